@@ -53,6 +53,8 @@ export function apiServerFlags(files: Files, ports: Ports): string[] {
     `--service-account-key-file=${files.serviceAccountKey}`,
     `--service-account-signing-key-file=${files.serviceAccountKey}`,
     "--service-cluster-ip-range=10.96.0.0/16",
+    // Without this, a webhook or APIService that names a Service makes the server dial that Service's cluster IP.
+    "--enable-aggregator-routing",
   ];
 }
 
