@@ -22,6 +22,8 @@ export interface ControlPlane {
   server: string;
   /** PEM text. */
   ca: string;
+  /** The URL of the etcd behind the API server. */
+  etcd: string;
   /** Holds the logs and kubeconfigs, and is removed by `stop`. */
   directory: string;
   auditLog: string;
@@ -92,6 +94,7 @@ async function start(programs: KubernetesPrograms, options: ControlPlaneOptions)
     return {
       server,
       ca,
+      etcd: etcdUrl(ports),
       directory,
       auditLog: files.auditLog,
       hasControllers,

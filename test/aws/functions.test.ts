@@ -135,6 +135,9 @@ describe("the packaged functions", () => {
     });
     // Without DescribeCluster a cold function does not know where the cluster is.
     expect(eks.aws.eks.requests).toHaveLength(before);
+    await expect
+      .poll(cold.logs)
+      .toMatchObject([{ level: "INFO", message: "Batch judged", wake: false, because: "NothingRelevant" }]);
 
     const relevant = auditEvent([auditEntry({ objectRef: { resource: "helmreleases" } })]);
     for (const report of [await cold.invoke(relevant), await cold.invoke(relevant)])
@@ -199,6 +202,8 @@ describe("the packaged functions", () => {
       await expect(invocation).rejects.toThrow(/^MalformedEventError: /);
       await expect(invocation).rejects.toThrow(cause);
     }
+    const logged = { level: "ERROR", message: "Invocation failed", reason: "MalformedEventError" };
+    await expect.poll(tick.logs).toContainEqual(expect.objectContaining({ ...logged, detail: expect.any(String) }));
   });
 
   it("are refused with a token for another cluster's name, and fail so that Lambda retries", async () => {

@@ -1,0 +1,104 @@
+// The names in release 0.1.0 that users' programs and queries match on. Add to these lists, and never take away.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { changeMetrics, healthMetrics, METRIC_NAMESPACE, metricDimensions } from "../../../shared/aws/metrics.ts";
+import { stackName } from "../../../shared/aws/stack-names.ts";
+import { parseStackOptions } from "../../../shared/aws/stack-options.ts";
+import { logger, logReport } from "../../../shared/aws/telemetry.ts";
+import * as vocabulary from "../../../shared/model/report.ts";
+import { ROOT } from "../../support/cli.ts";
+
+const words = (text) => text.split(/\s+/);
+
+describe("the report", () => {
+  it.each(
+    Object.entries({
+      DEMANDS: "Needed Unused Unknown",
+      ACTIONS: "create update delete mark unmark keep skip adopt release restore",
+      OUTCOMES: "planned done failed pending held deferred",
+      CHANGE_REASONS: `Needed Changed Drifted ChangedHands ReplicasClamped Unused Disabled Dropped Deleted Orphaned
+        GracePeriod Unknown Suspended NotOurs Kept Protected DependentsRemain ReplacementMissing TooManyRemovals
+        Blocked Terminating Requested`,
+      PROBLEM_REASONS: `UnreadableDefinition UnreadableFile ReadFailed ClusterUnreachable NotInstalled InvalidSettings
+        InvalidRecord InvalidFeature DependencyCycle MissingDependency ClaimedTwice CannotCreate WrongNamespace
+        UnmatchedOverride AutoscalerClash TooManyInstances TooManyRemovals WriteFailed LeaseUnavailable Refused NotReady`,
+      WARNING_REASONS: `NoSuchFeature NeverAskedFor Blocked ExcludedSource RbacNotInstalled FlagsMissing SkippedFile
+        EventNotRecorded StillNamed`,
+    }),
+  )("has every released value of %s", (name, released) => {
+    expect({ ...vocabulary }[name]).toEqual(expect.arrayContaining(words(released)));
+  });
+});
+
+describe("the functions", () => {
+  it("log a pass with the released messages and fields", () => {
+    const lines = [];
+    for (const level of ["info", "warn", "error"]) {
+      const spy = vi.spyOn(logger, level).mockImplementation((...line) => void lines.push([level, ...line]));
+      onTestFinished(() => spy.mockRestore());
+    }
+    const object = { group: "", kind: "Service", namespace: "shop", name: "a" };
+    const notice = { subject: object, reason: "Blocked", message: "why", feature: "a" };
+    const change = { action: "mark", outcome: "done", reason: "Unused", feature: "a", removeAt: "soon" };
+    logReport({
+      ...vocabulary.emptyReport(false, [notice]),
+      changes: [{ ...change, object, message: "why" }],
+      warnings: [notice],
+      deferred: "OutOfTime",
+    });
+    const fields = { reason: "Blocked", subject: "Service shop/a", feature: "a", detail: "why" };
+    expect(lines).toMatchObject([
+      ["info", "Change", { ...change, object: "Service shop/a", detail: "why" }],
+      ["error", "Problem", fields],
+      ["warn", "Warning", fields],
+      ["info", "Pass ended", { dryRun: false, deferred: "OutOfTime", changes: 1, problems: 1, warnings: 1 }],
+    ]);
+  });
+
+  it("emit the released metrics", () => {
+    const report = vocabulary.emptyReport(false);
+    const released = "SuccessfulPasses FailedPasses Problems RemovalsHeld FeaturesNeeded ObjectsWritten ObjectsRemoved";
+    expect([METRIC_NAMESPACE, metricDimensions("prod")]).toEqual([
+      "Housekeeper",
+      { service: "housekeeper", cluster: "prod" },
+    ]);
+    expect(Object.keys({ ...changeMetrics(report), ...healthMetrics(report) })).toEqual(
+      expect.arrayContaining(words(released)),
+    );
+  });
+});
+
+describe("a deployed stack", () => {
+  it("keeps its name, and its stored Options open whole", () => {
+    const options = {
+      cluster: "prod",
+      scheduleMinutes: 10,
+      scheduleOnly: true,
+      wakeOn: ["helmreleases"],
+      subnet: ["subnet-0a"],
+      securityGroup: ["sg-0b"],
+      topic: "arn:aws:sns:eu-west-1:111122223333:alerts",
+      logRetentionDays: 7,
+    };
+    expect(parseStackOptions(options)).toMatchObject(options);
+    expect(["prod", "a_b"].map(stackName)).toEqual(["housekeeper-prod", "housekeeper-a-b-3ebec71b"]);
+  });
+});
+
+describe("the package", () => {
+  const { bin, files } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+
+  it("has the released commands", () => {
+    expect(bin).toEqual({ housekeeper: "dist/cli/housekeeper.js", "kubectl-housekeeper": "dist/cli/housekeeper.js" });
+  });
+
+  it("ships every released path", () => {
+    const released = words(`dist/cli/housekeeper.js serverless.yml events/audit.json events/cleanup.json
+      events/tick.json schemas/featureservice.json schemas/flagservice.json schemas/settings.json
+      infra/catalog/images.yaml infra/catalog/mocking/mocking.yaml infra/catalog/kusk/cloudentity-auth.yaml
+      infra/catalog/kusk/dashboard.yaml infra/catalog/kusk/developer-portal.yaml infra/catalog/kusk/kusk-api.yaml`);
+    const isShipped = (path) => existsSync(join(ROOT, path)) && files.some((entry) => path.startsWith(entry));
+    expect(released.filter((path) => !isShipped(path))).toEqual([]);
+  });
+});

@@ -1,0 +1,24 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { ROOT, run } from "../../support/cli.ts";
+
+export const RELEASE_COMMIT = "35ec825";
+
+const BUNDLE = `
+const { bundleCli } = await import("./infra/build/cli-bundle.js");
+await bundleCli("cli/main.ts", "dist/cli");`;
+
+/** Builds the command of release 0.1.0 from this repository's history. */
+export function buildRelease() {
+  const folder = mkdtempSync(join(tmpdir(), "housekeeper-release-"));
+  const archive = execFileSync("git", ["archive", RELEASE_COMMIT], { cwd: ROOT, maxBuffer: 2 ** 26 });
+  execFileSync("tar", ["-x", "-C", folder], { input: archive });
+  symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
+  execFileSync(process.execPath, ["--input-type=module", "-e", BUNDLE], { cwd: folder });
+  return {
+    housekeeper: (args, options) => run(process.execPath, [join(folder, "dist/cli/housekeeper.js"), ...args], options),
+    remove: () => rmSync(folder, { recursive: true, force: true }),
+  };
+}
