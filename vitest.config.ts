@@ -5,8 +5,8 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 /** Long enough to start a control plane on a busy machine. */
 const CLUSTER_TIMEOUT_MS = 120_000;
 
-/** What installs or compiles, or tries the toolchain and the manual's walk-throughs: `npm run test:separate` has these. */
-export const SEPARATE = ["test/{separate,toolchain}/**/*.test.ts", "test/manual/{commands,demo}.test.ts"];
+/** Tests that take minutes, or install and compile programs. `npm run test:separate` runs these. */
+export const SEPARATE = ["test/**/*.slow.test.ts"];
 
 /** The fault matrices take minutes each, and started last they would leave the other worker idle. */
 class LongestFirst extends BaseSequencer {

@@ -1,9 +1,9 @@
 import { thisRelease } from "../infra/catalog/index.ts";
-import { checkChoices, NO_CHOICES } from "../shared/install/release-contents.ts";
 import { contentsOf, type Contents } from "../shared/files/contents.ts";
 import { locate } from "../shared/files/locate.ts";
 import { decideOffline } from "../shared/files/offline.ts";
 import { readUserFiles } from "../shared/files/read.ts";
+import { checkChoices, NO_CHOICES } from "../shared/install/release-contents.ts";
 import { UsageError } from "../shared/model/errors.ts";
 import type { Report } from "../shared/model/report.ts";
 import { decide, type Decision } from "../shared/plan/decide.ts";

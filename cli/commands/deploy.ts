@@ -1,9 +1,9 @@
 import { Option, type Command } from "commander";
-import { OUTPUT_FOLDER, runServerless } from "../../shared/aws/serverless.ts";
 import { stackName } from "../../shared/aws/stack-names.ts";
 import { flagsOf, parseStackOptions, type StackOptions } from "../../shared/aws/stack-options.ts";
 import { anyFailed } from "../../shared/doctor/finding.ts";
 import { InputError } from "../../shared/model/errors.ts";
+import { OUTPUT_FOLDER, runServerless } from "../operations/deploy/serverless.ts";
 import { examples, repeatable } from "../options.ts";
 import { coloursFor, json } from "../output/terminal.ts";
 import { interruption, Session } from "../session.ts";

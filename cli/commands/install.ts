@@ -1,11 +1,11 @@
 import { Option, type Command } from "commander";
 import { thisRelease } from "../../infra/catalog/index.ts";
+import type { Contents } from "../../shared/files/contents.ts";
+import { locate } from "../../shared/files/locate.ts";
 import { isInstallable } from "../../shared/install/choose-features.ts";
 import { install } from "../../shared/install/install.ts";
 import { printInstallation } from "../../shared/install/print.ts";
 import type { Choices, Release } from "../../shared/install/release-contents.ts";
-import type { Contents } from "../../shared/files/contents.ts";
-import { locate } from "../../shared/files/locate.ts";
 import { UsageError } from "../../shared/model/errors.ts";
 import { refOf } from "../../shared/model/object.ts";
 import { emptyReport, type Report } from "../../shared/model/report.ts";

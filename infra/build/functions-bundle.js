@@ -1,8 +1,8 @@
 import { readdir, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
-import { PROJECT_ROOT } from "../toolchain/packages.js";
 import { BUNDLE_OPTIONS } from "./options.js";
+import { PACKAGE_ROOT } from "./package-root.js";
 
 /**
  * Builds all that serverless.yml refers to: a folder for each function, and the description of the stack.
@@ -11,12 +11,12 @@ import { BUNDLE_OPTIONS } from "./options.js";
  */
 export async function bundleFunctions(dist) {
   await rm(join(dist, "functions"), { recursive: true, force: true });
-  const sources = await readdir(join(PROJECT_ROOT, "functions"));
+  const sources = await readdir(join(PACKAGE_ROOT, "functions"));
   await Promise.all([
     ...sources.map((source) => bundleFunction(source, join(dist, "functions", basename(source, ".ts")))),
     build({
       ...BUNDLE_OPTIONS,
-      entryPoints: [join(PROJECT_ROOT, "infra", "stack", "index.ts")],
+      entryPoints: [join(PACKAGE_ROOT, "infra", "stack", "index.ts")],
       outfile: join(dist, "stack.cjs"),
       // Serverless loads it with `require`.
       format: "cjs",
@@ -33,7 +33,7 @@ export async function bundleFunctions(dist) {
 async function bundleFunction(source, outdir) {
   await build({
     ...BUNDLE_OPTIONS,
-    entryPoints: { index: join(PROJECT_ROOT, "functions", source) },
+    entryPoints: { index: join(PACKAGE_ROOT, "functions", source) },
     outdir,
     // Lambda has Node 24, but `invoke local` runs on the operator's.
     target: "node20",

@@ -1,3 +1,6 @@
+import { exclusively, type CommandOptions } from "../admin/exclusively.ts";
+import { findFeature } from "../admin/find-feature.ts";
+import { Ledger } from "../admin/ledger.ts";
 import type { Client } from "../kubernetes/client.ts";
 import { despiteConflicts } from "../kubernetes/conflicts.ts";
 import { sortedBy } from "../model/json.ts";
@@ -7,9 +10,6 @@ import type { Report } from "../model/report.ts";
 import type { Resource } from "../model/resource.ts";
 import { findOurObjects, type Search } from "../observe/strays.ts";
 import { look } from "../reconcile/look.ts";
-import { exclusively, type CommandOptions } from "../admin/exclusively.ts";
-import { findFeature } from "../admin/find-feature.ts";
-import { Ledger } from "../admin/ledger.ts";
 
 /** Hands the objects of these features back, running. A feature that is gone can be named too. */
 export function release(base: Client, names: readonly string[], options: CommandOptions): Promise<Report> {

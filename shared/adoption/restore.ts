@@ -1,3 +1,5 @@
+import { exclusively, type CommandOptions } from "../admin/exclusively.ts";
+import { Ledger } from "../admin/ledger.ts";
 import { allDependencies, dependencyGraph } from "../demand/dependencies.ts";
 import type { Client } from "../kubernetes/client.ts";
 import { Discovery } from "../kubernetes/discovery.ts";
@@ -10,8 +12,6 @@ import { CONFIG_MAPS, type Resource } from "../model/resource.ts";
 import { readSavedCopies, SAVED_COPY_DAYS, SAVED_COPY_PREFIX, savedCopiesName } from "../model/saved-copy.ts";
 import type { World } from "../model/world.ts";
 import { look } from "../reconcile/look.ts";
-import { exclusively, type CommandOptions } from "../admin/exclusively.ts";
-import { Ledger } from "../admin/ledger.ts";
 import { isService, withoutAssigned, withoutNodePorts } from "./assigned.ts";
 
 const RESTORE_MANAGER = "housekeeper-restore";

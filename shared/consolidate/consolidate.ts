@@ -7,7 +7,7 @@ import { emptyReport, type Report, type Warning } from "../model/report.ts";
 import { SERVICES } from "../model/resource.ts";
 import { failureOf, whole, type Reader } from "../observe/reader.ts";
 import { mergeServices, servesXds } from "./merge.ts";
-import { REFERRING_KINDS, referenceTo } from "./references.ts";
+import { referenceTo, REFERRING_KINDS } from "./references.ts";
 
 export interface ConsolidateOptions {
   namespace: string;

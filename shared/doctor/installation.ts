@@ -1,6 +1,6 @@
+import { DEFAULT_WAKING_RESOURCES } from "../aws/audit-filter.ts";
 import type { Grant } from "../install/grants.ts";
 import { grantsFor } from "../install/plurals.ts";
-import { DEFAULT_WAKING_RESOURCES } from "../aws/audit-filter.ts";
 import type { Client } from "../kubernetes/client.ts";
 import { hasStatus } from "../kubernetes/errors.ts";
 import { getIn, objectsIn } from "../model/json.ts";

@@ -1,5 +1,5 @@
-import { isInstallable } from "../install/choose-features.ts";
 import { KUSK_APIS } from "../demand/sources.ts";
+import { isInstallable } from "../install/choose-features.ts";
 import { clip } from "../model/errors.ts";
 import { isObject, sameJson, type JsonObject } from "../model/json.ts";
 import { seemsClusterScoped } from "../model/known-kinds.ts";

@@ -1,6 +1,6 @@
+import { combined, hasOnlyOverrides, isSettings } from "../install/choose-features.ts";
 import { installationManifest, settingsManifest } from "../install/own-manifests.ts";
 import { catalogFeatures, imageFor, NO_CHOICES, type Release } from "../install/release-contents.ts";
-import { combined, hasOnlyOverrides, isSettings } from "../install/choose-features.ts";
 import { groupKindOf, keyOf, type KubeObject } from "../model/object.ts";
 import { FEATURE_SERVICES } from "../model/resource.ts";
 import { emptyReader } from "../observe/overlay-reader.ts";

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import compare from "semver/functions/compare.js";
 import valid from "semver/functions/valid.js";
+import { Ledger } from "../admin/ledger.ts";
 import type { Client } from "../kubernetes/client.ts";
 import { explainToPerson, hasStatus } from "../kubernetes/errors.ts";
 import { listAll } from "../kubernetes/list.ts";
@@ -20,7 +21,6 @@ import { keepMarkOn } from "../plan/keep.ts";
 import { diffOfValues } from "../report/diff.ts";
 import { hasResources, INSTALL_MANAGER } from "./choose-features.ts";
 import { planInstallation, type InstallPlan } from "./install-plan.ts";
-import { Ledger } from "../admin/ledger.ts";
 import { isInstalled, ROLE_BINDINGS, ROLE_NAME, ROLES } from "./own-manifests.ts";
 import { checkChoices, mergeChoices, NO_CHOICES, type Choices, type Release } from "./release-contents.ts";
 

@@ -1,3 +1,6 @@
+import { exclusively, type CommandOptions } from "../admin/exclusively.ts";
+import { Ledger } from "../admin/ledger.ts";
+import { releaseAll } from "../adoption/release.ts";
 import type { Client } from "../kubernetes/client.ts";
 import { listAll } from "../kubernetes/list.ts";
 import * as names from "../model/names.ts";
@@ -15,10 +18,7 @@ import {
 } from "../model/resource.ts";
 import { findOurObjects, searchEveryKind } from "../observe/strays.ts";
 import { keepMarkOn } from "../plan/keep.ts";
-import { exclusively, type CommandOptions } from "../admin/exclusively.ts";
-import { Ledger } from "../admin/ledger.ts";
 import * as own from "./own-manifests.ts";
-import { releaseAll } from "../adoption/release.ts";
 
 const { SYSTEM_NAMESPACE } = names;
 const OWN_CONFIG_MAPS = [names.SETTINGS_NAME, names.RECORD_NAME, names.INSTALLATION_NAME];

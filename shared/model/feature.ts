@@ -1,7 +1,7 @@
 import type { FeatureSpec, ReplicaRule } from "./feature-service.ts";
-import { FEATURE_SERVICES, FLAG_SERVICES } from "./resource.ts";
 import { kindRef, refOf, type KubeObject, type ObjectRef } from "./object.ts";
 import type { Notice, ProblemReason } from "./report.ts";
+import { FEATURE_SERVICES, FLAG_SERVICES } from "./resource.ts";
 
 /** A manifest with the operator's overrides laid on, and perhaps with placeholders. */
 export interface Template {

@@ -1,4 +1,3 @@
-import { readSettings } from "./settings.ts";
 import { readInstallation } from "../model/installation.ts";
 import { getIn } from "../model/json.ts";
 import {
@@ -19,6 +18,7 @@ import type { Configuration, Findings } from "../model/world.ts";
 import { checkTogether, readFeatureService } from "../render/features.ts";
 import { observeFlagServices } from "./flag-services.ts";
 import { failureOf, whole, type Listing, type Reader } from "./reader.ts";
+import { readSettings } from "./settings.ts";
 
 /** Nothing could be read at all. */
 export class ClusterUnreachable extends Error {}

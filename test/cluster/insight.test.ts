@@ -10,8 +10,10 @@ import {
   deployment,
   feature,
   featureOf,
+  kuskApi,
+  service,
+  UNREADABLE,
 } from "../support/builders.ts";
-import { kuskApi, service, UNREADABLE } from "../support/builders.ts";
 import { folderWith } from "../support/cli.ts";
 import { onFirst, status } from "../support/proxy.ts";
 import { eventually, useWorld } from "../support/world.ts";

@@ -9,8 +9,10 @@ import {
   feature,
   featureOf,
   flagService,
+  kuskApi,
+  namespaceOf,
+  service,
 } from "../support/builders.ts";
-import { kuskApi, namespaceOf, service } from "../support/builders.ts";
 import { folderWith, housekeeper } from "../support/cli.ts";
 import { eventually, useWorld } from "../support/world.ts";
 

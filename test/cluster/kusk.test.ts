@@ -8,8 +8,10 @@ import {
   demands,
   deployment,
   feature,
+  kuskApi,
+  MINUTE,
+  service,
 } from "../support/builders.ts";
-import { kuskApi, MINUTE, service } from "../support/builders.ts";
 import { needsOutsideData, outsideText } from "../support/outside-data.ts";
 import { useWorld } from "../support/world.ts";
 

@@ -8,8 +8,10 @@ import {
   feature,
   kuskApi,
   namespaceOf,
+  reasons,
+  service,
+  UNREADABLE,
 } from "../support/builders.ts";
-import { reasons, service, UNREADABLE } from "../support/builders.ts";
 import { eventually, needsControllers, useWorld } from "../support/world.ts";
 
 const world = useWorld();

@@ -8,8 +8,12 @@ import {
   demands,
   deployment,
   feature,
+  featureOf,
+  MINUTE,
+  reasons,
+  service,
+  UNREADABLE,
 } from "../support/builders.ts";
-import { featureOf, MINUTE, reasons, service, UNREADABLE } from "../support/builders.ts";
 import { looseCrd } from "../support/outside-data.ts";
 import { useWorld } from "../support/world.ts";
 

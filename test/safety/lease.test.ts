@@ -5,8 +5,8 @@ import { changes, definition, definitionMap, featureOf } from "../support/builde
 import { housekeeper } from "../support/cli.ts";
 import { onFirst, status } from "../support/proxy.ts";
 import { eventually, useWorld } from "../support/world.ts";
-import { watchedClient } from "./support/watched-client.ts";
 import { isDelete, isLeaseWrite, isWrite, LEASE, PAST_LEASE, scenesIn } from "./support/scenes.ts";
+import { watchedClient } from "./support/watched-client.ts";
 
 const world = useWorld({ controllers: false, audit: false });
 const { ask, leaseHolder, makeDue, marked, plain, running, serviceOf, standing, twins, withdraw } = scenesIn(world);

@@ -1,6 +1,17 @@
 import { describe, expect, it } from "vitest";
-import { AUTH_SERVICE, changes, CLOUDENTITY, configMap, feature, featureOf, kuskApi } from "../support/builders.ts";
-import { deployment, namespaceOf, reasons, service } from "../support/builders.ts";
+import {
+  AUTH_SERVICE,
+  changes,
+  CLOUDENTITY,
+  configMap,
+  deployment,
+  feature,
+  featureOf,
+  kuskApi,
+  namespaceOf,
+  reasons,
+  service,
+} from "../support/builders.ts";
 import { looseCrd } from "../support/outside-data.ts";
 import { onFirst } from "../support/proxy.ts";
 import { useWorld } from "../support/world.ts";

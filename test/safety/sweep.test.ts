@@ -1,6 +1,17 @@
 import { describe, expect, it } from "vitest";
-import { changes, configMap, definitionMap, deployment, feature, featureOf, MINUTE } from "../support/builders.ts";
-import { namespaceOf, reasons, service, UNREADABLE } from "../support/builders.ts";
+import {
+  changes,
+  configMap,
+  definitionMap,
+  deployment,
+  feature,
+  featureOf,
+  MINUTE,
+  namespaceOf,
+  reasons,
+  service,
+  UNREADABLE,
+} from "../support/builders.ts";
 import { status } from "../support/proxy.ts";
 import { eventually, needsControllers, useWorld } from "../support/world.ts";
 import { isRecordWrite, isWrite, PAST_GRACE, scenesIn } from "./support/scenes.ts";

@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { PACKAGE_ROOT } from "../../infra/build/package-root.js";
 
-export const ROOT = join(import.meta.dirname, "../..");
-export const CLI = join(ROOT, "dist/cli/housekeeper.js");
+export const CLI = join(PACKAGE_ROOT, "dist/cli/housekeeper.js");
 
 /** Starts a program. The promise has the `child`, and resolves with its status and output whatever the status. */
-export function run(program, args, { env = {}, input = "", cwd = ROOT } = {}) {
+export function run(program, args, { env = {}, input = "", cwd = PACKAGE_ROOT } = {}) {
   const child = spawn(program, args, { cwd, env: { ...process.env, FORCE_COLOR: "", NO_COLOR: "", ...env } });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));

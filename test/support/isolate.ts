@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
-import { cacheDirectory } from "../../infra/toolchain/cache.js";
+import { cacheDirectory } from "../../dev/toolchain/cache.js";
 
 const DEVELOPERS_OWN = /^(AWS_.*|KUBERNETES_.*|KUBERC|XDG_.*_HOME|(HTTPS?|ALL|NO)_PROXY|NODE_USE_ENV_PROXY)$/i;
 

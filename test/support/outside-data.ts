@@ -2,9 +2,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadAll } from "js-yaml";
-import { looseKuskCrds } from "../../infra/control-plane/loose-crds.ts";
+import { looseKuskCrds } from "../../dev/control-plane/loose-crds.ts";
 
-export { looseCrd } from "../../infra/control-plane/loose-crds.ts";
+export { looseCrd } from "../../dev/control-plane/loose-crds.ts";
 
 export const OUTSIDE_DATA = process.env.HOUSEKEEPER_TEST_DATA ?? join(import.meta.dirname, "../../../shared/data");
 export const hasOutsideData = existsSync(OUTSIDE_DATA);

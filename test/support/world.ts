@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { dump } from "js-yaml";
 import { afterAll, beforeAll, beforeEach, expect } from "vitest";
+import { startControlPlane, writeKubeconfig } from "../../dev/control-plane/index.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
-import { startControlPlane, writeKubeconfig } from "../../infra/control-plane/index.ts";
 import { install } from "../../shared/install/install.ts";
 import { Client, pathOf } from "../../shared/kubernetes/client.ts";
 import { kubeconfigConnection } from "../../shared/kubernetes/kubeconfig.ts";
@@ -14,9 +14,9 @@ import { runPass } from "../../shared/reconcile/pass.ts";
 import { auditedDuring } from "./audit-log.ts";
 import { configMap, namespaceOf } from "./builders.ts";
 import { housekeeper, housekeeperJson, run } from "./cli.ts";
-import { until } from "./until.ts";
 import { kuskCrds } from "./outside-data.ts";
 import { startProxy } from "./proxy.ts";
+import { until } from "./until.ts";
 
 const SYSTEM = "housekeeper-system";
 const RBAC = "rbac.authorization.k8s.io";

@@ -1,5 +1,5 @@
 // Writes the files in 0.1.0/ by running that release. They are never made with today's code, and never edited.
-//   node infra/toolchain/run.js test/e2e/release/make-fixtures.ts
+//   node dev/toolchain/run.js test/e2e/release/make-fixtures.ts
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { World } from "../../support/world.ts";

@@ -2,12 +2,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { changeMetrics, healthMetrics, METRIC_NAMESPACE, metricDimensions } from "../../../shared/aws/metrics.ts";
 import { stackName } from "../../../shared/aws/stack-names.ts";
 import { parseStackOptions } from "../../../shared/aws/stack-options.ts";
 import { logger, logReport } from "../../../shared/aws/telemetry.ts";
 import * as vocabulary from "../../../shared/model/report.ts";
-import { ROOT } from "../../support/cli.ts";
 
 const words = (text) => text.split(/\s+/);
 
@@ -87,7 +87,7 @@ describe("a deployed stack", () => {
 });
 
 describe("the package", () => {
-  const { bin, files } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  const { bin, files } = JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"));
 
   it("has the released commands", () => {
     expect(bin).toEqual({ housekeeper: "dist/cli/housekeeper.js", "kubectl-housekeeper": "dist/cli/housekeeper.js" });
@@ -98,7 +98,7 @@ describe("the package", () => {
       events/tick.json schemas/featureservice.json schemas/flagservice.json schemas/settings.json
       infra/catalog/images.yaml infra/catalog/mocking/mocking.yaml infra/catalog/kusk/cloudentity-auth.yaml
       infra/catalog/kusk/dashboard.yaml infra/catalog/kusk/developer-portal.yaml infra/catalog/kusk/kusk-api.yaml`);
-    const isShipped = (path) => existsSync(join(ROOT, path)) && files.some((entry) => path.startsWith(entry));
+    const isShipped = (path) => existsSync(join(PACKAGE_ROOT, path)) && files.some((entry) => path.startsWith(entry));
     expect(released.filter((path) => !isShipped(path))).toEqual([]);
   });
 });

@@ -2,7 +2,8 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { ROOT, run } from "../../support/cli.ts";
+import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
+import { run } from "../../support/cli.ts";
 
 export const RELEASE_COMMIT = "35ec825";
 
@@ -13,9 +14,9 @@ await bundleCli("cli/main.ts", "dist/cli");`;
 /** Builds the command of release 0.1.0 from this repository's history. */
 export function buildRelease() {
   const folder = mkdtempSync(join(tmpdir(), "housekeeper-release-"));
-  const archive = execFileSync("git", ["archive", RELEASE_COMMIT], { cwd: ROOT, maxBuffer: 2 ** 26 });
+  const archive = execFileSync("git", ["archive", RELEASE_COMMIT], { cwd: PACKAGE_ROOT, maxBuffer: 2 ** 26 });
   execFileSync("tar", ["-x", "-C", folder], { input: archive });
-  symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
+  symlinkSync(join(PACKAGE_ROOT, "node_modules"), join(folder, "node_modules"));
   execFileSync(process.execPath, ["--input-type=module", "-e", BUNDLE], { cwd: folder });
   return {
     housekeeper: (args, options) => run(process.execPath, [join(folder, "dist/cli/housekeeper.js"), ...args], options),

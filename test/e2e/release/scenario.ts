@@ -1,5 +1,5 @@
 // One use of every command. It leaves a cluster with everything that Housekeeper stores.
-import { looseKuskCrds } from "../../../infra/control-plane/loose-crds.ts";
+import { looseKuskCrds } from "../../../dev/control-plane/loose-crds.ts";
 import * as build from "../../support/builders.ts";
 import { folderWith } from "../../support/cli.ts";
 import { managerServices } from "../../support/kusk-install.ts";

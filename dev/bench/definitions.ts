@@ -1,0 +1,88 @@
+// Nothing to do among many definitions, beside the cost of listing them at all.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { mapInParallel } from "../../shared/kubernetes/parallel.ts";
+import { startLambda } from "../../test/support/aws/lambda.ts";
+import { kuskApi } from "../../test/support/builders.ts";
+import { CLI } from "../../test/support/cli.ts";
+import { definitionText } from "./definition-text.ts";
+import { execute, memoryProbe, row, Samples, timed } from "./measure.ts";
+
+function checkOutcome({ changes, problems, features }, count) {
+  const needed = features
+    .filter(({ demand }) => demand !== "Unused")
+    .map(({ name, neededByCount }) => [name, neededByCount]);
+  assert.deepEqual(
+    { changes, problems, needed },
+    { changes: [], problems: [], needed: [["cloudentity-auth", count / 10]] },
+  );
+}
+
+export async function benchDefinitions(world, runs, counts = [1000, 10_000]) {
+  await world.install({ catalogs: ["kusk"] });
+  const { directory, admin, kubectl } = world.plane;
+  const [probe, warmProbe] = ["cold", "warm"].map((name) => memoryProbe(join(directory, `${name}.memory`)));
+  const env = { KUBECONFIG: admin.kubeconfig, HOME: directory };
+  const samples = new Samples();
+
+  let made = 0;
+  for (const count of counts) {
+    console.error(`definitions: making ${count}`);
+    const indexes = Array.from({ length: count - made }, (_, index) => made + index);
+    await mapInParallel(indexes, (index) =>
+      world.apply(kuskApi(world.ns, `api-${index}`, definitionText(index))).then(() => index),
+    );
+    made = count;
+    await world.pass();
+
+    const lambda = await startLambda(world.stack, "tick", { ...world.aws.env, ...warmProbe.env });
+    const cases = {
+      floor: () => execute(kubectl, ["get", "--raw", "/apis/gateway.kusk.io/v1alpha1/apis"], { env, discard: true }),
+      cold: async () =>
+        JSON.parse(
+          await execute(process.execPath, [CLI, "reconcile", "-o", "json"], { env: { ...env, ...probe.env } }),
+        ),
+      warm: () => lambda.invoke({}),
+    };
+    try {
+      for (let round = 0; round <= runs; round++) {
+        for (const [name, act] of Object.entries(cases)) {
+          const { ms, result } = await timed(act);
+          if (name !== "floor") checkOutcome(result, count);
+          if (round > 0) samples.add(`${name} ${count}`, ms);
+          if (name === "cold") samples.add(`cold memory ${count}`, probe.megabytes());
+        }
+      }
+      await sleep(500);
+      samples.add(`warm memory ${count}`, warmProbe.megabytes());
+    } finally {
+      await lambda.stop();
+    }
+  }
+
+  const [few, many] = counts;
+  const ratio = (work, name, beside, label, limit) =>
+    row(
+      work,
+      samples.time(name),
+      `${label} ${samples.time(beside)}`,
+      samples.median(name) / samples.median(beside),
+      limit,
+    );
+  const memory = (work, name, limit) => row(work, "", "", samples.most(name), limit, " MB");
+  return [
+    ratio(`${few} definitions, cold process`, `cold ${few}`, `floor ${few}`, "the list", 3),
+    ratio(`${few} definitions, warm function`, `warm ${few}`, `floor ${few}`, "the list", 1.25),
+    memory("  peak memory, function", `warm memory ${few}`),
+    ...(many
+      ? [
+          ratio(`${many} definitions, cold process`, `cold ${many}`, `cold ${few}`, `${few}:`, 11),
+          ratio(`${many} definitions, warm function`, `warm ${many}`, `warm ${few}`, `${few}:`, 11),
+          ratio("  the list itself", `floor ${many}`, `floor ${few}`, `${few}:`),
+          memory("  peak memory, process", `cold memory ${many}`, 400),
+          memory("  peak memory, function", `warm memory ${many}`, 400),
+        ]
+      : []),
+  ];
+}

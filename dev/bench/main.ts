@@ -1,0 +1,38 @@
+// npm run bench -- [objects] [definitions] [handlers] [--runs N] [--counts 1000,10000]
+import { cpus } from "node:os";
+import { parseArgs } from "node:util";
+import { columns } from "../../cli/output/terminal.ts";
+import { installPackage } from "../../test/support/aws/installed.ts";
+import { World } from "../../test/support/world.ts";
+import { startLocalAws } from "../local-aws/index.ts";
+import { benchDefinitions } from "./definitions.ts";
+import { benchHandlers } from "./handlers.ts";
+import { benchObjects } from "./objects.ts";
+
+const BENCHES = { objects: benchObjects, handlers: benchHandlers, definitions: benchDefinitions };
+const options = { runs: { type: "string", default: "5" }, counts: { type: "string" } };
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+const unknown = positionals.find((name) => !(name in BENCHES));
+if (unknown) throw new Error(`there is no benchmark "${unknown}"; there are: ${Object.keys(BENCHES).join(", ")}`);
+
+await import("../build/cli.js");
+const world = new World();
+const [aws, installed] = await Promise.all([startLocalAws(), installPackage()]);
+try {
+  // Controllers would compete with the tool under test for the same cores, which on EKS they do not.
+  await world.start({ controllers: false, apiServerFlags: aws.apiServerFlags });
+  aws.serveCluster(world.plane);
+  Object.assign(world, { aws, stack: await installed.packageStack("--cluster", aws.env.CLUSTER_NAME) });
+  const rows = [];
+  for (const [name, bench] of Object.entries(BENCHES)) {
+    if (positionals.length > 0 && !positionals.includes(name)) continue;
+    await world.reset();
+    rows.push(...(await bench(world, Number(values.runs), values.counts?.split(",").map(Number))));
+  }
+  const { gitVersion } = await world.admin.request({ method: "GET", path: "/version" });
+  console.log(`\n${cpus().length} x ${cpus()[0].model}, Node ${process.version}, Kubernetes ${gitVersion}`);
+  console.log(`Medians of ${values.runs} runs, with the least and the most\n`);
+  console.log(columns([["WORK", "HOUSEKEEPER", "BESIDE", "RESULT", "TARGET"], ...rows]).join("\n"));
+} finally {
+  await Promise.all([world.stop(), aws.stop(), installed.remove()]);
+}

@@ -1,0 +1,141 @@
+// 50 features of 4 objects: installing them, doing nothing, and removing half, beside kubectl and Helm.
+import assert from "node:assert/strict";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { manifestsYaml } from "../../cli/output/manifests.ts";
+import { configMap, definition, definitionMap, deployment, featureOf, service } from "../../test/support/builders.ts";
+import { CLI } from "../../test/support/cli.ts";
+import { condaEnvironment } from "../toolchain/conda.js";
+import { execute, row, Samples, timed } from "./measure.ts";
+
+const NAMES = Array.from({ length: 50 }, (_, index) => `f${index}`);
+const KINDS = [
+  ["v1", "ServiceAccount"],
+  ["v1", "ConfigMap"],
+  ["v1", "Service"],
+  ["apps/v1", "Deployment"],
+];
+const PHASES = { install: NAMES, idle: NAMES, remove: NAMES.slice(25) };
+
+function objectsOf(namespace, name) {
+  const account = { apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace } };
+  const workload = deployment(namespace, name, { pod: { serviceAccountName: name } });
+  return [account, configMap(namespace, name), service(namespace, name), workload];
+}
+
+/** Each tool has `prepare(names)`, which is not timed, and `run()`, which is. */
+async function tools(world) {
+  const { directory, admin } = world.plane;
+  const env = { KUBECONFIG: admin.kubeconfig, HOME: directory, KUBECTL_APPLYSET: "true" };
+  const [ours, kubectls, helms] = [world.ns, await world.freshNamespace(), await world.freshNamespace()];
+  const helm = join(await condaEnvironment("helm", ["kubernetes-helm"]), "helm");
+  const chart = join(directory, "chart");
+  mkdirSync(join(chart, "templates"), { recursive: true });
+  writeFileSync(join(chart, "Chart.yaml"), "apiVersion: v2\nname: bench\nversion: 1.0.0\n");
+  const write = (path, namespace, names) =>
+    writeFileSync(path, manifestsYaml(names.flatMap((name) => objectsOf(namespace, name))));
+  const applied = join(directory, "objects.yaml");
+
+  const features = NAMES.map((name) => featureOf(name, objectsOf(ours, name)));
+  await world.install({ features, settings: { gracePeriod: "0s", maxRemovals: 50 } });
+  const ask = (names) =>
+    world.apply(
+      definitionMap("default", "demand", definition(Object.fromEntries(names.map((name) => [`x-${name}`, true])))),
+    );
+
+  console.error(`${(await execute(helm, ["version", "--short"])).trim()} of Helm`);
+  return [
+    {
+      name: "housekeeper",
+      namespace: ours,
+      prepare: ask,
+      run: () => execute(process.execPath, [CLI, "reconcile"], { env }),
+      clear: () => ask([]).then(() => world.pass()),
+    },
+    {
+      name: "kubectl",
+      namespace: kubectls,
+      prepare: (names) => write(applied, kubectls, names),
+      run: () =>
+        execute(
+          world.plane.kubectl,
+          ["apply", "--server-side", "--prune", "--applyset=bench", "-n", kubectls, "-f", applied],
+          { env },
+        ),
+      clear: () =>
+        world.kubectl(
+          `-n ${kubectls} delete serviceaccounts,configmaps,services,deployments,secrets --all --wait=false`,
+        ),
+    },
+    {
+      name: "helm",
+      namespace: helms,
+      prepare: (names) => write(join(chart, "templates/objects.yaml"), helms, names),
+      run: () => execute(helm, ["upgrade", "--install", "bench", chart, "-n", helms], { env }),
+      clear: () => execute(helm, ["uninstall", "bench", "-n", helms], { env }),
+    },
+  ];
+}
+
+async function checkOutcome(world, { name, namespace }, expected) {
+  for (const [apiVersion, kind] of KINDS) {
+    const found = (await world.list(apiVersion, kind, namespace)).map(({ metadata }) => metadata.name);
+    assert.deepEqual(
+      found.filter((one) => NAMES.includes(one)),
+      expected.toSorted(),
+      `${kind}s after ${name}`,
+    );
+  }
+}
+
+export async function benchObjects(world, runs) {
+  const all = await tools(world);
+  const samples = new Samples();
+  // Round 0 warms every tool's caches, and is not counted.
+  for (let round = 0; round <= runs; round++) {
+    for (const tool of all.map((_, index) => all[(index + round) % all.length])) {
+      for (const [phase, names] of Object.entries(PHASES)) {
+        await tool.prepare(names);
+        let ms;
+        const requests = await world.requestsDuring(
+          async () => ({ ms } = await timed(tool.run)),
+          world.plane.admin.user,
+        );
+        await checkOutcome(world, tool, names);
+        if (round === 0) continue;
+        samples.add(`${tool.name} ${phase}`, ms);
+        samples.add(`${tool.name} ${phase} requests`, requests.length);
+        samples.add(
+          `${tool.name} ${phase} writes`,
+          requests.filter(({ verb }) => !["get", "list", "watch"].includes(verb)).length,
+        );
+      }
+      await tool.clear();
+      await checkOutcome(world, tool, []);
+    }
+    console.error(`objects: round ${round} of ${runs}`);
+  }
+
+  const compared = (work, phase, limit) => {
+    const peers = ["kubectl", "helm"].map((name) => `${name} ${samples.time(`${name} ${phase}`)}`).join(", ");
+    const faster = Math.min(samples.median(`kubectl ${phase}`), samples.median(`helm ${phase}`));
+    return row(
+      work,
+      samples.time(`housekeeper ${phase}`),
+      peers,
+      samples.median(`housekeeper ${phase}`) / faster,
+      limit,
+    );
+  };
+  const counted = (what, limit) => {
+    const peers = ["kubectl", "helm"].map((name) => `${name} ${samples.most(`${name} idle ${what}`)}`).join(", ");
+    return row(`  its ${what}`, "", peers, samples.most(`housekeeper idle ${what}`), limit, "");
+  };
+  return [
+    compared("Nothing to do, 200 objects", "idle", 0.4),
+    counted("writes", 0),
+    counted("requests", 25),
+    compared("Install 200 objects", "install", 1),
+    compared("Remove 100 objects", "remove", 1),
+  ];
+}

@@ -1,0 +1,93 @@
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { load } from "js-yaml";
+import { describe, expect, it } from "vitest";
+import { createProgram } from "../../../cli/program.ts";
+import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
+import { featureServiceSchema } from "../../../shared/model/feature-service.ts";
+import { flagServiceSchema } from "../../../shared/model/flag-service.ts";
+import { ACTIONS, CHANGE_REASONS, OUTCOMES, PROBLEM_REASONS, WARNING_REASONS } from "../../../shared/model/report.ts";
+import { settingsSchema } from "../../../shared/model/settings.ts";
+import { LIMITS } from "../../../shared/openapi/yaml.ts";
+import { housekeeper } from "../../support/cli.ts";
+import { planPaths } from "../../support/offline.ts";
+import { blocksOf, commandsOf, PAGES, textOf } from "./pages.ts";
+
+const EXAMPLES = readdirSync(join(PACKAGE_ROOT, "docs/examples"));
+const missingFrom = (page, words) => words.filter((word) => !textOf(page).includes(`\`${word}`));
+
+/** Throws if the command line would be refused. Nothing is run. */
+function parse(line) {
+  const program = createProgram();
+  for (const command of [program, ...program.commands])
+    command.action(() => {}).configureOutput({ writeErr: () => {} });
+  program.parse(line.split(" ").slice(1), { from: "user" });
+}
+
+describe("the manual", () => {
+  it.each(PAGES)("%s links only to files and headings that exist", (page) => {
+    const broken = [...textOf(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)].filter(([, file, anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
+      if (!existsSync(join(PACKAGE_ROOT, target))) return true;
+      const headings = anchor ? textOf(target).match(/^#+ .*/gm) : [];
+      return (
+        anchor &&
+        !headings.some(
+          (text) =>
+            text
+              .toLowerCase()
+              .replace(/^#+ |[^\w -]/g, "")
+              .replaceAll(" ", "-") === anchor,
+        )
+      );
+    });
+    expect(broken.map(([link]) => link)).toEqual([]);
+  });
+
+  it("lists every page in the README, and shows every example as it is in its file", () => {
+    expect(PAGES.slice(1).filter((page) => !textOf("README.md").includes(`(${page})`))).toEqual([]);
+    const shown = PAGES.flatMap((page) => blocksOf(page, "yaml"));
+    const unshown = EXAMPLES.filter((name) => !shown.includes(textOf(`docs/examples/${name}`)));
+    expect(unshown).toEqual(["orders-api.yaml"]);
+  });
+
+  it("has only examples that are valid", async () => {
+    const manifests = EXAMPLES.filter((name) => name.endsWith(".yaml")).map((name) =>
+      join(PACKAGE_ROOT, "docs/examples", name),
+    );
+    expect(await planPaths(manifests, ["kusk", "mocking"])).toMatchObject({ problems: [], warnings: [] });
+  });
+
+  it("has only command lines that parse, those for AWS and the pull request included", () => {
+    const { steps } = load(textOf("docs/examples/pull-request.yml")).jobs.plan;
+    const inWorkflow = steps.flatMap(({ run = "" }) => /housekeeper plan[^>]*\w/.exec(run) ?? []);
+    const lines = [...PAGES.flatMap(commandsOf).filter((line) => line.startsWith("housekeeper")), ...inWorkflow];
+    expect(inWorkflow).toHaveLength(1);
+    for (const line of lines) expect(() => parse(line), line).not.toThrow();
+    expect(() => parse("housekeeper plan --bogus")).toThrow("unknown option");
+  });
+
+  it("shows real output in the README", async () => {
+    const plan = await housekeeper("plan -f docs/examples/orders-api.yaml");
+    const graph = await housekeeper("graph -f docs/examples/kong-oidc.yaml -f docs/examples/kong-definition.yaml");
+    expect([blocksOf("README.md", "text")[0], blocksOf("README.md", "mermaid")[0]]).toEqual([
+      plan.stdout,
+      graph.stdout,
+    ]);
+  });
+
+  it("names every command, field, setting, word of the report and limit", () => {
+    const commands = createProgram().commands.map((command) => command.name());
+    expect(missingFrom("docs/cli.md", [...commands, ...ACTIONS, ...OUTCOMES, ...CHANGE_REASONS])).toEqual([]);
+    expect(missingFrom("docs/troubleshooting.md", [...PROBLEM_REASONS, ...WARNING_REASONS])).toEqual([]);
+    const shapes = [
+      featureServiceSchema.shape.spec.unwrap().shape,
+      flagServiceSchema.shape.spec.shape,
+      settingsSchema.shape,
+    ];
+    expect(missingFrom("docs/resources.md", shapes.flatMap(Object.keys))).toEqual([]);
+    expect(
+      Object.values(LIMITS).filter((limit) => !textOf("docs/definitions.md").includes(limit.toLocaleString("en"))),
+    ).toEqual([]);
+  });
+});

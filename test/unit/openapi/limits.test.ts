@@ -1,0 +1,94 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { describe, expect, it } from "vitest";
+import { LIMITS } from "../../../shared/openapi/yaml.ts";
+import { CLOUDENTITY, demands, feature } from "../../support/builders.ts";
+import { folderWith, housekeeperJson } from "../../support/cli.ts";
+import { planFiles } from "../../support/offline.ts";
+
+const HEAD = "openapi: 3.0.3\n";
+const times = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join("\n");
+const nested = (depth) => `${HEAD}x-a: ${"[".repeat(depth)}${"]".repeat(depth)}`;
+
+const HOSTILE = {
+  size: [`${HEAD}x-a: ${"a".repeat(LIMITS.characters)}`, "and the limit is"],
+  "number of values": [`${HEAD}x-a: [${"[],".repeat(2_000_000)}]`, "values"],
+  nesting: [nested(100_000), "nested more than 100 levels"],
+  "alias expansion": [
+    `${HEAD}x-0: &a0 [a]\n${times(30, (n) => `x-${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`)}`,
+    "aliases expand to more than",
+  ],
+  "nesting by alias": [
+    `${HEAD}x-0: &a0 [a]\n${times(20_000, (n) => `x-${n + 1}: &a${n + 1} [*a${n}]`)}`,
+    "aliases nest it more than",
+  ],
+  "an alias of itself": [`${HEAD}x-a: &a [*a]`, "refers to a value that contains it"],
+  merges: [
+    `${HEAD}x-0: &a\n${times(1000, (n) => `  k${n}: 1`)}\n${times(1000, (n) => `x-${n + 1}: { <<: *a }`)}`,
+    "merges more than",
+  ],
+  "a $ref cycle": [`${HEAD}paths: { /a: { $ref: "#/paths/~1b" }, /b: { $ref: "#/paths/~1a" } }`, "leads in a circle"],
+  operations: [
+    `${HEAD}x-a: &a { get: {}, put: {}, post: {} }\npaths:\n${times(20_000, (n) => `  /p${n}: *a`)}`,
+    "more than 50000 operations",
+  ],
+};
+
+describe("limits", () => {
+  it.each(Object.entries(HOSTILE))(
+    "refuse one definition for its %s, under a memory cap, and judge the others",
+    async (_, [text, cause]) => {
+      const folder = folderWith({ "hostile.yaml": text, "good.json": CLOUDENTITY });
+      const report = await housekeeperJson(["plan", "-f", folder], {
+        env: { NODE_OPTIONS: "--max-old-space-size=256" },
+      });
+      expect(report).toMatchObject({
+        status: 1,
+        problems: [{ subject: { file: `${folder}/hostile.yaml` }, message: expect.stringContaining(cause) }],
+      });
+      expect(demands(report)).toMatchObject({ "cloudentity-auth": "Needed", dashboard: "Unknown" });
+    },
+  );
+
+  it("stand above real use: deep schemas, many aliases and recursive $refs are fine", async () => {
+    const recursive =
+      'components: { schemas: { Node: { properties: { next: { $ref: "#/components/schemas/Node" } } } } }';
+    const text = `${nested(90)}\n${recursive}\nx-ok: &ok { responses: { 200: { description: ok } } }\npaths:\n${times(5000, (n) => `  /p${n}: { get: { <<: *ok } }`)}`;
+    expect((await planFiles({ "big.yaml": text })).problems).toEqual([]);
+  });
+
+  it.each(["[],", "? ,", "{a: },"])(
+    "leave room under the memory cap for the densest text that they allow: %s",
+    async (item) => {
+      const count = Math.floor((LIMITS.values - 10) / item.match(/[[{,?:]/g).length);
+      const folder = folderWith({ "dense.yaml": `${HEAD}x-a: [${item.repeat(count)}]` });
+      const report = await housekeeperJson(["plan", "-f", folder], {
+        env: { NODE_OPTIONS: "--max-old-space-size=256" },
+      });
+      expect(report.problems).toEqual([]);
+    },
+  );
+
+  it("stop a rule of wildcards that references would send round without end", async () => {
+    const text = `${HEAD}x-a: {${times(50, (n) => ` k${n}: { $ref: "#/x-a" },`).replaceAll("\n", "")} }`;
+    const rule = { document: { path: "x-a.*.*.*.*.*.*.*.absent" } };
+    const report = await planFiles({ "a.yaml": text, "f.yaml": feature("f", { neededWhen: [rule] }) });
+    expect([demands(report), report.problems[0].message]).toEqual([
+      { f: "Unknown" },
+      expect.stringContaining("would visit more than"),
+    ]);
+  });
+
+  it("fetch nothing for a $ref", async () => {
+    let requests = 0;
+    const server = createServer((_, response) => response.end(`${++requests}`));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const text = `${HEAD}paths: { /a: { $ref: "http://127.0.0.1:${server.address().port}/a.yaml?token=hunter2" } }`;
+    const { problems } = await planFiles({ "a.yaml": text });
+    server.close();
+    expect([requests, problems[0].message]).toEqual([
+      0,
+      "path /a: a $ref points into another file, which is never fetched; bundle the definition",
+    ]);
+  });
+});
