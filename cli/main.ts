@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import { CommanderError } from "commander";
-import { explainToPerson } from "../shared/kubernetes/errors.ts";
-import { UsageError } from "../shared/model/errors.ts";
+import { explainToPerson } from "../shared/kubernetes/client/errors.ts";
+import { UsageError } from "../shared/util/errors.ts";
 import { plain } from "./output/terminal.ts";
 import { createProgram } from "./program.ts";
 import { EXIT, interruption } from "./session.ts";

@@ -1,7 +1,7 @@
 import { Option, type Command } from "commander";
-import type { CommandOptions } from "../shared/admin/exclusively.ts";
-import type { Client } from "../shared/kubernetes/client.ts";
-import type { Report } from "../shared/model/report.ts";
+import type { Report } from "../shared/api/report.ts";
+import type { Client } from "../shared/kubernetes/client/client.ts";
+import type { CommandOptions } from "./operations/exclusively.ts";
 import { dryRunOption, examples } from "./options.ts";
 import { Session } from "./session.ts";
 

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
-import { parseDuration } from "../shared/model/duration.ts";
+import { parseDuration } from "../shared/util/duration.ts";
 
 /** Options and help that several commands share. */
 

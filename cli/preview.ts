@@ -1,14 +1,14 @@
 import { thisRelease } from "../infra/catalog/index.ts";
-import { contentsOf, type Contents } from "../shared/files/contents.ts";
-import { locate } from "../shared/files/locate.ts";
-import { decideOffline } from "../shared/files/offline.ts";
-import { readUserFiles } from "../shared/files/read.ts";
-import { checkChoices, NO_CHOICES } from "../shared/install/release-contents.ts";
-import { UsageError } from "../shared/model/errors.ts";
-import type { Report } from "../shared/model/report.ts";
-import { decide, type Decision } from "../shared/plan/decide.ts";
-import { look } from "../shared/reconcile/look.ts";
-import { previewOf } from "../shared/reconcile/summary.ts";
+import type { Report } from "../shared/api/report.ts";
+import { look } from "../shared/engine/observe/cluster.ts";
+import { decide, type Decision } from "../shared/engine/plan/decide.ts";
+import { previewOf } from "../shared/engine/report/summary.ts";
+import { UsageError } from "../shared/util/errors.ts";
+import { contentsOf, type Contents } from "./operations/files/contents.ts";
+import { locate } from "./operations/files/locate.ts";
+import { decideOffline } from "./operations/files/offline.ts";
+import { readUserFiles } from "./operations/files/read.ts";
+import { checkChoices, NO_CHOICES } from "./operations/install/release-contents.ts";
 import { interruption, type Session } from "./session.ts";
 
 export interface PreviewOptions {

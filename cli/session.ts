@@ -1,9 +1,9 @@
 import { hostname } from "node:os";
 import type { Command } from "commander";
-import type { CommandOptions } from "../shared/admin/exclusively.ts";
-import { Client } from "../shared/kubernetes/client.ts";
-import { UsageError } from "../shared/model/errors.ts";
-import type { Report } from "../shared/model/report.ts";
+import type { Report } from "../shared/api/report.ts";
+import { Client } from "../shared/kubernetes/client/client.ts";
+import { UsageError } from "../shared/util/errors.ts";
+import type { CommandOptions } from "./operations/exclusively.ts";
 import { reportMarkdown } from "./output/markdown.ts";
 import { Progress } from "./output/progress.ts";
 import { coloursFor, json } from "./output/terminal.ts";
@@ -42,8 +42,8 @@ export class Session {
     if ([eks, kubeconfig, context].includes("")) throw new UsageError("--eks, --kubeconfig and --context need a value");
     this.progress.update("Reading the cluster");
     const connection = eks
-      ? (await import("../shared/aws/eks-connection.ts")).eksConnection(eks)
-      : (await import("../shared/kubernetes/kubeconfig.ts")).kubeconfigConnection({ kubeconfig, context });
+      ? (await import("../shared/aws/eks/connection.ts")).eksConnection(eks)
+      : (await import("./kubeconfig.ts")).kubeconfigConnection({ kubeconfig, context });
     this.#client = new Client(connection, { signal: interruption.signal });
     return this.#client;
   }

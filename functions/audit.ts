@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { judgeBatch } from "../shared/aws/audit-batch.ts";
-import { functionSettings } from "../shared/aws/function-settings.ts";
-import { defineHandler } from "../shared/aws/handler.ts";
-import { logger } from "../shared/aws/telemetry.ts";
-import { emptyReport } from "../shared/model/report.ts";
+import { emptyReport } from "../shared/api/report.ts";
+import { judgeBatch } from "../shared/aws/lambda/audit-batch.ts";
+import { functionSettings } from "../shared/aws/lambda/function-settings.ts";
+import { defineHandler } from "../shared/aws/lambda/handler.ts";
+import { logger } from "../shared/aws/lambda/telemetry.ts";
 
 /** One pass for a batch of the audit log that holds a relevant write, and no request otherwise. */
 export const handler = defineHandler({

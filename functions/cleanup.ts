@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineHandler } from "../shared/aws/handler.ts";
+import { defineHandler } from "../shared/aws/lambda/handler.ts";
 
 /** Marks and removals on request. A preview, unless `dryRun` is false. */
 export const handler = defineHandler({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineHandler } from "../shared/aws/handler.ts";
+import { defineHandler } from "../shared/aws/lambda/handler.ts";
 
 /** One pass, whatever the scheduler sends. */
 export const handler = defineHandler({

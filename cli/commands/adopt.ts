@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { adopt } from "../../shared/adoption/adopt.ts";
+import { adopt } from "../operations/adoption/adopt.ts";
 import { examples, yesOption } from "../options.ts";
 import { Session, withConfirmationHint } from "../session.ts";
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { runDeepPass } from "../../shared/reconcile/deep.ts";
-import { runPass } from "../../shared/reconcile/pass.ts";
+import { runPass } from "../../shared/engine/pass.ts";
+import { runDeepPass } from "../operations/full-scan-pass.ts";
 import { examples, repeatable, yesOption } from "../options.ts";
 import { Session, withConfirmationHint } from "../session.ts";
 

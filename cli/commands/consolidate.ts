@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { consolidate } from "../../shared/consolidate/consolidate.ts";
-import { ClusterReader } from "../../shared/observe/cluster-reader.ts";
+import { ClusterReader } from "../../shared/engine/observe/cluster-reader.ts";
+import { consolidate } from "../operations/consolidate/consolidate.ts";
 import { examples } from "../options.ts";
 import { manifestsYaml } from "../output/manifests.ts";
 import { Session } from "../session.ts";

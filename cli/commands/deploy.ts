@@ -1,9 +1,9 @@
 import { Option, type Command } from "commander";
-import { stackName } from "../../shared/aws/stack-names.ts";
-import { flagsOf, parseStackOptions, type StackOptions } from "../../shared/aws/stack-options.ts";
-import { anyFailed } from "../../shared/doctor/finding.ts";
-import { InputError } from "../../shared/model/errors.ts";
+import { stackName } from "../../infra/stack/names.ts";
+import { flagsOf, parseStackOptions, type StackOptions } from "../../infra/stack/options.ts";
+import { InputError } from "../../shared/util/errors.ts";
 import { OUTPUT_FOLDER, runServerless } from "../operations/deploy/serverless.ts";
+import { anyFailed } from "../operations/doctor/finding.ts";
 import { examples, repeatable } from "../options.ts";
 import { coloursFor, json } from "../output/terminal.ts";
 import { interruption, Session } from "../session.ts";
@@ -62,9 +62,9 @@ async function deployStack(flags: Flags, givenRegion?: string, reset = false): P
   // A mistake in the flags is reported before AWS is asked anything. The network's two may be completed by the stack.
   parseStackOptions({ ...flags, subnet: undefined, securityGroup: undefined });
   const [{ describeCluster, eksClient }, { deployedStack }, { preflight }] = await Promise.all([
-    import("../../shared/aws/eks-cluster.ts"),
-    import("../../shared/aws/deployed.ts"),
-    import("../../shared/doctor/preflight.ts"),
+    import("../../shared/aws/eks/cluster.ts"),
+    import("../operations/deploy/deployed.ts"),
+    import("../operations/doctor/preflight.ts"),
   ]);
   const eks = eksClient(givenRegion);
   const described = await describeCluster(eks, cluster);
@@ -85,8 +85,8 @@ async function deployStack(flags: Flags, givenRegion?: string, reset = false): P
 async function removeStack({ cluster }: Flags, givenRegion?: string): Promise<Result> {
   const options = parseStackOptions({ cluster });
   const [{ eksClient }, { deployedStack }] = await Promise.all([
-    import("../../shared/aws/eks-cluster.ts"),
-    import("../../shared/aws/deployed.ts"),
+    import("../../shared/aws/eks/cluster.ts"),
+    import("../operations/deploy/deployed.ts"),
   ]);
   const stack = await deployedStack(cluster, givenRegion);
   const region = await eksClient(givenRegion).config.region();

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { anyFailed, type Finding } from "../../shared/doctor/finding.ts";
+import { anyFailed, type Finding } from "../operations/doctor/finding.ts";
 import { examples } from "../options.ts";
 import { coloursFor, columns, counted, json, plain, type Colours } from "../output/terminal.ts";
 import { EXIT, Session } from "../session.ts";
@@ -13,8 +13,8 @@ export function register(program: Command): void {
       const session = new Session(command);
       const { eks, output } = session.options;
       const client = await session.connect();
-      const stack = eks ? await (await import("../../shared/doctor/stack.ts")).diagnoseStack(eks) : undefined;
-      const { diagnoseInstallation } = await import("../../shared/doctor/installation.ts");
+      const stack = eks ? await (await import("../operations/doctor/stack.ts")).diagnoseStack(eks) : undefined;
+      const { diagnoseInstallation } = await import("../operations/doctor/installation.ts");
       const findings = [...(stack?.findings ?? []), ...(await diagnoseInstallation(client, stack))];
 
       const count = (wanted: Finding["status"]): number => findings.filter(({ status }) => status === wanted).length;

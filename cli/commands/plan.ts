@@ -1,7 +1,7 @@
 import { Option, type Command } from "commander";
-import { locate } from "../../shared/files/locate.ts";
-import type { Report } from "../../shared/model/report.ts";
-import { runPass } from "../../shared/reconcile/pass.ts";
+import type { Report } from "../../shared/api/report.ts";
+import { runPass } from "../../shared/engine/pass.ts";
+import { locate } from "../operations/files/locate.ts";
 import { examples, filesOption, offlineCatalogOption } from "../options.ts";
 import { preview, readContents, type PreviewOptions } from "../preview.ts";
 import { EXIT, Session } from "../session.ts";

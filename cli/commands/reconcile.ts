@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
-import { runPass } from "../../shared/reconcile/pass.ts";
-import { passUntilReady } from "../../shared/reconcile/wait.ts";
+import { runPass } from "../../shared/engine/pass.ts";
+import { passUntilReady } from "../operations/wait.ts";
 import { durationArgument, examples } from "../options.ts";
 import { Session } from "../session.ts";
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { restore } from "../../shared/adoption/restore.ts";
 import { registerOnFeatures } from "../on-features.ts";
+import { restore } from "../operations/adoption/restore.ts";
 
 export function register(program: Command): void {
   registerOnFeatures(program, "restore", "Bring back a feature's adopted objects that were removed, released", restore);

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { runPass } from "../../shared/reconcile/pass.ts";
+import { runPass } from "../../shared/engine/pass.ts";
 import { examples } from "../options.ts";
 import { statusMarkdown, statusText } from "../output/status-table.ts";
 import { Session } from "../session.ts";

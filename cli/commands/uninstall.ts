@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { uninstall } from "../../shared/install/uninstall.ts";
+import { uninstall } from "../operations/install/uninstall.ts";
 import { examples, yesOption } from "../options.ts";
 import { Session, withConfirmationHint } from "../session.ts";
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { findFeature } from "../../shared/admin/find-feature.ts";
-import type { Feature } from "../../shared/model/feature.ts";
-import type { Rule } from "../../shared/model/rule.ts";
+import type { Rule } from "../../shared/api/rule.ts";
+import type { Feature } from "../../shared/engine/features/feature.ts";
+import { findFeature } from "../operations/find-feature.ts";
 import { examples, filesOption, offlineCatalogOption } from "../options.ts";
 import { reportOn, whyText } from "../output/why.ts";
 import { preview, type PreviewOptions } from "../preview.ts";

@@ -1,6 +1,6 @@
-import { describeRef } from "../../shared/model/object.ts";
-import { describeSubject, type Report } from "../../shared/model/report.ts";
-import { neededCondition } from "../../shared/report/status.ts";
+import { describeSubject, type Report } from "../../shared/api/report.ts";
+import { neededCondition } from "../../shared/engine/report/status.ts";
+import { describeRef } from "../../shared/kubernetes/objects/object.ts";
 import { plain } from "./terminal.ts";
 import { paragraphs } from "./text.ts";
 import { causeOf, fieldChangeOf, sections, totalsOf, verbOf } from "./wording.ts";

@@ -1,7 +1,7 @@
-import { groupBy } from "../../shared/model/json.ts";
-import { describeObject } from "../../shared/model/object.ts";
-import { describeSubject } from "../../shared/model/report.ts";
-import type { Decision } from "../../shared/plan/decide.ts";
+import { describeSubject } from "../../shared/api/report.ts";
+import type { Decision } from "../../shared/engine/plan/decide.ts";
+import { describeObject } from "../../shared/kubernetes/objects/object.ts";
+import { groupBy } from "../../shared/util/json.ts";
 import { plain } from "./terminal.ts";
 
 /** Mermaid refuses a diagram of more than 500 edges. */

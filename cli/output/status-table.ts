@@ -1,5 +1,5 @@
-import { describeSubject, type FeatureReport, type Footprint, type Report } from "../../shared/model/report.ts";
-import { addFootprints } from "../../shared/report/footprint.ts";
+import { describeSubject, type FeatureReport, type Footprint, type Report } from "../../shared/api/report.ts";
+import { addFootprints } from "../../shared/engine/report/footprint.ts";
 import { code, markdownNotices, table } from "./markdown.ts";
 import { columns, counted, plain } from "./terminal.ts";
 import { noticeParagraphs, paintDemand, paragraphs, type Style } from "./text.ts";

@@ -1,12 +1,6 @@
-import { describeRef } from "../../shared/model/object.ts";
-import {
-  describeSubject,
-  type Change,
-  type Demand,
-  type FeatureReport,
-  type Report,
-} from "../../shared/model/report.ts";
-import { neededCondition } from "../../shared/report/status.ts";
+import { describeSubject, type Change, type Demand, type FeatureReport, type Report } from "../../shared/api/report.ts";
+import { neededCondition } from "../../shared/engine/report/status.ts";
+import { describeRef } from "../../shared/kubernetes/objects/object.ts";
 import { columns, plain, type Colours } from "./terminal.ts";
 import { causeOf, fieldChangeOf, sections, totalsOf, verbOf, VERBS } from "./wording.ts";
 

@@ -1,5 +1,5 @@
-import { describeSubject, type FeatureReport, type Report } from "../../shared/model/report.ts";
-import { neededCondition } from "../../shared/report/status.ts";
+import { describeSubject, type FeatureReport, type Report } from "../../shared/api/report.ts";
+import { neededCondition } from "../../shared/engine/report/status.ts";
 import { plain } from "./terminal.ts";
 import { changeLines, noticeParagraphs, paintDemand, paragraphs, type Style } from "./text.ts";
 

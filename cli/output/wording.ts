@@ -1,7 +1,7 @@
-import { formatDuration } from "../../shared/model/duration.ts";
-import { clip } from "../../shared/model/errors.ts";
-import { groupBy } from "../../shared/model/json.ts";
-import type { Action, Change, ChangeReason, FeatureReport, FieldChange, Report } from "../../shared/model/report.ts";
+import type { Action, Change, ChangeReason, FeatureReport, FieldChange, Report } from "../../shared/api/report.ts";
+import { formatDuration } from "../../shared/util/duration.ts";
+import { clip } from "../../shared/util/errors.ts";
+import { groupBy } from "../../shared/util/json.ts";
 
 /** The report's vocabulary in words, for every format that people read. */
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { mapInParallel } from "../../shared/kubernetes/parallel.ts";
+import { mapInParallel } from "../../shared/util/parallel.ts";
 import { startLambda } from "../../test/support/aws/lambda.ts";
 import { kuskApi } from "../../test/support/builders.ts";
 import { CLI } from "../../test/support/cli.ts";

@@ -1,7 +1,7 @@
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../shared/model/names.ts";
+import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../shared/api/names.ts";
 import { AUDIT_POLICY } from "./audit-policy.ts";
 
 export interface Identity {

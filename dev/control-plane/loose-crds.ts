@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../shared/model/object.ts";
+import type { KubeObject } from "../../shared/kubernetes/objects/object.ts";
 
 interface Options {
   version?: string;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { messageOf } from "../../shared/model/errors.ts";
-import type { Report } from "../../shared/model/report.ts";
+import type { Report } from "../../shared/api/report.ts";
+import { messageOf } from "../../shared/util/errors.ts";
 import { setStage, type Stage } from "./stage.ts";
 import { playStory, say, show, showReport } from "./story.ts";
 

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { Client } from "../../shared/kubernetes/client.ts";
-import { kubeconfigConnection } from "../../shared/kubernetes/kubeconfig.ts";
-import type { Report } from "../../shared/model/report.ts";
+import { kubeconfigConnection } from "../../cli/kubeconfig.ts";
+import type { Report } from "../../shared/api/report.ts";
+import { Client } from "../../shared/kubernetes/client/client.ts";
 import { startControlPlane, type ControlPlane } from "../control-plane/index.ts";
 import { auditEvent, startLocalAws } from "../local-aws/index.ts";
 

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import type { CloudWatchLogsDecodedData, CloudWatchLogsEvent } from "aws-lambda";
-import { auditLogGroup, stackName } from "../../shared/aws/stack-names.ts";
+import { auditLogGroup, stackName } from "../../infra/stack/names.ts";
 import { ACCOUNT, CLUSTER_NAME } from "./account.ts";
 
 /** Packs audit log entries, as lines or parsed, the way a CloudWatch Logs subscription delivers them. */

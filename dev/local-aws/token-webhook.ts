@@ -1,8 +1,8 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { getIn } from "../../shared/model/json.ts";
-import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../shared/model/names.ts";
+import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../shared/api/names.ts";
+import { getIn } from "../../shared/util/json.ts";
 import { serveOnLoopback } from "./loopback.ts";
 import { tokenRefusal } from "./token-check.ts";
 

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Release } from "../../shared/install/release-contents.ts";
-import { getIn } from "../../shared/model/json.ts";
-import { isKubeObject } from "../../shared/model/object.ts";
-import { stringMap } from "../../shared/model/validation.ts";
+import type { Release } from "../../cli/operations/install/release-contents.ts";
+import { stringMap } from "../../shared/api/validation.ts";
+import { isKubeObject } from "../../shared/kubernetes/objects/object.ts";
 import { parseDocuments } from "../../shared/openapi/yaml.ts";
+import { getIn } from "../../shared/util/json.ts";
 import { PACKAGE_ROOT } from "../build/package-root.js";
 import { customResourceDefinitions } from "../crds/index.ts";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { featureServiceSchema } from "../../shared/model/feature-service.ts";
-import { flagServiceSchema } from "../../shared/model/flag-service.ts";
-import { settingsSchema } from "../../shared/model/settings.ts";
+import { featureServiceSchema } from "../../shared/api/feature-service.ts";
+import { flagServiceSchema } from "../../shared/api/flag-service.ts";
+import { settingsSchema } from "../../shared/api/settings.ts";
 
 /** The files under `schemas/`, by name. A test holds them to these; `npm test -- -u` writes them afresh. */
 export function editorSchemas(): Record<string, object> {

@@ -1,10 +1,16 @@
 import type * as z from "zod";
-import { featureServiceSchema } from "../../shared/model/feature-service.ts";
-import { flagServiceSchema } from "../../shared/model/flag-service.ts";
-import { API_VERSION, GROUP } from "../../shared/model/names.ts";
-import { bareObject, type KubeObject } from "../../shared/model/object.ts";
-import { crdName, CRDS, FEATURE_SERVICES, FLAG_SERVICES, type Resource } from "../../shared/model/resource.ts";
-import { statusSchema } from "../../shared/model/status.ts";
+import { featureServiceSchema } from "../../shared/api/feature-service.ts";
+import { flagServiceSchema } from "../../shared/api/flag-service.ts";
+import { API_VERSION, GROUP } from "../../shared/api/names.ts";
+import { statusSchema } from "../../shared/api/status.ts";
+import { bareObject, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
+import {
+  crdName,
+  CRDS,
+  FEATURE_SERVICES,
+  FLAG_SERVICES,
+  type Resource,
+} from "../../shared/kubernetes/objects/resources.ts";
 import { structuralSchema } from "./structural.ts";
 
 function column(name: string, jsonPath: string, more: object = {}): object {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { asObject, isObject, type JsonObject } from "../../shared/model/json.ts";
+import { asObject, isObject, type JsonObject } from "../../shared/util/json.ts";
 
 const KEEP_UNKNOWN = { "x-kubernetes-preserve-unknown-fields": true };
 

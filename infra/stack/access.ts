@@ -1,6 +1,6 @@
-import { FUNCTION_NAMES, stackName } from "../../shared/aws/stack-names.ts";
-import type { StackOptions } from "../../shared/aws/stack-options.ts";
-import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../shared/model/names.ts";
+import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../shared/api/names.ts";
+import { FUNCTION_NAMES, stackName } from "./names.ts";
+import type { StackOptions } from "./options.ts";
 import { arnOf, generatedId, localArn, type Resources } from "./template.ts";
 
 /** What Lambda itself does to attach a function to a VPC. It asks for these on every resource. */

@@ -1,6 +1,6 @@
-import { METRIC_NAMESPACE, metricDimensions, type MetricName } from "../../shared/aws/metrics.ts";
-import { stackName } from "../../shared/aws/stack-names.ts";
-import type { StackOptions } from "../../shared/aws/stack-options.ts";
+import { METRIC_NAMESPACE, metricDimensions, type MetricName } from "../../shared/aws/lambda/metrics.ts";
+import { stackName } from "./names.ts";
+import type { StackOptions } from "./options.ts";
 import type { Resources, TemplateResource } from "./template.ts";
 
 const HELD_FOR_SECONDS = 3600;

@@ -1,7 +1,7 @@
-import { METRIC_NAMESPACE, metricDimensions, type MetricName } from "../../shared/aws/metrics.ts";
-import { FUNCTION_NAMES, stackName } from "../../shared/aws/stack-names.ts";
-import type { StackOptions } from "../../shared/aws/stack-options.ts";
+import { METRIC_NAMESPACE, metricDimensions, type MetricName } from "../../shared/aws/lambda/metrics.ts";
 import { alarms, periodSeconds } from "./alarms.ts";
+import { FUNCTION_NAMES, stackName } from "./names.ts";
+import type { StackOptions } from "./options.ts";
 import { localArnText, type Resources } from "./template.ts";
 
 /** The `${...}` in the body are filled in by CloudFormation. */

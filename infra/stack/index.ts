@@ -1,10 +1,10 @@
-import { environmentOf } from "../../shared/aws/function-settings.ts";
-import { stackName } from "../../shared/aws/stack-names.ts";
-import { parseStackOptions, type StackOptions } from "../../shared/aws/stack-options.ts";
-import { asObject } from "../../shared/model/json.ts";
+import { environmentOf } from "../../shared/aws/lambda/function-settings.ts";
+import { asObject } from "../../shared/util/json.ts";
 import { access } from "./access.ts";
 import { alarms } from "./alarms.ts";
 import { dashboard } from "./dashboard.ts";
+import { stackName } from "./names.ts";
+import { parseStackOptions, type StackOptions } from "./options.ts";
 import { subscription } from "./subscription.ts";
 import { arnOf, type TemplateResource } from "./template.ts";
 

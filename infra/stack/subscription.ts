@@ -1,6 +1,6 @@
-import { filterPattern } from "../../shared/aws/audit-filter.ts";
-import { auditLogGroup, stackName } from "../../shared/aws/stack-names.ts";
-import type { StackOptions } from "../../shared/aws/stack-options.ts";
+import { filterPattern } from "../../shared/aws/lambda/audit-filter.ts";
+import { auditLogGroup, stackName } from "./names.ts";
+import type { StackOptions } from "./options.ts";
 import { arnOf, generatedId, localArn, type Resources } from "./template.ts";
 
 /**

@@ -1,4 +1,4 @@
-import { InputError, messageOf } from "../model/errors.ts";
+import { InputError, messageOf } from "../util/errors.ts";
 
 /** The SDK waits for ever by default, which is what a subnet with no route to AWS would make it do. */
 export const SDK_SETTINGS = {

@@ -1,4 +1,4 @@
-import { isObject, own, type JsonObject } from "../model/json.ts";
+import { isObject, own, type JsonObject } from "../util/json.ts";
 import { Unreadable } from "./text.ts";
 
 export const MAX_REFERENCE_HOPS = 50;

@@ -1,5 +1,5 @@
 import { constructFromEvents, EVENT_ID, parseEvents, YAMLException, type Event } from "js-yaml";
-import { clip, messageOf } from "../model/errors.ts";
+import { clip, messageOf } from "../util/errors.ts";
 import { Unreadable } from "./text.ts";
 import { SCHEMA } from "./yaml-schema.ts";
 

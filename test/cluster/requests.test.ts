@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { mapInParallel } from "../../shared/kubernetes/parallel.ts";
+import { mapInParallel } from "../../shared/util/parallel.ts";
 import {
   configMap,
   definition,

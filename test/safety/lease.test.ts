@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { acquireLease } from "../../shared/reconcile/lease.ts";
+import { acquireLease } from "../../shared/engine/execute/lease.ts";
 import { changes, definition, definitionMap, featureOf } from "../support/builders.ts";
 import { housekeeper } from "../support/cli.ts";
 import { onFirst, status } from "../support/proxy.ts";

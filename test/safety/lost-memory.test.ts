@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { runDeepPass } from "../../shared/reconcile/deep.ts";
+import { runDeepPass } from "../../cli/operations/full-scan-pass.ts";
 import { changes, configMap, feature, featureOf, reasons } from "../support/builders.ts";
 import { looseCrd } from "../support/outside-data.ts";
 import { status } from "../support/proxy.ts";

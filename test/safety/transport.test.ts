@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { Client, CREATE_ONLY } from "../../shared/kubernetes/client.ts";
-import { Transport } from "../../shared/kubernetes/transport.ts";
-import { CONFIG_MAPS } from "../../shared/model/resource.ts";
+import { Client, CREATE_ONLY } from "../../shared/kubernetes/client/client.ts";
+import { Transport } from "../../shared/kubernetes/client/transport.ts";
+import { CONFIG_MAPS } from "../../shared/kubernetes/objects/resources.ts";
 import { configMap, MINUTE } from "../support/builders.ts";
 import { onFirst, status } from "../support/proxy.ts";
 import { useWorld } from "../support/world.ts";

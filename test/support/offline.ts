@@ -1,9 +1,9 @@
+import { contentsOf } from "../../cli/operations/files/contents.ts";
+import { locate } from "../../cli/operations/files/locate.ts";
+import { decideOffline } from "../../cli/operations/files/offline.ts";
+import { readUserFiles } from "../../cli/operations/files/read.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
-import { contentsOf } from "../../shared/files/contents.ts";
-import { locate } from "../../shared/files/locate.ts";
-import { decideOffline } from "../../shared/files/offline.ts";
-import { readUserFiles } from "../../shared/files/read.ts";
-import { previewOf } from "../../shared/reconcile/summary.ts";
+import { previewOf } from "../../shared/engine/report/summary.ts";
 import { folderWith } from "./cli.ts";
 
 const release = thisRelease();

@@ -6,8 +6,8 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
-import type { StackOptions } from "../../../shared/aws/stack-options.ts";
-import { InputError } from "../../../shared/model/errors.ts";
+import type { StackOptions } from "../../../infra/stack/options.ts";
+import { InputError } from "../../../shared/util/errors.ts";
 
 const SERVICE_FILES = ["serverless.yml", "dist/stack.cjs", "dist/functions"];
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { deployedStack } from "../../../shared/aws/deployed.ts";
+import { deployedStack } from "../../../cli/operations/deploy/deployed.ts";
 import { useEks } from "../../support/aws/eks.ts";
 import { useMoto } from "../../support/aws/moto.ts";
 

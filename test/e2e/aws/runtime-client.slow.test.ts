@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { CLUSTER_NAME } from "../../../dev/local-aws/account.ts";
-import { FUNCTION_NAMES } from "../../../shared/aws/stack-names.ts";
+import { FUNCTION_NAMES } from "../../../infra/stack/names.ts";
 import { sampleEvent, useEks } from "../../support/aws/eks.ts";
 import { startLambda, type Lambda } from "../../support/aws/lambda.ts";
 import { installRuntimeClient } from "../../support/aws/runtime-client.ts";

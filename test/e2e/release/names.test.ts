@@ -3,11 +3,16 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
-import { changeMetrics, healthMetrics, METRIC_NAMESPACE, metricDimensions } from "../../../shared/aws/metrics.ts";
-import { stackName } from "../../../shared/aws/stack-names.ts";
-import { parseStackOptions } from "../../../shared/aws/stack-options.ts";
-import { logger, logReport } from "../../../shared/aws/telemetry.ts";
-import * as vocabulary from "../../../shared/model/report.ts";
+import { stackName } from "../../../infra/stack/names.ts";
+import { parseStackOptions } from "../../../infra/stack/options.ts";
+import * as vocabulary from "../../../shared/api/report.ts";
+import {
+  changeMetrics,
+  healthMetrics,
+  METRIC_NAMESPACE,
+  metricDimensions,
+} from "../../../shared/aws/lambda/metrics.ts";
+import { logger, logReport } from "../../../shared/aws/lambda/telemetry.ts";
 
 const words = (text) => text.split(/\s+/);
 

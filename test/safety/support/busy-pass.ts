@@ -1,7 +1,7 @@
 // A cluster in which one pass installs, updates and removes, and which can be put back to before that pass.
 import { expect } from "vitest";
-import { guessResource } from "../../../shared/model/known-kinds.ts";
-import { withoutServerFields } from "../../../shared/model/object.ts";
+import { guessResource } from "../../../cli/operations/known-kinds.ts";
+import { withoutServerFields } from "../../../shared/kubernetes/objects/object.ts";
 import { configMap, definition, demandFor, featureOf, kuskApi, service } from "../../support/builders.ts";
 import { LEASE, PAST_LEASE, RECORD } from "./scenes.ts";
 

@@ -1,10 +1,10 @@
 // Random features, definitions and live objects, and the plan for them, with no server involved.
 import * as fc from "fast-check";
-import { isObject } from "../../../shared/model/json.ts";
-import { keyOf, refKey } from "../../../shared/model/object.ts";
-import { emptyReader, overlayReader } from "../../../shared/observe/overlay-reader.ts";
-import { observe } from "../../../shared/observe/world.ts";
-import { decide } from "../../../shared/plan/decide.ts";
+import { emptyReader, overlayReader } from "../../../cli/operations/files/overlay-reader.ts";
+import { observe } from "../../../shared/engine/observe/observe.ts";
+import { decide } from "../../../shared/engine/plan/decide.ts";
+import { keyOf, refKey } from "../../../shared/kubernetes/objects/object.ts";
+import { isObject } from "../../../shared/util/json.ts";
 import { configMap, definition, definitionMap, featureOf, MINUTE, UNREADABLE } from "../../support/builders.ts";
 import { RECORD, SETTINGS } from "./scenes.ts";
 

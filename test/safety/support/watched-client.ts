@@ -1,6 +1,6 @@
-import { Client } from "../../../shared/kubernetes/client.ts";
-import { kubeconfigConnection } from "../../../shared/kubernetes/kubeconfig.ts";
-import { Transport } from "../../../shared/kubernetes/transport.ts";
+import { kubeconfigConnection } from "../../../cli/kubeconfig.ts";
+import { Client } from "../../../shared/kubernetes/client/client.ts";
+import { Transport } from "../../../shared/kubernetes/client/transport.ts";
 
 /** The functions' real client, with `around(request, send)` wrapped round each request and all its retries. */
 export function watchedClient(world, around) {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { expect, vi } from "vitest";
-import { groupOf } from "../../../shared/model/object.ts";
+import { groupOf } from "../../../shared/kubernetes/objects/object.ts";
 import { looseCrd } from "../outside-data.ts";
 
 /** A request, the ID of its audit entry, and whether it should wake a pass. */

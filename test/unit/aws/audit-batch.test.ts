@@ -3,8 +3,13 @@ import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { auditEvent } from "../../../dev/local-aws/index.ts";
-import { judgeBatch, MAX_INFLATED_BYTES } from "../../../shared/aws/audit-batch.ts";
-import { filterPattern, resourcesInPattern, wakesPass, wakingResources } from "../../../shared/aws/audit-filter.ts";
+import { judgeBatch, MAX_INFLATED_BYTES } from "../../../shared/aws/lambda/audit-batch.ts";
+import {
+  filterPattern,
+  resourcesInPattern,
+  wakesPass,
+  wakingResources,
+} from "../../../shared/aws/lambda/audit-filter.ts";
 import { auditEntry } from "../../support/aws/audit-entries.ts";
 import { compilePattern } from "../../support/aws/filter-pattern.ts";
 

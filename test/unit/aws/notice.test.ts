@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { changeMetrics, healthMetrics } from "../../../shared/aws/metrics.ts";
-import { removalNotice } from "../../../shared/aws/notice.ts";
-import { emptyReport } from "../../../shared/model/report.ts";
+import { emptyReport } from "../../../shared/api/report.ts";
+import { changeMetrics, healthMetrics } from "../../../shared/aws/lambda/metrics.ts";
+import { removalNotice } from "../../../shared/aws/lambda/notice.ts";
 
 const change = (action, fields = {}) => ({
   action,

@@ -2,10 +2,10 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { dump } from "js-yaml";
 import { describe, expect, it } from "vitest";
+import { kubeconfigConnection } from "../../../cli/kubeconfig.ts";
 import { coloursFor } from "../../../cli/output/terminal.ts";
 import { createProgram } from "../../../cli/program.ts";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
-import { kubeconfigConnection } from "../../../shared/kubernetes/kubeconfig.ts";
 import { CLOUDENTITY, feature, featureOf, service } from "../../support/builders.ts";
 import { CLI, folderWith, housekeeper, run } from "../../support/cli.ts";
 

@@ -2,8 +2,8 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { dump } from "js-yaml";
 import { describe, expect, it } from "vitest";
-import { definitionSources } from "../../../shared/demand/sources.ts";
-import { defaultSettings } from "../../../shared/model/settings.ts";
+import { defaultSettings } from "../../../shared/api/settings.ts";
+import { definitionSources } from "../../../shared/engine/observe/sources.ts";
 import {
   CLOUDENTITY,
   configMap,

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { formatDuration, parseDuration } from "../../../shared/model/duration.ts";
-import { applyPatch, patchBetween } from "../../../shared/render/merge.ts";
-import { diffOfValues } from "../../../shared/report/diff.ts";
+import { diffOfValues } from "../../../cli/operations/diff.ts";
+import { applyPatch, patchBetween } from "../../../shared/kubernetes/apply/patch.ts";
+import { formatDuration, parseDuration } from "../../../shared/util/duration.ts";
 
 describe("a patch", () => {
   const base = {

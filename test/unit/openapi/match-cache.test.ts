@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { dump } from "js-yaml";
 import { describe, expect, it } from "vitest";
-import { VerdictCache } from "../../../shared/demand/verdict-cache.ts";
-import { compileRules, judgeDefinition } from "../../../shared/demand/verdict.ts";
+import { VerdictCache } from "../../../shared/openapi/match-cache.ts";
+import { compileRules, judgeDefinition } from "../../../shared/openapi/match.ts";
 import { definition } from "../../support/builders.ts";
 
 const value = fc.constantFrom(

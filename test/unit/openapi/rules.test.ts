@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { instanceName } from "../../../shared/demand/instance-name.ts";
-import { compileRules, judgeDefinition, judgeObject } from "../../../shared/demand/verdict.ts";
-import { ANY, parsePath } from "../../../shared/model/path.ts";
+import { instanceName } from "../../../shared/engine/features/instance-name.ts";
+import { compileRules, judgeDefinition, judgeObject } from "../../../shared/openapi/match.ts";
+import { ANY, parsePath } from "../../../shared/util/field-path.ts";
 
 const rulesOf = (rule) => compileRules([{ id: "f", spec: { neededWhen: [rule] } }]);
 const judge = (rule, body) => judgeDefinition(`openapi: 3.1.0\n${body}`, rulesOf(rule));

@@ -1,0 +1,95 @@
+import { LABEL } from "../../../shared/api/names.ts";
+import { isRecorded } from "../../../shared/api/record.ts";
+import type { Report } from "../../../shared/api/report.ts";
+import { conditionalOn, writeRecord } from "../../../shared/engine/execute/stored.ts";
+import type { Feature } from "../../../shared/engine/features/feature.ts";
+import { look } from "../../../shared/engine/observe/cluster.ts";
+import type { World } from "../../../shared/engine/observe/snapshot.ts";
+import { manifestToUpdate } from "../../../shared/engine/plan/carry-over.ts";
+import { decide } from "../../../shared/engine/plan/decide.ts";
+import { withFieldsTakenOver } from "../../../shared/kubernetes/apply/takeover.ts";
+import { applyJudged } from "../../../shared/kubernetes/client/apply.ts";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
+import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
+import { getIn, sameJson } from "../../../shared/util/json.ts";
+import { Ledger } from "../change-set.ts";
+import { exclusively, type CommandOptions } from "../exclusively.ts";
+import { findFeatureService } from "../find-feature.ts";
+import { despiteConflicts } from "../retry-on-conflict.ts";
+import { patchSpec } from "../switch-mode.ts";
+import { planAdoption, type AdoptOptions, type Takeover } from "./adoption-plan.ts";
+import { authoredFields, comparable } from "./authorship.ts";
+
+const ADOPT_MANAGER = "housekeeper-adopt";
+const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+/** Overrides and the record come first: stopped at any point, nothing is ours that a pass would change or remove. */
+export function adopt(base: Client, names: readonly string[], options: CommandOptions & AdoptOptions): Promise<Report> {
+  return exclusively(base, options, async (client) => {
+    const world = await look(client);
+    const features = new Set(names.map((name) => findFeatureService(world, name)));
+    const ledger = new Ledger(options.dryRun === true);
+    const context = { client, discovery: new Discovery(client), decision: decide(world, { dryRun: true }), ledger };
+    const diffMeans = options.reset ? "changes, live -> feature's:" : "stays as it is, feature's -> live:";
+
+    for (const feature of features) {
+      const { update, takeovers = [] } = (await planAdoption(context, feature, options)) ?? {};
+      if (update) {
+        const { patch, ...details } = update;
+        const write = (): Promise<void> => patchSpec(client, feature, patch);
+        if (!(await ledger.write("update", feature.object, write, { feature: feature.id, ...details }))) continue;
+      }
+      for (const takeover of takeovers) {
+        const { live, diff } = takeover;
+        const write = async (): Promise<void> => {
+          await record(client, world, feature, takeover);
+          await takeOver(client, takeover, options);
+        };
+        await ledger.write("adopt", live, write, {
+          feature: feature.id,
+          ...(diff.length > 0 && { diff, message: diffMeans }),
+        });
+      }
+    }
+    return ledger.report;
+  });
+}
+
+async function record(client: Client, world: World, feature: Feature, { resource, live }: Takeover): Promise<void> {
+  const { record: stored } = world.stored;
+  if (isRbac(live) || isRecorded(stored, live)) return;
+  const { apiVersion, kind, plural } = resource;
+  const place = { apiVersion, kind, plural, namespace: live.metadata.namespace ?? "", features: [feature.id] };
+  world.stored = await writeRecord(client, world.stored, { ...stored, places: [...stored.places, place] });
+}
+
+async function takeOver(
+  client: Client,
+  { resource, live: judged, desired }: Takeover,
+  { reset }: AdoptOptions,
+): Promise<void> {
+  const { manifest } = desired;
+  const podsOf = (object: KubeObject): unknown => getIn(object, ["spec", "template"]);
+  const taken = await despiteConflicts(client, resource, judged, async (live) => {
+    if (
+      live.metadata.uid !== judged.metadata.uid ||
+      !sameJson(comparable(live, manifest), comparable(judged, manifest))
+    ) {
+      throw new Error("it has changed since it was compared; run adopt again");
+    }
+    const managedFields = withFieldsTakenOver(live, authoredFields(comparable(manifest, manifest)));
+    const owned = managedFields ? await client.patch(resource, live, { metadata: { managedFields } }) : live;
+    if (!reset && podsOf(live)) {
+      const tried = await client.apply(resource, conditionalOn(owned, manifestToUpdate(desired, owned)), {
+        dryRun: true,
+      });
+      if (!sameJson(podsOf(tried), podsOf(live))) throw new Error("its pods would restart, which only --reset allows");
+    }
+    const marks = { labels: { [LABEL.adopted]: "true" }, annotations: { [LAST_APPLIED]: null } };
+    const marked = await client.patch(resource, owned, { metadata: marks }, { manager: ADOPT_MANAGER });
+    return applyJudged(client, resource, manifestToUpdate(desired, marked), marked);
+  });
+  if (!taken) throw new Error("it has been deleted meanwhile");
+}

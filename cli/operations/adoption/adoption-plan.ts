@@ -1,0 +1,193 @@
+import type { FeatureSpec } from "../../../shared/api/feature-service.ts";
+import type { FieldChange } from "../../../shared/api/report.ts";
+import { resolveDemand } from "../../../shared/engine/demand/resolve.ts";
+import type { Feature } from "../../../shared/engine/features/feature.ts";
+import { applyOverrides } from "../../../shared/engine/features/overrides.ts";
+import { isAdopted, isOurs } from "../../../shared/engine/features/ownership.ts";
+import { doubleClaims } from "../../../shared/engine/features/parse.ts";
+import type { World } from "../../../shared/engine/observe/snapshot.ts";
+import { clamp, manifestToUpdate } from "../../../shared/engine/plan/carry-over.ts";
+import type { Decision } from "../../../shared/engine/plan/decide.ts";
+import { desiredObjects } from "../../../shared/engine/render/desired.ts";
+import type { Desired, Instance } from "../../../shared/engine/render/instance.ts";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import type { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
+import { describeObject, keyOf } from "../../../shared/kubernetes/objects/object.ts";
+import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
+import { replicasOf } from "../../../shared/kubernetes/objects/workloads.ts";
+import { asObject, isObject, own, sameJson } from "../../../shared/util/json.ts";
+import type { Ledger } from "../change-set.ts";
+import { diffOfValues, MASK } from "../diff.ts";
+import { compare, keepingDifferences, withoutOverridesFor, type Existing } from "./differences.ts";
+import { otherManagerOf } from "./other-managers.ts";
+
+export interface AdoptOptions {
+  /** Take the manifests' values rather than keep what differs. */
+  reset?: boolean;
+  /** Take objects that another tool manages. */
+  force?: boolean;
+}
+
+export interface Takeover extends Existing {
+  desired: Desired;
+  diff: FieldChange[];
+}
+
+export interface Adoption {
+  /** A merge patch of the operator's fields, and what it does. */
+  update?: { patch: object; message: string; diff?: FieldChange[] };
+  takeovers: Takeover[];
+}
+
+interface Context {
+  client: Client;
+  discovery: Discovery;
+  decision: Decision;
+  ledger: Ledger;
+}
+
+/** Undefined, with the reason in the ledger, if there is nothing to adopt or any of it is refused. */
+export async function planAdoption(
+  context: Context,
+  feature: Feature,
+  options: AdoptOptions,
+): Promise<Adoption | undefined> {
+  const { client, decision, ledger } = context;
+  const instances = decision.instances.filter((instance) => instance.feature === feature.id);
+  const objection = whyNotAdopt(feature, instances, decision.world);
+  if (objection) ledger.refuse(feature.object, `it cannot be adopted: ${objection}`);
+  const found = objection ? [] : await existingObjects(context, instances, feature);
+  const takeovers = found.filter(({ live }) => !isOurs(live) || (options.reset && isAdopted(live)));
+  if (!objection && takeovers.length === 0) ledger.note(`${feature.id} has no objects that are not ours already.`);
+  if (takeovers.length === 0 || !mayTake(takeovers, ledger, options)) return undefined;
+
+  let { spec } = feature;
+  for (const takeover of takeovers.filter(({ index }) => index >= 0)) {
+    if (options.reset) spec = withoutOverridesFor(spec, takeover.live);
+    else ({ spec, diff: takeover.diff } = await keepingDifferences(client, spec, takeover));
+  }
+  const desired = desiredObjects(applyOverrides(spec).templates, { feature, dependsOn: instances[0]?.dependsOn ?? [] });
+  for (const takeover of takeovers) {
+    takeover.desired = desired[takeover.index] ?? takeover.desired;
+    if (!(await wouldApply(context, takeover, options))) return undefined;
+  }
+
+  const isNew = takeovers.some(({ live }) => !isOurs(live));
+  const enables = isNew && !spec.perDefinition && spec.mode !== "Enabled" && !isAskedFor(feature, decision.world);
+  if (enables) {
+    ledger.note(
+      `No definition is known to ask for ${feature.id}, but people may use it, so it is Enabled. \`housekeeper auto ${feature.id}\` lets it go.`,
+    );
+  }
+  const missing = desired.filter(
+    ({ key, manifest }) => !isRbac(manifest) && !found.some(({ live }) => keyOf(live) === key),
+  );
+  if (missing.length > 0 && (enables || decision.demands.get(feature.id)?.demand === "Needed")) {
+    ledger.note(
+      `The next pass creates what ${feature.id} lacks: ${missing.map(({ manifest }) => describeObject(manifest)).join(", ")}.`,
+    );
+  }
+  for (const takeover of takeovers) noteSurprises(ledger, feature, takeover, options);
+  return { update: updateOf(feature.spec, spec, enables, options), takeovers };
+}
+
+function whyNotAdopt(feature: Feature, instances: readonly Instance[], world: World): string | undefined {
+  if (instances.some(({ suspended }) => suspended)) return "it is suspended";
+  if (feature.spec.mode === "Disabled") {
+    return `it is Disabled, so its objects would be removed; run \`housekeeper auto ${feature.id}\` first`;
+  }
+  const contested = doubleClaims(world.features).find(({ features }) => features.includes(feature.id));
+  return feature.fault?.message ?? contested?.message ?? world.holdAll;
+}
+
+/** A dependent that is merely `Enabled` does not count, or the order of adoptions would decide. */
+function isAskedFor({ id }: Feature, { features, evidence }: World): boolean {
+  const asAuto = features.map((one) =>
+    one.spec.mode === "Enabled" ? { ...one, spec: { ...one.spec, mode: undefined } } : one,
+  );
+  return resolveDemand(asAuto, evidence, []).get(id)?.demand === "Needed";
+}
+
+/** Read afresh and whole, roles and bindings included. A per-definition object has no index, and no overrides. */
+async function existingObjects(
+  { client, discovery }: Context,
+  instances: readonly Instance[],
+  { templates }: Feature,
+): Promise<Takeover[]> {
+  const read = async (desired: Desired): Promise<Takeover[]> => {
+    const resolution = await discovery.resolve(desired.manifest);
+    if (resolution.state !== "served") return [];
+    const live = await client.get(resolution.resource, desired.manifest.metadata);
+    const index = templates.findIndex(({ manifest }) => keyOf(manifest) === desired.key);
+    return live && !live.metadata.deletionTimestamp
+      ? [{ resource: resolution.resource, live, index, desired, diff: [] }]
+      : [];
+  };
+  return (await Promise.all(instances.flatMap(({ desired }) => desired).map(read))).flat();
+}
+
+function mayTake(takeovers: readonly Takeover[], ledger: Ledger, { force }: AdoptOptions): boolean {
+  const refused = takeovers.filter(({ live }) => {
+    const manager = force || isOurs(live) ? undefined : otherManagerOf(live);
+    if (manager) ledger.refuse(live, `it is managed by ${manager.name}. To hand it over safely: ${manager.steps}`);
+    return manager;
+  });
+  return refused.length === 0;
+}
+
+/** Tried before anything is written: half a feature changed, such as a Service without its Deployment, is an outage. */
+async function wouldApply({ client, ledger }: Context, takeover: Takeover, { reset }: AdoptOptions): Promise<boolean> {
+  const { live, desired } = takeover;
+  const { declared, running, refusal } = await compare(client, takeover, manifestToUpdate(desired, live));
+  const changes = diffOfValues(running, declared);
+  if (refusal) ledger.refuse(live, `the feature's manifest cannot take its place: ${refusal}`);
+  else if (reset) takeover.diff = changes;
+  else if (changes.length > 0) {
+    const fields = changes.map(({ path }) => path).join(", ");
+    ledger.refuse(live, `no override can keep ${fields} as it is; --reset takes the manifest's values`);
+  }
+  return !refusal && (reset === true || changes.length === 0);
+}
+
+function noteSurprises(
+  ledger: Ledger,
+  { id }: Feature,
+  { live, desired: { replicas }, diff }: Takeover,
+  { reset }: AdoptOptions,
+): void {
+  const count = replicas && replicasOf(live, replicas.path);
+  if (replicas && count !== undefined && clamp(count, replicas) !== count) {
+    ledger.note(
+      `${describeObject(live)} has ${count} replicas, which ${id}'s min and max will make ${clamp(count, replicas)}.`,
+    );
+  }
+  if (!reset && JSON.stringify(diff.map(({ to }) => to)).includes(MASK)) {
+    ledger.note(
+      `The masked values of ${describeObject(live)} are copied as they are into the FeatureService ${id}. Move them to a Secret first if its readers must not see them.`,
+    );
+  }
+}
+
+function updateOf(
+  before: FeatureSpec,
+  overridden: FeatureSpec,
+  enables: boolean,
+  { reset }: AdoptOptions,
+): Adoption["update"] {
+  const after = enables ? { ...overridden, mode: "Enabled" } : overridden;
+  if (sameJson(before, after)) return undefined;
+  const overrides = reset ? "these overrides are dropped" : "what differs is kept as overrides";
+  const parts = [!sameJson(before, overridden) && overrides, enables && "its mode becomes Enabled"];
+  return {
+    patch: asObject(mergePatchBetween(before, after)),
+    message: parts.filter(Boolean).join(", and "),
+    ...(reset && { diff: diffOfValues(before, overridden) }),
+  };
+}
+
+function mergePatchBetween(from: unknown, to: unknown): unknown {
+  if (!isObject(from) || !isObject(to)) return to ?? null;
+  const keys = [...new Set([...Object.keys(from), ...Object.keys(to)])];
+  const changed = keys.filter((key) => !sameJson(own(from, key), own(to, key)));
+  return Object.fromEntries(changed.map((key) => [key, mergePatchBetween(own(from, key), own(to, key))]));
+}

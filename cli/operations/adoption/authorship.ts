@@ -1,0 +1,104 @@
+import { FIELD_MANAGER } from "../../../shared/api/names.ts";
+import { ROLL_CUE } from "../../../shared/engine/plan/carry-over.ts";
+import {
+  addresses,
+  fieldOf,
+  hasChildren,
+  itemFields,
+  unite,
+  type FieldSet,
+} from "../../../shared/kubernetes/apply/managed-fields.ts";
+import { mapFields, type FieldPicker } from "../../../shared/kubernetes/apply/takeover.ts";
+import {
+  withoutServerFields,
+  type KubeObject,
+  type ManagedFieldsEntry,
+} from "../../../shared/kubernetes/objects/object.ts";
+import { replicasPathOf } from "../../../shared/kubernetes/objects/workloads.ts";
+import { asArray, asObject, getIn, isObject, own, withValue } from "../../../shared/util/json.ts";
+import { withoutAssigned } from "./assigned.ts";
+import { isToolMark } from "./other-managers.ts";
+
+/** Tells what people chose for an object, which adoption takes over, from what controllers and tools keep on it. */
+
+const PEOPLES_TOOLS = /^(kubectl(?!-rollout)|helm|before-first-apply)/;
+
+/** A manager that sets nothing of the manifest's, such as a reloader or an injector, goes on with its own fields. */
+function isAuthor({ manager = "", subresource, fieldsV1 = {} }: ManagedFieldsEntry, manifest: KubeObject): boolean {
+  if (subresource) return false;
+  return manager === FIELD_MANAGER || PEOPLES_TOOLS.test(manager) || setsAnyOf(fieldsV1, manifest);
+}
+
+function setsAnyOf(fields: FieldSet, value: unknown): boolean {
+  if (!hasChildren(fields)) return Object.keys(fields).length === 0;
+  if (Array.isArray(value))
+    return value.some((item) => itemFields(fields, item).some((child) => setsAnyOf(child, item)));
+  return Object.entries(asObject(value)).some(([key, item]) => {
+    const child = fieldOf(fields, key);
+    return child !== undefined && setsAnyOf(child, item);
+  });
+}
+
+/** Undefined if nothing is left. */
+function without(value: unknown, theirs: FieldSet | undefined, authors: FieldSet | undefined): unknown {
+  if (!theirs) return value;
+  if (!hasChildren(theirs) || (!authors && "." in theirs)) return authors ? value : undefined;
+  if (Array.isArray(value)) {
+    const of = (fields: FieldSet | undefined, item: unknown): FieldSet | undefined =>
+      Object.entries(fields ?? {}).flatMap(([key, child]) => (addresses(key, item) ? [asObject(child)] : []))[0];
+    const items = asArray(value).map((item) => without(item, of(theirs, item), of(authors, item)));
+    return items.some((item) => item !== undefined) ? items.filter((item) => item !== undefined) : undefined;
+  }
+  if (!isObject(value)) return value;
+  const entries = Object.keys(value).map((key) => [
+    key,
+    without(own(value, key), fieldOf(theirs, key), fieldOf(authors, key)),
+  ]);
+  const left = entries.filter(([, item]) => item !== undefined);
+  return left.length > 0 ? Object.fromEntries(left) : undefined;
+}
+
+/** The live object without the fields that only controllers and tools have set. */
+export function authoredPart(live: KubeObject, manifest: KubeObject): KubeObject {
+  const entries = live.metadata.managedFields ?? [];
+  const fieldsOf = (authored: boolean): FieldSet =>
+    entries
+      .filter((entry) => isAuthor(entry, manifest) === authored)
+      .reduce<FieldSet>((all, { fieldsV1 = {} }) => unite(all, fieldsV1), {});
+  const theirs = fieldsOf(false);
+  return hasChildren(theirs) ? (without(live, theirs, fieldsOf(true)) as KubeObject) : live;
+}
+
+/** An object reduced to what can be compared with `manifest`: no count, nothing handed out, and no tool's marks. */
+export function comparable(object: KubeObject, manifest: KubeObject): KubeObject {
+  const { name, namespace } = object.metadata;
+  const [labels, annotations] = [object.metadata.labels, object.metadata.annotations].map((marks = {}) => {
+    const kept = Object.entries(marks).filter(([key]) => !isToolMark(key));
+    return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+  });
+  let reduced = withoutAssigned({ ...withoutServerFields(object), metadata: { name, namespace, labels, annotations } });
+  for (const path of [replicasPathOf(manifest) ?? [], ROLL_CUE]) reduced = withValue(reduced, path, undefined);
+  const templateMarks = ROLL_CUE.slice(0, -1);
+  if (Object.keys(asObject(getIn(reduced, templateMarks))).length === 0)
+    reduced = withValue(reduced, templateMarks, undefined);
+  return JSON.parse(JSON.stringify(reduced));
+}
+
+/**
+ * Left with their old managers, fields could never be dropped by an upgrade, and a changed probe would be refused.
+ * Finalizers, owners and tools' marks, keep marks among them, stay with whoever set them.
+ */
+export function authoredFields(manifest: KubeObject): FieldPicker {
+  const ofMetadata = (fields: FieldSet): FieldSet | undefined =>
+    mapFields(fields, (key, marks) =>
+      key === "f:labels" || key === "f:annotations"
+        ? mapFields(marks, (mark, child) => (mark === "." || isToolMark(mark.slice(2)) ? undefined : child))
+        : undefined,
+    );
+  return (fields, entry) =>
+    isAuthor(entry, manifest)
+      ? mapFields(fields, (key, child) =>
+          key === "f:metadata" ? ofMetadata(child) : key === "f:status" ? undefined : child,
+        )
+      : undefined;
+}

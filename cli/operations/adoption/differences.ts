@@ -1,0 +1,105 @@
+import type { FeatureSpec } from "../../../shared/api/feature-service.ts";
+import type { FieldChange } from "../../../shared/api/report.ts";
+import { applyOverrides, overrideKey } from "../../../shared/engine/features/overrides.ts";
+import { applyPatch, patchBetween } from "../../../shared/kubernetes/apply/patch.ts";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
+import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import type { Resource } from "../../../shared/kubernetes/objects/resources.ts";
+import { containersOf, replicasOf, replicasPathOf } from "../../../shared/kubernetes/objects/workloads.ts";
+import { getIn, withValue } from "../../../shared/util/json.ts";
+import { diffOfValues } from "../diff.ts";
+import { despiteConflicts } from "../retry-on-conflict.ts";
+import { isService, withoutNodePorts } from "./assigned.ts";
+import { authoredPart, comparable } from "./authorship.ts";
+
+/** How an existing object differs from its manifest, and the overrides that would keep it as it is. */
+
+export interface Existing {
+  resource: Resource;
+  live: KubeObject;
+  /** Its place among the feature's resources. */
+  index: number;
+}
+
+export interface Comparison {
+  declared: KubeObject;
+  running: KubeObject;
+  /** Why the server would not let the manifest take the object's place, as with another selector. */
+  refusal?: string;
+}
+
+/** A replacement that is only tried shows the manifest with the server's defaults, which are no differences. */
+export async function compare(
+  client: Client,
+  existing: Omit<Existing, "index">,
+  manifest: KubeObject,
+): Promise<Comparison> {
+  const { resource, live } = existing;
+  const { uid, finalizers, ownerReferences } = live.metadata;
+  let refusal: string | undefined;
+  const stored = await despiteConflicts(client, resource, live, ({ metadata: { resourceVersion } }) => {
+    const metadata = { ...manifest.metadata, uid, resourceVersion, finalizers, ownerReferences };
+    return client.replace(resource, { ...manifest, metadata }, { dryRun: true });
+  }).catch((error: unknown) => {
+    if (!hasStatus(error, 422)) throw error;
+    refusal = error.message;
+  });
+  // The tried replacement is given the live object's address, and with it whether it is headless.
+  const address = ["spec", "clusterIP"];
+  const tried = stored && isService(stored) ? withValue(stored, address, getIn(manifest, address)) : stored;
+  const declared = comparable(tried ?? manifest, manifest);
+  const running = comparable(authoredPart(live, declared), manifest);
+  // Labels and annotations that only the manifest has are simply added.
+  const metadata = applyPatch(declared.metadata, { ...running.metadata });
+  return { declared, running: { ...running, metadata }, refusal };
+}
+
+/** The feature's spec with the overrides under which `existing` stays exactly as it is. */
+export async function keepingDifferences(
+  client: Client,
+  given: FeatureSpec,
+  existing: Existing,
+): Promise<{ spec: FeatureSpec; diff: FieldChange[] }> {
+  const { live, index } = existing;
+  const manifestUnder = (spec: FeatureSpec): KubeObject => applyOverrides(spec).templates[index]?.manifest ?? live;
+  const key = overrideKey(live);
+  const shown = await compare(client, existing, manifestUnder(given));
+
+  let spec = withValue(given, ["patches", key], undefined);
+  const manifest = manifestUnder(spec);
+  const containers = applyOverrides(spec).templates.flatMap((template) => containersOf(template.manifest));
+  for (const { name, image } of containersOf(live)) {
+    const differs = containersOf(manifest).some((container) => container.name === name && container.image !== image);
+    // `images` goes by container name across the feature. A shared name is left to the patch.
+    const isUnique = containers.filter((container) => container.name === name).length === 1;
+    if (differs && isUnique) spec = withValue(spec, ["images", String(name)], image);
+  }
+
+  const { declared, running } = await compare(client, existing, manifestUnder(spec));
+  // A load balancer's node ports are handed out, and the server keeps them through any apply.
+  const [was, is] = [declared, running].map(
+    (object) => isService(object) && getIn(object, ["spec", "type"]) === "LoadBalancer",
+  );
+  const chosen = is && !was ? withoutNodePorts(running) : running;
+  spec = withValue(spec, ["patches", key], patchBetween(declared, chosen));
+
+  const count = replicasOf(live, replicasPathOf(manifest));
+  const initial = applyOverrides(spec).templates[index]?.replicas?.initial ?? replicasOf(manifest) ?? 1;
+  const scaled = count && count !== initial ? [{ path: "replicas", from: initial, to: count }] : [];
+  if (scaled.length > 0) spec = withValue(spec, ["replicas", key, "initial"], count);
+  return { spec, diff: [...diffOfValues(shown.declared, shown.running), ...scaled] };
+}
+
+/** The spec without the overrides that address this one object. */
+export function withoutOverridesFor(spec: FeatureSpec, object: KubeObject): FeatureSpec {
+  const paths = [
+    ...["patches", "replicas"].map((field) => [field, overrideKey(object)]),
+    ...containersOf(object).map(({ name }) => ["images", String(name)]),
+  ];
+  const rest = paths.reduce((left, path) => withValue(left, path, undefined), spec);
+  const emptied = (["patches", "replicas", "images"] as const).filter(
+    (field) => Object.keys(rest[field] ?? {}).length === 0,
+  );
+  return emptied.reduce((left, field) => withValue(left, [field], undefined), rest);
+}

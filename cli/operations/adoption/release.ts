@@ -1,0 +1,48 @@
+import type { Report } from "../../../shared/api/report.ts";
+import { isOurs, ownerOf, OWNERSHIP_ANNOTATIONS, OWNERSHIP_LABELS } from "../../../shared/engine/features/ownership.ts";
+import { look } from "../../../shared/engine/observe/cluster.ts";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import { keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import type { Resource } from "../../../shared/kubernetes/objects/resources.ts";
+import { sortedBy } from "../../../shared/util/json.ts";
+import { Ledger } from "../change-set.ts";
+import { exclusively, type CommandOptions } from "../exclusively.ts";
+import { findFeature } from "../find-feature.ts";
+import { findOurObjects, type Search } from "../full-scan.ts";
+import { despiteConflicts } from "../retry-on-conflict.ts";
+
+/** Hands the objects of these features back, running. A feature that is gone can be named too. */
+export function release(base: Client, names: readonly string[], options: CommandOptions): Promise<Report> {
+  return exclusively(base, options, async (client) => {
+    const [world, search] = await Promise.all([look(client), findOurObjects(client)]);
+    const owners = new Set(search.found.map(({ object }) => ownerOf(object).feature));
+    const ids = names.map((name) => (owners.has(name) ? name : findFeature(world, name).id));
+    const ledger = new Ledger(options.dryRun === true);
+    ledger.report.problems.push(...search.problems);
+    await releaseAll(
+      client,
+      search.found.filter(({ object }) => ids.includes(ownerOf(object).feature)),
+      ledger,
+    );
+    for (const id of ids) if (!owners.has(id)) ledger.note(`${id} has no objects that are ours.`);
+    return ledger.report;
+  });
+}
+
+export async function releaseAll(client: Client, found: Search["found"], ledger: Ledger): Promise<void> {
+  for (const { resource, object } of sortedBy(found, (item) => keyOf(item.object))) {
+    await ledger.write("release", object, () => unmark(client, resource, object), { feature: ownerOf(object).feature });
+  }
+}
+
+/** By patch: an apply that named only the marks would wipe all else that we have applied. */
+async function unmark(client: Client, resource: Resource, object: KubeObject): Promise<void> {
+  const erased = (keys: string[]): object => Object.fromEntries(keys.map((key) => [key, null]));
+  const metadata = { labels: erased(OWNERSHIP_LABELS), annotations: erased(OWNERSHIP_ANNOTATIONS) };
+  await despiteConflicts(
+    client,
+    resource,
+    object,
+    async (live) => isOurs(live) && client.patch(resource, live, { metadata }),
+  );
+}

@@ -1,0 +1,66 @@
+import { emptyReport, type Action, type Change, type Report } from "../../shared/api/report.ts";
+import { explainToPerson } from "../../shared/kubernetes/client/errors.ts";
+import { refOf, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
+
+type Details = Partial<Pick<Change, "feature" | "message" | "diff" | "reason">>;
+
+/** The report of a command that a person gave, filled in as it goes. In a preview it runs no write. */
+export class Ledger {
+  readonly report: Report & { notes: string[] };
+
+  constructor(dryRun: boolean) {
+    this.report = { ...emptyReport(dryRun), notes: [] };
+  }
+
+  get failed(): boolean {
+    return this.report.problems.length > 0;
+  }
+
+  /** False if the write failed. */
+  async write(
+    action: Action,
+    object: KubeObject,
+    write: () => Promise<unknown>,
+    details: Details = {},
+  ): Promise<boolean> {
+    const change: Change = {
+      action,
+      outcome: "planned",
+      reason: "Requested",
+      feature: "",
+      object: refOf(object),
+      ...details,
+    };
+    this.report.changes.push(change);
+    if (this.report.dryRun) return true;
+    try {
+      await write();
+      change.outcome = "done";
+    } catch (error) {
+      change.outcome = "failed";
+      change.message = `${action} failed: ${explainToPerson(error)}`;
+      this.report.problems.push({ subject: change.object, reason: "WriteFailed", message: change.message });
+    }
+    return change.outcome === "done";
+  }
+
+  keep(object: KubeObject, message: string, details: Details = {}): void {
+    this.report.changes.push({
+      action: "keep",
+      outcome: "held",
+      reason: "Kept",
+      feature: "",
+      object: refOf(object),
+      message,
+      ...details,
+    });
+  }
+
+  refuse(object: KubeObject, message: string): void {
+    this.report.problems.push({ subject: refOf(object), reason: "Refused", message });
+  }
+
+  note(text: string): void {
+    if (!this.report.notes.includes(text)) this.report.notes.push(text);
+  }
+}

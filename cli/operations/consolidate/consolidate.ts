@@ -1,0 +1,105 @@
+import { emptyReport, type Report, type Warning } from "../../../shared/api/report.ts";
+import { isOurs, ownerOf } from "../../../shared/engine/features/ownership.ts";
+import { failureOf, whole, type Reader } from "../../../shared/engine/observe/reader.ts";
+import { kindRef, refOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
+import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { InputError, UsageError } from "../../../shared/util/errors.ts";
+import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { mergeServices, servesXds } from "./merge.ts";
+import { referenceTo, REFERRING_KINDS } from "./references.ts";
+
+export interface ConsolidateOptions {
+  namespace: string;
+  /** Only these Services. */
+  only: readonly string[];
+  name?: string;
+}
+
+export type Consolidation = Report & { services: KubeObject[]; notes: string[] };
+
+/** Works out the Services that could replace several each. It only reads: host names may be compiled into clients. */
+export async function consolidate(
+  reader: Reader,
+  { namespace, only, name }: ConsolidateOptions,
+): Promise<Consolidation> {
+  const listing = await reader.list({ type: SERVICES, namespace }, whole);
+  const failure = failureOf(listing, SERVICES);
+  if (failure) throw new InputError(`cannot list the Services in ${namespace}: ${failure}`);
+  const names = listing.items.map(({ metadata }) => metadata.name);
+  if (names.length === 0) throw new InputError(`there are no Services in the namespace ${namespace}, if it exists`);
+  const missing = only.find((one) => !names.includes(one));
+  if (missing) throw new InputError(`there is no Service ${namespace}/${missing}${didYouMean(missing, names)}`);
+
+  const groups = mergeServices(
+    listing.items.filter(({ metadata }) => only.length === 0 || only.includes(metadata.name)),
+    name,
+  );
+  if (name && groups.length > 1)
+    throw new UsageError("--name fits one set of Services, and there are several: name those to merge");
+  const result: Consolidation = { ...emptyReport(true), services: [], notes: [] };
+  if (groups.length === 0)
+    result.notes.push(`No two${only.length > 0 ? " of these" : ""} Services in ${namespace} have the same selector.`);
+
+  const replaced: { old: KubeObject; stays: boolean }[] = [];
+  for (const group of groups) {
+    const [first] = group.replaces;
+    const all = group.replaces.map(({ metadata }) => metadata.name);
+    if ("clashes" in group || (name && names.includes(name) && !all.includes(name))) {
+      const clashes = "clashes" in group ? group.clashes : [`another Service is named ${name}`];
+      const subject = first ? refOf(first) : kindRef(SERVICES, namespace);
+      result.problems.push(
+        ...clashes.map((clash) => ({
+          subject,
+          reason: "Refused" as const,
+          message: `cannot merge ${all.join(", ")}: ${clash}`,
+        })),
+      );
+      continue;
+    }
+    const kept = group.service.metadata.name;
+    result.services.push(group.service);
+    replaced.push(...group.replaces.map((old) => ({ old, stays: old.metadata.name === kept })));
+    const going = all.filter((one) => one !== kept).join(" ");
+    result.notes.push(
+      `${kept} can replace ${all.join(", ")}. Once no client uses the old names: kubectl -n ${namespace} delete service ${going}`,
+    );
+    if (first && servesXds(first) && first.metadata.name !== kept) {
+      result.notes.push(
+        `Kusk builds no fleet while two Services have the xDS labels, so delete ${first.metadata.name} as you apply this.`,
+      );
+    }
+  }
+  if (replaced.length === 0) return result;
+  result.notes.push(
+    "Host names compiled into a client cannot be found. Kusk up to v1.5.0 has those of its auth and validator Services.",
+  );
+  result.warnings.push(
+    ...replaced.flatMap(({ old }) => ownedWarning(old)),
+    ...(await referenceWarnings(reader, replaced)),
+  );
+  return result;
+}
+
+function ownedWarning(service: KubeObject): Warning[] {
+  if (!isOurs(service)) return [];
+  const { feature } = ownerOf(service);
+  const message = `the feature ${feature} would put it back; instead of deleting it, run \`housekeeper disable ${feature}\``;
+  return [{ subject: refOf(service), reason: "StillNamed", message }];
+}
+
+async function referenceWarnings(reader: Reader, replaced: { old: KubeObject; stays: boolean }[]): Promise<Warning[]> {
+  const warnings = await mapInParallel(REFERRING_KINDS, async (type): Promise<Warning[]> => {
+    const listing = await reader.list({ type, anyVersion: true, large: true }, (object) =>
+      replaced.flatMap(({ old, stays }): Warning[] => {
+        const field = referenceTo(old, object);
+        const message = `${field} names the Service ${old.metadata.name}${stays ? ", whose name stays" : ""}`;
+        return field ? [{ subject: refOf(object), reason: "StillNamed", message }] : [];
+      }),
+    );
+    if (listing.state !== "failed") return listing.items.flat();
+    const message = `it could not be searched for the old names: ${listing.message}`;
+    return [...listing.items.flat(), { subject: kindRef(type), reason: "StillNamed", message }];
+  });
+  return warnings.flat();
+}

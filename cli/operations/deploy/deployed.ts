@@ -1,0 +1,67 @@
+import { CloudFormationClient, DescribeStacksCommand } from "@aws-sdk/client-cloudformation";
+import { CloudWatchLogsClient, DescribeSubscriptionFiltersCommand } from "@aws-sdk/client-cloudwatch-logs";
+import { DescribeAccessEntryCommand, type AccessEntry, type EKSClient } from "@aws-sdk/client-eks";
+import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
+import { errorName, explainAwsError, SDK_SETTINGS } from "../../../shared/aws/sdk.ts";
+import { messageOf } from "../../../shared/util/errors.ts";
+import { asObject, type JsonObject } from "../../../shared/util/json.ts";
+
+/** What stands in the AWS account for one cluster. Each reader gives undefined for what is confirmed absent. */
+
+export interface DeployedStack {
+  status: string;
+  /** Empty until a deploy has succeeded. Not validated: a newer release may have written it. */
+  options: JsonObject;
+  roleArn?: string;
+}
+
+export async function deployedStack(cluster: string, region?: string): Promise<DeployedStack | undefined> {
+  const cloudFormation = new CloudFormationClient({ ...SDK_SETTINGS, region });
+  try {
+    const { Stacks: [stack] = [] } = await cloudFormation.send(
+      new DescribeStacksCommand({ StackName: stackName(cluster) }),
+    );
+    const output = (key: string): string | undefined =>
+      stack?.Outputs?.find(({ OutputKey }) => OutputKey === key)?.OutputValue;
+    return {
+      status: stack?.StackStatus ?? "",
+      options: asObject(JSON.parse(output("Options") ?? "{}")),
+      roleArn: output("FunctionsRoleArn"),
+    };
+  } catch (error) {
+    // CloudFormation has no error of its own for this.
+    if (errorName(error) === "ValidationError" && messageOf(error).includes("does not exist")) return undefined;
+    throw explainAwsError(error, "cloudformation:DescribeStacks");
+  }
+}
+
+/** The patterns of the audit log group's subscriptions, by name. */
+export async function auditSubscriptions(cluster: string, region?: string): Promise<Map<string, string> | undefined> {
+  const logs = new CloudWatchLogsClient({ ...SDK_SETTINGS, region });
+  const answer = await unlessAbsent(
+    logs.send(new DescribeSubscriptionFiltersCommand({ logGroupName: auditLogGroup(cluster) })),
+    "logs:DescribeSubscriptionFilters",
+  );
+  return (
+    answer &&
+    new Map(answer.subscriptionFilters?.map((filter) => [filter.filterName ?? "", filter.filterPattern ?? ""]))
+  );
+}
+
+export async function accessEntry(
+  eks: EKSClient,
+  clusterName: string,
+  principalArn: string,
+): Promise<AccessEntry | undefined> {
+  const request = eks.send(new DescribeAccessEntryCommand({ clusterName, principalArn }));
+  return (await unlessAbsent(request, "eks:DescribeAccessEntry"))?.accessEntry;
+}
+
+async function unlessAbsent<T>(request: Promise<T>, permission: string): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (errorName(error) === "ResourceNotFoundException") return undefined;
+    throw explainAwsError(error, permission);
+  }
+}

@@ -1,0 +1,47 @@
+import { INSTALL_AGAIN } from "../../../shared/api/names.ts";
+import type { Configuration } from "../../../shared/engine/observe/snapshot.ts";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import { describeObject, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
+import { getIn, objectsIn } from "../../../shared/util/json.ts";
+import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { policyManifests } from "../install/own-manifests.ts";
+import { guessResource } from "../known-kinds.ts";
+import { failed, ok, warning, type Verdict } from "./finding.ts";
+
+/** What only `install` writes, so that no pass would put it back. */
+
+export async function judgeFeatureRoles(
+  client: Client,
+  { features, settings }: Configuration,
+): Promise<Verdict | Verdict[]> {
+  const active = features.filter(({ fault, spec }) => !fault && !spec.suspend && !settings.suspend);
+  const manifests = active.flatMap(({ templates }) => templates.map(({ manifest }) => manifest)).filter(isRbac);
+  if (manifests.length === 0) return [];
+
+  const live = await readAll(client, manifests);
+  const missing = manifests.filter((_, index) => !live[index]);
+  if (missing.length === 0) return ok(`all ${manifests.length} roles and bindings exist`);
+  return failed(`missing: ${missing.map(describeObject).join(", ")}`, INSTALL_AGAIN);
+}
+
+export async function judgeFlagPolicy(
+  client: Client,
+  { settings: { flagNamespace } }: Configuration,
+): Promise<Verdict> {
+  const manifests = policyManifests(flagNamespace);
+  const live = await readAll(client, manifests);
+  // Passes ignore a FlagService elsewhere, so without the policy people only learn of it later.
+  if (live.includes(undefined)) return warning(`nothing refuses a FlagService outside ${flagNamespace}`, INSTALL_AGAIN);
+  if (expressionsOf(live) === expressionsOf(manifests)) return ok(`FlagServices are admitted only in ${flagNamespace}`);
+  return failed(`it does not match the settings' flagNamespace, ${flagNamespace}`, INSTALL_AGAIN);
+}
+
+function readAll(client: Client, manifests: readonly KubeObject[]): Promise<(KubeObject | undefined)[]> {
+  return mapInParallel(manifests, (manifest) => client.get(guessResource(manifest), manifest.metadata));
+}
+
+function expressionsOf(objects: readonly unknown[]): string {
+  const validations = objects.flatMap((object) => objectsIn(getIn(object, ["spec", "validations"])));
+  return JSON.stringify(validations.map(({ expression }) => expression));
+}

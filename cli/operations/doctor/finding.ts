@@ -1,0 +1,39 @@
+import { messageOf } from "../../../shared/util/errors.ts";
+
+/** The result of one check. A warning leaves Housekeeper working, if more slowly, or is a doubt. */
+export interface Finding {
+  check: string;
+  status: "ok" | "warning" | "failed";
+  message: string;
+  fix?: string;
+}
+
+export type Verdict = Omit<Finding, "check">;
+
+export function ok(message: string): Verdict {
+  return { status: "ok", message };
+}
+
+export function warning(message: string, fix?: string): Verdict {
+  return { status: "warning", message, fix };
+}
+
+export function failed(message: string, fix?: string): Verdict {
+  return { status: "failed", message, fix };
+}
+
+/** A check that cannot be made has failed, and the others go on. */
+export async function check(
+  name: string,
+  judge: () => Verdict | Verdict[] | Promise<Verdict | Verdict[]>,
+): Promise<Finding[]> {
+  try {
+    return [await judge()].flat().map((verdict) => ({ check: name, ...verdict }));
+  } catch (error) {
+    return [{ check: name, ...failed(`could not be checked: ${messageOf(error)}`) }];
+  }
+}
+
+export function anyFailed(findings: readonly Finding[]): boolean {
+  return findings.some(({ status }) => status === "failed");
+}

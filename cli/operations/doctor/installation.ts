@@ -1,0 +1,104 @@
+import { INSTALL_AGAIN, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import { describeSubject, type Problem } from "../../../shared/api/report.ts";
+import { DEFAULT_WAKING_RESOURCES } from "../../../shared/aws/lambda/audit-filter.ts";
+import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
+import { ClusterUnreachable, observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
+import type { Configuration, Findings } from "../../../shared/engine/observe/snapshot.ts";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
+import { crdName, CRDS, FEATURE_SERVICES, FLAG_SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
+import { getIn, objectsIn } from "../../../shared/util/json.ts";
+import type { Grant } from "../install/grants.ts";
+import { grantsFor } from "../install/plurals.ts";
+import { judgeFeatureRoles, judgeFlagPolicy } from "./administered.ts";
+import { check, failed, ok, warning, type Finding, type Verdict } from "./finding.ts";
+import { judgePermissions } from "./permissions.ts";
+import type { StackDiagnosis } from "./stack.ts";
+
+/** Checks what is in the cluster. Without `stack`, kinds are compared with the default filter. */
+export async function diagnoseInstallation(client: Client, stack?: StackDiagnosis): Promise<Finding[]> {
+  let configuration: Configuration & Findings;
+  try {
+    configuration = await observeConfiguration(new ClusterReader(client));
+  } catch (error) {
+    if (!(error instanceof ClusterUnreachable)) throw error;
+    return check("API server", () => failed(error.message, "check your route to it, and that it knows your identity"));
+  }
+
+  const crds = await check("CRDs", () => judgeCrds(client));
+  // Everything else would only repeat that nothing is installed.
+  if (configuration.problems.some(({ reason }) => reason === "NotInstalled")) return crds;
+
+  const { grants } = await grantsFor(configuration, client);
+  const others = await Promise.all([
+    check("Settings", () => judgeSettings(configuration)),
+    check("Features", () => judgeFeatures(configuration)),
+    check("Permissions", () => judgePermissions(client, grants).catch(unlessForbidden)),
+    check("Features' roles", () => judgeFeatureRoles(client, configuration).catch(unlessForbidden)),
+    check("Flag policy", () => judgeFlagPolicy(client, configuration).catch(unlessForbidden)),
+    check("Waking kinds", () => (stack && !stack.waking ? [] : judgeWaking(grants, stack?.waking, stack?.cluster))),
+  ]);
+  return [...crds, ...others.flat()];
+}
+
+/** Says nothing against the installation, only that the person who asks may not look. */
+function unlessForbidden(error: unknown): Verdict {
+  if (!hasStatus(error, 403)) throw error;
+  return warning(`not checked: ${error.message}`, "run `housekeeper doctor` as an administrator");
+}
+
+async function judgeCrds(client: Client): Promise<Verdict> {
+  const names = [FEATURE_SERVICES, FLAG_SERVICES].map(crdName);
+  const crds = await Promise.all(names.map((name) => client.get(CRDS, { name })));
+  const unserved = names.filter((_, index) => {
+    const crd = crds[index];
+    const conditions = objectsIn(getIn(crd, ["status", "conditions"]));
+    return (
+      crd?.metadata.deletionTimestamp ||
+      !conditions.some(({ type, status }) => type === "Established" && status === "True")
+    );
+  });
+  if (unserved.length === 0) return ok(names.join(", "));
+  return failed(`missing or being deleted: ${unserved.join(", ")}`, "run `housekeeper install`");
+}
+
+function judgeSettings({ problems, settings }: Configuration & Findings): Verdict | Verdict[] {
+  const edit = `kubectl edit configmap ${SETTINGS_NAME} --namespace ${SYSTEM_NAMESPACE}`;
+  const fixOf = ({ reason, message }: Problem): string | undefined =>
+    reason === "InvalidSettings" && !message.includes(INSTALL_AGAIN) ? edit : undefined;
+
+  if (problems.length > 0) {
+    return problems.map((problem) => failed(`${describeSubject(problem.subject)}: ${problem.message}`, fixOf(problem)));
+  }
+  if (settings.suspend) return warning("`suspend` is set, so no pass changes any feature", edit);
+  return ok(`grace period ${settings.gracePeriod}, at most ${settings.maxRemovals} removals at once`);
+}
+
+function judgeFeatures({ features }: Configuration): Verdict | Verdict[] {
+  if (features.length === 0)
+    return warning("there are none", "run `housekeeper install` with --catalog NAME or -f PATH");
+  const faults = features.flatMap(({ id, fault, object: { kind, metadata } }) => {
+    const edit = `kubectl edit ${kind.toLowerCase()} ${metadata.name}${metadata.namespace ? ` --namespace ${metadata.namespace}` : ""}`;
+    return fault ? [failed(`${id}: ${fault.message}`, edit)] : [];
+  });
+  return faults.length > 0 ? faults : ok(`${features.length} valid`);
+}
+
+function judgeWaking(grants: readonly Grant[], deployed: readonly string[] | undefined, cluster = "NAME"): Verdict {
+  // Demand is only listed, cluster-wide. What features hold is patched under any name, unless `install` makes it.
+  const watched = grants.filter(
+    ({ namespace, resource, verbs, names }) =>
+      !names && !resource.includes("/") && (verbs.includes("patch") || (!namespace && verbs.join() === "list")),
+  );
+  const waking = deployed ?? DEFAULT_WAKING_RESOURCES;
+  const missed = [...new Set(watched.map(({ resource }) => resource))].filter((resource) => !waking.includes(resource));
+  const filter = deployed ? "the deployed filter" : "the default filter";
+  if (missed.length === 0) return ok(`${filter} passes every kind that features read or hold`);
+
+  // The flag replaces the stack's whole list.
+  const extra = [...waking, ...missed].filter((resource) => !DEFAULT_WAKING_RESOURCES.includes(resource));
+  return warning(
+    `${filter} misses ${missed.join(", ")}, so changes to them wait for a tick`,
+    `housekeeper deploy --cluster ${cluster}${extra.map((resource) => ` --wake-on ${resource}`).join("")}`,
+  );
+}

@@ -1,0 +1,51 @@
+import { FUNCTIONS_GROUP, FUNCTIONS_USER, INSTALL_AGAIN } from "../../../shared/api/names.ts";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import { getIn, groupBy } from "../../../shared/util/json.ts";
+import { mapInParallel } from "../../../shared/util/parallel.ts";
+import type { Grant } from "../install/grants.ts";
+import { failed, ok, type Verdict } from "./finding.ts";
+
+interface Permission {
+  grant: Grant;
+  verb: string;
+  name?: string;
+}
+
+/** Asks the API server's own authorizer, as the functions' user, about each right that the features need. */
+export async function judgePermissions(client: Client, grants: readonly Grant[]): Promise<Verdict | Verdict[]> {
+  const permissions = grants.flatMap((grant) =>
+    grant.verbs.flatMap((verb) => (grant.names ?? [undefined]).map((name) => ({ grant, verb, name }))),
+  );
+  const allowed = await mapInParallel(permissions, (permission) => isAllowed(client, permission));
+  const lacking = permissions.filter((_, index) => !allowed[index]);
+  if (lacking.length === 0) return ok(`the functions have all ${permissions.length} that they need`);
+  return [...groupBy(lacking, ({ grant }) => grant.namespace)].map(([namespace, inNamespace]) =>
+    failed(
+      `${namespace ? `in ${namespace}` : "cluster-wide"}, the functions may not ${describe(inNamespace)}`,
+      INSTALL_AGAIN,
+    ),
+  );
+}
+
+async function isAllowed(client: Client, { grant, verb, name }: Permission): Promise<boolean> {
+  const [resource, subresource] = grant.resource.split("/");
+  const review = await client.request({
+    method: "POST",
+    path: "/apis/authorization.k8s.io/v1/subjectaccessreviews",
+    body: {
+      spec: {
+        user: FUNCTIONS_USER,
+        groups: [FUNCTIONS_GROUP, "system:authenticated"],
+        resourceAttributes: { namespace: grant.namespace, group: grant.group, resource, subresource, verb, name },
+      },
+    },
+  });
+  return getIn(review, ["status", "allowed"]) === true;
+}
+
+function describe(permissions: readonly Permission[]): string {
+  const byResource = groupBy(permissions, ({ grant }) => [grant.resource, grant.group].filter(Boolean).join("."));
+  return [...byResource]
+    .map(([resource, same]) => `${[...new Set(same.map(({ verb }) => verb))].join(", ")} ${resource}`)
+    .join("; ");
+}

@@ -1,0 +1,66 @@
+import type { Cluster } from "@aws-sdk/client-eks";
+import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
+import type { StackOptions } from "../../../infra/stack/options.ts";
+import { SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import { eksConnection } from "../../../shared/aws/eks/connection.ts";
+import { Client } from "../../../shared/kubernetes/client/client.ts";
+import { CONFIG_MAPS } from "../../../shared/kubernetes/objects/resources.ts";
+import { messageOf } from "../../../shared/util/errors.ts";
+import { auditSubscriptions } from "../deploy/deployed.ts";
+import { judgeAuditLogging, judgeAuthenticationMode, judgeEndpoint } from "./eks-cluster.ts";
+import { check, failed, ok, warning, type Finding, type Verdict } from "./finding.ts";
+
+/** AWS's documents give both two and five as the most subscriptions that a log group may have. */
+const SUBSCRIPTIONS_SURELY_ALLOWED = 2;
+const CLUSTER_PATIENCE_MS = 5000;
+
+/** Finds in seconds what would otherwise roll a stack back after minutes, or leave it deployed and useless. */
+export async function preflight(cluster: Cluster, options: StackOptions, region: string): Promise<Finding[]> {
+  const logging = judgeAuditLogging(cluster, options);
+  const findings = await Promise.all([
+    check("Authentication mode", () => judgeAuthenticationMode(cluster)),
+    check("Endpoint", () => judgeEndpoint(cluster, options)),
+    check("Audit logging", () => logging),
+    check("Audit log group", () =>
+      options.scheduleOnly || logging.status !== "ok" ? [] : judgeLogGroup(options, region),
+    ),
+    check("Topic", () => (options.topic ? judgeTopic(options.topic, region) : [])),
+    check("Installation", () => judgeInstallation(options, region)),
+  ]);
+  return findings.flat();
+}
+
+async function judgeLogGroup({ cluster }: StackOptions, region: string): Promise<Verdict> {
+  const group = auditLogGroup(cluster);
+  const subscriptions = await auditSubscriptions(cluster, region);
+  if (!subscriptions) {
+    return failed(
+      `${group} does not exist`,
+      "EKS makes it within minutes of audit logging being turned on: try again then",
+    );
+  }
+  if (subscriptions.has(stackName(cluster)) || subscriptions.size < SUBSCRIPTIONS_SURELY_ALLOWED) return ok(group);
+  return warning(
+    `${group} already has the subscriptions ${[...subscriptions.keys()].join(", ")}`,
+    "if CloudWatch refuses one more, remove one of them or deploy with --schedule-only",
+  );
+}
+
+function judgeTopic(topic: string, region: string): Verdict {
+  if (topic.split(":")[3] === region) return ok(topic);
+  return failed(`${topic} is not in ${region}, and an alarm cannot notify another region`, `name a topic in ${region}`);
+}
+
+/** Never a failure: whoever deploys need not have access to the cluster, and may install afterwards. */
+async function judgeInstallation({ cluster }: StackOptions, region: string): Promise<Verdict> {
+  const install = `run \`housekeeper install --eks ${cluster}\` as an administrator of the cluster`;
+  try {
+    const client = new Client(eksConnection(cluster, region), { timeoutMs: CLUSTER_PATIENCE_MS });
+    const settings = await client.get(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: SETTINGS_NAME });
+    return settings
+      ? ok("Housekeeper is installed")
+      : warning("Housekeeper is not installed, so passes will fail", install);
+  } catch (error) {
+    return warning(`cannot be seen from here: ${messageOf(error)}`, `if you have not yet, ${install}`);
+  }
+}

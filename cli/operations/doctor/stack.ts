@@ -1,0 +1,69 @@
+import type { AccessEntry } from "@aws-sdk/client-eks";
+import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
+import { parseStackOptions } from "../../../infra/stack/options.ts";
+import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../../shared/api/names.ts";
+import { describeCluster, eksClient } from "../../../shared/aws/eks/cluster.ts";
+import { resourcesInPattern } from "../../../shared/aws/lambda/audit-filter.ts";
+import { accessEntry, auditSubscriptions, deployedStack, type DeployedStack } from "../deploy/deployed.ts";
+import { judgeAuditLogging, judgeAuthenticationMode, judgeEndpoint } from "./eks-cluster.ts";
+import { check, failed, ok, warning, type Finding, type Verdict } from "./finding.ts";
+
+export interface StackDiagnosis {
+  cluster: string;
+  findings: Finding[];
+  /** The resources that the deployed filter passes, if there is one. */
+  waking?: string[];
+}
+
+/** Checks the AWS side of a cluster. It throws if the cluster itself cannot be described. */
+export async function diagnoseStack(name: string): Promise<StackDiagnosis> {
+  const eks = eksClient();
+  const cluster = await describeCluster(eks, name);
+  const deploy = `housekeeper deploy --cluster ${name}`;
+  // Serverless skips a deploy that changes nothing, and CloudFormation would not repair drift anyway.
+  const redeploy = `${deploy} --remove, then deploy again`;
+
+  let stack: DeployedStack | undefined;
+  let options = parseStackOptions({ cluster: name });
+  let waking: string[] | undefined;
+
+  const findings = await check("Stack", async () => {
+    stack = await deployedStack(name);
+    if (!stack?.roleArn) return failed(`${stackName(name)} is not deployed`, deploy);
+    options = parseStackOptions(stack.options);
+    const state = `${stackName(name)} is ${stack.status}`;
+    return /ROLLBACK|FAILED/.test(stack.status)
+      ? warning(state, `see its events in CloudFormation, then ${deploy}`)
+      : ok(state);
+  });
+  const roleArn = stack?.roleArn;
+
+  const others = await Promise.all([
+    check("Authentication mode", () => judgeAuthenticationMode(cluster)),
+    check("Access entry", async () =>
+      roleArn ? judgeEntry(await accessEntry(eks, name, roleArn), roleArn, redeploy) : [],
+    ),
+    check("Endpoint", () => judgeEndpoint(cluster, options)),
+    check("Audit logging", () => judgeAuditLogging(cluster, options)),
+    check("Subscription", async () => {
+      if (!roleArn || options.scheduleOnly) return [];
+      const pattern = (await auditSubscriptions(name))?.get(stackName(name));
+      if (pattern === undefined) return failed(`${auditLogGroup(name)} has none for this stack`, redeploy);
+      waking = resourcesInPattern(pattern);
+      return ok(`on ${auditLogGroup(name)}`);
+    }),
+  ]);
+  return { cluster: name, findings: [...findings, ...others.flat()], waking };
+}
+
+function judgeEntry(entry: AccessEntry | undefined, roleArn: string, redeploy: string): Verdict {
+  if (!entry) return failed(`there is none for ${roleArn}`, redeploy);
+  const mend = `aws eks update-access-entry --cluster-name ${entry.clusterName} --principal-arn ${roleArn} --username ${FUNCTIONS_USER} --kubernetes-groups ${FUNCTIONS_GROUP}`;
+  if (!entry.kubernetesGroups?.includes(FUNCTIONS_GROUP)) {
+    return failed(`it lacks the group ${FUNCTIONS_GROUP}, so the functions have no rights`, mend);
+  }
+  if (entry.username !== FUNCTIONS_USER) {
+    return failed(`its user is ${entry.username}, not ${FUNCTIONS_USER}, so a pass's own writes wake another`, mend);
+  }
+  return ok(`${roleArn} is the user ${FUNCTIONS_USER}`);
+}

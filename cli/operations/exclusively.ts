@@ -1,0 +1,47 @@
+import type { Report } from "../../shared/api/report.ts";
+import { acquireLease, type LeaseOptions } from "../../shared/engine/execute/lease.ts";
+import { runPass } from "../../shared/engine/pass.ts";
+import type { Client } from "../../shared/kubernetes/client/client.ts";
+import { explainToPerson, hasStatus } from "../../shared/kubernetes/client/errors.ts";
+import { InputError } from "../../shared/util/errors.ts";
+
+export interface CommandOptions extends Omit<LeaseOptions, "whenBusy"> {
+  dryRun?: boolean;
+}
+
+/** Runs a command that writes, with no pass writing beside it. Word left meanwhile is answered with a pass. */
+export async function exclusively(
+  client: Client,
+  options: CommandOptions & { answersWord?: boolean },
+  command: (client: Client) => Promise<Report>,
+): Promise<Report> {
+  const { dryRun, signal, answersWord = true } = options;
+  if (dryRun) return command(client.with({ signal }));
+  const lease = await acquireLease(client.with({ signal }), { ...options, whenBusy: "wait" }).catch(
+    (error: unknown) => {
+      throw new InputError(
+        `cannot take the Lease: ${explainToPerson(error)}${hasStatus(error, 404) ? "; run `housekeeper install`" : ""}`,
+      );
+    },
+  );
+  if (!lease) throw new Error("the Lease was not waited for");
+
+  let report: Report;
+  let woken: boolean;
+  try {
+    report = await command(client.with({ signal: lease.signal }));
+    woken = answersWord && (await lease.releaseUnlessWoken().catch(() => false));
+  } finally {
+    await lease.abandon();
+  }
+  return woken ? followedBy(report, await runPass(client, { ...options, whenBusy: "leaveWord" })) : report;
+}
+
+export function followedBy(first: Report, second: Report): Report {
+  return {
+    ...first,
+    ...second,
+    changes: [...first.changes, ...second.changes],
+    problems: [...first.problems, ...second.problems],
+  };
+}

@@ -1,0 +1,129 @@
+import { API_VERSION, GROUP } from "../../../shared/api/names.ts";
+import type { Warning } from "../../../shared/api/report.ts";
+import type { BareDefinition } from "../../../shared/engine/observe/source-matches.ts";
+import { KUSK_APIS } from "../../../shared/engine/observe/sources.ts";
+import {
+  describeObject,
+  groupOf,
+  isKubeObject,
+  keyOf,
+  type KubeObject,
+} from "../../../shared/kubernetes/objects/object.ts";
+import { FEATURE_SERVICES, FLAG_SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
+import { Unreadable } from "../../../shared/openapi/text.ts";
+import { parseDocuments } from "../../../shared/openapi/yaml.ts";
+import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { clip } from "../../../shared/util/errors.ts";
+import { isObject, sameJson, type JsonObject } from "../../../shared/util/json.ts";
+import { isInstallable } from "../install/choose-features.ts";
+import { seemsClusterScoped } from "../known-kinds.ts";
+import type { UserFile } from "./read.ts";
+
+/** Where an object stands: in which text, and under which path from the list of its documents. */
+export interface Origin {
+  file: string;
+  text: string;
+  path: PropertyKey[];
+  object: KubeObject;
+}
+
+export interface Contents {
+  objects: KubeObject[];
+  /** Bare definitions, and whatever could not be read: it may have been a definition. */
+  definitions: BareDefinition[];
+  origins: Map<string, Origin>;
+  warnings: Warning[];
+}
+
+const DEFINITION_KEYS = ["openapi", "swagger", "paths", "info", "x-kusk", "x-housekeeper"];
+const OWN_KINDS = [FEATURE_SERVICES.kind, FLAG_SERVICES.kind];
+/** Passed over for a slip in its spelling, an object of these kinds would read as "asks for nothing". */
+const KINDS_THAT_MATTER = ["API", "ConfigMap", "StaticRoute", ...OWN_KINDS];
+const JUDGED_GROUPS = ["", groupOf(KUSK_APIS.apiVersion)];
+
+/** Sorts the documents of the user's files into definitions and manifests. */
+export function contentsOf(files: readonly UserFile[]): Contents {
+  const contents: Contents = { objects: [], definitions: [], origins: new Map(), warnings: [] };
+  for (const userFile of files) {
+    try {
+      if ("problem" in userFile) throw new Unreadable(userFile.problem);
+      addFile(contents, userFile);
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      contents.definitions.push({ file: userFile.file, problem: error.message });
+    }
+  }
+  return contents;
+}
+
+function looksLikeDefinition(document: unknown): boolean {
+  if (!isObject(document)) return !Array.isArray(document);
+  return !("kind" in document) && DEFINITION_KEYS.some((key) => key in document);
+}
+
+function addFile(contents: Contents, { file, text, named }: UserFile & { text: string }): void {
+  const documents = [...parseDocuments(text).entries()].filter(([, document]) => document !== null);
+  if (documents.every(([, document]) => looksLikeDefinition(document))) {
+    contents.definitions.push({ file, text });
+    return;
+  }
+  const add = (document: unknown, path: PropertyKey[], where: string): void => {
+    const refuse = (cause: string): void => void contents.definitions.push({ file, problem: where + cause });
+    if (looksLikeDefinition(document)) {
+      contents.definitions.push({ file, key: where.replace(/: $/, ""), text: JSON.stringify(document) });
+    } else if (isList(document)) {
+      document.items.forEach((item, index) =>
+        add(typedItem(document, item), [...path, "items", index], `${where}item ${index + 1}: `),
+      );
+    } else if (isKubeObject(document)) {
+      const cause = addObject(contents, { file, text, path, object: withNamespace(document) });
+      if (cause) refuse(cause);
+    } else if (isObject(document) && KINDS_THAT_MATTER.includes(String(document.kind))) {
+      refuse(`a ${String(document.kind)} needs apiVersion and metadata.name`);
+    } else if (named) {
+      refuse("it is neither an OpenAPI definition nor a Kubernetes manifest");
+    } else {
+      const message = `${where}passed over: it is neither an OpenAPI definition nor a Kubernetes manifest`;
+      contents.warnings.push({ subject: { file }, reason: "SkippedFile", message });
+    }
+  };
+  for (const [index, document] of documents)
+    add(document, [index], documents.length > 1 ? `document ${index + 1}: ` : "");
+}
+
+function isList(document: unknown): document is JsonObject & { items: unknown[] } {
+  return isObject(document) && String(document.kind).endsWith("List") && Array.isArray(document.items);
+}
+
+/** The items of a list straight from the API server do not name their type. */
+function typedItem({ apiVersion, kind }: JsonObject, item: unknown): unknown {
+  return isObject(item) && kind !== "List" ? { apiVersion, kind: String(kind).replace(/List$/, ""), ...item } : item;
+}
+
+function withNamespace(object: KubeObject): KubeObject {
+  const { namespace, ...metadata } = object.metadata;
+  return {
+    ...object,
+    metadata: seemsClusterScoped(object.kind) ? metadata : { ...metadata, namespace: namespace ?? "default" },
+  };
+}
+
+/** Returns why the object cannot be used, if it cannot. */
+function addObject({ objects, origins }: Contents, origin: Origin): string | undefined {
+  const { object } = origin;
+  const spelling = object.kind.normalize("NFKC").replace(/\W/g, "").toLowerCase();
+  const meant = KINDS_THAT_MATTER.find((kind) => kind !== object.kind && kind.toLowerCase() === spelling);
+  const isOurGroup = groupOf(object.apiVersion) === GROUP;
+  if (isOurGroup ? !OWN_KINDS.includes(object.kind) : meant && JUDGED_GROUPS.includes(groupOf(object.apiVersion))) {
+    return `${object.apiVersion} has no kind "${clip(object.kind, 60)}"${didYouMean(meant ?? object.kind, KINDS_THAT_MATTER)}`;
+  }
+  if (OWN_KINDS.includes(object.kind) && !isOurGroup) {
+    return `${describeObject(object)} must have apiVersion ${API_VERSION}`;
+  }
+  const earlier = origins.get(keyOf(object));
+  if (earlier && sameJson(earlier.object, object)) return undefined;
+  if (earlier && isInstallable(object)) return `${describeObject(object)} is also in ${earlier.file}, and differs`;
+  origins.set(keyOf(object), earlier ?? origin);
+  objects.push(object);
+  return undefined;
+}

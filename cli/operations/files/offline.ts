@@ -1,0 +1,38 @@
+import { observe } from "../../../shared/engine/observe/observe.ts";
+import { decide, type Decision } from "../../../shared/engine/plan/decide.ts";
+import { groupKindOf, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { FEATURE_SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
+import { combined, hasOnlyOverrides, isSettings } from "../install/choose-features.ts";
+import { installationManifest, settingsManifest } from "../install/own-manifests.ts";
+import { catalogFeatures, imageFor, NO_CHOICES, type Release } from "../install/release-contents.ts";
+import type { Contents } from "./contents.ts";
+import { emptyReader } from "./overlay-reader.ts";
+
+const DEFAULT_CATALOG = "kusk";
+
+/** What a pass would decide in an empty cluster that held just these files, and these catalogs. */
+export async function decideOffline(contents: Contents, release: Release, catalogs?: string[]): Promise<Decision> {
+  const isFeature = (object: KubeObject): boolean => groupKindOf(object) === groupKindOf(FEATURE_SERVICES);
+  const own = contents.objects.filter(isFeature);
+  // A file of overrides means nothing without the feature that it overrides.
+  const overridden = new Set(own.filter(hasOnlyOverrides).map(keyOf));
+  const implied = [...release.catalogs].flatMap(([name, features]) =>
+    features.some((one) => overridden.has(keyOf(one))) ? name : [],
+  );
+  const choices = { ...NO_CHOICES, catalogs: catalogs ?? (own.length > 0 ? implied : [DEFAULT_CATALOG]) };
+  const catalog = catalogFeatures(release, choices);
+  const objects = [
+    ...contents.objects.filter((object) => !isFeature(object)),
+    ...combined(catalog, own),
+    ...(contents.objects.some(isSettings) ? [] : [settingsManifest()]),
+    installationManifest({
+      ...choices,
+      version: release.version,
+      flagdImage: imageFor(release, choices, "flagd"),
+      rbac: [],
+    }),
+  ];
+  const world = await observe(emptyReader(Date.now()), { files: { objects, definitions: contents.definitions } });
+  // With no cluster, no role has been installed or left out.
+  return decide({ ...world, installation: undefined }, { dryRun: true });
+}

@@ -1,0 +1,60 @@
+import { OPERATOR_FIELDS } from "../../../shared/api/feature-service.ts";
+import { scopeMismatch, type Query, type Reader } from "../../../shared/engine/observe/reader.ts";
+import { groupKindOf, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { FEATURE_SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
+import { asObject, groupBy } from "../../../shared/util/json.ts";
+import { guessResource } from "../known-kinds.ts";
+
+/** A cluster with nothing in it, which serves every kind. */
+export function emptyReader(now: number): Reader {
+  return {
+    now: () => now,
+    list({ type, namespace }) {
+      const resource = "plural" in type ? type : guessResource(type, namespace);
+      const message = scopeMismatch(resource, namespace);
+      return Promise.resolve(
+        message ? { items: [], state: "wrongScope", message } : { items: [], state: "complete", resource },
+      );
+    },
+  };
+}
+
+/** What `base` would read if these objects had been applied. */
+export function overlayReader(base: Reader, objects: readonly KubeObject[]): Reader {
+  return {
+    now: () => base.now(),
+    async list(query, pick) {
+      const ofKind = objects.filter((object) => groupKindOf(object) === groupKindOf(query.type));
+      // Two files may hold one object, as overlays for two environments do. Both count.
+      const laid = groupBy(ofKind, keyOf);
+      const listing = await base.list(query, (live) => {
+        const versions = laid.get(keyOf(live))?.map((object) => appliedOver(live, object));
+        if (!versions) return pick(live);
+        laid.set(keyOf(live), versions);
+        return undefined;
+      });
+      const added = [...laid.values()]
+        .flat()
+        .filter((object) => answers(query, object))
+        .map((object) => pick(object));
+      return { ...listing, items: [...listing.items, ...added.filter((item) => item !== undefined)] };
+    },
+  };
+}
+
+/** Applying an author's file leaves the operator's fields in place. */
+function appliedOver(live: KubeObject, object: KubeObject): KubeObject {
+  if (groupKindOf(object) !== groupKindOf(FEATURE_SERVICES)) return object;
+  const kept = Object.entries(asObject(live.spec)).filter(([field]) => OPERATOR_FIELDS.includes(field));
+  return { ...object, spec: { ...Object.fromEntries(kept), ...asObject(object.spec) } };
+}
+
+function answers({ namespace, name, labels = {} }: Query, { metadata }: KubeObject): boolean {
+  return (
+    (!namespace || namespace === metadata.namespace) &&
+    (!name || name === metadata.name) &&
+    Object.entries(labels).every(([key, value]) =>
+      value === true ? metadata.labels?.[key] !== undefined : String(metadata.labels?.[key]) === value,
+    )
+  );
+}

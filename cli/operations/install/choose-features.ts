@@ -1,0 +1,121 @@
+import { OPERATOR_FIELDS } from "../../../shared/api/feature-service.ts";
+import { LABEL, SETTINGS_KEY, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import type { Problem } from "../../../shared/api/report.ts";
+import { readFeatureService } from "../../../shared/engine/features/parse.ts";
+import { readSettings } from "../../../shared/engine/features/settings.ts";
+import { applyPatch } from "../../../shared/kubernetes/apply/patch.ts";
+import {
+  bareObject,
+  groupKindOf,
+  isKubeObject,
+  keyOf,
+  refOf,
+  type KubeObject,
+} from "../../../shared/kubernetes/objects/object.ts";
+import { CONFIG_MAPS, FEATURE_SERVICES, FLAG_SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
+import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { asArray, asObject, getIn, uniqueBy } from "../../../shared/util/json.ts";
+
+/** Which of the catalogs' features and the user's files `install` applies. */
+
+export const INSTALL_MANAGER = "housekeeper-install";
+
+export interface Standing {
+  /** The FeatureServices in the cluster. */
+  features: readonly KubeObject[];
+}
+
+export interface Chosen {
+  catalog: KubeObject[];
+  own: KubeObject[];
+  /** The settings, if they are among the files and valid. */
+  given?: KubeObject;
+  problems: Problem[];
+  notes: string[];
+}
+
+export function isSettings(object: KubeObject): boolean {
+  return keyOf(object) === keyOf(bareObject(CONFIG_MAPS, SETTINGS_NAME, SYSTEM_NAMESPACE));
+}
+
+export function isInstallable(object: KubeObject): boolean {
+  return isSettings(object) || [FEATURE_SERVICES, FLAG_SERVICES].map(groupKindOf).includes(groupKindOf(object));
+}
+
+export function hasResources(feature: KubeObject): boolean {
+  return getIn(feature, ["spec", "resources"]) !== undefined;
+}
+
+export function hasOnlyOverrides({ kind, spec }: KubeObject): boolean {
+  const fields = Object.keys(asObject(spec));
+  return (
+    kind === FEATURE_SERVICES.kind && fields.length > 0 && fields.every((field) => OPERATOR_FIELDS.includes(field))
+  );
+}
+
+/** What is invalid is withheld, so that it cannot replace what works. */
+export function chooseFeatures(offered: KubeObject[], files: readonly KubeObject[], { features }: Standing): Chosen {
+  const problems = files.flatMap((object) => problemOf(object) ?? []);
+  const valid = files.filter((object) => !problemOf(object));
+  const own = valid.filter((object) => !isSettings(object));
+  const notes: string[] = [];
+
+  const catalog = offered.filter((feature) => {
+    const { name } = feature.metadata;
+    const live = features.find((one) => keyOf(one) === keyOf(feature));
+    const isReplaced =
+      own.some((one) => keyOf(one) === keyOf(feature) && hasResources(one)) || (live && isUsers(live, feature));
+    if (isReplaced)
+      notes.push(`${name} is your own FeatureService, so the catalog's feature of that name is left out.`);
+    else if (live && isEdited(live))
+      notes.push(`The catalog has put back the resources of ${name}. Lasting changes go in spec.patches.`);
+    return !isReplaced;
+  });
+
+  const known = [...offered, ...features].map(({ metadata }) => metadata.name);
+  for (const { metadata } of own.filter((one) => hasOnlyOverrides(one) && !known.includes(one.metadata.name))) {
+    notes.push(
+      `${metadata.name} has only an operator's fields, and there is no feature of that name${didYouMean(metadata.name, known)}.`,
+    );
+  }
+  return { catalog, own, given: valid.find(isSettings), problems, notes };
+}
+
+function problemOf(object: KubeObject): Problem | undefined {
+  const subject = refOf(object);
+  if (isSettings(object)) {
+    const text = getIn(object, ["data", SETTINGS_KEY]);
+    const fault = typeof text === "string" ? readSettings(text).fault : "it is missing";
+    return fault ? { subject, reason: "InvalidSettings", message: `${SETTINGS_KEY}: ${fault}` } : undefined;
+  }
+  const fault = object.kind === FEATURE_SERVICES.kind ? readFeatureService(object).fault : undefined;
+  return fault && { subject, ...fault };
+}
+
+function isEdited({ metadata: { managedFields = [] } }: KubeObject): boolean {
+  const owners = managedFields.filter(({ fieldsV1 }) => getIn(fieldsV1, ["f:spec", "f:resources"]));
+  return owners.length > 0 && owners.every(({ manager }) => manager !== INSTALL_MANAGER);
+}
+
+/** Under a catalog's label it is the user's once they have added an object, which the catalog's version would drop. */
+function isUsers(live: KubeObject, offered: KubeObject): boolean {
+  const keysOf = (feature: KubeObject): string[] =>
+    asArray(getIn(feature, ["spec", "resources"]))
+      .filter(isKubeObject)
+      .map(keyOf);
+  if (!live.metadata.labels?.[LABEL.catalog]) return hasResources(live);
+  return isEdited(live) && keysOf(live).some((key) => !keysOf(offered).includes(key));
+}
+
+/** Features as they will stand. A user's file may hold no more than an operator's fields for a catalog's feature. */
+export function combined(catalog: KubeObject[], own: KubeObject[], live: readonly KubeObject[] = []): KubeObject[] {
+  const completed = own.map((object) => {
+    const base = [...catalog, ...live].find((other) => keyOf(other) === keyOf(object));
+    if (!base || hasResources(object)) return object;
+    return {
+      ...applyPatch(base, { metadata: object.metadata }),
+      spec: { ...asObject(base.spec), ...asObject(object.spec) },
+    };
+  });
+  return uniqueBy([...completed, ...catalog], keyOf);
+}

@@ -1,0 +1,123 @@
+import { DEPLOYMENTS, HTTP_ROUTES, INGRESSES } from "../../../shared/api/flagd.ts";
+import * as names from "../../../shared/api/names.ts";
+import { placeKey } from "../../../shared/api/record.ts";
+import { savedCopiesName } from "../../../shared/api/saved-copy.ts";
+import { isFlagServiceId } from "../../../shared/engine/features/feature.ts";
+import type { Configuration } from "../../../shared/engine/observe/snapshot.ts";
+import { definitionSources } from "../../../shared/engine/observe/sources.ts";
+import { isNeverRemoved } from "../../../shared/engine/plan/keep.ts";
+import { groupOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import * as kinds from "../../../shared/kubernetes/objects/resources.ts";
+import type { ObjectType, Resource } from "../../../shared/kubernetes/objects/resources.ts";
+import { compileRules } from "../../../shared/openapi/match.ts";
+import { getIn, groupBy, sortedBy, uniqueBy } from "../../../shared/util/json.ts";
+
+/** Something that the functions must be allowed to do. */
+export interface Grant {
+  /** "" for the whole cluster. */
+  namespace: string;
+  group: string;
+  resource: string;
+  verbs: string[];
+  names?: string[];
+}
+
+export type GrantInputs = Pick<Configuration, "features" | "settings" | "stored" | "savedCopies">;
+
+/** A kind's plural and scope, from discovery where there is a cluster. */
+export type ResourceOf = (type: ObjectType, namespace?: string) => Resource;
+
+/** The kinds whose plurals `requiredGrants` will ask for. */
+export function kindsToGrant(inputs: GrantInputs): ObjectType[] {
+  const types = [...readKinds(inputs), ...declaredManifests(inputs)].filter((type) => !("plural" in type));
+  return uniqueBy(types, (type) => placeKey(type)).map(({ apiVersion, kind }) => ({ apiVersion, kind }));
+}
+
+/** The plural that a feature's own CRD gives a kind, before any cluster serves it. */
+export function declaredPlural(inputs: GrantInputs, { apiVersion, kind }: ObjectType): string | undefined {
+  const crd = declaredManifests(inputs).find(
+    (manifest) =>
+      getIn(manifest, ["spec", "names", "kind"]) === kind && getIn(manifest, ["spec", "group"]) === groupOf(apiVersion),
+  );
+  return crd?.metadata.name.split(".")[0];
+}
+
+function readKinds({ settings, features }: GrantInputs): (ObjectType | Resource)[] {
+  return [...definitionSources(settings).map(({ type }) => type), ...compileRules(features).object];
+}
+
+function declaredManifests({ features }: GrantInputs): KubeObject[] {
+  const manifests = features.flatMap(({ id, templates }) => (isFlagServiceId(id) ? [] : templates));
+  return manifests.map(({ manifest }) => manifest).filter((manifest) => !kinds.isRbac(manifest));
+}
+
+/** Just the kinds and namespaces that the settings, the features and the record name. Never RBAC or Secrets. */
+export function requiredGrants(inputs: GrantInputs, resourceOf: ResourceOf): Grant[] {
+  const { features, settings, stored, savedCopies } = inputs;
+  const grant = (type: ObjectType | Resource, namespace: string, verbs: string[], only?: string[]): Grant => {
+    const resource = "plural" in type && typeof type.plural === "string" ? type.plural : resourceOf(type).plural;
+    return {
+      namespace,
+      group: groupOf(type.apiVersion),
+      resource,
+      verbs,
+      names: only && [...new Set(only)].toSorted(),
+    };
+  };
+
+  const declared = declaredManifests(inputs);
+  const places = [
+    ...declared.map(({ apiVersion, kind, metadata }) => ({ apiVersion, kind, namespace: metadata.namespace ?? "" })),
+    ...stored.record.places,
+    ...[DEPLOYMENTS, kinds.SERVICES, INGRESSES, HTTP_ROUTES].map((type) => ({
+      ...type,
+      namespace: settings.flagNamespace,
+    })),
+  ].filter((place) => !kinds.isRbac(place) && place.kind !== "Secret");
+  const namespaces = [...new Set(places.map(({ namespace }) => namespace).filter(Boolean))];
+
+  const inPlace = (place: (typeof places)[number]): Grant[] => {
+    const writes = ["create", "patch", ...(isNeverRemoved(place) ? [] : ["delete"])];
+    if (place.namespace) return [grant(place, place.namespace, ["get", "list", ...writes])];
+    // A manifest that lacks its namespace must not get its kind granted in all of them.
+    if (resourceOf(place, "").namespaced) return [];
+    if (!isNeverRemoved(place)) return [grant(place, "", ["get", "list", ...writes])];
+    const own = declared.filter(({ kind }) => kind === place.kind).map(({ metadata }) => metadata.name);
+    return [grant(place, "", ["get", "list"]), grant(place, "", writes, own)];
+  };
+
+  const owners = [...features.map(({ id }) => id), ...stored.record.places.flatMap((place) => place.features)];
+  const copies = [
+    ...owners.filter((id) => !isFlagServiceId(id)).map(savedCopiesName),
+    ...savedCopies.map(({ metadata }) => metadata.name),
+  ];
+  const { SYSTEM_NAMESPACE: system } = names;
+  return merged([
+    ...[kinds.FEATURE_SERVICES, kinds.FLAG_SERVICES].flatMap((type) => [
+      grant(type, "", ["list"]),
+      grant({ ...type, plural: `${type.plural}/status` }, "", ["patch"]),
+    ]),
+    grant(kinds.CRDS, "", ["get", "list"]),
+    grant(kinds.NAMESPACES, "", ["get"], namespaces),
+    ...readKinds(inputs).map((type) => grant(type, "", ["list"])),
+    grant(kinds.CONFIG_MAPS, system, ["get"], [names.SETTINGS_NAME, names.INSTALLATION_NAME]),
+    grant(kinds.CONFIG_MAPS, system, ["get", "create", "patch"], [names.RECORD_NAME]),
+    grant(kinds.CONFIG_MAPS, system, ["get", "create", "patch", "delete"], copies),
+    grant(kinds.LEASES, system, ["get", "create", "patch", "update"], [names.LEASE_NAME]),
+    grant(kinds.CONFIG_MAPS, settings.flagNamespace, ["get"]),
+    ...[names.EVENT_NAMESPACE, settings.flagNamespace].map((namespace) => grant(kinds.EVENTS, namespace, ["create"])),
+    ...namespaces.map((namespace) => grant(kinds.AUTOSCALERS, namespace, ["list"])),
+    ...places.flatMap(inPlace),
+  ]);
+}
+
+function merged(grants: Grant[]): Grant[] {
+  // To RBAC, no names means every name.
+  const meant = grants.filter((grant) => grant.names?.length !== 0);
+  const groups = groupBy(meant, ({ namespace, group, resource, names: only }) =>
+    JSON.stringify([namespace, group, resource, only]),
+  );
+  return sortedBy(groups, ([key]) => key).map(([, same]) =>
+    same.reduce((a, b) => ({ ...a, verbs: [...new Set([...a.verbs, ...b.verbs])] })),
+  );
+}

@@ -1,0 +1,105 @@
+import { SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import type { Problem } from "../../../shared/api/report.ts";
+import { allDependencies, dependencyGraph } from "../../../shared/engine/features/dependencies.ts";
+import type { Feature } from "../../../shared/engine/features/feature.ts";
+import { observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
+import type { Reader } from "../../../shared/engine/observe/reader.ts";
+import type { Configuration } from "../../../shared/engine/observe/snapshot.ts";
+import { desiredObjects } from "../../../shared/engine/render/desired.ts";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import { bareObject, groupKindOf, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { isRbac, NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
+import { sortedBy, uniqueBy } from "../../../shared/util/json.ts";
+import { overlayReader } from "../files/overlay-reader.ts";
+import { chooseFeatures, combined, type Standing } from "./choose-features.ts";
+import { installationManifest, installed, policyManifests, rbacManifests, settingsManifest } from "./own-manifests.ts";
+import { grantsFor } from "./plurals.ts";
+import { catalogFeatures, imageFor, type Choices, type Release } from "./release-contents.ts";
+
+/** Everything that `install` applies, in order. The same plan is printed for GitOps. */
+export interface InstallPlan {
+  foundation: KubeObject[];
+  /** People's to edit: created if missing, and applied only if it is among the user's files. */
+  settings: { manifest: KubeObject; given: boolean };
+  /** Namespaces that a role must stand in. Those that only the record names are not worth creating. */
+  namespaces: { name: string; wanted: boolean }[];
+  /** The features' own Namespaces, roles and bindings, which the functions may not write. */
+  ofFeatures: KubeObject[];
+  access: KubeObject[];
+  /** Set if not all that the functions need is known, so that no right may be taken away. */
+  incomplete: boolean;
+  rest: KubeObject[];
+  catalog: KubeObject[];
+  own: KubeObject[];
+  problems: Problem[];
+  notes: string[];
+}
+
+export interface Cluster extends Standing {
+  reader: Reader;
+  client?: Client;
+  hasSettings: boolean;
+  /** The roles and bindings that earlier runs have seen to. */
+  rbac?: readonly string[];
+}
+
+export async function planInstallation(
+  release: Release,
+  choices: Choices,
+  files: readonly KubeObject[],
+  cluster: Cluster,
+): Promise<InstallPlan> {
+  const { catalog, own, given, problems, notes } = chooseFeatures(catalogFeatures(release, choices), files, cluster);
+  const installation = {
+    version: release.version,
+    ...choices,
+    flagdImage: imageFor(release, choices, "flagd"),
+    rbac: [],
+  };
+  const settings = { manifest: given ?? settingsManifest(), given: given !== undefined };
+  const laid = [
+    ...combined(catalog, own, cluster.features),
+    ...(given || !cluster.hasSettings ? [settings.manifest] : []),
+    installationManifest(installation),
+  ];
+  const configuration = await observeConfiguration(overlayReader(cluster.reader, laid));
+  const { grants, guessed } = await grantsFor(configuration, cluster.client);
+  if (cluster.client && guessed.length > 0) {
+    const list = guessed.map(({ kind }) => kind).join(", ");
+    notes.push(
+      `The cluster does not serve ${list}. Once it does, run \`housekeeper doctor\` to check the functions' rights.`,
+    );
+  }
+
+  const ofFeatures = configuration.features.flatMap((feature) => administered(feature, configuration));
+  const declared = configuration.features.flatMap(({ templates }) => templates.map(({ manifest }) => manifest));
+  const seenTo = new Set([...ofFeatures.map(keyOf), ...(cluster.rbac ?? [])]);
+  const rbac = [...new Set(declared.filter(isRbac).map(keyOf))].filter((key) => seenTo.has(key)).toSorted();
+  const wanted = new Set([configuration.settings.flagNamespace, ...declared.map(({ metadata }) => metadata.namespace)]);
+  const namespaces = [...new Set([...grants.map(({ namespace }) => namespace), ...wanted])].flatMap((name) =>
+    name && name !== SYSTEM_NAMESPACE ? { name, wanted: wanted.has(name) } : [],
+  );
+  const unusual = configuration.problems.filter(({ reason }) => reason !== "NotInstalled");
+  return {
+    foundation: [bareObject(NAMESPACES, SYSTEM_NAMESPACE), ...release.crds].map(installed),
+    settings,
+    namespaces: sortedBy(namespaces, ({ name }) => name),
+    ofFeatures: sortedBy(uniqueBy(ofFeatures, keyOf), (object) => String(isRbac(object))),
+    access: rbacManifests(grants),
+    incomplete: unusual.length > 0 || configuration.features.some(({ fault }) => fault),
+    rest: [...policyManifests(configuration.settings.flagNamespace), installationManifest({ ...installation, rbac })],
+    catalog,
+    own,
+    problems: [...problems, ...unusual],
+    notes,
+  };
+}
+
+function administered(feature: Feature, { features, settings }: Configuration): KubeObject[] {
+  if (feature.fault || feature.spec.suspend || settings.suspend) return [];
+  const templates = feature.templates.filter(
+    ({ manifest }) => isRbac(manifest) || groupKindOf(manifest) === "/Namespace",
+  );
+  const dependsOn = allDependencies(dependencyGraph(features), feature.id);
+  return desiredObjects(templates, { feature, dependsOn }).map(({ manifest }) => manifest);
+}

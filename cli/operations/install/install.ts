@@ -1,0 +1,223 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import compare from "semver/functions/compare.js";
+import valid from "semver/functions/valid.js";
+import { readInstallation } from "../../../shared/api/installation.ts";
+import { FIELD_MANAGER, INSTALLATION_NAME, LABEL, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import type { Report } from "../../../shared/api/report.ts";
+import { isOurs } from "../../../shared/engine/features/ownership.ts";
+import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
+import { whole } from "../../../shared/engine/observe/reader.ts";
+import { keepMarkOn } from "../../../shared/engine/plan/keep.ts";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import { explainToPerson, hasStatus } from "../../../shared/kubernetes/client/errors.ts";
+import { listAll } from "../../../shared/kubernetes/client/list.ts";
+import {
+  bareObject,
+  keyOf,
+  refKey,
+  refOf,
+  withoutServerFields,
+  type KubeObject,
+} from "../../../shared/kubernetes/objects/object.ts";
+import {
+  CONFIG_MAPS,
+  FEATURE_SERVICES,
+  FLAG_SERVICES,
+  isRbac,
+  NAMESPACES,
+} from "../../../shared/kubernetes/objects/resources.ts";
+import { InputError } from "../../../shared/util/errors.ts";
+import { asArray, digest, uniqueBy } from "../../../shared/util/json.ts";
+import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { Ledger } from "../change-set.ts";
+import { diffOfValues } from "../diff.ts";
+import { guessResource } from "../known-kinds.ts";
+import { hasResources, INSTALL_MANAGER } from "./choose-features.ts";
+import { planInstallation, type InstallPlan } from "./install-plan.ts";
+import { isInstalled, ROLE_BINDINGS, ROLE_NAME, ROLES } from "./own-manifests.ts";
+import { checkChoices, mergeChoices, NO_CHOICES, type Choices, type Release } from "./release-contents.ts";
+
+export interface InstallOptions {
+  choices: Choices;
+  /** The user's own FeatureServices, FlagServices and settings. */
+  files?: readonly KubeObject[];
+  dryRun?: boolean;
+  force?: boolean;
+}
+
+/** A file with only an operator's fields has a manager of its own, or it would wipe the catalog's. */
+const OVERRIDES_MANAGER = "housekeeper-overrides";
+const SERVED_ATTEMPTS = 300;
+
+/** Sets up or upgrades. Rights come before features, so that no pass meets a feature that it may not install. */
+export async function install(client: Client, release: Release, options: InstallOptions): Promise<Report> {
+  const { files = [], dryRun = false, force } = options;
+  checkChoices(release, options.choices);
+  const reader = new ClusterReader(client);
+  const [stored, settings, features] = await Promise.all([
+    client.get(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: INSTALLATION_NAME }),
+    client.get(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: SETTINGS_NAME }),
+    reader.list({ type: FEATURE_SERVICES }, whole),
+  ]);
+  if (features.state === "failed") throw new InputError(`cannot list FeatureServices: ${features.message}`);
+
+  const before = readInstallation(stored);
+  if (stored && !before && !force) {
+    throw new InputError(
+      `the ConfigMap ${INSTALLATION_NAME} is unreadable; give your catalogs and images again, with --force`,
+    );
+  }
+  if (before && valid(before.version) && compare(before.version, release.version) > 0 && !force) {
+    throw new InputError(
+      `the cluster has Housekeeper ${before.version}, and this is ${release.version}; --force downgrades`,
+    );
+  }
+  const labelled = features.items.flatMap(({ metadata }) => metadata.labels?.[LABEL.catalog] ?? []);
+  const choices = mergeChoices(before ?? { ...NO_CHOICES, catalogs: labelled }, options.choices);
+  const cluster = { reader, client, features: features.items, hasSettings: settings !== undefined, rbac: before?.rbac };
+  const plan = await planInstallation(release, choices, files, cluster);
+
+  const installer = new Installer(client, dryRun);
+  installer.ledger.report.problems.push(...plan.problems);
+  for (const note of plan.notes) installer.ledger.note(note);
+  await installer.run(plan, settings === undefined);
+  return installer.ledger.report;
+}
+
+class Installer {
+  readonly ledger: Ledger;
+  readonly #client: Client;
+  readonly #dryRun: boolean;
+
+  constructor(client: Client, dryRun: boolean) {
+    this.ledger = new Ledger(dryRun);
+    this.#client = client;
+    this.#dryRun = dryRun;
+  }
+
+  async run(plan: InstallPlan, lacksSettings: boolean): Promise<void> {
+    for (const manifest of plan.foundation) if (!(await this.#apply(manifest, INSTALL_MANAGER))) return;
+    if (plan.settings.given || lacksSettings) await this.#apply(plan.settings.manifest, OVERRIDES_MANAGER);
+
+    for (const manifest of plan.ofFeatures.filter(({ kind }) => kind === NAMESPACES.kind))
+      await this.#applyIfOurs(manifest);
+    const absent = await this.#ensureNamespaces(plan);
+    for (const manifest of plan.ofFeatures.filter(({ kind }) => kind !== NAMESPACES.kind))
+      await this.#applyIfOurs(manifest);
+
+    const access = plan.access.filter(({ metadata }) => !absent.has(metadata.namespace ?? ""));
+    const roles = access.filter(({ rules }) => rules);
+    const applied = await this.#applyAll(roles, INSTALL_MANAGER, plan.incomplete);
+    // A binding to someone else's role would give the functions its rights.
+    const bindings = access.filter(
+      ({ rules, metadata }) => !rules && applied.some((role) => role.metadata.namespace === metadata.namespace),
+    );
+    await this.#applyAll(bindings, INSTALL_MANAGER);
+    if (!plan.incomplete) await this.#pruneRoles(access);
+    await this.#applyAll(plan.rest, INSTALL_MANAGER);
+
+    if (!this.#dryRun) await this.#untilServed();
+    await this.#applyAll([...plan.catalog, ...plan.own.filter(hasResources)], INSTALL_MANAGER);
+    await this.#applyAll(
+      plan.own.filter((object) => !hasResources(object)),
+      OVERRIDES_MANAGER,
+    );
+  }
+
+  async #read(manifest: KubeObject): Promise<KubeObject | undefined> {
+    // Before its CRD exists, a kind answers with a bare 404.
+    return this.#client.get(guessResource(manifest), manifest.metadata).catch((error: unknown) => {
+      if (!hasStatus(error, 404)) throw error;
+      return undefined;
+    });
+  }
+
+  /** Returns the manifests that now stand. */
+  async #applyAll(manifests: readonly KubeObject[], manager: string, keepRules = false): Promise<KubeObject[]> {
+    const { changes } = this.ledger.report;
+    const first = changes.length;
+    const succeeded = await mapInParallel(manifests, (manifest) => this.#apply(manifest, manager, keepRules));
+    const order = manifests.map(keyOf);
+    const position = ({ object }: (typeof changes)[number]): number => order.indexOf(refKey(object));
+    changes.push(...changes.splice(first).toSorted((a, b) => position(a) - position(b)));
+    return manifests.filter((_, index) => succeeded[index]);
+  }
+
+  /** Writes only what would change, so that a second install wakes nothing. */
+  async #apply(wanted: KubeObject, manager: string, keepRules = false): Promise<boolean> {
+    const resource = guessResource(wanted);
+    const live = await this.#read(wanted);
+    if (live && isRbac(live) && isInstalled(wanted) && !isInstalled(live)) {
+      this.ledger.refuse(
+        live,
+        "the functions need a role and binding of this name, and this one is not ours; rename it",
+      );
+      return false;
+    }
+    const rules =
+      keepRules &&
+      wanted.rules &&
+      uniqueBy([...asArray(wanted.rules), ...asArray(live?.rules)], (rule) => digest(rule));
+    const manifest = withoutServerFields(rules ? { ...wanted, rules } : wanted);
+    const write = (): Promise<unknown> => this.#client.apply(resource, manifest, { manager });
+    if (!live) return this.ledger.write("create", manifest, write);
+    try {
+      const result = await this.#client.apply(resource, manifest, { manager, dryRun: true });
+      const diff = diffOfValues(withoutServerFields(live), withoutServerFields(result));
+      return diff.length === 0 || (await this.ledger.write("update", manifest, write, this.#dryRun ? { diff } : {}));
+    } catch (error) {
+      this.ledger.report.problems.push({
+        subject: refOf(manifest),
+        reason: "WriteFailed",
+        message: explainToPerson(error),
+      });
+      return false;
+    }
+  }
+
+  async #applyIfOurs(manifest: KubeObject): Promise<void> {
+    const live = await this.#read(manifest);
+    if (!live || isOurs(live)) await this.#apply(manifest, FIELD_MANAGER);
+    else this.ledger.keep(live, "it exists and is not ours", { reason: "NotOurs" });
+  }
+
+  /** Returns the namespaces in which no role can be made. */
+  async #ensureNamespaces({ namespaces, ofFeatures }: InstallPlan): Promise<Set<string>> {
+    const absent = new Set<string>();
+    await mapInParallel(namespaces, async ({ name, wanted }) => {
+      const manifest = bareObject(NAMESPACES, name);
+      const live = await this.#read(manifest);
+      if (live?.metadata.deletionTimestamp || (!live && !wanted)) absent.add(name);
+      else if (!live && !ofFeatures.some((other) => keyOf(other) === keyOf(manifest))) {
+        const message = "a feature names it, and the functions' role must stand in it";
+        await this.ledger.write("create", manifest, () => this.#client.create(NAMESPACES, manifest), { message });
+      }
+    });
+    return absent;
+  }
+
+  async #pruneRoles(access: readonly KubeObject[]): Promise<void> {
+    const wanted = new Set(access.map(keyOf));
+    for (const resource of [ROLE_BINDINGS, ROLES]) {
+      for (const live of await listAll(this.#client, resource, { labelSelector: LABEL.installed })) {
+        if (live.metadata.name !== ROLE_NAME || wanted.has(keyOf(live)) || keepMarkOn(live)) continue;
+        const message = "neither a feature nor the record names this namespace";
+        await this.ledger.write("delete", live, () => this.#client.delete(resource, live), { message });
+      }
+    }
+  }
+
+  async #untilServed(): Promise<void> {
+    for (const resource of [FEATURE_SERVICES, FLAG_SERVICES]) {
+      for (let attempt = 1; ; attempt++) {
+        const failure = await listAll(this.#client, resource, { metadataOnly: true }).then(
+          () => undefined,
+          (error: unknown) => error,
+        );
+        if (!failure) break;
+        if (attempt === SERVED_ATTEMPTS || !hasStatus(failure, 404)) throw failure;
+        await sleep(100);
+      }
+    }
+  }
+}

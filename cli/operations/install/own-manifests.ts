@@ -1,0 +1,94 @@
+import { dump } from "js-yaml";
+import { INSTALLATION_KEY, type Installation } from "../../../shared/api/installation.ts";
+import * as names from "../../../shared/api/names.ts";
+import { defaultSettings } from "../../../shared/api/settings.ts";
+import { ownConfigMap } from "../../../shared/engine/execute/stored.ts";
+import { bareObject, withMarks, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { FLAG_SERVICES, RBAC_GROUP, type Resource } from "../../../shared/kubernetes/objects/resources.ts";
+import { groupBy, type JsonObject } from "../../../shared/util/json.ts";
+import type { Grant } from "./grants.ts";
+
+/** The objects that Housekeeper itself consists of. */
+
+export const ROLE_NAME = "housekeeper";
+const POLICY_NAME = "housekeeper-flag-namespace";
+
+function resource(apiVersion: string, kind: string, plural: string, namespaced = false): Resource {
+  return { apiVersion, kind, plural, namespaced };
+}
+
+const RBAC = `${RBAC_GROUP}/v1`;
+const ADMISSION = "admissionregistration.k8s.io/v1";
+export const ROLES = resource(RBAC, "Role", "roles", true);
+export const ROLE_BINDINGS = resource(RBAC, "RoleBinding", "rolebindings", true);
+export const CLUSTER_ROLES = resource(RBAC, "ClusterRole", "clusterroles");
+export const CLUSTER_ROLE_BINDINGS = resource(RBAC, "ClusterRoleBinding", "clusterrolebindings");
+export const POLICIES = resource(ADMISSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies");
+export const POLICY_BINDINGS = resource(
+  ADMISSION,
+  "ValidatingAdmissionPolicyBinding",
+  "validatingadmissionpolicybindings",
+);
+
+export function installed(object: KubeObject): KubeObject {
+  return withMarks(object, { labels: { [names.LABEL.installed]: "true" } });
+}
+
+export function isInstalled({ metadata }: KubeObject): boolean {
+  return metadata.labels?.[names.LABEL.installed] === "true";
+}
+
+export function settingsManifest(): KubeObject {
+  return installed(ownConfigMap(names.SETTINGS_NAME, { [names.SETTINGS_KEY]: dump(defaultSettings()) }));
+}
+
+export function installationManifest(installation: Installation): KubeObject {
+  return installed(
+    ownConfigMap(names.INSTALLATION_NAME, { [INSTALLATION_KEY]: JSON.stringify(installation, null, 2) }),
+  );
+}
+
+/** A role and its binding for the cluster, and for each namespace with a grant. */
+export function rbacManifests(grants: readonly Grant[]): KubeObject[] {
+  return [...groupBy(grants, ({ namespace }) => namespace)].flatMap(([namespace, here]) => {
+    const [role, binding] = namespace ? [ROLES, ROLE_BINDINGS] : [CLUSTER_ROLES, CLUSTER_ROLE_BINDINGS];
+    const rules = here.map(({ group, resource: plural, verbs, names: only }): JsonObject => ({
+      apiGroups: [group],
+      resources: [plural],
+      ...(only && { resourceNames: only }),
+      verbs,
+    }));
+    return [
+      installed({ ...bareObject(role, ROLE_NAME, namespace), rules }),
+      installed({
+        ...bareObject(binding, ROLE_NAME, namespace),
+        roleRef: { apiGroup: RBAC_GROUP, kind: role.kind, name: ROLE_NAME },
+        subjects: [{ apiGroup: RBAC_GROUP, kind: "Group", name: names.FUNCTIONS_GROUP }],
+      }),
+    ];
+  });
+}
+
+/** It matches creation only, so that a stray can still be edited and deleted. */
+export function policyManifests(flagNamespace: string): KubeObject[] {
+  const rule = {
+    apiGroups: [names.GROUP],
+    apiVersions: ["*"],
+    operations: ["CREATE"],
+    resources: [FLAG_SERVICES.plural],
+  };
+  const validation = {
+    expression: `request.namespace == "${flagNamespace}"`,
+    message: `a FlagService is valid only in the namespace ${flagNamespace}`,
+  };
+  return [
+    installed({
+      ...bareObject(POLICIES, POLICY_NAME),
+      spec: { failurePolicy: "Fail", matchConstraints: { resourceRules: [rule] }, validations: [validation] },
+    }),
+    installed({
+      ...bareObject(POLICY_BINDINGS, POLICY_NAME),
+      spec: { policyName: POLICY_NAME, validationActions: ["Deny"] },
+    }),
+  ];
+}

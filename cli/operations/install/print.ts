@@ -1,0 +1,57 @@
+import { SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import type { Problem } from "../../../shared/api/report.ts";
+import {
+  groupKindOf,
+  withMarks,
+  withoutServerFields,
+  type KubeObject,
+} from "../../../shared/kubernetes/objects/object.ts";
+import { emptyReader } from "../files/overlay-reader.ts";
+import { combined } from "./choose-features.ts";
+import { planInstallation } from "./install-plan.ts";
+import { checkChoices, mergeChoices, NO_CHOICES, type Choices, type Release } from "./release-contents.ts";
+
+export interface Printed {
+  manifests: KubeObject[];
+  /** Other people's namespaces. They are not printed, since whatever applies a manifest may one day prune it. */
+  presumed: string[];
+  problems: Problem[];
+}
+
+/** What `install` would apply to an empty cluster, for a GitOps tool to apply. */
+export async function printInstallation(
+  release: Release,
+  choices: Choices,
+  files: readonly KubeObject[],
+): Promise<Printed> {
+  checkChoices(release, choices);
+  const cluster = { reader: emptyReader(0), features: [], hasSettings: false };
+  const plan = await planInstallation(release, mergeChoices(NO_CHOICES, choices), files, cluster);
+  const manifests = [
+    ...plan.foundation,
+    plan.settings.manifest,
+    ...plan.ofFeatures,
+    ...plan.access,
+    ...plan.rest,
+    ...combined(plan.catalog, plan.own),
+  ].map((manifest) => unprunable(withoutServerFields(manifest)));
+  const printed = new Set([
+    SYSTEM_NAMESPACE,
+    ...plan.ofFeatures.filter(isNamespace).map(({ metadata }) => metadata.name),
+  ]);
+  const presumed = plan.namespaces.filter(({ name, wanted }) => wanted && !printed.has(name)).map(({ name }) => name);
+  return { manifests, presumed, problems: plan.problems };
+}
+
+function isNamespace(manifest: KubeObject): boolean {
+  return groupKindOf(manifest) === "/Namespace";
+}
+
+/** Services run in these namespaces, and must outlive Housekeeper's own removal. */
+function unprunable(manifest: KubeObject): KubeObject {
+  const annotations = {
+    "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+    "kustomize.toolkit.fluxcd.io/prune": "disabled",
+  };
+  return isNamespace(manifest) ? withMarks(manifest, { annotations }) : manifest;
+}

@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { FeatureReport, Problem, Report } from "../../shared/api/report.ts";
+import { featureRef } from "../../shared/engine/features/feature.ts";
+import { runPass, type PassOptions } from "../../shared/engine/pass.ts";
+import type { Client } from "../../shared/kubernetes/client/client.ts";
+import { formatDuration } from "../../shared/util/duration.ts";
+
+const POLL_MS = 1_000;
+
+/** Runs passes until every needed feature is ready. Each pass also brings the `Ready` conditions up to date. */
+export async function passUntilReady(client: Client, options: PassOptions, timeoutMs: number): Promise<Report> {
+  const deadline = Date.now() + timeoutMs;
+  const done: Report["changes"] = [];
+  for (;;) {
+    const report = await runPass(client, options);
+    const waiting = report.features.filter(({ demand, ready }) => demand === "Needed" && !ready);
+    // Only a rollout ends by itself.
+    const isHopeful = waiting.some(({ state }) => state === "Progressing");
+    if (!isHopeful || Date.now() >= deadline || options.signal?.aborted) {
+      const untold = waiting.filter(({ name }) => !report.problems.some(({ feature }) => feature === name));
+      const problems = untold.map((feature) => notReady(feature, timeoutMs));
+      return { ...report, changes: [...done, ...report.changes], problems: [...report.problems, ...problems] };
+    }
+    done.push(...report.changes.filter(({ outcome }) => outcome === "done"));
+    options.onProgress?.(`Waiting for ${waiting.map(({ name }) => name).join(", ")}`);
+    await sleep(Math.min(POLL_MS, deadline - Date.now()), undefined, { signal: options.signal });
+  }
+}
+
+function notReady({ name, state, message }: FeatureReport, timeoutMs: number): Problem {
+  const after = state === "Progressing" ? ` after ${formatDuration(timeoutMs)}` : "";
+  return {
+    subject: featureRef(name),
+    reason: "NotReady",
+    message: `it is not ready${after}: ${message}`,
+    feature: name,
+  };
+}

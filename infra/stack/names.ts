@@ -1,0 +1,21 @@
+import { digest } from "../../shared/util/json.ts";
+
+/** The names that Housekeeper has in an AWS account. They are permanent: a new name is a second stack. */
+
+export const FUNCTION_NAMES = ["audit", "tick", "cleanup"] as const;
+
+/** Leaves room for `housekeeper-` and `-cleanup` in a function name's 64 characters. */
+const MAX_LABEL_LENGTH = 44;
+const DIGEST_LENGTH = 8;
+
+/** Also names the subscription filter, and begins the name of each function and alarm. */
+export function stackName(cluster: string): string {
+  if (cluster.length <= MAX_LABEL_LENGTH && !cluster.includes("_")) return `housekeeper-${cluster}`;
+  // A stack's name allows no underscore. The digest keeps `a_b` apart from `a-b`.
+  const readable = cluster.replaceAll("_", "-").slice(0, MAX_LABEL_LENGTH - DIGEST_LENGTH - 1);
+  return `housekeeper-${readable}-${digest(cluster, DIGEST_LENGTH)}`;
+}
+
+export function auditLogGroup(cluster: string): string {
+  return `/aws/eks/${cluster}/cluster`;
+}

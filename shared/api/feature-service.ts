@@ -1,0 +1,106 @@
+import * as z from "zod";
+import { isKubeObject, keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import { isRbac } from "../kubernetes/objects/resources.ts";
+import { asObject, getIn } from "../util/json.ts";
+import { API_VERSION } from "./names.ts";
+import { DEFINITION, hasPlaceholder, INSTANCE, misspeltPlaceholder } from "./placeholders.ts";
+import { neededWhenSchema } from "./rule.ts";
+import * as v from "./validation.ts";
+
+export const DEFAULT_MAX_INSTANCES = 100;
+
+const replicaRuleSchema = v
+  .strict({
+    initial: v.count.optional().describe("The count of a new workload. From then on the live count wins."),
+    min: v.count.optional(),
+    max: v.count.optional(),
+    path: v.fieldPath.optional().describe("Where the count stands, for a kind that does not use spec.replicas."),
+  })
+  .refine(({ min = 0, max = Infinity }) => min <= max, "min must not be above max");
+
+/** The operator's fields that FeatureService and FlagService share. */
+export const operatorFields = {
+  suspend: z.boolean().optional().describe("Observe and report only."),
+  gracePeriod: v.duration.optional().describe("How long an unused object stays, such as 15m."),
+  images: z
+    .record(
+      z.string(),
+      z.string().refine((image) => /^\S+$/.test(image), "must be an image reference"),
+    )
+    .optional()
+    .describe("Images by the name of a container or init container."),
+  replicas: z.record(z.string(), replicaRuleSchema).optional().describe("Replica rules by Kind/name or Kind."),
+};
+
+export const OPERATOR_FIELDS = [...Object.keys(operatorFields), "mode", "patches", "maxInstances"];
+
+const manifestSchema = z.looseObject({
+  apiVersion: v.apiVersion,
+  kind: v.kind,
+  metadata: z.looseObject({
+    name: z.string().refine((name) => /^(?!\.\.?$)[^/%\s,=\\]+$/.test(name), "must be an object's name"),
+    namespace: v.dnsLabel.optional(),
+    labels: v.stringMap.optional(),
+    annotations: v.stringMap.optional(),
+  }),
+});
+
+const fields = v.strict({
+  neededWhen: neededWhenSchema.optional(),
+  dependsOn: z.array(z.string()).optional().describe("Features that are installed first and removed last."),
+  resources: z.array(manifestSchema).optional().describe("Whole manifests, each with its namespace. No Secrets."),
+  perDefinition: z.boolean().optional().describe("Install once for each definition that needs the feature."),
+  mode: z.enum(["Auto", "Enabled", "Disabled"]).optional().describe("Auto follows demand."),
+  ...operatorFields,
+  patches: z.record(z.string(), v.freeForm).optional().describe("Changes to the manifests, by Kind/name or Kind."),
+  maxInstances: v.count
+    .optional()
+    .describe(`With perDefinition: the most instances, ${DEFAULT_MAX_INSTANCES} if unset.`),
+});
+
+export type FeatureSpec = z.infer<typeof fields>;
+export type ReplicaRule = z.infer<typeof replicaRuleSchema>;
+export type Mode = NonNullable<FeatureSpec["mode"]>;
+
+function templateFault(manifest: KubeObject): string | undefined {
+  const misspelt = misspeltPlaceholder(manifest);
+  if (misspelt) return `${misspelt} is not a placeholder`;
+  if (!hasPlaceholder(manifest)) return undefined;
+  if (isRbac(manifest)) return "RBAC is applied by install, so it cannot hold placeholders";
+  if (!manifest.metadata.name.includes(INSTANCE)) return `it holds a placeholder, so its name must hold ${INSTANCE}`;
+  const isConfigMap = manifest.apiVersion === "v1" && manifest.kind === "ConfigMap";
+  const values = isConfigMap ? Object.values(asObject(getIn(manifest, ["data"]))) : [];
+  const uses = JSON.stringify(manifest).split(DEFINITION).length - 1;
+  if (uses > values.filter((value) => value === DEFINITION).length) {
+    return `${DEFINITION} can only be a whole value in a ConfigMap's data`;
+  }
+  return undefined;
+}
+
+const specSchema = fields.superRefine((spec, context) => {
+  const reject = (path: PropertyKey[], message: string): void => context.addIssue({ code: "custom", path, message });
+  const seen = new Set<string>();
+  spec.resources?.forEach((manifest, index) => {
+    if (!isKubeObject(manifest)) return;
+    if (seen.has(keyOf(manifest))) reject(["resources", index], "this object is already listed");
+    seen.add(keyOf(manifest));
+    const fault = spec.perDefinition
+      ? templateFault(manifest)
+      : manifest.metadata.name.includes(INSTANCE) && `${INSTANCE} needs perDefinition: true`;
+    if (fault) reject(["resources", index], fault);
+  });
+  spec.neededWhen?.forEach((rule, index) => {
+    if (spec.perDefinition && rule.object) reject(["neededWhen", index], "an object rule cannot pick a definition");
+  });
+});
+
+/** The one source of the CRD's schema, the editors' JSON Schema and the pass's own check. */
+export const featureServiceSchema = v.strict({
+  apiVersion: z.literal(API_VERSION),
+  kind: z.literal("FeatureService"),
+  metadata: z.looseObject({
+    name: z.string().max(63, "must be at most 63 characters, as it becomes a label's value"),
+  }),
+  spec: specSchema.optional(),
+  status: v.freeForm.optional(),
+});

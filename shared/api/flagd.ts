@@ -1,0 +1,146 @@
+import { applyPatch } from "../kubernetes/apply/patch.ts";
+import { withMarks, type KubeObject } from "../kubernetes/objects/object.ts";
+import type { Resource } from "../kubernetes/objects/resources.ts";
+import { objectsIn, type JsonObject } from "../util/json.ts";
+import type { FeatureSpec } from "./feature-service.ts";
+import type { FlagSpec } from "./flag-service.ts";
+import { ANNOTATION } from "./names.ts";
+
+export const DEPLOYMENTS: Resource = {
+  apiVersion: "apps/v1",
+  kind: "Deployment",
+  plural: "deployments",
+  namespaced: true,
+};
+export const INGRESSES: Resource = {
+  apiVersion: "networking.k8s.io/v1",
+  kind: "Ingress",
+  plural: "ingresses",
+  namespaced: true,
+};
+export const HTTP_ROUTES: Resource = {
+  apiVersion: "gateway.networking.k8s.io/v1",
+  kind: "HTTPRoute",
+  plural: "httproutes",
+  namespaced: true,
+};
+
+const PORTS = { flagd: 8013, management: 8014, sync: 8015, ofrep: 8016 };
+const ROUTES = [
+  { path: "/flagd.evaluation.v1.Service", port: "flagd" },
+  { path: "/flagd.sync.v1.Service", port: "sync" },
+  { path: "/ofrep", port: "ofrep" },
+] as const;
+const FLAGS_FOLDER = "/etc/flagd";
+
+export interface FlagdInputs {
+  name: string;
+  namespace: string;
+  image: string;
+  /** The flag files among the keys of `spec.configMap`. */
+  files: string[];
+  crdUid: string;
+}
+
+/** A FlagService in the terms of any other feature, so that it goes through the same plan and guards. */
+export function flagdFeatureSpec(spec: FlagSpec, inputs: FlagdInputs): FeatureSpec {
+  const { name, namespace, crdUid } = inputs;
+  const labels = { "app.kubernetes.io/name": "flagd", "app.kubernetes.io/instance": name };
+  const manifest = (type: Pick<Resource, "apiVersion" | "kind">, body: JsonObject, annotations = {}): KubeObject =>
+    withMarks(
+      { apiVersion: type.apiVersion, kind: type.kind, metadata: { name, namespace, labels, annotations }, spec: body },
+      { annotations: { [ANNOTATION.crdUid]: crdUid } },
+    );
+
+  const ports = Object.entries(PORTS).map(([port, number]) => ({ name: port, port: number, targetPort: port }));
+  const service = applyPatch({ selector: labels, ports }, spec.service ?? {});
+  const resources = [
+    manifest(DEPLOYMENTS, applyPatch(deploymentSpec(spec, inputs, labels), spec.deployment ?? {}), {
+      [ANNOTATION.flagFiles]: inputs.files.join(","),
+    }),
+    manifest({ apiVersion: "v1", kind: "Service" }, service),
+  ];
+  const routes = routesTo(objectsIn(service.ports));
+  if (spec.httpRoute) resources.push(manifest(HTTP_ROUTES, { ...spec.httpRoute, rules: routeRules(name, routes) }));
+  if (spec.ingress)
+    resources.push(manifest(INGRESSES, ingressSpec(name, spec.ingress, routes), spec.ingress.annotations));
+
+  const { neededWhen, suspend, gracePeriod, images, replicas } = spec;
+  return { neededWhen, suspend, gracePeriod, images, replicas, resources: JSON.parse(JSON.stringify(resources)) };
+}
+
+function deploymentSpec(spec: FlagSpec, { image, files }: FlagdInputs, labels: JsonObject): JsonObject {
+  const sources = [
+    ...files.map((file) => ({ uri: `${FLAGS_FOLDER}/${file}`, provider: "file" })),
+    ...(spec.sources ?? []),
+  ];
+  const container = {
+    name: "flagd",
+    image,
+    args: [
+      "start",
+      "--port",
+      String(PORTS.flagd),
+      "--management-port",
+      String(PORTS.management),
+      "--sources",
+      JSON.stringify(sources),
+    ],
+    ports: Object.entries(PORTS).map(([name, containerPort]) => ({ name, containerPort })),
+    livenessProbe: { httpGet: { path: "/healthz", port: "management" } },
+    readinessProbe: { httpGet: { path: "/readyz", port: "management" } },
+    resources: { requests: { cpu: "50m", memory: "64Mi" } },
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+    // A whole folder, because the kubelet refreshes no subPath, and flagd watches its files.
+    volumeMounts: spec.configMap && [{ name: "flags", mountPath: FLAGS_FOLDER, readOnly: true }],
+  };
+  return {
+    selector: { matchLabels: labels },
+    template: {
+      metadata: { labels },
+      spec: {
+        automountServiceAccountToken: sources.some(({ provider }) => provider === "kubernetes"),
+        securityContext: { runAsNonRoot: true, runAsUser: 65532, seccompProfile: { type: "RuntimeDefault" } },
+        containers: [container],
+        volumes: spec.configMap && [{ name: "flags", configMap: { name: spec.configMap } }],
+      },
+    },
+  };
+}
+
+interface Route {
+  path: string;
+  port: unknown;
+}
+
+/** `spec.service` may have renumbered, renamed or dropped a port, so each is found by where it leads. */
+function routesTo(servicePorts: JsonObject[]): Route[] {
+  return ROUTES.flatMap(({ path, port }) => {
+    const found = servicePorts.find(({ targetPort, port: own }) =>
+      [port, PORTS[port]].some((to) => to === (targetPort ?? own)),
+    );
+    return found ? { path, port: found.port } : [];
+  });
+}
+
+function routeRules(name: string, routes: Route[]): JsonObject[] {
+  return routes.map(({ path, port }) => ({
+    matches: [{ path: { type: "PathPrefix", value: path } }],
+    backendRefs: [{ name, port }],
+  }));
+}
+
+function ingressSpec(
+  name: string,
+  { ingressClassName, hosts, tls }: NonNullable<FlagSpec["ingress"]>,
+  routes: Route[],
+): JsonObject {
+  const paths = routes.map(({ path, port }) => ({
+    path,
+    // ingress-nginx refuses a dot in a Prefix path.
+    pathType: path.includes(".") ? "ImplementationSpecific" : "Prefix",
+    backend: { service: { name, port: { number: port } } },
+  }));
+  const rules = hosts?.length ? hosts.map((host) => ({ host, http: { paths } })) : [{ http: { paths } }];
+  return { ingressClassName, tls, rules };
+}

@@ -1,0 +1,191 @@
+import { describeRef, type ObjectRef } from "../kubernetes/objects/object.ts";
+
+/** The one vocabulary from which output, logs, metrics, Events and conditions are all derived. */
+
+export const DEMANDS = ["Needed", "Unused", "Unknown"] as const;
+export type Demand = (typeof DEMANDS)[number];
+
+export const ACTIONS = [
+  "create",
+  "update",
+  "delete",
+  "mark",
+  "unmark",
+  "keep",
+  "skip",
+  "adopt",
+  "release",
+  "restore",
+] as const;
+export type Action = (typeof ACTIONS)[number];
+
+export const OUTCOMES = ["planned", "done", "failed", "pending", "held", "deferred"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export const CHANGE_REASONS = [
+  "Needed",
+  "Changed",
+  "Drifted",
+  "ChangedHands",
+  "ReplicasClamped",
+  "Unused",
+  "Disabled",
+  "Dropped",
+  "Deleted",
+  "Orphaned",
+  "GracePeriod",
+  "Unknown",
+  "Suspended",
+  "NotOurs",
+  "Kept",
+  "Protected",
+  "DependentsRemain",
+  "ReplacementMissing",
+  "TooManyRemovals",
+  "Blocked",
+  "Terminating",
+  "Requested",
+] as const;
+export type ChangeReason = (typeof CHANGE_REASONS)[number];
+
+export const PROBLEM_REASONS = [
+  "UnreadableDefinition",
+  "UnreadableFile",
+  "ReadFailed",
+  "ClusterUnreachable",
+  "NotInstalled",
+  "InvalidSettings",
+  "InvalidRecord",
+  "InvalidFeature",
+  "DependencyCycle",
+  "MissingDependency",
+  "ClaimedTwice",
+  "CannotCreate",
+  "WrongNamespace",
+  "UnmatchedOverride",
+  "AutoscalerClash",
+  "TooManyInstances",
+  "TooManyRemovals",
+  "WriteFailed",
+  "LeaseUnavailable",
+  "Refused",
+  "NotReady",
+] as const;
+export type ProblemReason = (typeof PROBLEM_REASONS)[number];
+
+export const WARNING_REASONS = [
+  "NoSuchFeature",
+  "NeverAskedFor",
+  "Blocked",
+  "ExcludedSource",
+  "RbacNotInstalled",
+  "FlagsMissing",
+  "SkippedFile",
+  "EventNotRecorded",
+  "StillNamed",
+] as const;
+export type WarningReason = (typeof WARNING_REASONS)[number];
+
+/** An object in the cluster, a file, or an object in a file. An empty `name` stands for a whole kind. */
+export type Subject = (ObjectRef & { file?: string }) | { file: string };
+
+export interface Notice<Reason> {
+  subject: Subject;
+  reason: Reason;
+  message: string;
+  /** Set when the notice concerns one feature alone. */
+  feature?: string;
+}
+
+/** Something failed or could not be read. Any problem makes the exit status 1. */
+export type Problem = Notice<ProblemReason>;
+export type Warning = Notice<WarningReason>;
+
+export interface Need {
+  source: Subject;
+  /** The ConfigMap key, or the configured source's field, that holds the definition. */
+  key?: string;
+  /** An operation such as `POST /orders`, a rule's path, `x-housekeeper` or `dependsOn`. */
+  at: string;
+}
+
+export const NEEDS_LISTED = 20;
+
+/** What a feature would cost if it ran. */
+export interface Footprint {
+  pods: number;
+  cpuMillis: number;
+  memoryBytes: number;
+  loadBalancers: number;
+}
+
+export interface FeatureReport {
+  /** A FeatureService's name, or `FlagService/<namespace>/<name>`. */
+  name: string;
+  demand: Demand;
+  neededByCount: number;
+  neededBy: Need[];
+  mode: "Auto" | "Enabled" | "Disabled";
+  suspended: boolean;
+  ready: boolean;
+  /** The reason and message of the `Ready` condition. */
+  state: string;
+  message: string;
+  /** Why the demand is `Unknown`. */
+  unknownBecause?: string;
+  removeAt?: string;
+  overrides?: string[];
+  /** Set while the feature is idle: unused, with nothing running. */
+  saving?: Footprint;
+}
+
+export interface Change {
+  action: Action;
+  outcome: Outcome;
+  reason: ChangeReason;
+  /** Empty for Housekeeper's own objects. */
+  feature: string;
+  /** Set for the objects of a per-definition feature. */
+  instance?: string;
+  object: ObjectRef;
+  message?: string;
+  removeAt?: string;
+  /** With `plan --diff`. */
+  diff?: FieldChange[];
+}
+
+export interface FieldChange {
+  path: string;
+  from?: unknown;
+  to?: unknown;
+}
+
+export interface Report {
+  dryRun: boolean;
+  features: FeatureReport[];
+  changes: Change[];
+  problems: Problem[];
+  warnings: Warning[];
+  /** Set when the pass left work undone: word was left for the Lease's holder, or time ran out. */
+  deferred?: "LeaseHeld" | "OutOfTime";
+  /** What a command has to say beyond its changes. Passes have none. */
+  notes?: string[];
+}
+
+export function emptyReport(dryRun: boolean, problems: Problem[] = []): Report {
+  return { dryRun, features: [], changes: [], problems, warnings: [] };
+}
+
+export function describeSubject(subject: Subject): string {
+  if (!("kind" in subject)) return subject.file;
+  const object = subject.name ? describeRef(subject) : describeKind(subject);
+  return subject.file ? `${object} (${subject.file})` : object;
+}
+
+function describeKind({ group, kind, namespace }: ObjectRef): string {
+  return `${kind}${group ? `.${group}` : ""}${namespace ? ` in ${namespace}` : ""}`;
+}
+
+export function describeNeed({ source, key, at }: Need): string {
+  return `${describeSubject(source)}${key ? ` key ${key}` : ""} (${at})`;
+}

@@ -1,0 +1,119 @@
+import { FUNCTIONS_USER } from "../../api/names.ts";
+import { getIn } from "../../util/json.ts";
+
+/**
+ * Which audit events wake a pass. The rule is data, so that CloudWatch's filter pattern and the
+ * function's own check cannot disagree.
+ */
+
+/** Plural resource names, of any API group: a namesake in another group costs only an idle pass. */
+export const DEFAULT_WAKING_RESOURCES = [
+  "apis",
+  "staticroutes",
+  "envoyfleet",
+  "featureservices",
+  "flagservices",
+  "customresourcedefinitions",
+  "configmaps",
+  "services",
+  "serviceaccounts",
+  "deployments",
+  "statefulsets",
+  "networkpolicies",
+  "ingresses",
+  "httproutes",
+];
+
+export const MAX_PATTERN_LENGTH = 1024;
+
+/** In `is` and `isNot`, a `*` at either end is a wildcard. */
+type Rule =
+  | { all: Rule[] }
+  | { any: Rule[] }
+  | { field: string; is: string }
+  | { field: string; isNot: string }
+  | { field: string; oneOf: string[] }
+  | { field: string; below: number }
+  | { absent: string };
+
+/**
+ * Older controllers hold their leader lock in a ConfigMap and replace it every two seconds. EKS logs no
+ * labels for ConfigMaps, so a lock is known by its verb, its writer, and its place, name or client.
+ */
+const NOT_A_LOCK: Rule = {
+  any: [
+    { field: "objectRef.resource", isNot: "configmaps" },
+    { field: "verb", isNot: "update" },
+    { all: ["system:*", "eks:*"].map((isNot) => ({ field: "user.username", isNot })) },
+    {
+      all: [
+        { field: "objectRef.namespace", isNot: "kube-system" },
+        ...["*leader*", "*-lock"].map((isNot) => ({ field: "objectRef.name", isNot })),
+        { any: [{ field: "userAgent", isNot: "*leader-election" }, { absent: "userAgent" }] },
+      ],
+    },
+  ],
+};
+
+export function wakingResources(extra: readonly string[]): string[] {
+  return [...new Set([...DEFAULT_WAKING_RESOURCES, ...extra])];
+}
+
+function wakingRule(extra: readonly string[]): Rule {
+  return {
+    all: [
+      { any: ["create", "update", "patch", "delete*"].map((is) => ({ field: "verb", is })) },
+      { field: "objectRef.resource", oneOf: wakingResources(extra) },
+      { any: [{ absent: "objectRef.subresource" }, { field: "objectRef.subresource", is: "scale" }] },
+      { field: "responseStatus.code", below: 300 },
+      { field: "user.username", isNot: FUNCTIONS_USER },
+      { field: "requestURI", isNot: "*dryRun=All*" },
+      NOT_A_LOCK,
+    ],
+  };
+}
+
+/** The subscription's filter pattern. */
+export function filterPattern(extra: readonly string[]): string {
+  return `{ ${patternOf(wakingRule(extra)).slice(1, -1)} }`;
+}
+
+/** The resources that a deployed pattern passes. */
+export function resourcesInPattern(pattern: string): string[] {
+  return pattern.match(/(?<=\^)[a-z0-9-]+(?=\$)/g) ?? [];
+}
+
+function patternOf(rule: Rule): string {
+  if ("all" in rule) return `(${rule.all.map(patternOf).join(" && ")})`;
+  if ("any" in rule) return `(${rule.any.map(patternOf).join(" || ")})`;
+  if ("absent" in rule) return `$.${rule.absent} NOT EXISTS`;
+  if ("is" in rule) return `$.${rule.field} = "${rule.is}"`;
+  if ("isNot" in rule) return `$.${rule.field} != "${rule.isNot}"`;
+  if ("below" in rule) return `$.${rule.field} < ${rule.below}`;
+  // A comparison for each name would not fit, and CloudWatch's regular expressions have no groups.
+  return `$.${rule.field} = %${rule.oneOf.map((name) => `^${name}$`).join("|")}%`;
+}
+
+/** The pattern's own answer, except that an event which lacks a field gets the benefit of the doubt. */
+export function wakesPass(extra: readonly string[]): (event: unknown) => boolean {
+  const rule = wakingRule(extra);
+  return (event) => mayHold(rule, event);
+}
+
+function mayHold(rule: Rule, event: unknown): boolean {
+  if ("all" in rule) return rule.all.every((part) => mayHold(part, event));
+  if ("any" in rule) return rule.any.some((part) => mayHold(part, event));
+  if ("absent" in rule) return getIn(event, rule.absent.split(".")) === undefined;
+
+  const value = getIn(event, rule.field.split("."));
+  if ("below" in rule) return typeof value !== "number" || value < rule.below;
+  if (typeof value !== "string") return true;
+  if ("oneOf" in rule) return rule.oneOf.includes(value);
+  return "is" in rule ? isLike(value, rule.is) : !isLike(value, rule.isNot);
+}
+
+function isLike(value: string, pattern: string): boolean {
+  const text = pattern.replaceAll("*", "");
+  if (pattern.startsWith("*")) return pattern.endsWith("*") ? value.includes(text) : value.endsWith(text);
+  return pattern.endsWith("*") ? value.startsWith(text) : value === text;
+}

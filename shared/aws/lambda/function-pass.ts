@@ -1,0 +1,64 @@
+import { randomUUID } from "node:crypto";
+import type { Context } from "aws-lambda";
+import type { Report } from "../../api/report.ts";
+import { runPass } from "../../engine/pass.ts";
+import { Client } from "../../kubernetes/client/client.ts";
+import { messageOf } from "../../util/errors.ts";
+import { eksConnection } from "../eks/connection.ts";
+import { functionSettings } from "./function-settings.ts";
+import { changeMetrics, healthMetrics } from "./metrics.ts";
+import { removalNotice } from "./notice.ts";
+import { logger, logReport, publishMetrics } from "./telemetry.ts";
+
+export type PassRequest = Pick<Parameters<typeof runPass>[1], "dryRun" | "cleanup" | "whenBusy">;
+
+const LEASE_RELEASE_MS = 3000;
+const NOTICE_MS = 3000;
+const RESERVE_MS = LEASE_RELEASE_MS + NOTICE_MS + 2000;
+
+/** The one outcome that a retry may cure and that leaves no work done. */
+export class ClusterUnreachableError extends Error {
+  override name = "ClusterUnreachableError";
+}
+
+/** Keeps its connections, token and CA from one invocation to the next. */
+let warm: { cluster: string; client: Client } | undefined;
+
+/** Runs one pass within the invocation's time, and accounts for it in logs, metrics and the topic. */
+export async function runFunctionPass(request: PassRequest, context: Partial<Context>): Promise<Report> {
+  const { cluster, topic } = functionSettings();
+  if (warm?.cluster !== cluster) warm = { cluster, client: new Client(eksConnection(cluster)) };
+
+  const report = await runPass(warm.client, {
+    ...request,
+    holder: `${context.functionName ?? "housekeeper"}/${context.awsRequestId ?? randomUUID()}`,
+    signal: deadlineOf(context),
+  });
+
+  logReport(report);
+  if (!report.dryRun) {
+    publishMetrics(cluster, { ...changeMetrics(report), ...(!request.cleanup && healthMetrics(report)) });
+  }
+  if (topic) await notify(topic, cluster, report);
+
+  const unreachable = report.problems.find(({ reason }) => reason === "ClusterUnreachable");
+  if (unreachable) throw new ClusterUnreachableError(`cluster ${cluster}: ${unreachable.message}`);
+  return report;
+}
+
+function deadlineOf(context: Partial<Context>): AbortSignal | undefined {
+  const remaining = context.getRemainingTimeInMillis?.();
+  if (remaining === undefined) return undefined;
+  return AbortSignal.timeout(Math.floor(Math.max(remaining - RESERVE_MS, remaining / 2, 0)));
+}
+
+async function notify(topic: string, cluster: string, report: Report): Promise<void> {
+  const notice = removalNotice(cluster, report);
+  if (!notice) return;
+  try {
+    const { publish } = await import("./sns.ts");
+    await publish(topic, notice, AbortSignal.timeout(NOTICE_MS));
+  } catch (error) {
+    logger.warn("Notice not sent", { topic, detail: messageOf(error) });
+  }
+}

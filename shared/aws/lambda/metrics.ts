@@ -1,0 +1,48 @@
+import type { Action, ChangeReason, ProblemReason, Report } from "../../api/report.ts";
+
+export const METRIC_NAMESPACE = "Housekeeper";
+
+export type MetricName =
+  | "SuccessfulPasses"
+  | "FailedPasses"
+  | "Problems"
+  | "RemovalsHeld"
+  | "FeaturesNeeded"
+  | "ObjectsWritten"
+  | "ObjectsRemoved";
+
+/** Every metric has these and no others, because each combination is billed. */
+export function metricDimensions(cluster: string): Record<string, string> {
+  return { service: "housekeeper", cluster };
+}
+
+/** Trouble with the pass itself. A mistake in someone's definition or feature is a problem, but no failure. */
+const FAILURES = new Set<ProblemReason>([
+  "ClusterUnreachable",
+  "NotInstalled",
+  "InvalidSettings",
+  "InvalidRecord",
+  "ReadFailed",
+  "WriteFailed",
+  "LeaseUnavailable",
+]);
+
+const HOLDS = new Set<ChangeReason>(["Unknown", "TooManyRemovals"]);
+
+/** What a pass changed. A cleanup reports only this, since it says nothing of the automatic passes' health. */
+export function changeMetrics({ changes }: Report): Partial<Record<MetricName, number>> {
+  const done = (...actions: Action[]): number =>
+    changes.filter(({ action, outcome }) => outcome === "done" && actions.includes(action)).length;
+  return { ObjectsWritten: done("create", "update"), ObjectsRemoved: done("delete") };
+}
+
+export function healthMetrics(report: Report): Partial<Record<MetricName, number>> {
+  const failed = report.problems.some(({ reason }) => FAILURES.has(reason));
+  return {
+    SuccessfulPasses: Number(!failed && !report.deferred),
+    FailedPasses: Number(failed),
+    Problems: report.problems.length,
+    RemovalsHeld: report.changes.filter(({ action, reason }) => action === "keep" && HOLDS.has(reason)).length,
+    FeaturesNeeded: report.features.filter(({ demand }) => demand === "Needed").length,
+  };
+}

@@ -1,0 +1,49 @@
+import type { Change, Report } from "../../api/report.ts";
+import { describeRef } from "../../kubernetes/objects/object.ts";
+import { clip } from "../../util/errors.ts";
+import { groupBy } from "../../util/json.ts";
+
+export interface RemovalNotice {
+  subject: string;
+  message: string;
+}
+
+/** Keeps the longest notice far below SNS's 256 KB. */
+const MAX_LISTED = 200;
+const MAX_SUBJECT_LENGTH = 99;
+
+/** One notice for all that a pass marked or removed, or none if it did neither. */
+export function removalNotice(cluster: string, { changes }: Report): RemovalNotice | undefined {
+  const done = changes.filter(
+    ({ action, outcome }) => outcome === "done" && (action === "mark" || action === "delete"),
+  );
+  if (done.length === 0) return undefined;
+
+  const paragraphs = [...groupBy(done.slice(0, MAX_LISTED), headingOf)].map(([heading, group]) =>
+    [heading, ...group.map(({ object }) => `  ${describeRef(object)}`)].map(asOneLine).join("\n"),
+  );
+  if (done.length > MAX_LISTED) paragraphs.push(`And ${done.length - MAX_LISTED} more objects.`);
+  if (done.some(({ action }) => action === "mark")) {
+    paragraphs.push("To keep an unused feature, run `housekeeper enable FEATURE` before its time is up.");
+  }
+
+  const verbs = [...groupBy(done, ({ action }) => (action === "mark" ? "marked" : "removed"))].map(([verb, group]) => {
+    const count = new Set(group.map(({ feature }) => feature)).size;
+    return `${verb} ${count} ${count === 1 ? "feature" : "features"}`;
+  });
+  return {
+    // SNS takes only a short ASCII subject, so it names no feature.
+    subject: `Housekeeper ${verbs.join(" and ")} in ${cluster}`.slice(0, MAX_SUBJECT_LENGTH),
+    message: [`In the cluster ${cluster}:`, ...paragraphs].join("\n\n"),
+  };
+}
+
+function headingOf({ action, feature, reason, removeAt }: Change): string {
+  if (action === "delete") return `Removed from ${feature} (${reason}):`;
+  return `Marked for removal from ${feature} (${reason})${removeAt ? `, to go after ${removeAt}` : ""}:`;
+}
+
+/** A name from a user cannot start a line of its own. */
+function asOneLine(text: string): string {
+  return clip(text.replaceAll(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, " "), 300);
+}

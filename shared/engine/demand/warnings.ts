@@ -1,0 +1,61 @@
+import type { Warning } from "../../api/report.ts";
+import type { Rule } from "../../api/rule.ts";
+import { didYouMean } from "../../util/did-you-mean.ts";
+import { clip } from "../../util/errors.ts";
+import { ANY, parsePath } from "../../util/field-path.ts";
+import { sameJson } from "../../util/json.ts";
+import { noticeOf, type Feature } from "../features/feature.ts";
+import type { Evidence } from "../observe/snapshot.ts";
+
+const MAX_NAMES_WARNED = 5;
+
+/** The fixed fields of Swagger 2.0 and OpenAPI 3.x. Any other key starts with `x-`. */
+const ROOT_FIELDS = `openapi swagger $self info jsonSchemaDialect servers host basePath schemes consumes produces paths
+  webhooks components definitions parameters responses securityDefinitions security tags externalDocs`.split(/\s+/);
+const OPERATION_FIELDS = [
+  ...ROOT_FIELDS,
+  ..."summary description operationId requestBody callbacks deprecated".split(" "),
+];
+
+/** Slips that would otherwise read as "nobody asks for it". */
+export function demandWarnings(features: readonly Feature[], evidence: readonly Evidence[]): Warning[] {
+  const names = new Set(features.map(({ object }) => object.metadata.name));
+  const misspelt = evidence.flatMap(({ source, verdict }) =>
+    verdict.requested
+      .filter((name) => !names.has(name))
+      .slice(0, MAX_NAMES_WARNED)
+      .map((name): Warning => {
+        const message = `x-housekeeper asks for "${clip(name, 70)}", which is no feature${didYouMean(name, names)}`;
+        return { subject: source, reason: "NoSuchFeature", message };
+      }),
+  );
+
+  const referredTo = new Set([
+    ...evidence.flatMap(({ verdict }) => verdict.requested),
+    ...features.flatMap(({ spec }) => spec.dependsOn ?? []),
+  ]);
+  const unaskable = features.flatMap((feature) => {
+    const { neededWhen = [], mode = "Auto" } = feature.spec;
+    const causes = neededWhen.flatMap((rule, index) => {
+      const cause = whyNeverMatches(rule);
+      return cause ? `spec.neededWhen[${index}] can never match: ${cause}` : [];
+    });
+    const isAsked = feature.fault || feature.unconditional || mode !== "Auto" || referredTo.has(feature.id);
+    if (neededWhen.length === 0 && !isAsked) {
+      causes.push("nothing can ask for it: it has no neededWhen rule, no dependent, and no x-housekeeper names it");
+    }
+    return causes.map((cause): Warning => noticeOf(feature, "NeverAskedFor", cause));
+  });
+  return [...misspelt, ...unaskable];
+}
+
+function whyNeverMatches(rule: Rule): string | undefined {
+  const condition = rule.operation ?? rule.document ?? rule.object;
+  if (condition?.equals !== undefined && sameJson(condition.equals, condition.unless)) {
+    return "equals and unless are the same";
+  }
+  const [first = ANY] = parsePath(condition?.path ?? "") ?? [];
+  const fields = rule.operation ? OPERATION_FIELDS : ROOT_FIELDS;
+  if (rule.object || first === ANY || first.startsWith("x-") || fields.includes(first)) return undefined;
+  return `"${first}" is neither an OpenAPI field nor an x- extension${didYouMean(first, fields)}`;
+}

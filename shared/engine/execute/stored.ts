@@ -1,0 +1,61 @@
+import { ANNOTATION, LABEL, RECORD_NAME, SYSTEM_NAMESPACE } from "../../api/names.ts";
+import { GARBLED_KEY, RECORD_KEY, type PassRecord, type StoredRecord } from "../../api/record.ts";
+import { SAVED_COPY_DAYS, savedCopiesName, savedCopyKey, type SavedCopy } from "../../api/saved-copy.ts";
+import { CREATE_ONLY, type Client } from "../../kubernetes/client/client.ts";
+import { withoutServerFields, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
+import { asObject, getIn } from "../../util/json.ts";
+import { withoutOwnership } from "../features/ownership.ts";
+
+/** Writes the ConfigMaps in which passes keep what they must remember. */
+
+const MAX_GARBLED_CHARACTERS = 200_000;
+
+/** A manifest that lands only on the version that was read, or only where there was nothing. */
+export function conditionalOn(read: KubeObject | undefined, manifest: KubeObject): KubeObject {
+  const { uid, resourceVersion = CREATE_ONLY } = read?.metadata ?? {};
+  return { ...manifest, metadata: { ...manifest.metadata, uid, resourceVersion } };
+}
+
+export function ownConfigMap(name: string, data: object, marks: object = {}): KubeObject {
+  return { apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace: SYSTEM_NAMESPACE, ...marks }, data };
+}
+
+export async function writeRecord(client: Client, stored: StoredRecord, record: PassRecord): Promise<StoredRecord> {
+  const garbled = getIn(stored.configMap, ["data", stored.fault ? RECORD_KEY : GARBLED_KEY]);
+  const data = {
+    [RECORD_KEY]: JSON.stringify(record),
+    [GARBLED_KEY]: typeof garbled === "string" ? garbled.slice(0, MAX_GARBLED_CHARACTERS).toWellFormed() : undefined,
+  };
+  const manifest = conditionalOn(stored.configMap, ownConfigMap(RECORD_NAME, data));
+  return { record, configMap: await client.apply(CONFIG_MAPS, manifest) };
+}
+
+export function copyOf(object: KubeObject): KubeObject {
+  const {
+    finalizers: _finalizers,
+    ownerReferences: _owners,
+    ...metadata
+  } = withoutServerFields(withoutOwnership(object)).metadata;
+  return { ...withoutServerFields(object), metadata };
+}
+
+/** Adds copies to the feature's ConfigMap, and gives all in it their full time from now. */
+export async function saveCopies(client: Client, feature: string, objects: readonly KubeObject[]): Promise<void> {
+  const name = savedCopiesName(feature);
+  const existing = await client.get(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name });
+  const savedAt = new Date(client.now()).toISOString();
+  const entries = objects.map((object) => {
+    const copy: SavedCopy = { version: 1, savedAt, object: copyOf(object) };
+    return [savedCopyKey(object), JSON.stringify(copy)];
+  });
+  const manifest = ownConfigMap(
+    name,
+    { ...asObject(existing?.data), ...Object.fromEntries(entries) },
+    {
+      labels: { [LABEL.savedCopies]: "true" },
+      annotations: { [ANNOTATION.expires]: new Date(client.now() + SAVED_COPY_DAYS * 86_400_000).toISOString() },
+    },
+  );
+  await client.apply(CONFIG_MAPS, conditionalOn(existing, manifest));
+}

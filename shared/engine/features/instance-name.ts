@@ -1,0 +1,30 @@
+import { refKey } from "../../kubernetes/objects/object.ts";
+import { digest } from "../../util/json.ts";
+import type { Evidence } from "../observe/snapshot.ts";
+
+const READABLE_LENGTH = 24;
+const DIGEST_LENGTH = 16;
+
+/** Matches any name that holds an instance name. */
+export const HOLDS_INSTANCE_NAME = new RegExp(`-[0-9a-z]{${DIGEST_LENGTH}}`);
+
+export function sourceKey({ source, key }: Pick<Evidence, "source" | "key">): string {
+  return `${"kind" in source ? refKey(source) : source.file}\0${key ?? ""}`;
+}
+
+/**
+ * A name valid for any kind, of at most 41 characters. It ends in 80 bits of a digest of the source's whole
+ * identity, since joining and shortening names would let `a-b/c` and `a/b-c` collide. Stored: never change it.
+ */
+export function instanceName(feature: string, evidence: Pick<Evidence, "source" | "key">): string {
+  const { source } = evidence;
+  const name = "kind" in source ? source.name : (source.file.split(/[\\/]/).at(-1) ?? "");
+  const readable = name
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .replace(/^(?![a-z])-?/, "d-")
+    .slice(0, READABLE_LENGTH)
+    .replace(/-$/, "");
+  const unique = BigInt(`0x${digest([feature, sourceKey(evidence)], 20)}`).toString(36);
+  return `${readable}-${unique.padStart(DIGEST_LENGTH, "0")}`;
+}

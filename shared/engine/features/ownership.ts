@@ -1,0 +1,44 @@
+import { ANNOTATION, LABEL } from "../../api/names.ts";
+import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { featureId } from "./feature.ts";
+
+/** Controllers copy labels and annotations to children, so the annotation must name this very object. */
+export function isOurs(object: KubeObject): boolean {
+  const { labels, annotations } = object.metadata;
+  return Boolean(labels?.[LABEL.feature]) && annotations?.[ANNOTATION.owned] === keyOf(object);
+}
+
+export function isAdopted(object: KubeObject): boolean {
+  return object.metadata.labels?.[LABEL.adopted] !== undefined;
+}
+
+/** The feature, and the per-definition instance, that one of our objects is marked with. */
+export function ownerOf({ metadata: { labels = {}, namespace } }: KubeObject): { feature: string; instance?: string } {
+  const feature = featureId(labels[LABEL.ownerKind] ?? "", namespace, labels[LABEL.feature] ?? "");
+  return { feature, instance: labels[LABEL.instance] };
+}
+
+export function instanceId(owner: { feature: string; instance?: string }): string {
+  return owner.instance ? `${owner.feature}/${owner.instance}` : owner.feature;
+}
+
+export const OWNERSHIP_LABELS = [LABEL.feature, LABEL.instance, LABEL.ownerKind, LABEL.adopted];
+export const OWNERSHIP_ANNOTATIONS = [
+  ANNOTATION.owned,
+  ANNOTATION.manifestHash,
+  ANNOTATION.configHash,
+  ANNOTATION.dependsOn,
+  ANNOTATION.replicasPath,
+  ANNOTATION.crdUid,
+  ANNOTATION.flagFiles,
+  ANNOTATION.fenced,
+];
+
+/** The object as it is once it has been handed back. */
+export function withoutOwnership(object: KubeObject): KubeObject {
+  const without = (map: Record<string, string> = {}, keys: string[]): Record<string, string> =>
+    Object.fromEntries(Object.entries(map).filter(([key]) => !keys.includes(key)));
+  const labels = without(object.metadata.labels, OWNERSHIP_LABELS);
+  const annotations = without(object.metadata.annotations, OWNERSHIP_ANNOTATIONS);
+  return { ...object, metadata: { ...object.metadata, labels, annotations } };
+}

@@ -1,0 +1,31 @@
+import { defaultSettings, settingsSchema, type Settings } from "../../api/settings.ts";
+import { describeIssues, validate } from "../../api/validation.ts";
+import { Unreadable } from "../../openapi/text.ts";
+import { parseDocuments } from "../../openapi/yaml.ts";
+import { isObject } from "../../util/json.ts";
+
+/** With a `fault`, the settings are the defaults and whichever fields could still be read. */
+export function readSettings(text: string): { settings: Settings; fault?: string } {
+  // Whoever wrote this line meant to stop us, however the rest has gone wrong.
+  const fallback = {
+    ...defaultSettings(),
+    suspend: /^\s*["']?susp\w*["']?\s*[:=](?!\s*(false|no|off)\b)/im.test(text),
+  };
+  let documents: unknown[];
+  try {
+    documents = parseDocuments(text).filter((document) => document !== null);
+  } catch (error) {
+    if (error instanceof Unreadable) return { settings: fallback, fault: error.message };
+    throw error;
+  }
+  const [given = {}] = documents;
+  if (documents.length > 1 || !isObject(given)) return { settings: fallback, fault: "it must be one YAML mapping" };
+
+  // A key with nothing after it, as is left when the last item of a list is deleted, is not set.
+  const fields = Object.entries(given).filter(([, value]) => value !== null);
+  const result = validate(settingsSchema, Object.fromEntries(fields));
+  if ("value" in result) return { settings: result.value };
+  const sound = fields.filter(([field, value]) => settingsSchema.safeParse({ [field]: value }).success);
+  const settings = settingsSchema.parse({ ...fallback, ...Object.fromEntries(sound) });
+  return { settings, fault: describeIssues(result.issues) };
+}

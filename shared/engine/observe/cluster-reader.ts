@@ -1,0 +1,77 @@
+import type { Client } from "../../kubernetes/client/client.ts";
+import { Discovery } from "../../kubernetes/client/discovery.ts";
+import { explain, hasStatus, UnreachableError } from "../../kubernetes/client/errors.ts";
+import { pickFromList, type Picked } from "../../kubernetes/client/list.ts";
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import type { Resource } from "../../kubernetes/objects/resources.ts";
+import { scopeMismatch, type Listing, type Query, type Reader } from "./reader.ts";
+
+type Pick<T> = (object: KubeObject) => T | undefined;
+
+/** A reader for one observation: what discovery said is not kept beyond it. */
+export class ClusterReader implements Reader {
+  readonly #client: Client;
+  readonly #discovery: Discovery;
+
+  constructor(client: Client) {
+    this.#client = client;
+    this.#discovery = new Discovery(client);
+  }
+
+  now(): number {
+    return this.#client.now();
+  }
+
+  async list<T>(query: Query, pick: Pick<T>): Promise<Listing<T>> {
+    let picked: Picked<T> = { items: [] };
+    try {
+      let resource = "plural" in query.type ? query.type : undefined;
+      if (resource) picked = await this.#read(resource, query, pick);
+      // RBAC answers before routing, so a 403 may also stand for a kind that is not there.
+      if (!resource || hasStatus(picked.error, 403, 404)) {
+        const resolution = await this.#discovery.resolve({ ...query.type, anyVersion: query.anyVersion });
+        if (resolution.state !== "served") return { items: [], state: resolution.state };
+        const message = scopeMismatch(resolution.resource, query.namespace);
+        if (message) return { items: [], state: "wrongScope", message };
+        const isSame =
+          resource?.apiVersion === resolution.resource.apiVersion && resource.plural === resolution.resource.plural;
+        resource = resolution.resource;
+        if (!isSame) picked = await this.#read(resource, query, pick);
+      }
+      if (picked.error) throw picked.error;
+
+      // After the list: a CRD that is being deleted answers with ever fewer items.
+      const crd = query.checkCrd ? await this.#discovery.crdOf(resource) : undefined;
+      if (!crd?.metadata.deletionTimestamp) return { items: picked.items, state: "complete", resource, crd };
+      const message = `the CRD ${crd.metadata.name} is being deleted`;
+      return { items: picked.items, state: "failed", message, cause: "terminating" };
+    } catch (error) {
+      return { items: picked.items, state: "failed", message: explain(error), cause: causeOf(error) };
+    }
+  }
+
+  async #read<T>(resource: Resource, query: Query, pick: Pick<T>): Promise<Picked<T>> {
+    const { namespace, name, labels = {}, metadataOnly, large } = query;
+    if (name === undefined) {
+      const terms = Object.entries(labels).map(([key, value]) => (value === true ? key : `${key}=${value}`));
+      return pickFromList(
+        this.#client,
+        resource,
+        { namespace, metadataOnly, large, labelSelector: terms.join() },
+        pick,
+      );
+    }
+    try {
+      const object = await this.#client.get(resource, { namespace, name });
+      const item = object && pick(object);
+      return { items: item === undefined ? [] : [item] };
+    } catch (error) {
+      return { items: [], error };
+    }
+  }
+}
+
+function causeOf(error: unknown): "unreachable" | "refused" | undefined {
+  if (error instanceof UnreachableError || hasStatus(error, 401)) return "unreachable";
+  return hasStatus(error, 403) ? "refused" : undefined;
+}

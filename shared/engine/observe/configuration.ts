@@ -1,0 +1,106 @@
+import { readInstallation } from "../../api/installation.ts";
+import {
+  INSTALL_AGAIN,
+  INSTALLATION_NAME,
+  LABEL,
+  RECORD_NAME,
+  SETTINGS_KEY,
+  SETTINGS_NAME,
+  SYSTEM_NAMESPACE,
+} from "../../api/names.ts";
+import { readRecord, type StoredRecord } from "../../api/record.ts";
+import { describeSubject, type Problem, type ProblemReason, type Subject } from "../../api/report.ts";
+import { defaultSettings, type Settings } from "../../api/settings.ts";
+import { kindRef, ownRef, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { CONFIG_MAPS, FEATURE_SERVICES, FLAG_SERVICES } from "../../kubernetes/objects/resources.ts";
+import { getIn } from "../../util/json.ts";
+import { checkTogether, readFeatureService } from "../features/parse.ts";
+import { readSettings } from "../features/settings.ts";
+import { observeFlagServices } from "./flag-services.ts";
+import { failureOf, whole, type Listing, type Reader } from "./reader.ts";
+import type { Configuration, Findings } from "./snapshot.ts";
+
+/** Nothing could be read at all. */
+export class ClusterUnreachable extends Error {}
+
+/** Reads what Housekeeper itself keeps in the cluster. Whatever is missing or unreadable holds all removal. */
+export async function observeConfiguration(reader: Reader): Promise<Configuration & Findings> {
+  const inSystem = { type: CONFIG_MAPS, namespace: SYSTEM_NAMESPACE };
+  const [settingsRead, recordRead, installationRead, copies, featuresRead, flagsRead] = await Promise.all([
+    reader.list({ ...inSystem, name: SETTINGS_NAME }, whole),
+    reader.list({ ...inSystem, name: RECORD_NAME }, whole),
+    reader.list({ ...inSystem, name: INSTALLATION_NAME }, whole),
+    reader.list({ ...inSystem, labels: { [LABEL.savedCopies]: "true" }, metadataOnly: true }, whole),
+    reader.list({ type: FEATURE_SERVICES, checkCrd: true }, notBeingDeleted),
+    reader.list({ type: FLAG_SERVICES, checkCrd: true }, notBeingDeleted),
+  ]);
+  const unreachable = [settingsRead, recordRead, featuresRead].map(
+    (listing) => listing.state === "failed" && listing.cause === "unreachable" && listing.message,
+  );
+  if (unreachable.every(Boolean)) throw new ClusterUnreachable(String(unreachable[0]));
+
+  const { settings, problem: settingsProblem } = settingsFrom(settingsRead);
+  const stored = recordFrom(recordRead);
+  const installation = readInstallation(installationRead.items[0]);
+  const flags = await observeFlagServices(reader, flagsRead, settings, installation);
+
+  const recordProblem =
+    stored.fault && problem(ownRef("ConfigMap", RECORD_NAME), "InvalidRecord", stored.fault.message);
+  const featuresProblem = readProblem(featuresRead, kindRef(FEATURE_SERVICES));
+  const holding = settingsProblem ?? featuresProblem ?? (stored.fault?.kind === "unusable" ? recordProblem : undefined);
+  const problems = [
+    settingsProblem,
+    recordProblem,
+    featuresProblem,
+    featuresRead.state === "absent" &&
+      problem(kindRef(FEATURE_SERVICES), "NotInstalled", "its CRD is not in the cluster; run `housekeeper install`"),
+    readProblem(installationRead, ownRef("ConfigMap", INSTALLATION_NAME)),
+    readProblem(copies, kindRef(CONFIG_MAPS, SYSTEM_NAMESPACE)),
+  ];
+  return {
+    settings,
+    stored,
+    installation,
+    savedCopies: copies.items,
+    features: checkTogether([...featuresRead.items.map(readFeatureService), ...flags.features]),
+    flagServices: flags.state,
+    holdAll: holding && `${describeSubject(holding.subject)}: ${holding.message}`,
+    doubts: [],
+    problems: [...problems.filter((item) => typeof item === "object"), ...flags.problems],
+    warnings: flags.warnings,
+  };
+}
+
+function notBeingDeleted(object: KubeObject): KubeObject | undefined {
+  return object.metadata.deletionTimestamp ? undefined : object;
+}
+
+function problem(subject: Subject, reason: ProblemReason, message: string): Problem {
+  return { subject, reason, message };
+}
+
+function readProblem(listing: Listing<unknown>, subject: Subject): Problem | undefined {
+  const failure = failureOf(listing, CONFIG_MAPS);
+  return failure === undefined ? undefined : problem(subject, "ReadFailed", `it could not be read: ${failure}`);
+}
+
+function settingsFrom(listing: Listing<KubeObject>): { settings: Settings; problem?: Problem } {
+  const subject = ownRef("ConfigMap", SETTINGS_NAME);
+  const failure = readProblem(listing, subject);
+  // They may say `suspend`.
+  if (failure) return { settings: { ...defaultSettings(), suspend: true }, problem: failure };
+
+  const text = getIn(listing.items[0], ["data", SETTINGS_KEY]);
+  if (typeof text !== "string") {
+    const message = listing.items[0] ? `it has no key ${SETTINGS_KEY}` : `the settings are missing; ${INSTALL_AGAIN}`;
+    return { settings: defaultSettings(), problem: problem(subject, "InvalidSettings", message) };
+  }
+  const { settings, fault } = readSettings(text);
+  return { settings, problem: fault ? problem(subject, "InvalidSettings", `${SETTINGS_KEY}: ${fault}`) : undefined };
+}
+
+function recordFrom(listing: Listing<KubeObject>): StoredRecord {
+  const failure = failureOf(listing, CONFIG_MAPS);
+  const stored = readRecord(listing.items[0]);
+  return failure ? { ...stored, fault: { kind: "unusable", message: `it could not be read: ${failure}` } } : stored;
+}

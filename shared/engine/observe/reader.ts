@@ -1,0 +1,46 @@
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import type { ObjectType, Resource } from "../../kubernetes/objects/resources.ts";
+
+export interface Query {
+  /** A whole `Resource` spares a round of discovery. */
+  type: ObjectType | Resource;
+  /** "" for a place at cluster scope; unset for every namespace. */
+  namespace?: string;
+  name?: string;
+  /** Labels that must be there; `true` stands for any value. */
+  labels?: Record<string, string | true>;
+  metadataOnly?: boolean;
+  large?: boolean;
+  anyVersion?: boolean;
+  /** The list is taken as proof of what does not exist, so a CRD that is being deleted must fail it. */
+  checkCrd?: boolean;
+}
+
+export type Listing<T> = { items: T[] } & (
+  | { state: "complete"; resource: Resource; crd?: KubeObject }
+  | { state: "absent" | "noSuchKind" }
+  | { state: "wrongScope"; message: string }
+  /** The items, if any, are only some. */
+  | { state: "failed"; message: string; cause?: "unreachable" | "refused" | "terminating" }
+);
+
+/** Where an observation gets its objects: a cluster, files, or files laid over a cluster. It never throws. */
+export interface Reader {
+  list<T>(query: Query, pick: (object: KubeObject) => T | undefined): Promise<Listing<T>>;
+  now(): number;
+}
+
+export function whole(object: KubeObject): KubeObject {
+  return object;
+}
+
+export function scopeMismatch({ kind, namespaced }: Resource, namespace: string | undefined): string | undefined {
+  if (namespace === undefined || namespaced === (namespace !== "")) return undefined;
+  return namespaced ? `a ${kind} needs metadata.namespace` : `a ${kind} has no namespace, so it must not name one`;
+}
+
+/** Why a list cannot be relied on, unless it can. */
+export function failureOf(listing: Listing<unknown>, { apiVersion, kind }: ObjectType): string | undefined {
+  if (listing.state === "noSuchKind") return `${apiVersion} has no kind ${kind}`;
+  return "message" in listing ? listing.message : undefined;
+}

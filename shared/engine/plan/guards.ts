@@ -1,0 +1,59 @@
+import type { ChangeReason } from "../../api/report.ts";
+import { describeObject, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { reliesOn } from "../../kubernetes/objects/workloads.ts";
+import type { Instance } from "../render/instance.ts";
+import { keepMarkOn, whyProtected } from "./keep.ts";
+
+/** One of our objects that nothing is known to need. */
+export interface Candidate {
+  key: string;
+  object: KubeObject;
+  instance: Instance;
+  /** Its instance is needed, but no longer declares it. */
+  dropped: boolean;
+  /** Why this object may not be judged, apart from its instance's demand. */
+  doubt?: string;
+  /** The objects of its instance, ours or not. */
+  siblings: readonly KubeObject[];
+}
+
+export interface Hold {
+  reason: ChangeReason;
+  message?: string;
+}
+
+type Guard = (candidate: Candidate, manual: boolean) => Hold | undefined;
+
+const protectedKind: Guard = ({ object }) => {
+  const message = whyProtected(object);
+  return message ? { reason: "Protected", message } : undefined;
+};
+
+const keepMark: Guard = ({ object }) => {
+  const mark = keepMarkOn(object);
+  return mark ? { reason: "Kept", message: `it is marked ${mark}` } : undefined;
+};
+
+const servesKept: Guard = ({ object, siblings, dropped }) => {
+  const kept = !dropped && siblings.find((sibling) => reliesOn(sibling, object) && keepMarkOn(sibling));
+  return kept ? { reason: "Kept", message: `the kept ${describeObject(kept)} relies on it` } : undefined;
+};
+
+const suspended: Guard = ({ instance }) => (instance.suspended ? { reason: "Suspended" } : undefined);
+
+const unknown: Guard = ({ instance, doubt }) => {
+  const message = instance.demand === "Unknown" ? (instance.unknownBecause ?? "") : (doubt ?? instance.faulty);
+  return message === undefined ? undefined : { reason: "Unknown", message };
+};
+
+const orphaned: Guard = ({ instance }, manual) =>
+  instance.unusedReason === "Orphaned" && !manual
+    ? { reason: "Orphaned", message: `${instance.feature} is gone; \`housekeeper cleanup\` removes what it left` }
+    : undefined;
+
+/** Each guard names one reason to keep an object unmarked. Removal needs every one of them to pass. */
+const GUARDS = [protectedKind, keepMark, servesKept, suspended, unknown, orphaned];
+
+export function firstHold(candidate: Candidate, manual: boolean): Hold | undefined {
+  return GUARDS.map((guard) => guard(candidate, manual)).find((hold) => hold !== undefined);
+}

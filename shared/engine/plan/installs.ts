@@ -1,0 +1,94 @@
+import { ANNOTATION } from "../../api/names.ts";
+import { placeKeyOf } from "../../api/record.ts";
+import type { ChangeReason, Problem, ProblemReason } from "../../api/report.ts";
+import { hasDrifted } from "../../kubernetes/apply/drift.ts";
+import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { isRbac } from "../../kubernetes/objects/resources.ts";
+import { replicasOf } from "../../kubernetes/objects/workloads.ts";
+import { isFlagServiceId } from "../features/feature.ts";
+import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
+import type { World } from "../observe/snapshot.ts";
+import type { Desired, Instance } from "../render/instance.ts";
+import { clamp, manifestToCreate, manifestToUpdate } from "./carry-over.ts";
+import { changeOf, type Step } from "./step.ts";
+
+/** The kinds that others cannot be created without. */
+const FIRST = ["Namespace", "CustomResourceDefinition"];
+
+/** Plans what a needed instance lacks, and points out the namesakes of any instance that are not ours. */
+export function planInstall(
+  instance: Instance,
+  world: World,
+  contested: ReadonlyMap<string, string>,
+): { steps: Step[]; problems: Problem[] } {
+  const problems: Problem[] = [];
+  const report = ({ manifest }: Desired, reason: ProblemReason, message: string): void =>
+    void problems.push({ subject: refOf(manifest), reason, message, feature: instance.feature });
+
+  const plan = (desired: Desired): Step | undefined => {
+    const live = world.live.objects.get(desired.key);
+    const skip = (reason: ChangeReason, message?: string): Step => ({
+      instance,
+      change: changeOf(instance, desired.manifest, "skip", reason, { message }),
+    });
+    if (live && !isOurs(live)) return { instance, live, change: notOurs(instance, live) };
+    if (instance.demand !== "Needed") return undefined;
+
+    const place = world.live.places.get(placeKeyOf(desired.manifest));
+    const obstacle = instance.faulty ?? contested.get(desired.key);
+    if (obstacle) return skip("Blocked", obstacle);
+    if (place?.state === "void") {
+      report(desired, "CannotCreate", `it cannot be created: ${place.cause}`);
+      return skip("Blocked", place.cause);
+    }
+    if (!live) {
+      if (place?.state !== "listed") return skip("Unknown", "it is not known whether it exists");
+      if (instance.suspended) return skip("Suspended");
+      if (instance.blocked) return skip("Blocked", instance.blocked);
+      if (world.stored.fault?.kind === "unusable") return skip("Blocked", "it could not be recorded");
+      const manifest = manifestToCreate(desired);
+      return { instance, manifest, change: changeOf(instance, manifest, "create", "Needed") };
+    }
+    if (live.metadata.deletionTimestamp) {
+      return { instance, live, change: changeOf(instance, live, "create", "Terminating", { outcome: "pending" }) };
+    }
+
+    let clampedTo = countToClampTo(desired, live);
+    const autoscaler = world.live.autoscalers.get(desired.key);
+    if (clampedTo !== undefined && autoscaler) {
+      const count = replicasOf(live, desired.replicas?.path);
+      report(desired, "AutoscalerClash", `its ${count} replicas are outside min and max, and stay so: ${autoscaler}`);
+      clampedTo = undefined;
+    }
+    const reason = whyUpdate(instance, desired, live) ?? (clampedTo === undefined ? undefined : "ReplicasClamped");
+    if (!reason) return undefined;
+    if (instance.suspended) return skip("Suspended");
+    const manifest = manifestToUpdate(desired, live, clampedTo);
+    return { instance, manifest, live, change: changeOf(instance, live, "update", reason) };
+  };
+
+  const objects = instance.desired.filter(({ manifest }) => !isRbac(manifest));
+  const rank = ({ manifest }: Desired): number => Number(!FIRST.includes(manifest.kind));
+  const steps = objects.toSorted((a, b) => rank(a) - rank(b)).flatMap((desired) => plan(desired) ?? []);
+  return { steps, problems };
+}
+
+function notOurs(instance: Instance, live: KubeObject): Step["change"] {
+  const asked = { Needed: "it is needed", Unused: "nothing asks for it", Unknown: "it may be needed" }[instance.demand];
+  const remedy = isFlagServiceId(instance.feature) ? "" : `; \`housekeeper adopt ${instance.feature}\` takes it over`;
+  const message = `it exists and is not ours, and ${asked}${remedy}`;
+  return changeOf(instance, live, "keep", "NotOurs", { message });
+}
+
+function whyUpdate(instance: Instance, { manifest }: Desired, live: KubeObject): ChangeReason | undefined {
+  if (instanceId(ownerOf(live)) !== instance.id) return "ChangedHands";
+  const [wanted, stored] = [manifest, live].map(({ metadata }) => metadata.annotations?.[ANNOTATION.manifestHash]);
+  if (wanted !== stored) return "Changed";
+  return hasDrifted(manifest, live) ? "Drifted" : undefined;
+}
+
+function countToClampTo({ replicas }: Desired, live: KubeObject): number | undefined {
+  const count = replicas && replicasOf(live, replicas.path);
+  if (!replicas || count === undefined) return undefined;
+  return clamp(count, replicas) === count ? undefined : clamp(count, replicas);
+}

@@ -1,0 +1,37 @@
+import { LABEL } from "../../api/names.ts";
+import { groupKindOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { isRbac, type ObjectType } from "../../kubernetes/objects/resources.ts";
+import { getIn } from "../../util/json.ts";
+
+const NEVER_REMOVED = new Set([
+  "/Namespace",
+  "apiextensions.k8s.io/CustomResourceDefinition",
+  "/PersistentVolume",
+  "/PersistentVolumeClaim",
+]);
+
+/** By the lower-cased key of a label or annotation: whether its value asks us to keep the object. */
+const KEEP_MARKS = new Map<string, (value: string) => boolean>([
+  [LABEL.keep, (value) => value !== "false"],
+  ["helm.sh/resource-policy", (value) => /^\s*keep\s*$/i.test(value)],
+  ["argocd.argoproj.io/sync-options", (value) => /\b(prune|delete)\s*=\s*(false|confirm)\b/i.test(value)],
+  ["kustomize.toolkit.fluxcd.io/prune", (value) => /^\s*disabled\s*$/i.test(value)],
+  ["kustomize.toolkit.fluxcd.io/reconcile", (value) => /^\s*disabled\s*$/i.test(value)],
+]);
+
+/** The label or annotation that protects an object. */
+export function keepMarkOn({ metadata: { labels = {}, annotations = {} } }: KubeObject): string | undefined {
+  const marks = [...Object.entries(labels), ...Object.entries(annotations)];
+  return marks.find(([key, value]) => KEEP_MARKS.get(key.toLowerCase())?.(value))?.[0];
+}
+
+/** The kinds that no pass removes, and that therefore never hold a dependency. */
+export function isNeverRemoved(type: ObjectType): boolean {
+  return NEVER_REMOVED.has(groupKindOf(type)) || isRbac(type);
+}
+
+export function whyProtected(object: KubeObject): string | undefined {
+  if (isNeverRemoved(object)) return `a ${object.kind} is never removed`;
+  const policy = getIn(object, ["spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted"]);
+  return policy === "Delete" ? "its volumes would be deleted with it" : undefined;
+}

@@ -1,0 +1,44 @@
+import type { Action, Change, ChangeReason, Outcome } from "../../api/report.ts";
+import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import type { Instance } from "../render/instance.ts";
+
+/** One line of the plan, with what it takes to carry it out. */
+export interface Step {
+  change: Change;
+  instance: Instance;
+  /** What to apply, for a create or an update. */
+  manifest?: KubeObject;
+  /** The object as it was judged. Its UID and resourceVersion go with every update and delete. */
+  live?: KubeObject;
+}
+
+export interface PlanOptions {
+  /** A preview looks ahead to the steps that wait for earlier ones; a real pass takes those once it has looked again. */
+  dryRun?: boolean;
+  /** A manual cleanup: marks and removals only, with the say over what rules 4 and 7 hold. */
+  cleanup?: { skipGracePeriod?: boolean; features?: readonly string[] };
+}
+
+const OUTCOME: Partial<Record<Action, Outcome>> = { keep: "held", skip: "held" };
+
+export function changeOf(
+  instance: Instance,
+  object: KubeObject,
+  action: Action,
+  reason: ChangeReason,
+  details: Partial<Pick<Change, "outcome" | "message" | "removeAt">> = {},
+): Change {
+  return {
+    action,
+    outcome: OUTCOME[action] ?? "planned",
+    reason,
+    feature: instance.feature,
+    ...(instance.name === undefined ? {} : { instance: instance.name }),
+    object: refOf(object),
+    ...Object.fromEntries(Object.entries(details).filter(([, value]) => value !== undefined)),
+  };
+}
+
+export function isPlanned(step: Step, ...actions: Action[]): boolean {
+  return step.change.outcome === "planned" && actions.includes(step.change.action);
+}

@@ -1,0 +1,46 @@
+import { ANNOTATION, LABEL } from "../../api/names.ts";
+import { groupKindOf, keyOf, withMarks, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { configMapsUsedBy, replicasOf, replicasPathOf, rollsOut } from "../../kubernetes/objects/workloads.ts";
+import { digest, withValue } from "../../util/json.ts";
+import { isFlagServiceId, type Feature, type Template } from "../features/feature.ts";
+import type { Desired } from "./instance.ts";
+
+export interface Owner {
+  feature: Feature;
+  instance?: string;
+  dependsOn: readonly string[];
+}
+
+/** Marks manifests as ours. `visible` are the manifests among which a workload's ConfigMaps are looked for. */
+export function desiredObjects(templates: readonly Template[], owner: Owner, visible = templates): Desired[] {
+  const configMaps = visible
+    .map(({ manifest }) => manifest)
+    .filter((manifest) => groupKindOf(manifest) === "/ConfigMap");
+  return templates.map(({ manifest: template, replicas: { min, max, initial } = {} }) => {
+    const path = replicasPathOf(template);
+    const marked = mark(path ? withValue(template, path, undefined) : template, owner, configMaps);
+    return {
+      key: keyOf(marked),
+      manifest: withMarks(marked, { annotations: { [ANNOTATION.manifestHash]: digest(marked) } }),
+      replicas: path && { path, min, max, initial: initial ?? replicasOf(template) ?? 1 },
+    };
+  });
+}
+
+function mark(manifest: KubeObject, { feature, instance, dependsOn }: Owner, configMaps: KubeObject[]): KubeObject {
+  const labels: Record<string, string> = { [LABEL.feature]: feature.object.metadata.name };
+  if (isFlagServiceId(feature.id)) labels[LABEL.ownerKind] = feature.object.kind;
+  if (instance) labels[LABEL.instance] = instance;
+
+  const annotations: Record<string, string> = { [ANNOTATION.owned]: keyOf(manifest) };
+  // Should the FeatureService be lost, its objects still hold what they depend on.
+  if (dependsOn.length > 0) annotations[ANNOTATION.dependsOn] = dependsOn.join(",");
+
+  const used = rollsOut(manifest) ? configMapsUsedBy(manifest) : [];
+  const configuration = configMaps
+    .filter(({ metadata }) => metadata.namespace === manifest.metadata.namespace && used.includes(metadata.name))
+    .map(({ metadata, data, binaryData }) => [metadata.name, { data, binaryData }]);
+  if (configuration.length > 0) annotations[ANNOTATION.configHash] = digest(Object.fromEntries(configuration));
+
+  return withMarks(manifest, { labels, annotations });
+}

@@ -1,0 +1,37 @@
+import type { ReplicaRule } from "../../api/feature-service.ts";
+import type { ChangeReason, Demand, Subject } from "../../api/report.ts";
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
+
+/** An object as it should be, apart from what is carried over from the live one. */
+export interface Desired {
+  key: string;
+  /** With our marks and its hash, and without a replica count. */
+  manifest: KubeObject;
+  replicas?: Omit<ReplicaRule, "path" | "initial"> & { path: string[]; initial: number };
+}
+
+/** The unit that is installed and collected. Every kind of feature becomes instances. */
+export interface Instance {
+  id: string;
+  feature: string;
+  /** The name and source of a per-definition instance. */
+  name?: string;
+  source?: Subject;
+  demand: Demand;
+  unknownBecause?: string;
+  /** What a removal is put down to. */
+  unusedReason: Extract<ChangeReason, "Unused" | "Disabled" | "Deleted" | "Orphaned">;
+  gracePeriodMs: number;
+  /** The grace period of an object that it no longer declares. */
+  dropGracePeriodMs: number;
+  /** The features that it depends on, directly or not. */
+  dependsOn: readonly string[];
+  /** Set if its feature as a whole is needed. Rule 6 then does not tie it to that feature's dependents. */
+  featureNeeded: boolean;
+  desired: Desired[];
+  suspended: boolean;
+  /** Why nothing of it may be created. */
+  blocked?: string;
+  /** Why nothing of it may be written or removed. */
+  faulty?: string;
+}

@@ -1,0 +1,100 @@
+import type { Problem, Warning } from "../../api/report.ts";
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import { didYouMean } from "../../util/did-you-mean.ts";
+import { parseDuration } from "../../util/duration.ts";
+import { groupBy, sortedBy } from "../../util/json.ts";
+import type { Demands, FeatureDemand } from "../demand/resolve.ts";
+import { allDependencies, dependencyGraph } from "../features/dependencies.ts";
+import { isFlagServiceId, noticeOf, type Feature } from "../features/feature.ts";
+import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
+import type { World } from "../observe/snapshot.ts";
+import { desiredObjects } from "./desired.ts";
+import type { Instance } from "./instance.ts";
+import { ownerlessInstance } from "./ownerless.ts";
+import { isPerInstance, perDefinitionInstances } from "./per-definition.ts";
+
+export interface Rendered {
+  instances: Instance[];
+  problems: Problem[];
+  warnings: Warning[];
+}
+
+/** The names of the per-definition instances that have objects, by feature. */
+export function runningInstances(objects: Iterable<KubeObject>): Map<string, Set<string>> {
+  const owners = groupBy([...objects].filter(isOurs).map(ownerOf), ({ feature }) => feature);
+  return new Map([...owners].map(([id, group]) => [id, new Set(group.flatMap(({ instance }) => instance ?? []))]));
+}
+
+export function renderInstances(world: World, demands: Demands): Rendered {
+  const rendered: Rendered = { instances: [], problems: [], warnings: [] };
+  const graph = dependencyGraph(world.features);
+  const byId = new Map(world.features.map((feature) => [feature.id, feature]));
+  const running = runningInstances(world.live.objects.values());
+
+  for (const feature of world.features) {
+    const demand = demands.get(feature.id);
+    if (!demand) continue;
+    const dependsOn = allDependencies(graph, feature.id);
+    const main = mainInstance(world, feature, demand, dependsOn);
+    main.blocked = checkDependencies(feature, main, byId, rendered);
+    rendered.instances.push(main);
+
+    const names = running.get(feature.id) ?? new Set();
+    if (feature.spec.perDefinition || names.size > 0) {
+      const { instances, problems } = perDefinitionInstances(feature, demand, main, names);
+      rendered.instances.push(...instances);
+      rendered.problems.push(...problems);
+    }
+  }
+
+  const declared = new Set(rendered.instances.flatMap(({ desired }) => desired.map(({ key }) => key)));
+  const ownerless = [...world.live.objects]
+    .filter(([key, object]) => isOurs(object) && !declared.has(key) && !byId.has(ownerOf(object).feature))
+    .map(([, object]) => object);
+  for (const [first, ...rest] of groupBy(ownerless, (object) => instanceId(ownerOf(object))).values()) {
+    if (first) rendered.instances.push(ownerlessInstance([first, ...rest], world));
+  }
+  return { ...rendered, instances: sortedBy(rendered.instances, ({ id }) => id) };
+}
+
+function mainInstance(world: World, feature: Feature, demand: FeatureDemand, dependsOn: string[]): Instance {
+  const { id, spec, templates, fault } = feature;
+  const gracePeriodMs = parseDuration(spec.gracePeriod ?? world.settings.gracePeriod) ?? Infinity;
+  const own = templates.filter((template) => !isPerInstance(template));
+  return {
+    id,
+    feature: id,
+    demand: demand.demand,
+    unknownBecause: demand.unknownBecause,
+    unusedReason: spec.mode === "Disabled" ? "Disabled" : "Unused",
+    gracePeriodMs,
+    // All that a FlagService can drop is a route, and whoever closes one means now.
+    dropGracePeriodMs: isFlagServiceId(id) ? 0 : gracePeriodMs,
+    dependsOn,
+    featureNeeded: demand.demand === "Needed",
+    desired: desiredObjects(own, { feature, dependsOn }),
+    suspended: world.settings.suspend || spec.suspend === true,
+    faulty: fault?.message,
+  };
+}
+
+/** Reports dependencies that are missing or switched off, and returns why the feature is blocked, if it is. */
+function checkDependencies(
+  feature: Feature,
+  { dependsOn, demand }: Instance,
+  byId: ReadonlyMap<string, Feature>,
+  { problems, warnings }: Rendered,
+): string | undefined {
+  for (const name of feature.spec.dependsOn?.filter((id) => !byId.has(id)) ?? []) {
+    const message = `it depends on "${name}", which is no feature${didYouMean(name, byId.keys())}`;
+    problems.push(noticeOf(feature, "MissingDependency", message));
+  }
+  const missing = dependsOn.find((id) => !byId.has(id));
+  if (missing) return `it depends on ${missing}, which does not exist`;
+
+  const disabled = dependsOn.find((id) => byId.get(id)?.spec.mode === "Disabled");
+  if (!disabled) return undefined;
+  const message = `it is blocked: it depends on ${disabled}, which is Disabled`;
+  if (demand === "Needed") warnings.push(noticeOf(feature, "Blocked", message));
+  return message;
+}

@@ -1,0 +1,108 @@
+import { describeSubject, NEEDS_LISTED, type Change, type FeatureReport, type Problem } from "../../api/report.ts";
+import { describeObject, describeRef } from "../../kubernetes/objects/object.ts";
+import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
+import { isRbac } from "../../kubernetes/objects/resources.ts";
+import { clip } from "../../util/errors.ts";
+import { formatPath } from "../../util/field-path.ts";
+import { asObject, groupBy } from "../../util/json.ts";
+import type { Feature } from "../features/feature.ts";
+import { isOurs } from "../features/ownership.ts";
+import type { Decision } from "../plan/decide.ts";
+import { isNeverRemoved } from "../plan/keep.ts";
+import type { Instance } from "../render/instance.ts";
+import { footprintOf } from "./footprint.ts";
+
+export type Readiness = Pick<FeatureReport, "ready" | "state" | "message">;
+
+/** Problems with which a feature can still be ready. */
+const LESSER: ReadonlySet<Problem["reason"]> = new Set(["UnmatchedOverride", "AutoscalerClash", "TooManyInstances"]);
+
+/** `problems` are the decision's, and those met in carrying it out. */
+export function featureReports(decision: Decision, problems: readonly Problem[]): FeatureReport[] {
+  const instances = groupBy(decision.instances, ({ feature }) => feature);
+  const changes = groupBy(
+    decision.steps.map(({ change }) => change),
+    ({ feature }) => feature,
+  );
+
+  return decision.world.features.map((feature): FeatureReport => {
+    const { demand = "Unknown", needs = [], unknownBecause } = decision.demands.get(feature.id) ?? {};
+    const own = instances.get(feature.id) ?? [];
+    const ownChanges = changes.get(feature.id) ?? [];
+    const failure = problems.find((problem) => problem.feature === feature.id && !LESSER.has(problem.reason));
+    const removeAt = ownChanges.find((change) => change.removeAt && demand === "Unused")?.removeAt;
+    const overrides = overridesOf(feature);
+    const objects = own.flatMap((instance) => decision.present.get(instance) ?? []);
+    const idle = demand === "Unused" && objects.every(isNeverRemoved);
+    return {
+      name: feature.id,
+      demand,
+      neededByCount: needs.length,
+      neededBy: needs.slice(0, NEEDS_LISTED),
+      mode: feature.spec.mode ?? "Auto",
+      suspended: own.some(({ suspended }) => suspended),
+      ...(failure ? failed(failure, feature) : readinessOf(own, ownChanges, decision)),
+      ...(unknownBecause === undefined ? {} : { unknownBecause: clip(unknownBecause) }),
+      ...(removeAt ? { removeAt } : {}),
+      ...(overrides.length > 0 ? { overrides } : {}),
+      ...(idle ? { saving: footprintOf(own.flatMap(({ desired }) => desired)) } : {}),
+    };
+  });
+}
+
+export function describeProblemOf({ object }: Feature, { subject, message }: Problem): string {
+  return describeSubject(subject) === describeObject(object) ? message : `${describeSubject(subject)}: ${message}`;
+}
+
+function failed(problem: Problem, feature: Feature): Readiness {
+  return { ready: false, state: problem.reason, message: clip(describeProblemOf(feature, problem), 1000) };
+}
+
+export function readinessOf(
+  instances: readonly Instance[],
+  changes: readonly Change[],
+  { world, present }: Decision,
+): Readiness {
+  const not = (state: string, message: string): Readiness => ({ ready: false, state, message });
+  const needed = instances.some(({ demand }) => demand === "Needed");
+  const blocked = instances.find(({ demand, blocked: cause }) => demand === "Needed" && cause)?.blocked;
+  if (blocked) return not("Blocked", blocked);
+
+  const skipped = changes.find(({ action }) => action === "skip");
+  if (skipped)
+    return not(skipped.reason, `${describeRef(skipped.object)} is not in place: ${skipped.message ?? "suspended"}`);
+
+  const declared = instances.flatMap(({ desired }) => desired).filter(({ manifest }) => !isRbac(manifest));
+  const live = declared.flatMap(({ key }) => world.live.objects.get(key) ?? []);
+  if (!needed && (live.length < declared.length || live.every(isNeverRemoved))) {
+    const left = instances
+      .flatMap((instance) => present.get(instance) ?? [])
+      .filter((object) => !isNeverRemoved(object));
+    return left.length === 0
+      ? not("NotInstalled", "it is not installed")
+      : not("PartlyInstalled", `${left.length} of its objects remain`);
+  }
+
+  const pending = changes.find(({ action }) => action === "create" || action === "update");
+  if (pending) return not("Progressing", `${describeRef(pending.object)} is yet to be ${pending.action}d`);
+  for (const object of live) {
+    const cause = whyNotReady(object);
+    if (cause) return not("Progressing", `${describeObject(object)}: ${cause}`);
+  }
+  const foreign = live.filter((object) => !isOurs(object)).length;
+  return {
+    ready: true,
+    state: "Ready",
+    message: `its objects are ready${foreign ? `; ${foreign} of them are not ours` : ""}`,
+  };
+}
+
+function overridesOf({ object }: Feature): string[] {
+  const spec = asObject(object.spec);
+  return [
+    ...["gracePeriod", "maxInstances"].filter((field) => spec[field] !== undefined),
+    ...["images", "replicas", "patches"].flatMap((field) =>
+      Object.keys(asObject(spec[field])).map((key) => formatPath([field, key])),
+    ),
+  ];
+}

@@ -1,0 +1,90 @@
+import { describeNeed, type FeatureReport, type Problem } from "../../api/report.ts";
+import type { Status, StatusCondition } from "../../api/status.ts";
+import { groupKindOf } from "../../kubernetes/objects/object.ts";
+import { clip } from "../../util/errors.ts";
+import { getIn, objectsIn, sameJson, type JsonObject } from "../../util/json.ts";
+import type { Feature } from "../features/feature.ts";
+import type { Decision } from "../plan/decide.ts";
+import type { Instance } from "../render/instance.ts";
+import { describeProblemOf, featureReports, readinessOf } from "./features.ts";
+
+const PROBLEMS_LISTED = 10;
+
+export interface StatusUpdate {
+  feature: Feature;
+  status: Status;
+}
+
+/** The statuses that differ from what is stored. An unchanged state gives an unchanged status, and so no write. */
+export function statusUpdates(decision: Decision, problems: readonly Problem[]): StatusUpdate[] {
+  const reports = new Map(featureReports(decision, problems).map((report) => [report.name, report]));
+  return decision.world.features.flatMap((feature) => {
+    const report = reports.get(feature.id);
+    const status = report && statusOf(feature, report, decision, problems);
+    return status && !sameJson(status, feature.object.status) ? { feature, status } : [];
+  });
+}
+
+function statusOf(feature: Feature, report: FeatureReport, decision: Decision, problems: readonly Problem[]): Status {
+  const { generation: observedGeneration } = feature.object.metadata;
+  const stored = objectsIn(getIn(feature.object, ["status", "conditions"]));
+  const now = new Date(decision.world.now).toISOString().replace(/\.\d+Z$/, "Z");
+  const ready = {
+    type: "Ready",
+    status: report.ready ? "True" : "False",
+    reason: report.state,
+    message: report.message,
+  } as const;
+  const conditions = [neededCondition(report), ready].map((condition): StatusCondition => {
+    const before = stored.find(({ type, status }) => type === condition.type && status === condition.status);
+    const lastTransitionTime = typeof before?.lastTransitionTime === "string" ? before.lastTransitionTime : now;
+    return { ...condition, observedGeneration, lastTransitionTime };
+  });
+  const own = problems.filter((problem) => problem.feature === feature.id).slice(0, PROBLEMS_LISTED);
+  const instances = decision.instances.filter((instance) => instance.feature === feature.id && instance.name);
+  return {
+    observedGeneration,
+    conditions,
+    neededByCount: report.neededByCount,
+    neededBy: report.neededBy.map((need) => ({ ...need })),
+    removeAt: report.removeAt,
+    problems: own.length > 0 ? own.map((problem) => clip(describeProblemOf(feature, problem), 1000)) : undefined,
+    instances: instances.length > 0 ? instances.map((instance) => instanceStatus(instance, decision)) : undefined,
+  };
+}
+
+export function neededCondition(
+  report: FeatureReport,
+): Pick<StatusCondition, "type" | "status" | "reason" | "message"> {
+  const { demand, mode, neededBy, neededByCount, unknownBecause = "" } = report;
+  const type = "Needed";
+  const more = neededByCount > 1 ? ` and ${neededByCount - 1} more` : "";
+  const askers = neededBy[0] && `${describeNeed(neededBy[0])}${more}`;
+  if (demand === "Unknown") return { type, status: "Unknown", reason: "Unknown", message: unknownBecause };
+  if (mode === "Disabled") {
+    return {
+      type,
+      status: "False",
+      reason: mode,
+      message: `its mode is Disabled${askers ? `, though asked for by ${askers}` : ""}`,
+    };
+  }
+  if (demand === "Unused") return { type, status: "False", reason: "Unused", message: "nothing asks for it" };
+  if (askers) return { type, status: "True", reason: "Needed", message: `asked for by ${askers}` };
+  if (mode === "Enabled") return { type, status: "True", reason: mode, message: "its mode is Enabled" };
+  return { type, status: "True", reason: "Needed", message: "it has no neededWhen rule, so it always runs" };
+}
+
+function instanceStatus(instance: Instance, decision: Decision): NonNullable<Status["instances"]>[number] {
+  const changes = decision.steps.filter((step) => step.instance === instance).map(({ change }) => change);
+  const service = decision.present.get(instance)?.find((object) => groupKindOf(object) === "/Service");
+  const [port]: (JsonObject | undefined)[] = objectsIn(getIn(service, ["spec", "ports"]));
+  return {
+    name: instance.name ?? "",
+    source: instance.source && { ...instance.source },
+    demand: instance.demand,
+    ready: readinessOf([instance], changes, decision).ready,
+    address: service && port && `${service.metadata.name}.${service.metadata.namespace}.svc:${String(port.port)}`,
+    removeAt: changes.find(({ removeAt }) => removeAt)?.removeAt,
+  };
+}

@@ -1,0 +1,56 @@
+import { INSTALL_AGAIN } from "../../api/names.ts";
+import { clip, messageOf } from "../../util/errors.ts";
+import { asObject, getIn, objectsIn } from "../../util/json.ts";
+
+/** The server answered, and said no. */
+export class ApiError extends Error {
+  readonly status: number;
+  /** Empty unless the answer is a Kubernetes `Status`, which a proxy's error page is not. */
+  readonly reason: string;
+  /** The fields that a 422 blames. */
+  readonly fields: string[];
+
+  constructor(status: number, text: string) {
+    const body = parseStatus(text);
+    const message = typeof body.message === "string" ? body.message : text.trim() || "no explanation";
+    super(`${clip(message, body.message ? 600 : 120)} (HTTP ${status})`);
+    this.status = status;
+    this.reason = typeof body.reason === "string" ? body.reason : "";
+    this.fields = objectsIn(getIn(body, ["details", "causes"])).map((cause) => String(cause.field));
+  }
+}
+
+/** No whole answer came. A write may have landed all the same. */
+export class UnreachableError extends Error {}
+
+function parseStatus(text: string): Record<string, unknown> {
+  try {
+    const body = asObject(JSON.parse(text));
+    return body.kind === "Status" ? body : {};
+  } catch {
+    return {};
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
+  return error instanceof ApiError && statuses.includes(error.status);
+}
+
+/** Only the API server's own word confirms that something is absent. */
+export function isNotFound(error: unknown): boolean {
+  return hasStatus(error, 404) && error.reason === "NotFound";
+}
+
+function isRefusedByRbac(error: unknown): error is ApiError {
+  return hasStatus(error, 403) && / cannot \w+ resource /.test(error.message);
+}
+
+/** An error's message, with the remedy for a pass that RBAC refuses. */
+export function explain(error: unknown): string {
+  return isRefusedByRbac(error) ? `${error.message}; to grant the functions this, ${INSTALL_AGAIN}` : messageOf(error);
+}
+
+/** The same for a command that the functions never run. */
+export function explainToPerson(error: unknown): string {
+  return isRefusedByRbac(error) ? `${error.message}; this takes an administrator's rights` : messageOf(error);
+}

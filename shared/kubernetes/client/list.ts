@@ -1,0 +1,109 @@
+import { setImmediate as yieldToNetwork } from "node:timers/promises";
+import { getIn, isObject } from "../../util/json.ts";
+import { isKubeObject, type KubeObject } from "../objects/object.ts";
+import type { Resource } from "../objects/resources.ts";
+import { metadataOnly, pathOf, type Client } from "./client.ts";
+import { hasStatus, UnreachableError } from "./errors.ts";
+
+export interface ListOptions {
+  namespace?: string;
+  labelSelector?: string;
+  metadataOnly?: boolean;
+  /** For objects that may be large: each page is then sized by the one before, to bound memory. */
+  large?: boolean;
+}
+
+/** What was picked from a list. With an `error`, the list is incomplete. */
+export interface Picked<T> {
+  items: T[];
+  error?: unknown;
+}
+
+const MAX_STARTS = 3;
+const MAX_PAGE_ITEMS = 2000;
+const FIRST_LARGE_PAGE_ITEMS = 50;
+const MAX_LARGE_PAGE_ITEMS = 500;
+const PAGE_CHARACTERS = 2 * 2 ** 20;
+const BUSY_MS = 4;
+
+/**
+ * Streams a list through `pick`, which runs while the next page is on its way; only its results are kept.
+ * No `resourceVersion` is ever sent, so the data is current. An expired list starts over.
+ */
+export async function pickFromList<T>(
+  client: Client,
+  resource: Resource,
+  options: ListOptions,
+  pick: (object: KubeObject) => T | undefined,
+): Promise<Picked<T>> {
+  for (let start = 1; ; start++) {
+    const items: T[] = [];
+    try {
+      for await (const page of pages(client, resource, options)) {
+        let busySince = 0;
+        for (const object of page) {
+          if (performance.now() - busySince > BUSY_MS) {
+            await yieldToNetwork();
+            busySince = performance.now();
+          }
+          const item = pick(object);
+          if (item !== undefined) items.push(item);
+        }
+      }
+      return { items };
+    } catch (error) {
+      if (!hasStatus(error, 410) || start === MAX_STARTS) return { items, error };
+    }
+  }
+}
+
+export async function listAll(client: Client, resource: Resource, options: ListOptions = {}): Promise<KubeObject[]> {
+  const { items, error } = await pickFromList(client, resource, options, (object) => object);
+  if (error) throw error;
+  return items;
+}
+
+interface Page {
+  objects: KubeObject[];
+  token?: string;
+}
+
+async function* pages(client: Client, resource: Resource, options: ListOptions): AsyncGenerator<KubeObject[]> {
+  let characters = 1;
+  const fetchPage = async (limit: number, token?: string): Promise<Page> => {
+    const answer = await client.request({
+      method: "GET",
+      path: pathOf(resource, { namespace: options.namespace }),
+      accept: options.metadataOnly ? metadataOnly("PartialObjectMetadataList") : undefined,
+      onAnswer: (size) => (characters = size),
+      query: {
+        limit: String(limit),
+        continue: token,
+        labelSelector: options.labelSelector,
+      },
+    });
+    return readPage(answer, resource);
+  };
+
+  let next: Promise<Page> | undefined = fetchPage(options.large ? FIRST_LARGE_PAGE_ITEMS : MAX_PAGE_ITEMS);
+  while (next) {
+    const { objects, token }: Page = await next;
+    const fitting = Math.ceil((PAGE_CHARACTERS * (objects.length || 1)) / characters);
+    const limit = options.large ? Math.min(fitting, MAX_LARGE_PAGE_ITEMS) : MAX_PAGE_ITEMS;
+    next = token ? fetchPage(limit, token) : undefined;
+    // Its failure is met when it is awaited, and must not count as unhandled until then.
+    next?.catch(() => {});
+    yield objects;
+  }
+}
+
+function readPage(answer: unknown, { apiVersion, kind }: Resource): Page {
+  const isList = isObject(answer) && String(answer.kind).endsWith("List") && isObject(answer.metadata);
+  const items = isList && answer.items === null ? [] : getIn(answer, ["items"]);
+  if (!isList || !Array.isArray(items)) throw new UnreachableError("the answer is not a Kubernetes list");
+  // The items of a built-in kind's list do not name their type.
+  const objects: unknown[] = items.map((item) => Object.assign({}, item, { apiVersion, kind }));
+  if (!objects.every(isKubeObject)) throw new UnreachableError("the list holds an item with no name");
+  const token = getIn(answer, ["metadata", "continue"]);
+  return { objects, token: typeof token === "string" ? token : undefined };
+}

@@ -1,0 +1,199 @@
+import { setMaxListeners } from "node:events";
+import http from "node:http";
+import https from "node:https";
+import { setTimeout as sleep } from "node:timers/promises";
+import { clip, messageOf } from "../../util/errors.ts";
+import type { Access, Connection } from "./connection.ts";
+import { ApiError, UnreachableError } from "./errors.ts";
+
+export interface Request {
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  path: string;
+  query?: Record<string, string | undefined>;
+  body?: unknown;
+  contentType?: string;
+  accept?: string;
+  signal?: AbortSignal;
+  timeoutMs?: number;
+  /** Runs just before each attempt leaves, and stops it by throwing. */
+  beforeSend?: () => void;
+  onAnswer?: (characters: number) => void;
+}
+
+interface Answer {
+  status: number;
+  headers: http.IncomingHttpHeaders;
+  text: string;
+}
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const MAX_SOCKETS = 16;
+const MAX_THROTTLED_ATTEMPTS = 5;
+const MAX_RETRY_AFTER_SECONDS = 32;
+/** A frozen function's sockets may have been dropped on the way, and would hang rather than fail. */
+const MAX_IDLE_MS = 30_000;
+/** The `Date` header counts whole seconds, and several servers may stand behind one address. */
+const SKEW_TOLERANCE_MS = 2_000;
+
+class TimeoutError extends UnreachableError {}
+
+/** JSON over kept-alive connections, with the retries that are safe because every write is conditional. */
+export class Transport {
+  readonly #connection: Connection;
+  readonly #timeoutMs: number;
+  readonly #agents = {
+    http: new http.Agent({ keepAlive: true, maxSockets: MAX_SOCKETS }),
+    https: new https.Agent({ keepAlive: true, maxSockets: MAX_SOCKETS }),
+  };
+  #lastUsed = Date.now();
+  #skewMs = 0;
+
+  constructor(connection: Connection, timeoutMs = DEFAULT_TIMEOUT_MS) {
+    this.#connection = connection;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  /** The time by the API server's clock, so that a laptop set wrong cannot cut a grace period short. */
+  now(): number {
+    return Date.now() + this.#skewMs;
+  }
+
+  async send(request: Request): Promise<unknown> {
+    // Every request under way listens to the signal, and Node 20 takes more than ten for a leak.
+    if (request.signal) setMaxListeners(Infinity, request.signal);
+    let retried = false;
+    for (let attempt = 1; ; attempt++) {
+      request.signal?.throwIfAborted();
+      try {
+        const answer = await this.#attempt(request);
+        request.onAnswer?.(answer.text.length);
+        if (answer.status < 300) return parseBody(answer);
+        if (answer.status !== 429 || attempt >= MAX_THROTTLED_ATTEMPTS) throw new ApiError(answer.status, answer.text);
+        await sleep(retryAfterMs(answer), undefined, { signal: request.signal });
+      } catch (error) {
+        const stale = error instanceof UnreachableError || (error instanceof ApiError && error.status === 401);
+        const passing = error instanceof ApiError && error.status >= 500 && request.method === "GET";
+        if (stale && !request.signal?.aborted) this.#startAfresh();
+        if (retried || error instanceof TimeoutError || !(stale || passing)) throw error;
+        retried = true;
+      }
+    }
+  }
+
+  #startAfresh(): void {
+    this.#connection.invalidate();
+    this.#dropIdleSockets();
+  }
+
+  #dropIdleSockets(): void {
+    for (const agent of Object.values(this.#agents)) {
+      for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+    }
+  }
+
+  async #attempt(request: Request): Promise<Answer> {
+    const timeoutMs = Math.min(request.timeoutMs ?? Infinity, this.#timeoutMs);
+    const access = await this.#access(timeoutMs, request.signal);
+    if (Date.now() - this.#lastUsed > MAX_IDLE_MS) this.#dropIdleSockets();
+    this.#lastUsed = Date.now();
+    request.beforeSend?.();
+    return this.#exchange(access, request, timeoutMs);
+  }
+
+  /** Credentials may come from a program or from AWS, and either can hang. */
+  #access(timeoutMs: number, signal: AbortSignal | undefined): Promise<Access> {
+    const access = this.#connection.access();
+    return new Promise((resolve, reject) => {
+      const giveUp = (error: unknown): void => {
+        stopWaiting();
+        reject(error);
+      };
+      const onAbort = (): void => giveUp(signal?.reason);
+      const timer = setTimeout(
+        () => giveUp(new TimeoutError(`no credentials came within ${timeoutMs / 1000} s`)),
+        timeoutMs,
+      );
+      const stopWaiting = (): void => {
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", onAbort);
+      };
+      signal?.addEventListener("abort", onAbort);
+      access
+        .finally(stopWaiting)
+        .then(resolve, (error: unknown) => reject(new UnreachableError(messageOf(error), { cause: error })));
+    });
+  }
+
+  #exchange({ server, options }: Access, request: Request, timeoutMs: number): Promise<Answer> {
+    const url = new URL(server.replace(/\/$/, "") + request.path);
+    for (const [key, value] of Object.entries(request.query ?? {})) if (value) url.searchParams.set(key, value);
+    const body = request.body === undefined ? undefined : Buffer.from(serialise(request.body));
+    const secure = url.protocol === "https:";
+    const sentAt = Date.now();
+
+    return new Promise((resolve, reject) => {
+      const outgoing = (secure ? https : http).request(url, {
+        ...options,
+        agent: options.agent ?? this.#agents[secure ? "https" : "http"],
+        method: request.method,
+        signal: request.signal,
+        headers: Object.assign(
+          { Accept: request.accept ?? "application/json", "User-Agent": "housekeeper" },
+          options.headers,
+          body && { "Content-Type": request.contentType ?? "application/json", "Content-Length": body.length },
+        ),
+      });
+      const timer = setTimeout(() => {
+        reject(new TimeoutError(`${url.origin} gave no answer within ${timeoutMs / 1000} s`));
+        outgoing.destroy();
+      }, timeoutMs);
+      const fail = (error: unknown): void => {
+        clearTimeout(timer);
+        reject(new UnreachableError(`cannot reach ${url.origin}: ${messageOf(error)}`, { cause: error }));
+      };
+      outgoing.on("error", fail);
+      outgoing.on("response", (response) => {
+        this.#noteClock(response.headers.date, sentAt);
+        // Decoded as it comes: buffers are freed only by a full collection, so kept ones pile up over many pages.
+        let text = "";
+        response.setEncoding("utf8").on("data", (chunk: string) => (text += chunk));
+        response.on("error", () => fail("the answer was cut short"));
+        response.on("end", () => {
+          clearTimeout(timer);
+          resolve({ status: response.statusCode ?? 0, headers: response.headers, text });
+        });
+      });
+      outgoing.end(body);
+    });
+  }
+
+  #noteClock(header: string | undefined, sentAt: number): void {
+    // The header was written at some moment of the exchange, so a slow one gives only wide bounds.
+    const written = Date.parse(header ?? "");
+    const [least, most] = [written - Date.now(), written - sentAt];
+    const isRuledOut = (skew: number): boolean => skew < least - SKEW_TOLERANCE_MS || skew > most + SKEW_TOLERANCE_MS;
+    if (isRuledOut(this.#skewMs)) this.#skewMs = isRuledOut(0) ? least : 0;
+  }
+}
+
+/** The server reads an apply's JSON as YAML, which takes some of these for line breaks and refuses the others. */
+function serialise(body: unknown): string {
+  return JSON.stringify(body).replace(
+    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+function parseBody({ status, headers, text }: Answer): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    const type = clip(headers["content-type"] ?? "no content type", 60);
+    throw new UnreachableError(`the answer (HTTP ${status}, ${type}) is not whole JSON`);
+  }
+}
+
+function retryAfterMs({ headers }: Answer): number {
+  const seconds = Number(headers["retry-after"] ?? 1);
+  return 1000 * Math.min(seconds >= 0 ? seconds : 1, MAX_RETRY_AFTER_SECONDS);
+}

@@ -1,0 +1,129 @@
+import { SYSTEM_NAMESPACE } from "../../api/names.ts";
+import { isObject, type JsonObject } from "../../util/json.ts";
+
+export interface ManagedFieldsEntry {
+  manager?: string;
+  operation?: string;
+  apiVersion?: string;
+  subresource?: string;
+  fieldsType?: string;
+  fieldsV1?: JsonObject;
+}
+
+export interface Metadata {
+  name: string;
+  namespace?: string;
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  creationTimestamp?: string;
+  deletionTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  finalizers?: string[];
+  ownerReferences?: { kind: string; name: string; controller?: boolean }[];
+  managedFields?: ManagedFieldsEntry[];
+}
+
+/** A Kubernetes object as plain JSON. The client library's typed models drop fields, so we use none. */
+export interface KubeObject {
+  apiVersion: string;
+  kind: string;
+  metadata: Metadata;
+  [field: string]: unknown;
+}
+
+export interface GroupKind {
+  group: string;
+  kind: string;
+}
+
+/** An object's identity, which outlives its `apiVersion`. The core group and cluster scope are "". */
+export interface ObjectRef extends GroupKind {
+  namespace: string;
+  name: string;
+}
+
+export function isKubeObject(value: unknown): value is KubeObject {
+  return (
+    isObject(value) &&
+    typeof value.apiVersion === "string" &&
+    typeof value.kind === "string" &&
+    isObject(value.metadata) &&
+    typeof value.metadata.name === "string"
+  );
+}
+
+export function groupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
+}
+
+export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
+  return { group: groupOf(apiVersion), kind, namespace: metadata.namespace ?? "", name: metadata.name };
+}
+
+/** One of Housekeeper's own objects, in its namespace. */
+export function ownRef(kind: string, name: string, group = ""): ObjectRef {
+  return { group, kind, namespace: SYSTEM_NAMESPACE, name };
+}
+
+/** A whole kind, as the subject of a problem. */
+export function kindRef(type: { apiVersion: string; kind: string }, namespace = ""): ObjectRef {
+  return { group: groupOf(type.apiVersion), kind: type.kind, namespace, name: "" };
+}
+
+/** The subject of a problem with the cluster as a whole. */
+export const CLUSTER_REF = kindRef({ apiVersion: "v1", kind: "Cluster" });
+
+export function refKey({ group, kind, namespace, name }: ObjectRef): string {
+  return `${group}/${kind}/${namespace}/${name}`;
+}
+
+export function keyOf(object: KubeObject): string {
+  return refKey(refOf(object));
+}
+
+/** `group/Kind`, the form in which sets of kinds are written. */
+export function groupKindOf(object: { apiVersion: string; kind: string }): string {
+  return `${groupOf(object.apiVersion)}/${object.kind}`;
+}
+
+export function describeRef({ kind, namespace, name }: ObjectRef): string {
+  return [kind, [namespace, name].filter(Boolean).join("/")].filter(Boolean).join(" ");
+}
+
+export function describeObject(object: KubeObject): string {
+  return describeRef(refOf(object));
+}
+
+export function bareObject(type: { apiVersion: string; kind: string }, name: string, namespace?: string): KubeObject {
+  return { apiVersion: type.apiVersion, kind: type.kind, metadata: { name, ...(namespace && { namespace }) } };
+}
+
+export function withMarks(
+  object: KubeObject,
+  marks: { labels?: Record<string, string>; annotations?: Record<string, string> },
+): KubeObject {
+  const metadata = { ...object.metadata };
+  if (marks.labels) metadata.labels = { ...metadata.labels, ...marks.labels };
+  if (marks.annotations) metadata.annotations = { ...metadata.annotations, ...marks.annotations };
+  return { ...object, metadata };
+}
+
+/** The object as a manifest: without its status and what the server assigns. */
+export function withoutServerFields({ status: _status, ...object }: KubeObject): KubeObject {
+  const metadata = { ...object.metadata };
+  for (const field of SERVER_METADATA) Reflect.deleteProperty(metadata, field);
+  return { ...object, metadata };
+}
+
+const SERVER_METADATA = [
+  "uid",
+  "resourceVersion",
+  "generation",
+  "creationTimestamp",
+  "deletionTimestamp",
+  "deletionGracePeriodSeconds",
+  "managedFields",
+  "selfLink",
+];

@@ -1,0 +1,102 @@
+import type { Feature } from "../engine/features/feature.ts";
+import type { Verdict } from "../engine/observe/snapshot.ts";
+import type { KubeObject } from "../kubernetes/objects/object.ts";
+import type { ObjectType } from "../kubernetes/objects/resources.ts";
+import { ANY, parsePath } from "../util/field-path.ts";
+import { digest, groupBy } from "../util/json.ts";
+import { readDefinitions, type Definition } from "./definition.ts";
+import { holdsForDocument, matchingOperations } from "./inheritance.ts";
+import { skim } from "./skim.ts";
+import { Unreadable } from "./text.ts";
+import { matcherOf, Walker, type Matcher } from "./walker.ts";
+import type { EventSelector } from "./yaml.ts";
+
+interface CompiledRule extends Matcher {
+  feature: string;
+}
+
+export interface ObjectRule extends CompiledRule, ObjectType {}
+
+export interface Rules {
+  operation: CompiledRule[];
+  document: CompiledRule[];
+  object: ObjectRule[];
+  /** The same for any two sets of rules that judge every definition alike. */
+  fingerprint: string;
+  /** Leaves out of a definition what none of these rules can reach. */
+  shortCut?: EventSelector;
+}
+
+export function compileRules(features: readonly Pick<Feature, "id" | "spec">[]): Rules {
+  const all = features.flatMap(({ id, spec }) => (spec.neededWhen ?? []).map((rule) => ({ feature: id, ...rule })));
+  const onDefinitions = all.filter((rule) => !rule.object);
+  const firstSteps = onDefinitions.map((rule) => parsePath((rule.operation ?? rule.document)?.path ?? "")?.[0]);
+  const firstKeys = new Set(firstSteps.filter((step) => typeof step === "string"));
+  return {
+    operation: all.flatMap(({ feature, operation }) => (operation ? { feature, ...matcherOf(operation) } : [])),
+    document: all.flatMap(({ feature, document }) => (document ? { feature, ...matcherOf(document) } : [])),
+    object: all.flatMap(({ feature, object }) => (object ? { feature, ...object, ...matcherOf(object) } : [])),
+    fingerprint: digest(onDefinitions),
+    shortCut: firstSteps.includes(ANY) ? undefined : (events, source) => skim(events, source, firstKeys),
+  };
+}
+
+export function unreadable(problem: string): Verdict {
+  return { matches: [], requested: [], undecided: [], problem };
+}
+
+export function isSilent({ matches, requested, undecided, problem }: Verdict): boolean {
+  return problem === undefined && matches.length + requested.length + undecided.length === 0;
+}
+
+export function judgeDefinition(text: string, rules: Rules, select?: EventSelector): Verdict {
+  let verdict: Verdict;
+  try {
+    verdict = judge(readDefinitions(text, select), rules);
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    verdict = unreadable(error.message);
+  }
+  // The parser's strings are slices of the text, and would keep all of it in memory.
+  return isSilent(verdict) ? verdict : structuredClone(verdict);
+}
+
+function judge(definitions: Definition[], rules: Rules): Verdict {
+  const found: Found[] = [];
+  const undecided = new Map<string, string>();
+  for (const { root, operations } of definitions) {
+    const attempt = (rule: CompiledRule, places: (walker: Walker) => string[]): void => {
+      try {
+        for (const at of places(new Walker(root))) found.push({ feature: rule.feature, at });
+      } catch (error) {
+        if (!(error instanceof Unreadable)) throw error;
+        undecided.set(rule.feature, `the rule on ${rule.path} cannot be tried: ${error.message}`);
+      }
+    };
+    for (const rule of rules.document) {
+      attempt(rule, (walker) => (holdsForDocument(walker, root, rule) ? [rule.path] : []));
+    }
+    for (const rule of rules.operation) {
+      attempt(rule, (walker) => matchingOperations(walker, operations, rule).map(({ name }) => name));
+    }
+  }
+  const requested = [...new Set(definitions.flatMap((definition) => definition.requested))];
+  return { matches: byFeature(found), requested, undecided: [...undecided] };
+}
+
+export function judgeObject(object: KubeObject, rules: readonly ObjectRule[]): Verdict {
+  const found = rules
+    .filter((rule) => new Walker().holds(object, rule.steps, rule))
+    .map(({ feature, path }) => ({ feature, at: path }));
+  return { matches: byFeature(found), requested: [], undecided: [] };
+}
+
+interface Found {
+  feature: string;
+  at: string;
+}
+
+function byFeature(found: Found[]): Verdict["matches"] {
+  const groups = groupBy(found, ({ feature }) => feature);
+  return [...groups].map(([feature, places]) => [feature, [...new Set(places.map(({ at }) => at))]]);
+}
