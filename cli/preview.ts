@@ -1,6 +1,6 @@
 import { thisRelease } from "../infra/catalog/index.ts";
 import type { Report } from "../shared/api/report.ts";
-import { look } from "../shared/engine/observe/cluster.ts";
+import { observeCluster } from "../shared/engine/observe/cluster.ts";
 import { decide, type Decision } from "../shared/engine/plan/decide.ts";
 import { previewOf } from "../shared/engine/report/summary.ts";
 import { UsageError } from "../shared/util/errors.ts";
@@ -29,9 +29,9 @@ export async function preview(
   const { file, catalog, diff } = options;
   if (!file) {
     if (catalog) throw new UsageError("--catalog goes with -f; a cluster has the catalogs that `install` gave it");
-    const world = await look(await session.connect());
+    const snapshot = await observeCluster(await session.connect());
     interruption.signal.throwIfAborted();
-    const decision = decide(world, { dryRun: true });
+    const decision = decide(snapshot, { dryRun: true });
     return { decision, report: previewOf(decision, diff) };
   }
   session.progress.update("Reading the files");

@@ -6,5 +6,5 @@ export const handler = defineHandler({
   expects: "a scheduled event or {}",
   // Whoever asks for a preview must not get a real pass.
   schema: z.object({ dryRun: z.literal(false, "tick has no preview; run `housekeeper plan`").optional() }),
-  run: (_event, pass) => pass({ whenBusy: "leaveWord" }),
+  run: (_event, pass) => pass({ whenBusy: "requeue" }),
 });

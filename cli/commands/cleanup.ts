@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { runPass } from "../../shared/engine/pass.ts";
-import { runDeepPass } from "../operations/full-scan-pass.ts";
+import { runFullScanPass } from "../operations/full-scan-pass.ts";
 import { examples, repeatable, yesOption } from "../options.ts";
 import { Session, withConfirmationHint } from "../session.ts";
 
@@ -26,6 +26,6 @@ export function register(program: Command): void {
     .action(async ({ yes, skipGracePeriod, feature, deep }: Options, command: Command) => {
       const session = new Session(command);
       const options = { ...session.manual, dryRun: !yes, cleanup: { skipGracePeriod, features: feature } };
-      session.finish(withConfirmationHint(await (deep ? runDeepPass : runPass)(await session.connect(), options)));
+      session.finish(withConfirmationHint(await (deep ? runFullScanPass : runPass)(await session.connect(), options)));
     });
 }

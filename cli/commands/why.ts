@@ -18,9 +18,9 @@ export function register(program: Command): void {
     .action(async (name: string, options: PreviewOptions, command: Command) => {
       const session = new Session(command);
       const { decision, report } = await preview(session, options);
-      const { world, instances } = decision;
-      const id = instances.some(({ feature }) => feature === name) ? name : findFeature(world, name).id;
-      session.finish(reportOn(report, id), (part, style) => whyText(part, id, waysToAsk(id, world.features), style));
+      const { snapshot, instances } = decision;
+      const id = instances.some(({ feature }) => feature === name) ? name : findFeature(snapshot, name).id;
+      session.finish(reportOn(report, id), (part, style) => whyText(part, id, waysToAsk(id, snapshot.features), style));
     });
 }
 

@@ -5,7 +5,7 @@ import { refOf, type KubeObject } from "../../shared/kubernetes/objects/object.t
 type Details = Partial<Pick<Change, "feature" | "message" | "diff" | "reason">>;
 
 /** The report of a command that a person gave, filled in as it goes. In a preview it runs no write. */
-export class Ledger {
+export class ChangeSet {
   readonly report: Report & { notes: string[] };
 
   constructor(dryRun: boolean) {

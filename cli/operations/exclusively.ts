@@ -12,10 +12,10 @@ export interface CommandOptions extends Omit<LeaseOptions, "whenBusy"> {
 /** Runs a command that writes, with no pass writing beside it. Word left meanwhile is answered with a pass. */
 export async function exclusively(
   client: Client,
-  options: CommandOptions & { answersWord?: boolean },
+  options: CommandOptions & { servesRequeue?: boolean },
   command: (client: Client) => Promise<Report>,
 ): Promise<Report> {
-  const { dryRun, signal, answersWord = true } = options;
+  const { dryRun, signal, servesRequeue = true } = options;
   if (dryRun) return command(client.with({ signal }));
   const lease = await acquireLease(client.with({ signal }), { ...options, whenBusy: "wait" }).catch(
     (error: unknown) => {
@@ -27,14 +27,14 @@ export async function exclusively(
   if (!lease) throw new Error("the Lease was not waited for");
 
   let report: Report;
-  let woken: boolean;
+  let requeued: boolean;
   try {
     report = await command(client.with({ signal: lease.signal }));
-    woken = answersWord && (await lease.releaseUnlessWoken().catch(() => false));
+    requeued = servesRequeue && (await lease.releaseUnlessRequeued().catch(() => false));
   } finally {
     await lease.abandon();
   }
-  return woken ? followedBy(report, await runPass(client, { ...options, whenBusy: "leaveWord" })) : report;
+  return requeued ? followedBy(report, await runPass(client, { ...options, whenBusy: "requeue" })) : report;
 }
 
 export function followedBy(first: Report, second: Report): Report {

@@ -1,4 +1,4 @@
-import { placeKeyOf, type RecordedPlace } from "../../shared/api/record.ts";
+import { scopeKeyOf, type RecordedScope } from "../../shared/api/record.ts";
 import { emptyReport, type Report } from "../../shared/api/report.ts";
 import { ownerOf } from "../../shared/engine/features/ownership.ts";
 import { runPass, type PassOptions } from "../../shared/engine/pass.ts";
@@ -7,14 +7,14 @@ import { explainToPerson } from "../../shared/kubernetes/client/errors.ts";
 import { CLUSTER_REF } from "../../shared/kubernetes/objects/object.ts";
 import { isRbac } from "../../shared/kubernetes/objects/resources.ts";
 import { groupBy } from "../../shared/util/json.ts";
-import { findOurObjects, type Search } from "./full-scan.ts";
+import { findOwnedObjects, type Search } from "./full-scan.ts";
 
 /** A pass that first searches every kind for our objects. What it finds goes through the same plan and guards. */
-export async function runDeepPass(client: Client, options: PassOptions): Promise<Report> {
+export async function runFullScanPass(client: Client, options: PassOptions): Promise<Report> {
   options.onProgress?.("Searching every kind");
   let search: Search;
   try {
-    search = await findOurObjects(client.with({ signal: options.signal }));
+    search = await findOwnedObjects(client.with({ signal: options.signal }));
   } catch (error) {
     const dryRun = options.dryRun === true;
     if (options.signal?.aborted) return { ...emptyReport(dryRun), deferred: "OutOfTime" };
@@ -28,13 +28,15 @@ export async function runDeepPass(client: Client, options: PassOptions): Promise
     ]);
   }
   const { found, problems } = search;
-  const strays = found.filter(({ resource }) => !isRbac(resource));
-  const alsoIn = [...groupBy(strays, ({ object }) => placeKeyOf(object)).values()].flatMap((group): RecordedPlace[] => {
-    const features = [...new Set(group.map(({ object }) => ownerOf(object).feature))];
-    return group.slice(0, 1).map(({ resource: { apiVersion, kind, plural }, object }) => {
-      return { apiVersion, kind, plural, namespace: object.metadata.namespace ?? "", features };
-    });
-  });
+  const ownedObjects = found.filter(({ resource }) => !isRbac(resource));
+  const alsoIn = [...groupBy(ownedObjects, ({ object }) => scopeKeyOf(object)).values()].flatMap(
+    (group): RecordedScope[] => {
+      const features = [...new Set(group.map(({ object }) => ownerOf(object).feature))];
+      return group.slice(0, 1).map(({ resource: { apiVersion, kind, plural }, object }) => {
+        return { apiVersion, kind, plural, namespace: object.metadata.namespace ?? "", features };
+      });
+    },
+  );
   const report = await runPass(client, { ...options, alsoIn });
   return { ...report, problems: [...problems, ...report.problems] };
 }

@@ -15,7 +15,7 @@ export interface Search {
 }
 
 /** Our objects in every kind that can be listed, whatever the record says. This takes an administrator's rights. */
-export function findOurObjects(client: Client): Promise<Search> {
+export function findOwnedObjects(client: Client): Promise<Search> {
   return searchEveryKind(client, { labelSelector: LABEL.feature }, isOurs);
 }
 

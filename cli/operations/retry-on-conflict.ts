@@ -9,7 +9,7 @@ const MAX_ATTEMPTS = 5;
  * Runs a conditional write, and after a conflict runs it again on the object as it then is. Controllers write
  * statuses all the time, so `write` must itself refuse a change that matters. Undefined if the object is gone.
  */
-export async function despiteConflicts<T>(
+export async function retryOnConflict<T>(
   client: Client,
   resource: Resource,
   first: KubeObject,

@@ -1,24 +1,24 @@
 import type { Mode } from "../../shared/api/feature-service.ts";
 import { describeNeed, type Report } from "../../shared/api/report.ts";
 import type { Feature } from "../../shared/engine/features/feature.ts";
-import { look } from "../../shared/engine/observe/cluster.ts";
-import type { World } from "../../shared/engine/observe/snapshot.ts";
+import { observeCluster } from "../../shared/engine/observe/cluster.ts";
+import type { Snapshot } from "../../shared/engine/observe/snapshot.ts";
 import { runPass } from "../../shared/engine/pass.ts";
 import { decide } from "../../shared/engine/plan/decide.ts";
 import type { Client } from "../../shared/kubernetes/client/client.ts";
 import { FEATURE_SERVICES } from "../../shared/kubernetes/objects/resources.ts";
 import { sameJson } from "../../shared/util/json.ts";
-import { Ledger } from "./change-set.ts";
+import { ChangeSet } from "./change-set.ts";
 import { followedBy, type CommandOptions } from "./exclusively.ts";
 import { findFeatureService } from "./find-feature.ts";
-import { despiteConflicts } from "./retry-on-conflict.ts";
+import { retryOnConflict } from "./retry-on-conflict.ts";
 
 const OPERATOR_MANAGER = "housekeeper-operator";
 const NEEDS_NAMED = 5;
 
 /** Changes an operator's fields. A status write in between is no conflict, but a change of the spec is. */
 export async function patchSpec(client: Client, { object }: Feature, spec: object): Promise<void> {
-  const patched = await despiteConflicts(client, FEATURE_SERVICES, object, (live) => {
+  const patched = await retryOnConflict(client, FEATURE_SERVICES, object, (live) => {
     if (!sameJson(live.spec, object.spec)) throw new Error("someone has changed it meanwhile; run the command again");
     return client.patch(FEATURE_SERVICES, live, { spec }, { manager: OPERATOR_MANAGER });
   });
@@ -32,27 +32,27 @@ export async function switchMode(
   options: CommandOptions & { force?: boolean },
 ): Promise<Report> {
   const bounded = client.with({ signal: options.signal });
-  const world = await look(bounded);
-  const feature = findFeatureService(world, name);
-  const ledger = new Ledger(false);
+  const snapshot = await observeCluster(bounded);
+  const feature = findFeatureService(snapshot, name);
+  const changeSet = new ChangeSet(false);
 
   const objection =
-    mode === "Disabled" && feature.spec.mode !== mode && !options.force && whyNotDisable(world, feature);
-  if (objection) ledger.refuse(feature.object, `${objection}; --force disables it all the same`);
+    mode === "Disabled" && feature.spec.mode !== mode && !options.force && whyNotDisable(snapshot, feature);
+  if (objection) changeSet.refuse(feature.object, `${objection}; --force disables it all the same`);
   else if (feature.fault || (feature.spec.mode ?? "Auto") !== mode) {
     const details = { feature: feature.id, message: `its mode is now ${mode}` };
-    await ledger.write("update", feature.object, () => patchSpec(bounded, feature, { mode }), details);
+    await changeSet.write("update", feature.object, () => patchSpec(bounded, feature, { mode }), details);
   }
-  if (ledger.failed) return ledger.report;
-  return followedBy(ledger.report, await runPass(client, { ...options, whenBusy: "wait" }));
+  if (changeSet.failed) return changeSet.report;
+  return followedBy(changeSet.report, await runPass(client, { ...options, whenBusy: "wait" }));
 }
 
 /** Judged as if it were `Auto`: that it is `Enabled` is no reason to refuse. */
-function whyNotDisable(world: World, feature: Feature): string | undefined {
-  const features = world.features.map((one) =>
+function whyNotDisable(snapshot: Snapshot, feature: Feature): string | undefined {
+  const features = snapshot.features.map((one) =>
     one === feature ? { ...one, spec: { ...one.spec, mode: undefined } } : one,
   );
-  const { demand, needs = [], unknownBecause } = decide({ ...world, features }, {}).demands.get(feature.id) ?? {};
+  const { demand, needs = [], unknownBecause } = decide({ ...snapshot, features }, {}).demands.get(feature.id) ?? {};
   if (demand === "Unknown") return `it may be needed: ${unknownBecause}`;
   if (demand !== "Needed") return undefined;
   const more = needs.length > NEEDS_NAMED ? ` and ${needs.length - NEEDS_NAMED} more` : "";

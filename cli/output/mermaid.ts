@@ -14,7 +14,7 @@ function quoted(text: string): string {
 }
 
 /** Definitions, the features that they ask for, and the features' objects. A dotted line leads to what does not exist. */
-export function mermaid({ world, demands, instances, present }: Decision): string {
+export function mermaid({ snapshot, demands, instances, present }: Decision): string {
   const lines = ["flowchart LR"];
   const ids = new Map<string, string>();
   const node = (key: string, shape: (id: string) => string): string => {
@@ -32,7 +32,7 @@ export function mermaid({ world, demands, instances, present }: Decision): strin
     );
   };
 
-  for (const { id, spec } of world.features) {
+  for (const { id, spec } of snapshot.features) {
     const needs = (demands.get(id)?.needs ?? []).filter(({ at }) => at !== "dependsOn");
     const sources = [...groupBy(needs, ({ source }) => describeSubject(source))];
     const target = feature(id);

@@ -19,9 +19,9 @@ function checkOutcome({ changes, problems, features }, count) {
   );
 }
 
-export async function benchDefinitions(world, runs, counts = [1000, 10_000]) {
-  await world.install({ catalogs: ["kusk"] });
-  const { directory, admin, kubectl } = world.plane;
+export async function benchDefinitions(cluster, runs, counts = [1000, 10_000]) {
+  await cluster.install({ catalogs: ["kusk"] });
+  const { directory, admin, kubectl } = cluster.plane;
   const [probe, warmProbe] = ["cold", "warm"].map((name) => memoryProbe(join(directory, `${name}.memory`)));
   const env = { KUBECONFIG: admin.kubeconfig, HOME: directory };
   const samples = new Samples();
@@ -31,12 +31,12 @@ export async function benchDefinitions(world, runs, counts = [1000, 10_000]) {
     console.error(`definitions: making ${count}`);
     const indexes = Array.from({ length: count - made }, (_, index) => made + index);
     await mapInParallel(indexes, (index) =>
-      world.apply(kuskApi(world.ns, `api-${index}`, definitionText(index))).then(() => index),
+      cluster.apply(kuskApi(cluster.ns, `api-${index}`, definitionText(index))).then(() => index),
     );
     made = count;
-    await world.pass();
+    await cluster.pass();
 
-    const lambda = await startLambda(world.stack, "tick", { ...world.aws.env, ...warmProbe.env });
+    const lambda = await startLambda(cluster.stack, "tick", { ...cluster.aws.env, ...warmProbe.env });
     const cases = {
       floor: () => execute(kubectl, ["get", "--raw", "/apis/gateway.kusk.io/v1alpha1/apis"], { env, discard: true }),
       cold: async () =>

@@ -10,9 +10,9 @@ import { execute, row, Samples, timed } from "./measure.ts";
 
 const BATCH_LINES = 100;
 
-export async function benchHandlers(world, runs) {
+export async function benchHandlers(cluster, runs) {
   const samples = new Samples();
-  const { taskRoot, handler, remove } = await unpackFunction(world.stack, "audit");
+  const { taskRoot, handler, remove } = await unpackFunction(cluster.stack, "audit");
   const entry = join(taskRoot, `${handler.split(".")[0]}.js`);
   const importing = (files) => files.map((file) => `await import(${JSON.stringify(file)});`).join("");
   const chunks = readdirSync(dirname(entry)).filter((file) => file.startsWith("function-pass"));
@@ -29,10 +29,10 @@ export async function benchHandlers(world, runs) {
   }
   await remove();
 
-  const lambda = await startLambda(world.stack, "audit", world.aws.env);
+  const lambda = await startLambda(cluster.stack, "audit", cluster.aws.env);
   const event = auditEvent(Array.from({ length: BATCH_LINES }, () => JSON.stringify(auditEntry({ verb: "get" }))));
-  const describedBefore = world.aws.eks.requests.length;
-  const requests = await world.requestsDuring(async () => {
+  const describedBefore = cluster.aws.eks.requests.length;
+  const requests = await cluster.requestsDuring(async () => {
     for (let round = 0; round <= 20 * runs; round++) {
       const { ms, result } = await timed(() => lambda.invoke(event), 2);
       assert.deepEqual(result.features, []);
@@ -51,13 +51,13 @@ export async function benchHandlers(world, runs) {
       " ms",
     );
   const zips = ["audit", "tick", "cleanup"].map(
-    (name) => statSync(join(world.stack.folder, `${name}.zip`)).size / 1000,
+    (name) => statSync(join(cluster.stack.folder, `${name}.zip`)).size / 1000,
   );
   return [
     extra("Loading the packaged handler", "handler", 200),
     extra("  with the engine and the SDK", "engine", 200),
     row("  its zip", "", "", Math.max(...zips), 1000, " KB"),
     row(`An audit batch of ${BATCH_LINES} idle lines`, samples.time("batch"), "", samples.median("batch"), 5, " ms"),
-    row("  its requests", "", "", requests.length + world.aws.eks.requests.length - describedBefore, 0, ""),
+    row("  its requests", "", "", requests.length + cluster.aws.eks.requests.length - describedBefore, 0, ""),
   ];
 }

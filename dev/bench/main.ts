@@ -3,7 +3,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { columns } from "../../cli/output/terminal.ts";
 import { installPackage } from "../../test/support/aws/installed.ts";
-import { World } from "../../test/support/world.ts";
+import { TestCluster } from "../../test/support/cluster.ts";
 import { startLocalAws } from "../local-aws/index.ts";
 import { benchDefinitions } from "./definitions.ts";
 import { benchHandlers } from "./handlers.ts";
@@ -16,23 +16,23 @@ const unknown = positionals.find((name) => !(name in BENCHES));
 if (unknown) throw new Error(`there is no benchmark "${unknown}"; there are: ${Object.keys(BENCHES).join(", ")}`);
 
 await import("../build/cli.js");
-const world = new World();
+const cluster = new TestCluster();
 const [aws, installed] = await Promise.all([startLocalAws(), installPackage()]);
 try {
   // Controllers would compete with the tool under test for the same cores, which on EKS they do not.
-  await world.start({ controllers: false, apiServerFlags: aws.apiServerFlags });
-  aws.serveCluster(world.plane);
-  Object.assign(world, { aws, stack: await installed.packageStack("--cluster", aws.env.CLUSTER_NAME) });
+  await cluster.start({ controllers: false, apiServerFlags: aws.apiServerFlags });
+  aws.serveCluster(cluster.plane);
+  Object.assign(cluster, { aws, stack: await installed.packageStack("--cluster", aws.env.CLUSTER_NAME) });
   const rows = [];
   for (const [name, bench] of Object.entries(BENCHES)) {
     if (positionals.length > 0 && !positionals.includes(name)) continue;
-    await world.reset();
-    rows.push(...(await bench(world, Number(values.runs), values.counts?.split(",").map(Number))));
+    await cluster.reset();
+    rows.push(...(await bench(cluster, Number(values.runs), values.counts?.split(",").map(Number))));
   }
-  const { gitVersion } = await world.admin.request({ method: "GET", path: "/version" });
+  const { gitVersion } = await cluster.admin.request({ method: "GET", path: "/version" });
   console.log(`\n${cpus().length} x ${cpus()[0].model}, Node ${process.version}, Kubernetes ${gitVersion}`);
   console.log(`Medians of ${values.runs} runs, with the least and the most\n`);
   console.log(columns([["WORK", "HOUSEKEEPER", "BESIDE", "RESULT", "TARGET"], ...rows]).join("\n"));
 } finally {
-  await Promise.all([world.stop(), aws.stop(), installed.remove()]);
+  await Promise.all([cluster.stop(), aws.stop(), installed.remove()]);
 }

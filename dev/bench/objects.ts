@@ -24,10 +24,10 @@ function objectsOf(namespace, name) {
 }
 
 /** Each tool has `prepare(names)`, which is not timed, and `run()`, which is. */
-async function tools(world) {
-  const { directory, admin } = world.plane;
+async function tools(cluster) {
+  const { directory, admin } = cluster.plane;
   const env = { KUBECONFIG: admin.kubeconfig, HOME: directory, KUBECTL_APPLYSET: "true" };
-  const [ours, kubectls, helms] = [world.ns, await world.freshNamespace(), await world.freshNamespace()];
+  const [ours, kubectls, helms] = [cluster.ns, await cluster.freshNamespace(), await cluster.freshNamespace()];
   const helm = join(await condaEnvironment("helm", ["kubernetes-helm"]), "helm");
   const chart = join(directory, "chart");
   mkdirSync(join(chart, "templates"), { recursive: true });
@@ -37,9 +37,9 @@ async function tools(world) {
   const applied = join(directory, "objects.yaml");
 
   const features = NAMES.map((name) => featureOf(name, objectsOf(ours, name)));
-  await world.install({ features, settings: { gracePeriod: "0s", maxRemovals: 50 } });
+  await cluster.install({ features, settings: { gracePeriod: "0s", maxRemovals: 50 } });
   const ask = (names) =>
-    world.apply(
+    cluster.apply(
       definitionMap("default", "demand", definition(Object.fromEntries(names.map((name) => [`x-${name}`, true])))),
     );
 
@@ -50,7 +50,7 @@ async function tools(world) {
       namespace: ours,
       prepare: ask,
       run: () => execute(process.execPath, [CLI, "reconcile"], { env }),
-      clear: () => ask([]).then(() => world.pass()),
+      clear: () => ask([]).then(() => cluster.pass()),
     },
     {
       name: "kubectl",
@@ -58,12 +58,12 @@ async function tools(world) {
       prepare: (names) => write(applied, kubectls, names),
       run: () =>
         execute(
-          world.plane.kubectl,
+          cluster.plane.kubectl,
           ["apply", "--server-side", "--prune", "--applyset=bench", "-n", kubectls, "-f", applied],
           { env },
         ),
       clear: () =>
-        world.kubectl(
+        cluster.kubectl(
           `-n ${kubectls} delete serviceaccounts,configmaps,services,deployments,secrets --all --wait=false`,
         ),
     },
@@ -77,9 +77,9 @@ async function tools(world) {
   ];
 }
 
-async function checkOutcome(world, { name, namespace }, expected) {
+async function checkOutcome(cluster, { name, namespace }, expected) {
   for (const [apiVersion, kind] of KINDS) {
-    const found = (await world.list(apiVersion, kind, namespace)).map(({ metadata }) => metadata.name);
+    const found = (await cluster.list(apiVersion, kind, namespace)).map(({ metadata }) => metadata.name);
     assert.deepEqual(
       found.filter((one) => NAMES.includes(one)),
       expected.toSorted(),
@@ -88,8 +88,8 @@ async function checkOutcome(world, { name, namespace }, expected) {
   }
 }
 
-export async function benchObjects(world, runs) {
-  const all = await tools(world);
+export async function benchObjects(cluster, runs) {
+  const all = await tools(cluster);
   const samples = new Samples();
   // Round 0 warms every tool's caches, and is not counted.
   for (let round = 0; round <= runs; round++) {
@@ -97,11 +97,11 @@ export async function benchObjects(world, runs) {
       for (const [phase, names] of Object.entries(PHASES)) {
         await tool.prepare(names);
         let ms;
-        const requests = await world.requestsDuring(
+        const requests = await cluster.requestsDuring(
           async () => ({ ms } = await timed(tool.run)),
-          world.plane.admin.user,
+          cluster.plane.admin.user,
         );
-        await checkOutcome(world, tool, names);
+        await checkOutcome(cluster, tool, names);
         if (round === 0) continue;
         samples.add(`${tool.name} ${phase}`, ms);
         samples.add(`${tool.name} ${phase} requests`, requests.length);
@@ -111,7 +111,7 @@ export async function benchObjects(world, runs) {
         );
       }
       await tool.clear();
-      await checkOutcome(world, tool, []);
+      await checkOutcome(cluster, tool, []);
     }
     console.error(`objects: round ${round} of ${runs}`);
   }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { cached } from "./cache.js";
 import { findProgram, runStep } from "./programs.js";
-import { describeError } from "./ways.js";
+import { describeError } from "./fallbacks.js";
 
 const INSTALLERS = ["micromamba", "mamba", "conda"];
 

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import { condaEnvironment } from "./conda.js";
 import { envtestDirectory } from "./envtest.ts";
+import { firstThatWorks } from "./fallbacks.js";
 import { findProgram, pathDirectories } from "./programs.js";
-import { firstThatWorks } from "./ways.js";
 
 export interface KubernetesPrograms {
   etcd: string;

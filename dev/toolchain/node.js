@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { fetchOk, unpackArchive } from "./archive.js";
 import { cached } from "./cache.js";
 import { condaEnvironment } from "./conda.js";
-import { firstThatWorks } from "./ways.js";
+import { firstThatWorks } from "./fallbacks.js";
 
 /** The functions' runtime. It also runs TypeScript source as it is. */
 const MAJOR = 24;

@@ -9,7 +9,7 @@ import { PACKAGE_ROOT } from "../../infra/build/package-root.js";
 import { findNode } from "./node.js";
 import { ensurePackages } from "./packages.js";
 import { findProgram, pathDirectories } from "./programs.js";
-import { describeError } from "./ways.js";
+import { describeError } from "./fallbacks.js";
 
 const PACKAGE_COMMANDS = join(PACKAGE_ROOT, "node_modules", ".bin");
 

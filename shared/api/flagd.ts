@@ -1,5 +1,5 @@
 import { applyPatch } from "../kubernetes/apply/patch.ts";
-import { withMarks, type KubeObject } from "../kubernetes/objects/object.ts";
+import { withMetadata, type KubeObject } from "../kubernetes/objects/object.ts";
 import type { Resource } from "../kubernetes/objects/resources.ts";
 import { objectsIn, type JsonObject } from "../util/json.ts";
 import type { FeatureSpec } from "./feature-service.ts";
@@ -47,7 +47,7 @@ export function flagdFeatureSpec(spec: FlagSpec, inputs: FlagdInputs): FeatureSp
   const { name, namespace, crdUid } = inputs;
   const labels = { "app.kubernetes.io/name": "flagd", "app.kubernetes.io/instance": name };
   const manifest = (type: Pick<Resource, "apiVersion" | "kind">, body: JsonObject, annotations = {}): KubeObject =>
-    withMarks(
+    withMetadata(
       { apiVersion: type.apiVersion, kind: type.kind, metadata: { name, namespace, labels, annotations }, spec: body },
       { annotations: { [ANNOTATION.crdUid]: crdUid } },
     );

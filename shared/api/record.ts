@@ -9,7 +9,7 @@ export const RECORD_KEY = "record.json";
 /** Where the text of a garbled record is set aside when it is replaced. */
 export const GARBLED_KEY = "garbled.txt";
 
-const placeSchema = z.object({
+const scopeSchema = z.object({
   apiVersion: v.apiVersion,
   kind: z.string(),
   plural: z.string().regex(/^[a-z][-a-z0-9]*$/),
@@ -22,12 +22,12 @@ const markSchema = z.object({ uid: z.string(), instance: z.string(), since: z.is
 
 const recordSchema = z.object({
   version: z.literal(RECORD_VERSION),
-  places: z.array(placeSchema),
+  places: z.array(scopeSchema),
   marks: z.record(z.string(), markSchema),
 });
 
 /** A kind and namespace where we have put objects, and whose they are. */
-export type RecordedPlace = z.infer<typeof placeSchema>;
+export type RecordedScope = z.infer<typeof scopeSchema>;
 export type Mark = z.infer<typeof markSchema>;
 export type PassRecord = z.infer<typeof recordSchema>;
 
@@ -38,16 +38,16 @@ export interface StoredRecord {
   fault?: { kind: "garbled" | "unusable"; message: string };
 }
 
-export function placeKey(type: ObjectType, namespace = ""): string {
+export function scopeKey(type: ObjectType, namespace = ""): string {
   return `${groupOf(type.apiVersion)}/${type.kind}/${namespace}`;
 }
 
-export function placeKeyOf(object: KubeObject): string {
-  return placeKey(object, object.metadata.namespace);
+export function scopeKeyOf(object: KubeObject): string {
+  return scopeKey(object, object.metadata.namespace);
 }
 
 export function isRecorded({ places }: PassRecord, object: KubeObject): boolean {
-  return places.some((place) => placeKey(place, place.namespace) === placeKeyOf(object));
+  return places.some((place) => scopeKey(place, place.namespace) === scopeKeyOf(object));
 }
 
 export function readRecord(configMap: KubeObject | undefined): StoredRecord {

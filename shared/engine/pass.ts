@@ -8,7 +8,7 @@ import { writeEvents } from "./execute/announce.ts";
 import { Journal } from "./execute/journal.ts";
 import { acquireLease, LeaseLost, type Lease, type LeaseOptions } from "./execute/lease.ts";
 import { isIdle, workFor, type Work } from "./execute/work.ts";
-import { look } from "./observe/cluster.ts";
+import { observeCluster } from "./observe/cluster.ts";
 import { ClusterUnreachable } from "./observe/configuration.ts";
 import type { ObserveOptions } from "./observe/observe.ts";
 import { decide, type Decision } from "./plan/decide.ts";
@@ -50,7 +50,7 @@ class Pass {
   async run(): Promise<Report> {
     const { dryRun = false, signal } = this.#options;
     try {
-      const { decision, work } = await this.#look(this.#client, signal);
+      const { decision, work } = await this.#observe(this.#client, signal);
       this.#problems.push(...unknownSelections(decision, this.#options));
       if (!dryRun && !isIdle(work)) await this.#writeUnderLease();
     } catch (error) {
@@ -64,16 +64,16 @@ class Pass {
     return { ...report, problems, ...(this.#deferred && { deferred: this.#deferred }) };
   }
 
-  async #look(client: Client, signal: AbortSignal | undefined): Promise<{ decision: Decision; work: Work }> {
+  async #observe(client: Client, signal: AbortSignal | undefined): Promise<{ decision: Decision; work: Work }> {
     this.#options.onProgress?.("Reading the cluster");
-    const world = await look(client, {
+    const snapshot = await observeCluster(client, {
       ...this.#options,
       demandLast: this.#decision?.steps.some((step) => isPlanned(step, "delete")),
     });
     // Reads that were cut off say nothing about the cluster.
     signal?.throwIfAborted();
-    this.#journal.confirmDeletes(world.live);
-    const decision = decide(world, this.#options);
+    this.#journal.confirmDeletes(snapshot.inventory);
+    const decision = decide(snapshot, this.#options);
     this.#decision = decision;
     return { decision, work: workFor(decision, this.#options, this.#journal) };
   }
@@ -115,12 +115,12 @@ class Pass {
       await this.#converge(lease);
       await this.#announce();
       if (this.#deferred) return;
-      const woken = await lease.releaseUnlessWoken().catch((error: unknown) => {
+      const requeued = await lease.releaseUnlessRequeued().catch((error: unknown) => {
         lease.signal.throwIfAborted();
         unavailable(`it could not be released: ${explain(error)}`);
         return false;
       });
-      if (!woken) return;
+      if (!requeued) return;
       // Word comes from an automatic pass, and we now do its work, by its rules.
       this.#options = { ...this.#options, cleanup: undefined };
       this.#journal.startOver();
@@ -131,19 +131,19 @@ class Pass {
   async #converge(lease: Lease): Promise<void> {
     const client = this.#client.with({ signal: lease.signal });
     for (; this.#rounds < MAX_ROUNDS; this.#rounds++) {
-      const { decision, work } = await this.#look(client, lease.signal);
+      const { decision, work } = await this.#observe(client, lease.signal);
       if (isIdle(work)) return;
-      const { world } = decision;
-      if (work.record) this.#problems.push(...world.problems.filter(({ reason }) => reason === "InvalidRecord"));
+      const { snapshot } = decision;
+      if (work.record) this.#problems.push(...snapshot.problems.filter(({ reason }) => reason === "InvalidRecord"));
       this.#options.onProgress?.("Writing");
-      await runRound({ client, journal: this.#journal, authority: lease, world }, decision, work, this.#options);
+      await runRound({ client, journal: this.#journal, lease, snapshot }, decision, work, this.#options);
     }
     this.#deferred = "OutOfTime";
   }
 
   async #announce(): Promise<void> {
     const { done, events, warnings } = this.#journal;
-    const changes = changeEvents(done.slice(this.#announced), this.#decision?.world.features ?? []);
+    const changes = changeEvents(done.slice(this.#announced), this.#decision?.snapshot.features ?? []);
     this.#announced = done.length;
     warnings.push(...(await writeEvents(this.#client, [...changes, ...events.splice(0)])));
   }

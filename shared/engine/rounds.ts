@@ -8,8 +8,8 @@ import type { PlanOptions } from "./plan/step.ts";
 
 /** Does what one observation allows. Whatever must wait for another look is left for the next round. */
 export async function runRound(round: Round, decision: Decision, work: Work, options: PlanOptions): Promise<void> {
-  const { client, journal, authority, world } = round;
-  authority.check();
+  const { client, journal, lease, snapshot } = round;
+  lease.check();
   if (work.record) await updateRecord(round, decision);
   await applyAll(round, work.applies);
 
@@ -21,9 +21,9 @@ export async function runRound(round: Round, decision: Decision, work: Work, opt
   }
 
   for (const configMap of work.expiredCopies) {
-    await journal.attempt(expiryTask(configMap), authority.signal, () => client.delete(CONFIG_MAPS, configMap));
+    await journal.attempt(expiryTask(configMap), lease.signal, () => client.delete(CONFIG_MAPS, configMap));
   }
 
-  const after = changesObjects(work) ? workFor(decide(world, options), options, journal) : work;
+  const after = changesObjects(work) ? workFor(decide(snapshot, options), options, journal) : work;
   await writeStatuses(round, after.statuses);
 }

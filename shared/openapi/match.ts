@@ -1,5 +1,5 @@
 import type { Feature } from "../engine/features/feature.ts";
-import type { Verdict } from "../engine/observe/snapshot.ts";
+import type { MatchResult } from "../engine/observe/snapshot.ts";
 import type { KubeObject } from "../kubernetes/objects/object.ts";
 import type { ObjectType } from "../kubernetes/objects/resources.ts";
 import { ANY, parsePath } from "../util/field-path.ts";
@@ -41,27 +41,27 @@ export function compileRules(features: readonly Pick<Feature, "id" | "spec">[]):
   };
 }
 
-export function unreadable(problem: string): Verdict {
+export function unreadable(problem: string): MatchResult {
   return { matches: [], requested: [], undecided: [], problem };
 }
 
-export function isSilent({ matches, requested, undecided, problem }: Verdict): boolean {
+export function isSilent({ matches, requested, undecided, problem }: MatchResult): boolean {
   return problem === undefined && matches.length + requested.length + undecided.length === 0;
 }
 
-export function judgeDefinition(text: string, rules: Rules, select?: EventSelector): Verdict {
-  let verdict: Verdict;
+export function evaluateDefinition(text: string, rules: Rules, select?: EventSelector): MatchResult {
+  let result: MatchResult;
   try {
-    verdict = judge(readDefinitions(text, select), rules);
+    result = evaluate(readDefinitions(text, select), rules);
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    verdict = unreadable(error.message);
+    result = unreadable(error.message);
   }
   // The parser's strings are slices of the text, and would keep all of it in memory.
-  return isSilent(verdict) ? verdict : structuredClone(verdict);
+  return isSilent(result) ? result : structuredClone(result);
 }
 
-function judge(definitions: Definition[], rules: Rules): Verdict {
+function evaluate(definitions: Definition[], rules: Rules): MatchResult {
   const found: Found[] = [];
   const undecided = new Map<string, string>();
   for (const { root, operations } of definitions) {
@@ -84,7 +84,7 @@ function judge(definitions: Definition[], rules: Rules): Verdict {
   return { matches: byFeature(found), requested, undecided: [...undecided] };
 }
 
-export function judgeObject(object: KubeObject, rules: readonly ObjectRule[]): Verdict {
+export function evaluateObject(object: KubeObject, rules: readonly ObjectRule[]): MatchResult {
   const found = rules
     .filter((rule) => new Walker().holds(object, rule.steps, rule))
     .map(({ feature, path }) => ({ feature, at: path }));
@@ -96,7 +96,7 @@ interface Found {
   at: string;
 }
 
-function byFeature(found: Found[]): Verdict["matches"] {
+function byFeature(found: Found[]): MatchResult["matches"] {
   const groups = groupBy(found, ({ feature }) => feature);
   return [...groups].map(([feature, places]) => [feature, [...new Set(places.map(({ at }) => at))]]);
 }

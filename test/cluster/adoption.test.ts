@@ -1,63 +1,63 @@
 import { describe, expect, it } from "vitest";
 import { changes, configMap, demandFor, deployment, feature, featureOf, MINUTE, service } from "../support/builders.ts";
+import { eventually, useCluster } from "../support/cluster.ts";
 import { status } from "../support/proxy.ts";
-import { eventually, useWorld } from "../support/world.ts";
 
-const world = useWorld({ kusk: false });
-const app = (options) => deployment(world.ns, "a", options);
-const spec = async (name = "a") => (await world.get(feature(name))).spec;
+const cluster = useCluster({ kusk: false });
+const app = (options) => deployment(cluster.ns, "a", options);
+const spec = async (name = "a") => (await cluster.get(feature(name))).spec;
 
 /** `existing` was made by a client-side apply, and the feature declares `declared`. */
 async function given(existing, declared = existing) {
-  await world.kubectl("apply -f -", existing);
-  await world.install({ features: [featureOf("a", declared)] });
+  await cluster.kubectl("apply -f -", existing);
+  await cluster.install({ features: [featureOf("a", declared)] });
 }
 
 describe("adopt", () => {
   it("lets a later upgrade drop a field, swap a probe and renumber a port", async () => {
     const first = { env: [{ name: "OLD", value: "1" }], livenessProbe: { httpGet: { port: 80 } } };
-    await given([app({ container: first }), service(world.ns, "a")]);
-    await world.cli("adopt a --yes");
+    await given([app({ container: first }), service(cluster.ns, "a")]);
+    await cluster.cli("adopt a --yes");
     expect(await spec()).not.toHaveProperty("patches");
 
     const resources = [
       app({ container: { livenessProbe: { tcpSocket: { port: 80 } } } }),
-      service(world.ns, "a", { ports: [{ name: "http", port: 81 }] }),
+      service(cluster.ns, "a", { ports: [{ name: "http", port: 81 }] }),
     ];
-    await world.install({ features: [featureOf("a", resources)] });
-    expect((await world.pass()).problems).toEqual([]);
-    const [container] = (await world.get(app())).spec.template.spec.containers;
+    await cluster.install({ features: [featureOf("a", resources)] });
+    expect((await cluster.pass()).problems).toEqual([]);
+    const [container] = (await cluster.get(app())).spec.template.spec.containers;
     expect([container.env, container.livenessProbe.httpGet]).toEqual([undefined, undefined]);
-    expect((await world.get(resources[1])).spec.ports).toMatchObject([{ port: 81 }]);
+    expect((await cluster.get(resources[1])).spec.ports).toMatchObject([{ port: 81 }]);
   });
 
   it("keeps another selector, a restart stamp and mounted configuration without a rollout", async () => {
     const pod = { volumes: [{ name: "config", configMap: { name: "a" } }] };
-    const theirs = { ...deployment(world.ns, "b", { pod }), metadata: app().metadata };
+    const theirs = { ...deployment(cluster.ns, "b", { pod }), metadata: app().metadata };
     await given(
-      [theirs, configMap(world.ns, "a", { v: "theirs" })],
-      [app({ pod }), configMap(world.ns, "a", { v: "ours", w: "ours" })],
+      [theirs, configMap(cluster.ns, "a", { v: "theirs" })],
+      [app({ pod }), configMap(cluster.ns, "a", { v: "ours", w: "ours" })],
     );
-    await world.kubectl(`-n ${world.ns} rollout restart deployment/a`);
-    const before = (await world.get(app())).spec;
-    expect(await world.json("adopt a --yes")).toMatchObject({ status: 0 });
-    expect((await world.pass()).changes).toEqual([]);
-    expect((await world.get(app())).spec).toEqual(before);
-    expect((await world.get(configMap(world.ns, "a"))).data).toEqual({ v: "theirs" });
+    await cluster.kubectl(`-n ${cluster.ns} rollout restart deployment/a`);
+    const before = (await cluster.get(app())).spec;
+    expect(await cluster.json("adopt a --yes")).toMatchObject({ status: 0 });
+    expect((await cluster.pass()).changes).toEqual([]);
+    expect((await cluster.get(app())).spec).toEqual(before);
+    expect((await cluster.get(configMap(cluster.ns, "a"))).data).toEqual({ v: "theirs" });
   });
 
   it.each(["at once", "later"])(
     "drops what differs with --reset %s, but not the count or a keep mark",
     async (when) => {
       await given([app({ container: { image: "theirs:1", args: ["x"] }, spec: { replicas: 4 } })], [app()]);
-      await world.patch(app(), { metadata: { labels: { "housekeeper.dev/keep": "true" } } });
-      if (when === "later") await world.cli("adopt a --yes");
-      expect(await world.json("adopt a --reset --yes")).toMatchObject({ status: 0 });
-      const live = await world.get(app());
+      await cluster.patch(app(), { metadata: { labels: { "housekeeper.dev/keep": "true" } } });
+      if (when === "later") await cluster.cli("adopt a --yes");
+      expect(await cluster.json("adopt a --reset --yes")).toMatchObject({ status: 0 });
+      const live = await cluster.get(app());
       expect(live).toMatchObject({ metadata: { labels: { "housekeeper.dev/keep": "true" } }, spec: { replicas: 4 } });
       expect(live.spec.template.spec.containers[0]).toMatchObject({ image: "example.test/app:1" });
       expect(live.spec.template.spec.containers[0].args).toBeUndefined();
-      expect((await world.pass()).features[0].overrides).toBeUndefined();
+      expect((await cluster.pass()).features[0].overrides).toBeUndefined();
     },
   );
 
@@ -69,23 +69,23 @@ describe("adopt", () => {
   ])(
     "refuses the whole feature if %s manages one object, with the steps, unless forced",
     async (manager, marks, step) => {
-      await given([service(world.ns, "a"), app()]);
+      await given([service(cluster.ns, "a"), app()]);
       const owner = {
         apiVersion: "apps/v1",
         kind: "Deployment",
         name: "a",
-        uid: await world.uid(app()),
+        uid: await cluster.uid(app()),
         controller: true,
       };
-      await world.patch(service(world.ns, "a"), { metadata: marks ?? { ownerReferences: [owner] } });
-      const refused = await world.json("adopt a --yes");
+      await cluster.patch(service(cluster.ns, "a"), { metadata: marks ?? { ownerReferences: [owner] } });
+      const refused = await cluster.json("adopt a --yes");
       expect(refused).toMatchObject({
         status: 1,
         changes: [],
         problems: [{ reason: "Refused", message: expect.stringContaining(manager) }],
       });
       expect(refused.problems[0].message).toContain(step);
-      expect(changes(await world.json("adopt a --yes --force"))).toContain("adopt done Requested Service/a");
+      expect(changes(await cluster.json("adopt a --yes --force"))).toContain("adopt done Requested Service/a");
     },
   );
 });
@@ -93,15 +93,18 @@ describe("adopt", () => {
 describe("adopt, beside others", () => {
   it("refuses --reset for the whole feature, before any write, if one object could not take it", async () => {
     const renamed = (object) => ({ ...object, metadata: app().metadata });
-    await given([renamed(service(world.ns, "b")), renamed(deployment(world.ns, "b"))], [service(world.ns, "a"), app()]);
-    await world.cli("adopt a --yes");
-    const before = await world.essences([feature("a"), service(world.ns, "a")]);
-    expect(await world.json("adopt a --reset --yes")).toMatchObject({
+    await given(
+      [renamed(service(cluster.ns, "b")), renamed(deployment(cluster.ns, "b"))],
+      [service(cluster.ns, "a"), app()],
+    );
+    await cluster.cli("adopt a --yes");
+    const before = await cluster.essences([feature("a"), service(cluster.ns, "a")]);
+    expect(await cluster.json("adopt a --reset --yes")).toMatchObject({
       status: 1,
       changes: [],
       problems: [{ message: expect.stringContaining("immutable") }],
     });
-    expect(await world.essences([feature("a"), service(world.ns, "a")])).toEqual(before);
+    expect(await cluster.essences([feature("a"), service(cluster.ns, "a")])).toEqual(before);
   });
 
   it("leaves a controller its own fields, and restarts nothing for an annotation that only the manifest has", async () => {
@@ -116,76 +119,76 @@ describe("adopt, beside others", () => {
         metadata: { annotations: { reloaded: value } },
         spec: { containers: [{ name: "main", env: [{ name: "SUM", value }] }] },
       };
-      return world.kubectl(
-        `-n ${world.ns} patch deployment a --field-manager=Reloader -p ${JSON.stringify({ spec: { template } })}`,
+      return cluster.kubectl(
+        `-n ${cluster.ns} patch deployment a --field-manager=Reloader -p ${JSON.stringify({ spec: { template } })}`,
       );
     };
     await reload("v1");
-    const before = (await world.get(app())).spec;
-    expect((await world.json("adopt a --yes")).status).toBe(0);
-    expect((await world.get(app())).spec).toEqual(before);
+    const before = (await cluster.get(app())).spec;
+    expect((await cluster.json("adopt a --yes")).status).toBe(0);
+    expect((await cluster.get(app())).spec).toEqual(before);
     await reload("v2");
-    expect((await world.pass()).changes).toEqual([]);
+    expect((await cluster.pass()).changes).toEqual([]);
   });
 
   it("keeps a Service headless, also when it is made again", async () => {
-    await given([service(world.ns, "a", { clusterIP: "None" })], [service(world.ns, "a")]);
-    await world.cli("adopt a --yes");
-    await world.remove(service(world.ns, "a"));
-    await world.pass();
-    expect((await world.get(service(world.ns, "a"))).spec.clusterIP).toBe("None");
+    await given([service(cluster.ns, "a", { clusterIP: "None" })], [service(cluster.ns, "a")]);
+    await cluster.cli("adopt a --yes");
+    await cluster.remove(service(cluster.ns, "a"));
+    await cluster.pass();
+    expect((await cluster.get(service(cluster.ns, "a"))).spec.clusterIP).toBe("None");
   });
 
   it("says what will be created, scaled or copied, and enables a dependency whatever the order", async () => {
     const container = { env: [{ name: "DB_PASSWORD", value: "hunter2" }] };
-    await world.kubectl("apply -f -", [app({ container, spec: { replicas: 5 } }), service(world.ns, "base")]);
+    await cluster.kubectl("apply -f -", [app({ container, spec: { replicas: 5 } }), service(cluster.ns, "base")]);
     const features = [
-      featureOf("a", [app(), service(world.ns, "a")], { dependsOn: ["base"], replicas: { Deployment: { max: 2 } } }),
-      featureOf("base", [service(world.ns, "base")]),
+      featureOf("a", [app(), service(cluster.ns, "a")], { dependsOn: ["base"], replicas: { Deployment: { max: 2 } } }),
+      featureOf("base", [service(cluster.ns, "base")]),
     ];
-    await world.install({ features });
-    const { stdout } = await world.cli("adopt a --yes");
+    await cluster.install({ features });
+    const { stdout } = await cluster.cli("adopt a --yes");
     expect(stdout).toMatch(/creates what a lacks: Service .*has 5 replicas.*masked values of Deployment/s);
     expect(stdout).not.toContain("hunter2");
-    await world.cli("adopt base --yes");
+    await cluster.cli("adopt base --yes");
     expect((await spec("base")).mode).toBe("Enabled");
 
-    await world.patch(feature("base"), { spec: { mode: "Auto" } });
-    await world.cli("adopt base --reset --yes");
+    await cluster.patch(feature("base"), { spec: { mode: "Auto" } });
+    await cluster.cli("adopt base --reset --yes");
     expect((await spec("base")).mode).toBe("Auto");
   });
 });
 
 describe("undo", () => {
-  const saved = () => world.get(configMap("housekeeper-system", "housekeeper-saved-a"));
+  const saved = () => cluster.get(configMap("housekeeper-system", "housekeeper-saved-a"));
   async function adoptedAndUnused() {
-    await given([service(world.ns, "a")]);
-    await world.cli("adopt a --yes");
-    await world.patch(feature("a"), { spec: { mode: "Auto" } });
+    await given([service(cluster.ns, "a")]);
+    await cluster.cli("adopt a --yes");
+    await cluster.patch(feature("a"), { spec: { mode: "Auto" } });
   }
 
   it("keeps an adopted object for as long as its copy cannot be stored", async () => {
     await adoptedAndUnused();
-    world.proxy.intercept = ({ method, path }) =>
+    cluster.proxy.intercept = ({ method, path }) =>
       method === "PATCH" && path.includes("saved") ? status(500, "InternalError") : undefined;
-    expect((await world.markAndSweep()).problems).toMatchObject([
+    expect((await cluster.markAndSweep()).problems).toMatchObject([
       { message: expect.stringContaining("no copy of it could be stored") },
     ]);
-    expect(await world.exists(service(world.ns, "a"))).toBe(true);
-    world.proxy.intercept = undefined;
-    expect(changes(await world.pass())).toEqual(["delete done Unused Service/a"]);
+    expect(await cluster.exists(service(cluster.ns, "a"))).toBe(true);
+    cluster.proxy.intercept = undefined;
+    expect(changes(await cluster.pass())).toEqual(["delete done Unused Service/a"]);
   });
 
   it("keeps the copy for 30 days, and no longer", async () => {
     await adoptedAndUnused();
-    await world.markAndSweep();
-    world.advance(29 * 24 * 60 * MINUTE);
-    await world.pass();
+    await cluster.markAndSweep();
+    cluster.advance(29 * 24 * 60 * MINUTE);
+    await cluster.pass();
     expect(await saved()).toBeDefined();
-    world.advance(2 * 24 * 60 * MINUTE);
-    await world.pass();
+    cluster.advance(2 * 24 * 60 * MINUTE);
+    await cluster.pass();
     expect(await saved()).toBeUndefined();
-    expect(await world.cli("restore a")).toMatchObject({
+    expect(await cluster.cli("restore a")).toMatchObject({
       status: 1,
       stderr: expect.stringContaining("no saved copies"),
     });
@@ -193,29 +196,29 @@ describe("undo", () => {
 
   it("restores a Service whose address has been taken, with another", async () => {
     await adoptedAndUnused();
-    const { clusterIP } = (await world.get(service(world.ns, "a"))).spec;
-    await world.markAndSweep();
+    const { clusterIP } = (await cluster.get(service(cluster.ns, "a"))).spec;
+    await cluster.markAndSweep();
     await eventually(() =>
-      world.apply(service(world.ns, "squatter", { clusterIP })).then(
+      cluster.apply(service(cluster.ns, "squatter", { clusterIP })).then(
         () => true,
         () => false,
       ),
     ).toBe(true);
-    expect(changes(await world.json("restore a"))).toEqual(["restore done Requested Service/a"]);
+    expect(changes(await cluster.json("restore a"))).toEqual(["restore done Requested Service/a"]);
   });
 
   it("release hands objects back whole, and no pass then removes them", async () => {
-    await world.install({ features: [featureOf("a", [app(), service(world.ns, "a")])] });
-    await world.apply(demandFor(world.ns, "a"));
-    await world.pass();
-    const before = await world.essences([app(), service(world.ns, "a")]);
-    expect((await world.json("release a")).status).toBe(0);
-    await world.remove(demandFor(world.ns, "a"));
-    expect(changes(await world.markAndSweep())).toEqual([
+    await cluster.install({ features: [featureOf("a", [app(), service(cluster.ns, "a")])] });
+    await cluster.apply(demandFor(cluster.ns, "a"));
+    await cluster.pass();
+    const before = await cluster.essences([app(), service(cluster.ns, "a")]);
+    expect((await cluster.json("release a")).status).toBe(0);
+    await cluster.remove(demandFor(cluster.ns, "a"));
+    expect(changes(await cluster.markAndSweep())).toEqual([
       "keep held NotOurs Deployment/a",
       "keep held NotOurs Service/a",
     ]);
-    expect(await world.essences([app(), service(world.ns, "a")])).toEqual(before);
+    expect(await cluster.essences([app(), service(cluster.ns, "a")])).toEqual(before);
     expect(await saved()).toBeUndefined();
   });
 });

@@ -1,31 +1,31 @@
 import { loadAll } from "js-yaml";
 import { describe, expect, it } from "vitest";
 import { configMap, deployment, namespaceOf, service } from "../support/builders.ts";
+import { useCluster } from "../support/cluster.ts";
 import { managerServices } from "../support/kusk-install.ts";
-import { useWorld } from "../support/world.ts";
 
-const world = useWorld({ controllers: false });
-const sibling = (name, spec) => service(world.ns, name, { selector: { app: "shared" }, ...spec });
+const cluster = useCluster({ controllers: false });
+const sibling = (name, spec) => service(cluster.ns, name, { selector: { app: "shared" }, ...spec });
 
 describe("consolidate", () => {
   it.each([
     ["", "kusk-gateway-xds-service"],
     [" --name kusk-gateway-manager", "kusk-gateway-manager"],
   ])("makes one Service of the manager's three, xDS first, which the server accepts%s", async (flags, name) => {
-    await world.kubectl("apply -f -", [
+    await cluster.kubectl("apply -f -", [
       namespaceOf("kusk-system"),
       ...managerServices(),
       service("kusk-system", "other"),
     ]);
     let result;
-    const writes = await world.writesDuring(
-      async () => (result = await world.cli(`consolidate -n kusk-system${flags}`)),
-      world.plane.admin.user,
+    const writes = await cluster.writesDuring(
+      async () => (result = await cluster.cli(`consolidate -n kusk-system${flags}`)),
+      cluster.plane.admin.user,
     );
     expect([result.status, writes, loadAll(result.stdout).length]).toEqual([0, [], 1]);
 
-    await world.kubectl("apply -f -", result.stdout);
-    const merged = await world.get(service("kusk-system", name));
+    await cluster.kubectl("apply -f -", result.stdout);
+    const merged = await cluster.get(service("kusk-system", name));
     expect(merged.spec.ports.map(({ port, targetPort }) => `${port} ${targetPort}`)).toEqual([
       "18000 xds",
       "17000 validator",
@@ -40,8 +40,8 @@ describe("consolidate", () => {
     [{ type: "NodePort" }, 'differ in type: "ClusterIP" and "NodePort"'],
     [{ clusterIP: "None" }, "only one is headless"],
   ])("refuses a clash: %j", async (spec, message) => {
-    await world.apply(sibling("a"), sibling("b", spec));
-    expect(await world.cli(`consolidate -n ${world.ns}`)).toMatchObject({
+    await cluster.apply(sibling("a"), sibling("b", spec));
+    expect(await cluster.cli(`consolidate -n ${cluster.ns}`)).toMatchObject({
       status: 1,
       stdout: "",
       stderr: expect.stringContaining(message),
@@ -49,21 +49,21 @@ describe("consolidate", () => {
   });
 
   it("names unnamed ports, and lets a port that two share stand once", async () => {
-    await world.apply(sibling("a"), sibling("b"), sibling("c", { ports: [{ port: 90 }] }));
-    const { services } = await world.json(`consolidate -n ${world.ns}`);
+    await cluster.apply(sibling("a"), sibling("b"), sibling("c", { ports: [{ port: 90 }] }));
+    const { services } = await cluster.json(`consolidate -n ${cluster.ns}`);
     expect(services[0].spec.ports.map(({ name }) => name)).toEqual(["http", "tcp-90"]);
   });
 
   it("warns of what still names an old Service, and not of namesakes elsewhere", async () => {
-    const elsewhere = await world.freshNamespace();
-    const target = { name: "old-name", namespace: world.ns };
+    const elsewhere = await cluster.freshNamespace();
+    const target = { name: "old-name", namespace: cluster.ns };
     const webhook = {
       name: "w.example.test",
       clientConfig: { service: target },
       sideEffects: "None",
       admissionReviewVersions: ["v1"],
     };
-    await world.apply(
+    await cluster.apply(
       sibling("first"),
       sibling("old-name", { ports: [{ name: "admin", port: 90 }] }),
       {
@@ -75,7 +75,7 @@ describe("consolidate", () => {
       {
         apiVersion: "networking.k8s.io/v1",
         kind: "Ingress",
-        metadata: { name: "in", namespace: world.ns },
+        metadata: { name: "in", namespace: cluster.ns },
         spec: { defaultBackend: { service: { name: "old-name", port: { number: 90 } } } },
       },
       {
@@ -84,12 +84,12 @@ describe("consolidate", () => {
         metadata: { name: "route", namespace: elsewhere },
         spec: { upstream: { service: { ...target, port: 90 } } },
       },
-      configMap(elsewhere, "remote", { url: `http://old-name.${world.ns}.svc:90` }),
+      configMap(elsewhere, "remote", { url: `http://old-name.${cluster.ns}.svc:90` }),
       configMap(elsewhere, "namesake", { url: "http://old-name:90" }),
-      configMap(world.ns, "longer", { url: "http://old-name-two" }),
-      deployment(world.ns, "client", { container: { env: [{ name: "URL", value: "old-name:90" }] } }),
+      configMap(cluster.ns, "longer", { url: "http://old-name-two" }),
+      deployment(cluster.ns, "client", { container: { env: [{ name: "URL", value: "old-name:90" }] } }),
     );
-    const { warnings, status } = await world.json(`consolidate -n ${world.ns}`);
+    const { warnings, status } = await cluster.json(`consolidate -n ${cluster.ns}`);
     expect(status).toBe(0);
     expect(warnings.map(({ subject }) => subject.name).toSorted()).toEqual(["client", "hook", "in", "remote", "route"]);
     expect(warnings.find(({ subject }) => subject.name === "client").message).toContain(

@@ -15,12 +15,12 @@ import {
   UNREADABLE,
 } from "../support/builders.ts";
 import { folderWith } from "../support/cli.ts";
+import { eventually, useCluster } from "../support/cluster.ts";
 import { onFirst, status } from "../support/proxy.ts";
-import { eventually, useWorld } from "../support/world.ts";
 
-const world = useWorld({ controllers: false });
-const app = (options) => deployment(world.ns, "a", options);
-const portal = () => kuskApi(world.ns, "docs", definition({}, { "x-kusk": { dev_portal: { enabled: true } } }));
+const cluster = useCluster({ controllers: false });
+const app = (options) => deployment(cluster.ns, "a", options);
+const portal = () => kuskApi(cluster.ns, "docs", definition({}, { "x-kusk": { dev_portal: { enabled: true } } }));
 const LEASE = {
   apiVersion: "coordination.k8s.io/v1",
   kind: "Lease",
@@ -29,8 +29,8 @@ const LEASE = {
 
 /** There are no nodes, so the test says what the Deployment controller would. */
 async function rollOut() {
-  const { generation } = (await world.get(app())).metadata;
-  await world.patch(
+  const { generation } = (await cluster.get(app())).metadata;
+  await cluster.patch(
     app(),
     {
       status: {
@@ -47,62 +47,69 @@ async function rollOut() {
 
 describe("status, why and graph", () => {
   it("status shows demand, state, askers, overrides, time to removal and what idle features save", async () => {
-    await world.install({ catalogs: ["kusk"] });
-    const orders = await world.apply(kuskApi(world.ns, "orders", CLOUDENTITY));
-    await world.patch(feature("kusk-api"), { spec: { mode: "Enabled" } });
+    await cluster.install({ catalogs: ["kusk"] });
+    const orders = await cluster.apply(kuskApi(cluster.ns, "orders", CLOUDENTITY));
+    await cluster.patch(feature("kusk-api"), { spec: { mode: "Enabled" } });
     const patches = {
       EnvoyFleet: { spec: { service: { type: "LoadBalancer" }, resources: { requests: { cpu: "0.1" } } } },
     };
-    await world.patch(feature("developer-portal"), { spec: { patches, replicas: { Deployment: { initial: 2 } } } });
-    await world.pass();
-    expect((await world.cli("status")).stdout).toMatch(/cloudentity-auth +Needed +Ready +API test-\d+\/orders/);
-    await world.remove(orders);
-    await world.pass();
+    await cluster.patch(feature("developer-portal"), { spec: { patches, replicas: { Deployment: { initial: 2 } } } });
+    await cluster.pass();
+    expect((await cluster.cli("status")).stdout).toMatch(/cloudentity-auth +Needed +Ready +API test-\d+\/orders/);
+    await cluster.remove(orders);
+    await cluster.pass();
 
-    const { stdout } = await world.cli("status");
+    const { stdout } = await cluster.cli("status");
     expect(stdout).toMatch(/cloudentity-auth +Unused +Ready +- +in 1[45]m/);
     expect(stdout).toMatch(
       /developer-portal +Unused +NotInstalled +replicas,patches +- +3 pods, 100m CPU, 512Mi memory, 1 load balancer/,
     );
     expect(stdout).toMatch(/kusk-api +Needed +Progressing +Enabled/);
-    expect((await world.cli("status -o markdown")).stdout).toContain("| `kusk-api` | `Needed` | `Progressing` |");
+    expect((await cluster.cli("status -o markdown")).stdout).toContain("| `kusk-api` | `Needed` | `Progressing` |");
     expect(stdout).toContain("Idle features are not costing 4 pods");
   });
 
   it("why follows the chain from the definition, or says why a feature is unused, held or kept", async () => {
-    await world.install({ catalogs: ["kusk"] });
-    await world.apply(portal());
-    await world.pass();
-    const why = async (name) => (await world.cli(`why ${name}`)).stdout;
+    await cluster.install({ catalogs: ["kusk"] });
+    await cluster.apply(portal());
+    await cluster.pass();
+    const why = async (name) => (await cluster.cli(`why ${name}`)).stdout;
     expect(await why("kusk-api")).toContain(
-      `kusk-api is Needed\n└─ developer-portal depends on it\n   └─ API ${world.ns}/docs: x-kusk.dev_portal\n`,
+      `kusk-api is Needed\n└─ developer-portal depends on it\n   └─ API ${cluster.ns}/docs: x-kusk.dev_portal\n`,
     );
     expect(await why("cloudentity-auth")).toContain(
       "Any of these would ask for it:\n  an operation with x-kusk.auth.cloudentity",
     );
 
-    await world.remove(portal());
-    await world.patch(service("kusk-system", "kusk-devportal"), {
+    await cluster.remove(portal());
+    await cluster.patch(service("kusk-system", "kusk-devportal"), {
       metadata: { labels: { "housekeeper.dev/keep": "true" } },
     });
     expect(await why("developer-portal")).toMatch(
       /keep +Service kusk-system\/kusk-devportal +it is marked housekeeper.dev\/keep/,
     );
-    await world.apply(definitionMap(world.ns, "broken", UNREADABLE));
+    await cluster.apply(definitionMap(cluster.ns, "broken", UNREADABLE));
     expect(await why("developer-portal")).toContain(
-      `is Unknown: ConfigMap ${world.ns}/broken key openapi.yaml is unreadable: line 3`,
+      `is Unknown: ConfigMap ${cluster.ns}/broken key openapi.yaml is unreadable: line 3`,
     );
   });
 
   it("graph joins definitions, features and objects, with a dotted line to what does not exist", async () => {
-    await world.install({
-      features: [featureOf("a", [app()], { dependsOn: ["b"] }), feature("b"), featureOf("c", [service(world.ns, "c")])],
+    await cluster.install({
+      features: [
+        featureOf("a", [app()], { dependsOn: ["b"] }),
+        feature("b"),
+        featureOf("c", [service(cluster.ns, "c")]),
+      ],
     });
-    await world.apply(demandFor(world.ns, "a"));
-    await world.pass();
-    const { stdout } = await world.cli("graph");
+    await cluster.apply(demandFor(cluster.ns, "a"));
+    await cluster.pass();
+    const { stdout } = await cluster.cli("graph");
     const labels = new Map(
-      [...stdout.matchAll(/^ +(n\d+)\(?\["(.*)"\]/gm)].map(([, id, label]) => [id, label.replace(`${world.ns}/`, "")]),
+      [...stdout.matchAll(/^ +(n\d+)\(?\["(.*)"\]/gm)].map(([, id, label]) => [
+        id,
+        label.replace(`${cluster.ns}/`, ""),
+      ]),
     );
     const edges = [...stdout.matchAll(/^ +(n\d+) ([-=.>]+).* (n\d+)$/gm)].map(
       ([, from, arrow, to]) => `${labels.get(from)} ${arrow} ${labels.get(to)}`,
@@ -118,55 +125,55 @@ describe("status, why and graph", () => {
 
 describe("readiness", () => {
   it("follows the workload, for `reconcile --wait` and `kubectl wait`", async () => {
-    await world.install({ features: [feature("a", { mode: "Enabled", resources: [app()] })] });
-    const timedOut = await world.json("reconcile --wait --timeout 0s");
+    await cluster.install({ features: [feature("a", { mode: "Enabled", resources: [app()] })] });
+    const timedOut = await cluster.json("reconcile --wait --timeout 0s");
     expect(timedOut).toMatchObject({
       status: 1,
       problems: [{ reason: "NotReady", message: expect.stringContaining("0 of 1 pods are available") }],
     });
-    await expect(world.kubectl("wait --for=condition=Ready featureservice/a --timeout=0")).rejects.toThrow(
+    await expect(cluster.kubectl("wait --for=condition=Ready featureservice/a --timeout=0")).rejects.toThrow(
       /condition not met|timed out/,
     );
 
-    const waiting = world.cli("reconcile --wait");
+    const waiting = cluster.cli("reconcile --wait");
     await eventually(() => waiting.output.stderr).toContain("Waiting for a");
     await rollOut();
     expect((await waiting).status).toBe(0);
-    expect(await world.kubectl("wait --for=condition=Ready featureservice/a --timeout=0")).toContain("condition met");
+    expect(await cluster.kubectl("wait --for=condition=Ready featureservice/a --timeout=0")).toContain("condition met");
 
-    await world.patch(feature("a"), { spec: { images: { main: "next:1" } } });
-    expect((await world.pass()).features).toMatchObject([{ ready: false, state: "Progressing" }]);
+    await cluster.patch(feature("a"), { spec: { images: { main: "next:1" } } });
+    expect((await cluster.pass()).features).toMatchObject([{ ready: false, state: "Progressing" }]);
   });
 });
 
 describe("seeing ahead", () => {
   it("plan --with lays changed files over the cluster, and --check exits 3 only when changes are pending", async () => {
-    await world.install({ features: ["a", "b"].map((name) => featureOf(name, [service(world.ns, name)])) });
-    const live = (extension) => kuskApi(world.ns, "orders", definition({ [extension]: true }));
-    await world.apply(live("x-a"));
-    await world.pass();
+    await cluster.install({ features: ["a", "b"].map((name) => featureOf(name, [service(cluster.ns, name)])) });
+    const live = (extension) => kuskApi(cluster.ns, "orders", definition({ [extension]: true }));
+    await cluster.apply(live("x-a"));
+    await cluster.pass();
     const folder = folderWith({ "same/orders.yaml": live("x-a"), "changed/orders.yaml": live("x-b") });
 
     let report;
-    const writes = await world.writesDuring(
-      async () => (report = await world.json(`plan --check --with ${join(folder, "changed")}`)),
-      world.plane.admin.user,
+    const writes = await cluster.writesDuring(
+      async () => (report = await cluster.json(`plan --check --with ${join(folder, "changed")}`)),
+      cluster.plane.admin.user,
     );
     expect([report.status, changes(report), writes]).toEqual([
       3,
       ["mark planned Unused Service/a", "create planned Needed Service/b"],
       [],
     ]);
-    expect((await world.cli(`plan --check --with ${join(folder, "same")}`)).status).toBe(0);
-    expect((await world.cli(`plan -o markdown --with ${folder}/changed`)).stdout).toContain(
-      `| \`b\` | create | \`Service ${world.ns}/b\` |`,
+    expect((await cluster.cli(`plan --check --with ${join(folder, "same")}`)).status).toBe(0);
+    expect((await cluster.cli(`plan -o markdown --with ${folder}/changed`)).stdout).toContain(
+      `| \`b\` | create | \`Service ${cluster.ns}/b\` |`,
     );
   });
 
   it("--diff shows changed and dropped fields, keeps the operator's, and masks secret values", async () => {
     const version = (image, env) =>
       feature("a", { resources: [app({ container: { image, env, resources: { requests: { cpu: 0.5 } } } })] });
-    await world.install({
+    await cluster.install({
       features: [
         version("app:1", [
           { name: "OLD", value: "x" },
@@ -174,9 +181,9 @@ describe("seeing ahead", () => {
         ]),
       ],
     });
-    await world.cli("enable a");
+    await cluster.cli("enable a");
     const folder = folderWith({ "a.yaml": version("app:2", [{ name: "DB_PASSWORD", value: "hunter3" }]) });
-    const report = await world.json(`plan --diff --with ${folder}`);
+    const report = await cluster.json(`plan --diff --with ${folder}`);
     const at = "spec.template.spec.containers.main";
     expect(report.changes[0].diff).toEqual([
       { path: `${at}.image`, from: "app:1", to: "app:2" },
@@ -186,9 +193,9 @@ describe("seeing ahead", () => {
   });
 
   it("a pass warns of a name that is no feature, and of a feature that nothing can ask for", async () => {
-    await world.install({ features: [feature("orphan"), featureOf("gateway", [])] });
-    await world.apply(kuskApi(world.ns, "orders", definition({}, { "x-housekeeper": { features: ["gatewya"] } })));
-    expect(await world.json("reconcile")).toMatchObject({
+    await cluster.install({ features: [feature("orphan"), featureOf("gateway", [])] });
+    await cluster.apply(kuskApi(cluster.ns, "orders", definition({}, { "x-housekeeper": { features: ["gatewya"] } })));
+    expect(await cluster.json("reconcile")).toMatchObject({
       status: 0,
       warnings: [
         { reason: "NoSuchFeature", message: expect.stringContaining('did you mean "gateway"') },
@@ -200,47 +207,49 @@ describe("seeing ahead", () => {
 
 describe("Events", () => {
   it("tell of install, mark, reprieve, removal and failure, and none repeats for an unchanged state", async () => {
-    await world.install({ features: [featureOf("told", [service(world.ns, "a")])] });
+    await cluster.install({ features: [featureOf("told", [service(cluster.ns, "a")])] });
     const seen = new Set();
     const twoPasses = async () => {
-      await world.pass();
-      await world.pass();
-      const events = (await world.list("v1", "Event", "default")).filter(
+      await cluster.pass();
+      await cluster.pass();
+      const events = (await cluster.list("v1", "Event", "default")).filter(
         ({ involvedObject }) => involvedObject.name === "told",
       );
       return events
         .filter(({ metadata }) => !seen.has(metadata.uid) && seen.add(metadata.uid))
         .map(({ type, reason }) => `${type} ${reason}`);
     };
-    const demand = demandFor(world.ns, "told");
+    const demand = demandFor(cluster.ns, "told");
 
-    await world.apply(demand);
-    world.proxy.intercept = ({ method, path }) =>
+    await cluster.apply(demand);
+    cluster.proxy.intercept = ({ method, path }) =>
       method === "PATCH" && path.endsWith("/services/a") ? status(422, "Invalid") : undefined;
     expect(await twoPasses()).toEqual(["Warning Failed"]);
-    world.proxy.intercept = undefined;
+    cluster.proxy.intercept = undefined;
     expect(await twoPasses()).toEqual(["Normal Installed"]);
-    await world.remove(demand);
+    await cluster.remove(demand);
     expect(await twoPasses()).toEqual(["Normal Marked"]);
-    await world.apply(demand);
+    await cluster.apply(demand);
     expect(await twoPasses()).toEqual(["Normal Reprieved"]);
-    await world.remove(demand);
+    await cluster.remove(demand);
     await twoPasses();
-    world.advance(3_600_000);
+    cluster.advance(3_600_000);
     expect(await twoPasses()).toEqual(["Normal Removed"]);
-    expect(await world.kubectl("describe featureservice told")).toContain(`Deleted (Unused): Service ${world.ns}/a`);
+    expect(await cluster.kubectl("describe featureservice told")).toContain(
+      `Deleted (Unused): Service ${cluster.ns}/a`,
+    );
   });
 });
 
 describe("Ctrl-C", () => {
   it("releases the Lease, and exits 130", async () => {
-    await world.install({ features: [feature("a", { mode: "Enabled", resources: [app()] })] });
-    const running = world.cli("reconcile", { env: { KUBECONFIG: world.proxiedKubeconfig } });
+    await cluster.install({ features: [feature("a", { mode: "Enabled", resources: [app()] })] });
+    const running = cluster.cli("reconcile", { env: { KUBECONFIG: cluster.proxiedKubeconfig } });
     let holder;
-    world.proxy.intercept = onFirst(
+    cluster.proxy.intercept = onFirst(
       ({ method, path }) => method === "PATCH" && path.includes("/deployments/"),
       async () => {
-        holder = (await world.get(LEASE)).spec.holderIdentity;
+        holder = (await cluster.get(LEASE)).spec.holderIdentity;
         running.child.kill("SIGINT");
         await once(running.child, "exit");
         return "drop";
@@ -248,6 +257,6 @@ describe("Ctrl-C", () => {
     );
     expect((await running).status).toBe(130);
     expect(holder).toContain("housekeeper reconcile");
-    expect((await world.get(LEASE)).spec.holderIdentity).toBeUndefined();
+    expect((await cluster.get(LEASE)).spec.holderIdentity).toBeUndefined();
   });
 });

@@ -12,29 +12,29 @@ import {
   service,
   UNREADABLE,
 } from "../support/builders.ts";
-import { eventually, needsControllers, useWorld } from "../support/world.ts";
+import { eventually, needsControllers, useCluster } from "../support/cluster.ts";
 
-const world = useWorld();
+const cluster = useCluster();
 const MOCKS = "housekeeper-mocks";
 const mocked = (note = "") => definition({ "x-kusk": { mocking: { enabled: true } }, description: note });
-const api = (name, text = mocked()) => kuskApi(world.ns, name, text);
-const instances = async () => (await world.get(feature("mocking"))).status.instances ?? [];
+const api = (name, text = mocked()) => kuskApi(cluster.ns, name, text);
+const instances = async () => (await cluster.get(feature("mocking"))).status.instances ?? [];
 const sources = async () => (await instances()).map(({ source }) => source?.name);
 const mockOf = async (name) => `mock-${(await instances()).find(({ source }) => source?.name === name).name}`;
 const acts = (report) =>
   report.changes.filter(({ outcome }) => outcome === "done").map(({ action, object }) => `${action} ${object.kind}`);
 
 async function running(...objects) {
-  await world.install({ catalogs: ["mocking"] });
-  await world.apply(...objects);
-  const report = await world.pass();
+  await cluster.install({ catalogs: ["mocking"] });
+  await cluster.apply(...objects);
+  const report = await cluster.pass();
   expect(report.problems).toEqual([]);
   return report;
 }
 
 describe("the mocking feature", () => {
   it("gives each definition that asks a mock of its own, and its address in the status", async () => {
-    const byName = definitionMap(world.ns, "by-name", definition({}, { "x-housekeeper": { features: ["mocking"] } }));
+    const byName = definitionMap(cluster.ns, "by-name", definition({}, { "x-housekeeper": { features: ["mocking"] } }));
     const report = await running(api("orders"), api("plain", definition()), byName);
     expect(await sources()).toEqual(["by-name", "orders"]);
     const name = await mockOf("orders");
@@ -46,28 +46,28 @@ describe("the mocking feature", () => {
     ]);
     expect((await instances())[1].address).toBe(`${name}.${MOCKS}.svc:80`);
 
-    const { spec } = await world.get({
+    const { spec } = await cluster.get({
       apiVersion: "networking.k8s.io/v1",
       kind: "NetworkPolicy",
       metadata: { name, namespace: MOCKS },
     });
-    const { template } = (await world.get(deployment(MOCKS, name))).spec;
+    const { template } = (await cluster.get(deployment(MOCKS, name))).spec;
     expect(spec).toEqual({ podSelector: { matchLabels: template.metadata.labels }, policyTypes: ["Egress"] });
-    expect((await world.get(service(MOCKS, name))).spec.selector).toEqual(template.metadata.labels);
-    expect((await world.pass()).changes.filter(({ outcome }) => outcome !== "held")).toEqual([]);
+    expect((await cluster.get(service(MOCKS, name))).spec.selector).toEqual(template.metadata.labels);
+    expect((await cluster.pass()).changes.filter(({ outcome }) => outcome !== "held")).toEqual([]);
   });
 
   it("gets its pod into a namespace that enforces `restricted`, with no service account token", async (context) => {
-    needsControllers(context, world);
+    needsControllers(context, cluster);
     await running(api("orders"));
-    expect((await world.get(namespaceOf(MOCKS))).metadata.labels["pod-security.kubernetes.io/enforce"]).toBe(
+    expect((await cluster.get(namespaceOf(MOCKS))).metadata.labels["pod-security.kubernetes.io/enforce"]).toBe(
       "restricted",
     );
     const selector = `app.kubernetes.io/instance=${(await instances())[0].name}`;
-    await eventually(() => world.list("v1", "Pod", MOCKS, selector)).toHaveLength(1);
-    const [pod] = await world.list("v1", "Pod", MOCKS, selector);
+    await eventually(() => cluster.list("v1", "Pod", MOCKS, selector)).toHaveLength(1);
+    const [pod] = await cluster.list("v1", "Pod", MOCKS, selector);
     expect(pod.spec.volumes.map(({ name }) => name)).toEqual(["definition"]);
-    await expect(world.kubectl(`-n ${MOCKS} run plain --image=x`)).rejects.toThrow("violates PodSecurity");
+    await expect(cluster.kubectl(`-n ${MOCKS} run plain --image=x`)).rejects.toThrow("violates PodSecurity");
   });
 
   it("delivers a definition byte for byte, whatever is in it", async () => {
@@ -83,18 +83,18 @@ describe("the mocking feature", () => {
       "",
     ].join("\n");
     await running(api("orders", text));
-    expect((await world.get(configMap(MOCKS, await mockOf("orders")))).data["openapi.yaml"]).toBe(text);
+    expect((await cluster.get(configMap(MOCKS, await mockOf("orders")))).data["openapi.yaml"]).toBe(text);
   });
 
   it("rolls only the mock whose definition changed", async () => {
     await running(api("a"), api("b"));
     const templates = () =>
       Promise.all(
-        ["a", "b"].map(async (name) => (await world.get(deployment(MOCKS, await mockOf(name)))).spec.template),
+        ["a", "b"].map(async (name) => (await cluster.get(deployment(MOCKS, await mockOf(name)))).spec.template),
       );
     const before = await templates();
-    await world.apply(api("a", mocked("changed")));
-    expect(acts(await world.pass())).toEqual(["update ConfigMap", "update Deployment"]);
+    await cluster.apply(api("a", mocked("changed")));
+    expect(acts(await cluster.pass())).toEqual(["update ConfigMap", "update Deployment"]);
     const after = await templates();
     expect(after[0]).not.toEqual(before[0]);
     expect(after[1]).toEqual(before[1]);
@@ -102,55 +102,55 @@ describe("the mocking feature", () => {
 
   it("collects each mock by itself, and an unreadable definition holds only its own", async () => {
     await running(api("broken"), api("deleted"), api("stays"), api("switched-off"));
-    const held = await world.get(configMap(MOCKS, await mockOf("broken")));
-    await world.apply(api("broken", UNREADABLE), api("switched-off", definition()));
-    await world.remove(api("deleted"));
-    const report = await world.markAndSweep();
+    const held = await cluster.get(configMap(MOCKS, await mockOf("broken")));
+    await cluster.apply(api("broken", UNREADABLE), api("switched-off", definition()));
+    await cluster.remove(api("deleted"));
+    const report = await cluster.markAndSweep();
     expect(reasons(report)).toEqual(["UnreadableDefinition"]);
     expect(acts(report).filter((act) => act === "delete Deployment")).toHaveLength(2);
     expect(await instances()).toMatchObject([
       { source: { name: "broken" }, demand: "Unknown" },
       { source: { name: "stays" }, demand: "Needed" },
     ]);
-    expect(await world.get(held)).toEqual(held);
+    expect(await cluster.get(held)).toEqual(held);
   });
 
   it("holds every mock while the definitions cannot be listed", async () => {
     await running(api("a"));
-    world.proxy.intercept = ({ path }) => (path.endsWith("v1alpha1/apis") ? { status: 500, body: "" } : undefined);
-    expect(acts(await world.markAndSweep())).toEqual([]);
+    cluster.proxy.intercept = ({ path }) => (path.endsWith("v1alpha1/apis") ? { status: 500, body: "" } : undefined);
+    expect(acts(await cluster.markAndSweep())).toEqual([]);
     expect(await instances()).toMatchObject([{ demand: "Unknown" }]);
   });
 
   it("reports newcomers past the cap, keeps the running ones, and admits one when a place is free", async () => {
     await running(api("x"), api("y"));
-    await world.patch(feature("mocking"), { spec: { maxInstances: 2 } });
-    await world.apply(api("a"), api("b"), api("c"));
-    const report = await world.pass();
+    await cluster.patch(feature("mocking"), { spec: { maxInstances: 2 } });
+    await cluster.apply(api("a"), api("b"), api("c"));
+    const report = await cluster.pass();
     expect(report.problems).toMatchObject([
-      { reason: "TooManyInstances", message: expect.stringContaining(`API ${world.ns}/a`) },
+      { reason: "TooManyInstances", message: expect.stringContaining(`API ${cluster.ns}/a`) },
     ]);
     expect(await sources()).toEqual(["x", "y"]);
 
-    await world.remove(api("y"));
-    await world.markAndSweep();
+    await cluster.remove(api("y"));
+    await cluster.markAndSweep();
     expect(await sources()).toEqual(["a", "x"]);
   });
 
   it("keeps the definition and the egress policy of a mock whose Deployment is kept", async () => {
     await running(api("a"));
-    await world.patch(deployment(MOCKS, await mockOf("a")), {
+    await cluster.patch(deployment(MOCKS, await mockOf("a")), {
       metadata: { labels: { "housekeeper.dev/keep": "true" } },
     });
-    await world.remove(api("a"));
-    const report = await world.markAndSweep();
+    await cluster.remove(api("a"));
+    const report = await cluster.markAndSweep();
     expect([acts(report), report.features[0].state]).toEqual([["delete Service"], "PartlyInstalled"]);
   });
 
   it("leaves released mocks alone", async () => {
     await running(api("a"));
-    await world.cli("release mocking");
-    const report = await world.pass();
+    await cluster.cli("release mocking");
+    const report = await cluster.pass();
     expect([report.problems, new Set(report.changes.map(({ reason }) => reason))]).toEqual([[], new Set(["NotOurs"])]);
   });
 });
@@ -161,37 +161,39 @@ describe("any per-definition feature", () => {
   const asks = () => api("a", definition({ "x-each": true }));
 
   it("shares the manifests without a placeholder, first in and last out", async () => {
-    const own = configMap(world.ns, "${instance}", { from: "${source.namespace}/${source.name}", shell: "${HOME}" });
-    await world.install({ features: [perDefinition([own, configMap(world.ns, "shared")])] });
-    await world.apply(asks());
-    const [shared, first] = (await world.pass()).changes;
+    const own = configMap(cluster.ns, "${instance}", { from: "${source.namespace}/${source.name}", shell: "${HOME}" });
+    await cluster.install({ features: [perDefinition([own, configMap(cluster.ns, "shared")])] });
+    await cluster.apply(asks());
+    const [shared, first] = (await cluster.pass()).changes;
     expect(shared.object.name).toBe("shared");
-    expect((await world.get(configMap(world.ns, first.object.name))).data).toEqual({
-      from: `${world.ns}/a`,
+    expect((await cluster.get(configMap(cluster.ns, first.object.name))).data).toEqual({
+      from: `${cluster.ns}/a`,
       shell: "${HOME}",
     });
-    await world.remove(asks());
-    expect((await world.markAndSweep()).changes.map(({ object }) => object.name)).toEqual([
+    await cluster.remove(asks());
+    expect((await cluster.markAndSweep()).changes.map(({ object }) => object.name)).toEqual([
       first.object.name,
       "shared",
     ]);
   });
 
   it("makes no instance for a definition that an instance made", async () => {
-    await world.install({ features: [perDefinition([definitionMap(world.ns, "copy-${instance}", "${definition}")])] });
-    await world.apply(asks());
-    expect(acts(await world.pass())).toEqual(["create ConfigMap"]);
-    await world.remove(asks());
-    expect(acts(await world.markAndSweep())).toEqual(["delete ConfigMap"]);
+    await cluster.install({
+      features: [perDefinition([definitionMap(cluster.ns, "copy-${instance}", "${definition}")])],
+    });
+    await cluster.apply(asks());
+    expect(acts(await cluster.pass())).toEqual(["create ConfigMap"]);
+    await cluster.remove(asks());
+    expect(acts(await cluster.markAndSweep())).toEqual(["delete ConfigMap"]);
   });
 
   it("is refused if a definition's text would go anywhere but into a ConfigMap", async () => {
-    await world.install();
-    await world.apply(
-      perDefinition([deployment(world.ns, "${instance}", { container: { args: ["${definition}"] } })]),
+    await cluster.install();
+    await cluster.apply(
+      perDefinition([deployment(cluster.ns, "${instance}", { container: { args: ["${definition}"] } })]),
       asks(),
     );
-    const report = await world.pass();
+    const report = await cluster.pass();
     expect(report.problems).toMatchObject([
       { message: expect.stringContaining("a whole value in a ConfigMap's data") },
     ]);

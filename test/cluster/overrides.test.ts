@@ -1,18 +1,19 @@
 import { describe, expect, it } from "vitest";
 import { changes, demandFor, deployment, feature, featureOf, reasons, service } from "../support/builders.ts";
+import { useCluster } from "../support/cluster.ts";
 import { onFirst } from "../support/proxy.ts";
-import { useWorld } from "../support/world.ts";
 
-const world = useWorld({ controllers: false });
-const app = (options) => deployment(world.ns, "a", options);
+const cluster = useCluster({ controllers: false });
+const app = (options) => deployment(cluster.ns, "a", options);
 const upgraded = () => app({ container: { image: "example.test/app:2" } });
-const count = async (object = app()) => (await world.get(object)).spec.replicas;
-const scale = (replicas, kind = "deployment") => world.kubectl(`-n ${world.ns} scale ${kind}/a --replicas=${replicas}`);
-const operate = (spec) => world.patch(feature("a"), { spec });
+const count = async (object = app()) => (await cluster.get(object)).spec.replicas;
+const scale = (replicas, kind = "deployment") =>
+  cluster.kubectl(`-n ${cluster.ns} scale ${kind}/a --replicas=${replicas}`);
+const operate = (spec) => cluster.patch(feature("a"), { spec });
 
 async function running(resources, spec = {}) {
-  await world.install({ features: [feature("a", { mode: "Enabled", resources, ...spec })] });
-  return world.pass();
+  await cluster.install({ features: [feature("a", { mode: "Enabled", resources, ...spec })] });
+  return cluster.pass();
 }
 
 describe("replicas", () => {
@@ -30,11 +31,11 @@ describe("replicas", () => {
   it.each([5, 0])("stay at the %i of `kubectl scale` through drift repair and an image upgrade", async (replicas) => {
     await running([app({ spec: { replicas: 2 } })]);
     await scale(replicas);
-    expect((await world.pass()).changes).toEqual([]);
-    await world.patch(app(), [{ op: "replace", path: "/spec/template/spec/containers/0/image", value: "x" }]);
-    expect(changes(await world.pass())).toEqual(["update done Drifted Deployment/a"]);
+    expect((await cluster.pass()).changes).toEqual([]);
+    await cluster.patch(app(), [{ op: "replace", path: "/spec/template/spec/containers/0/image", value: "x" }]);
+    expect(changes(await cluster.pass())).toEqual(["update done Drifted Deployment/a"]);
     await running([upgraded()]);
-    expect((await world.get(app())).spec).toMatchObject({
+    expect((await cluster.get(app())).spec).toMatchObject({
       replicas,
       template: { spec: { containers: [{ image: "example.test/app:2" }] } },
     });
@@ -48,7 +49,7 @@ describe("replicas", () => {
 
   it("keep a scaling that lands between our read and our write", async () => {
     await running([app()]);
-    world.proxy.intercept = onFirst(
+    cluster.proxy.intercept = onFirst(
       ({ method, path }) => method === "PATCH" && path.endsWith("/deployments/a"),
       () => scale(7).then(() => undefined),
     );
@@ -59,15 +60,15 @@ describe("replicas", () => {
   it("are clamped only where min or max is set", async () => {
     await running([app()], { replicas: { Deployment: { max: 4 } } });
     await scale(0);
-    expect((await world.pass()).changes).toEqual([]);
+    expect((await cluster.pass()).changes).toEqual([]);
     await scale(9);
-    expect(changes(await world.pass())).toEqual(["update done ReplicasClamped Deployment/a"]);
+    expect(changes(await cluster.pass())).toEqual(["update done ReplicasClamped Deployment/a"]);
     expect(await count()).toBe(4);
   });
 
   it("are never clamped against an autoscaler, and the clash is reported", async () => {
     await running([app()], { replicas: { Deployment: { max: 4 } } });
-    await world.kubectl(`-n ${world.ns} autoscale deployment/a --max=10`);
+    await cluster.kubectl(`-n ${cluster.ns} autoscale deployment/a --max=10`);
     await scale(9);
     const report = await running([upgraded()], { replicas: { Deployment: { max: 4 } } });
     expect(report.problems).toMatchObject([
@@ -91,28 +92,28 @@ describe("replicas", () => {
     const fleet = (image) => ({
       apiVersion: "gateway.kusk.io/v1alpha1",
       kind: "EnvoyFleet",
-      metadata: { name: "a", namespace: world.ns },
+      metadata: { name: "a", namespace: cluster.ns },
       spec: spec(image),
     });
-    const size = async () => (await world.get(fleet())).spec.size;
+    const size = async () => (await cluster.get(fleet())).spec.size;
     const replicas = { EnvoyFleet: { initial: 2, max: 5, path: "spec.size" } };
     await running([fleet("envoy:1")], { replicas });
     expect(await size()).toBe(2);
-    await world.patch(fleet(), { spec: { size: 4 } });
+    await cluster.patch(fleet(), { spec: { size: 4 } });
     await running([fleet("envoy:2")], { replicas });
     expect(await size()).toBe(4);
-    await world.patch(fleet(), { spec: { size: 8 } });
-    await world.pass();
+    await cluster.patch(fleet(), { spec: { size: 8 } });
+    await cluster.pass();
     expect(await size()).toBe(5);
     await running([fleet("envoy:3")]);
-    expect((await world.get(fleet())).spec).toMatchObject({ size: 5, image: "envoy:3" });
+    expect((await cluster.get(fleet())).spec).toMatchObject({ size: 5, image: "envoy:3" });
   });
 });
 
 describe("images and patches", () => {
   it("override containers and init containers, and merge containers and ports by name", async () => {
     const pod = { initContainers: [{ name: "init", image: "example.test/init:1" }] };
-    await running([app({ pod }), service(world.ns, "a")]);
+    await running([app({ pod }), service(cluster.ns, "a")]);
     await operate({
       images: { main: "mine/main:9", init: "mine/init:9" },
       patches: {
@@ -130,12 +131,12 @@ describe("images and patches", () => {
         },
       },
     });
-    expect((await world.pass()).problems).toEqual([]);
-    expect((await world.get(app())).spec.template.spec).toMatchObject({
+    expect((await cluster.pass()).problems).toEqual([]);
+    expect((await cluster.get(app())).spec.template.spec).toMatchObject({
       initContainers: [{ image: "mine/init:9" }],
       containers: [{ image: "mine/main:9", env: [{ name: "A" }] }],
     });
-    expect((await world.get(service(world.ns, "a"))).spec).toMatchObject({
+    expect((await cluster.get(service(cluster.ns, "a"))).spec).toMatchObject({
       type: "NodePort",
       ports: [{ port: 8080 }, { port: 9000 }],
     });
@@ -152,13 +153,13 @@ describe("images and patches", () => {
   ])("fail the feature on %j, and never fall back to the default", async (spec, message) => {
     await running([app()]);
     await operate({ images: { main: "mine/main:9" } });
-    await world.pass();
-    const before = await world.get(app());
+    await cluster.pass();
+    const before = await cluster.get(app());
     await operate(spec);
-    expect((await world.pass()).problems).toMatchObject([
+    expect((await cluster.pass()).problems).toMatchObject([
       { reason: "InvalidFeature", message: expect.stringContaining(message) },
     ]);
-    expect(await world.get(app())).toEqual(before);
+    expect(await cluster.get(app())).toEqual(before);
   });
 
   it("are reported when they match nothing, with the nearest name, and the feature still runs", async () => {
@@ -169,39 +170,39 @@ describe("images and patches", () => {
     });
     expect(reasons(report)).toEqual(["UnmatchedOverride", "UnmatchedOverride", "UnmatchedOverride"]);
     expect(report.problems[0].message).toBe('spec.images.mian matches no container (did you mean "main"?)');
-    expect(await world.exists(app())).toBe(true);
+    expect(await cluster.exists(app())).toBe(true);
   });
 });
 
 describe("switches", () => {
-  const mode = async () => (await world.get(feature("a"))).spec.mode;
+  const mode = async () => (await cluster.get(feature("a"))).spec.mode;
 
   it("enable installs at once, and auto lets it go", async () => {
-    await world.install({ features: [featureOf("a", [app()])] });
-    expect(changes(await world.json("enable a"))).toContain("create done Needed Deployment/a");
-    expect(changes(await world.json("auto a"))).toContain("mark done Unused Deployment/a");
+    await cluster.install({ features: [featureOf("a", [app()])] });
+    expect(changes(await cluster.json("enable a"))).toContain("create done Needed Deployment/a");
+    expect(changes(await cluster.json("auto a"))).toContain("mark done Unused Deployment/a");
     expect(await mode()).toBe("Auto");
   });
 
   it("disable refuses while the feature is needed and names who needs it, unless forced", async () => {
-    await world.install({ features: [featureOf("a", [app()])] });
-    await world.apply(demandFor(world.ns, "a"));
-    await world.pass();
-    const refused = await world.cli("disable a");
+    await cluster.install({ features: [featureOf("a", [app()])] });
+    await cluster.apply(demandFor(cluster.ns, "a"));
+    await cluster.pass();
+    const refused = await cluster.cli("disable a");
     expect(refused).toMatchObject({
       status: 1,
-      stdout: expect.stringContaining(`needed by ConfigMap ${world.ns}/wants-a`),
+      stdout: expect.stringContaining(`needed by ConfigMap ${cluster.ns}/wants-a`),
     });
     expect(await mode()).toBeUndefined();
-    expect(changes(await world.json("disable a --force"))).toContain("mark done Disabled Deployment/a");
-    expect(changes(await world.markAndSweep())).toEqual(["delete done Disabled Deployment/a"]);
+    expect(changes(await cluster.json("disable a --force"))).toContain("mark done Disabled Deployment/a");
+    expect(changes(await cluster.markAndSweep())).toEqual(["delete done Disabled Deployment/a"]);
   });
 
   it("disable does not count that the feature is Enabled, and a slip in the name gets the nearest", async () => {
     await running([app()]);
-    expect((await world.cli("disable a")).status).toBe(0);
+    expect((await cluster.cli("disable a")).status).toBe(0);
     expect(await mode()).toBe("Disabled");
-    expect(await world.cli("enable aa")).toMatchObject({
+    expect(await cluster.cli("enable aa")).toMatchObject({
       status: 1,
       stderr: expect.stringContaining('did you mean "a"'),
     });
@@ -209,21 +210,21 @@ describe("switches", () => {
 
   it.each([
     ["a feature", () => operate({ suspend: true })],
-    ["the settings", () => world.setSettings({ suspend: true })],
+    ["the settings", () => cluster.setSettings({ suspend: true })],
   ])("suspend on %s stops every create, update and delete", async (_, suspend) => {
-    const resources = ["gone", "edited", "dropped"].map((name) => service(world.ns, name));
+    const resources = ["gone", "edited", "dropped"].map((name) => service(cluster.ns, name));
     await running(resources, { gracePeriod: "0s" });
     await suspend();
     await operate({ resources: resources.slice(0, 2) });
-    await world.remove(resources[0]);
-    await world.patch(resources[1], { spec: { selector: { app: "x" } } });
-    const writes = await world.writesDuring(async () => {
-      expect(changes(await world.pass())).toEqual([
+    await cluster.remove(resources[0]);
+    await cluster.patch(resources[1], { spec: { selector: { app: "x" } } });
+    const writes = await cluster.writesDuring(async () => {
+      expect(changes(await cluster.pass())).toEqual([
         "skip held Suspended Service/gone",
         "skip held Suspended Service/edited",
         "keep held Suspended Service/dropped",
       ]);
-      await world.cleanup({ skipGracePeriod: true });
+      await cluster.cleanup({ skipGracePeriod: true });
     });
     expect(writes.filter((write) => write.includes(" services/"))).toEqual([]);
   });

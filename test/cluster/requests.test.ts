@@ -9,25 +9,25 @@ import {
   featureOf,
   service,
 } from "../support/builders.ts";
-import { useWorld } from "../support/world.ts";
+import { useCluster } from "../support/cluster.ts";
 
-const world = useWorld({ controllers: false, kusk: false });
+const cluster = useCluster({ controllers: false, kusk: false });
 
 async function idleRequests(count, neededCount) {
   const names = Array.from({ length: count }, (_, index) => `f${index}`);
-  const account = (name) => ({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace: world.ns } });
+  const account = (name) => ({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace: cluster.ns } });
   const objects = (name) => [
     account(name),
-    configMap(world.ns, name),
-    service(world.ns, name),
-    deployment(world.ns, name),
+    configMap(cluster.ns, name),
+    service(cluster.ns, name),
+    deployment(cluster.ns, name),
   ];
-  await world.install({ features: names.map((name) => featureOf(name, objects(name))) });
-  await world.apply(demandFor(world.ns, ...names.slice(0, neededCount)));
-  await world.pass();
-  world.proxy.requests.length = 0;
-  expect(await world.pass()).toMatchObject({ changes: [], problems: [] });
-  return world.proxy.requests.map(({ method }) => method);
+  await cluster.install({ features: names.map((name) => featureOf(name, objects(name))) });
+  await cluster.apply(demandFor(cluster.ns, ...names.slice(0, neededCount)));
+  await cluster.pass();
+  cluster.proxy.requests.length = 0;
+  expect(await cluster.pass()).toMatchObject({ changes: [], problems: [] });
+  return cluster.proxy.requests.map(({ method }) => method);
 }
 
 describe("a pass with nothing to do", () => {
@@ -43,13 +43,13 @@ describe("a pass with nothing to do", () => {
   });
 
   it("reads many definitions in pages, and misses none", async () => {
-    await world.install({ features: [featureOf("a", [])] });
+    await cluster.install({ features: [featureOf("a", [])] });
     const indexes = Array.from({ length: 120 }, (_, index) => index);
     await mapInParallel(indexes, (index) =>
-      world.apply(definitionMap(world.ns, `d${index}`, definition({ "x-a": true }))),
+      cluster.apply(definitionMap(cluster.ns, `d${index}`, definition({ "x-a": true }))),
     );
-    const [feature] = (await world.pass({ dryRun: true })).features;
+    const [feature] = (await cluster.pass({ dryRun: true })).features;
     expect([feature.neededByCount, feature.neededBy.length]).toEqual([120, 20]);
-    expect(world.proxy.requests.some(({ query }) => query.has("continue"))).toBe(true);
+    expect(cluster.proxy.requests.some(({ query }) => query.has("continue"))).toBe(true);
   });
 });

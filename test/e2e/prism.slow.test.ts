@@ -7,10 +7,10 @@ import { cached } from "../../dev/toolchain/cache.js";
 import { runStep } from "../../dev/toolchain/programs.js";
 import { definitionMap } from "../support/builders.ts";
 import { folderWith, run } from "../support/cli.ts";
-import { eventually, useWorld } from "../support/world.ts";
+import { eventually, useCluster } from "../support/cluster.ts";
 import { textOf } from "./manual/pages.ts";
 
-const world = useWorld({ controllers: false, kusk: false });
+const cluster = useCluster({ controllers: false, kusk: false });
 const YAML = load(textOf("docs/examples/mocked-api.yaml")).data["openapi.yaml"];
 
 async function installPrism(version) {
@@ -28,11 +28,11 @@ it.each([
 ])(
   "Prism, started as the mock's pod would start it, answers with the example of a definition in %s",
   async (_, text) => {
-    await world.install({ catalogs: ["mocking"] });
-    await world.apply(definitionMap(world.ns, "stock", text));
-    await world.pass();
+    await cluster.install({ catalogs: ["mocking"] });
+    await cluster.apply(definitionMap(cluster.ns, "stock", text));
+    await cluster.pass();
     const rendered = async (apiVersion, kind) =>
-      (await world.list(apiVersion, kind, "housekeeper-mocks", "housekeeper.dev/instance"))[0];
+      (await cluster.list(apiVersion, kind, "housekeeper-mocks", "housekeeper.dev/instance"))[0];
     const [container] = (await rendered("apps/v1", "Deployment")).spec.template.spec.containers;
     const mounted = folderWith((await rendered("v1", "ConfigMap")).data);
 

@@ -3,18 +3,18 @@ import { Client, CREATE_ONLY } from "../../shared/kubernetes/client/client.ts";
 import { Transport } from "../../shared/kubernetes/client/transport.ts";
 import { CONFIG_MAPS } from "../../shared/kubernetes/objects/resources.ts";
 import { configMap, MINUTE } from "../support/builders.ts";
+import { useCluster } from "../support/cluster.ts";
 import { onFirst, status } from "../support/proxy.ts";
-import { useWorld } from "../support/world.ts";
 import { scenesIn } from "./support/scenes.ts";
 
-const world = useWorld({ controllers: false, audit: false, kusk: false });
-const { answering, running, standing, withdraw } = scenesIn(world);
+const cluster = useCluster({ controllers: false, audit: false, kusk: false });
+const { answering, running, standing, withdraw } = scenesIn(cluster);
 
 const VERSION = { method: "GET", path: "/version" };
 const ANSWERED = { major: "1" };
 const any = () => true;
 const throttled = (seconds) => ({ ...status(429, "TooManyRequests"), headers: { "retry-after": seconds } });
-const freshClient = (timeoutMs?) => world.clientFor(world.proxiedKubeconfig, timeoutMs);
+const freshClient = (timeoutMs?) => cluster.clientFor(cluster.proxiedKubeconfig, timeoutMs);
 
 function setOwnClockAhead(ms) {
   const now = Date.now;
@@ -24,10 +24,10 @@ function setOwnClockAhead(ms) {
 
 describe("retries", () => {
   it("waits as long as Retry-After says, or until the pass must stop", async () => {
-    world.proxy.intercept = onFirst(any, () => throttled("0"));
+    cluster.proxy.intercept = onFirst(any, () => throttled("0"));
     expect(await freshClient().request(VERSION)).toMatchObject(ANSWERED);
 
-    world.proxy.requests.length = 0;
+    cluster.proxy.requests.length = 0;
     const stop = new AbortController();
     answering(any, () => {
       // Longer than the wait for a 429 that names none.
@@ -35,7 +35,7 @@ describe("retries", () => {
       return throttled("30");
     });
     await expect(freshClient().request({ ...VERSION, signal: stop.signal })).rejects.toThrow("aborted");
-    expect(world.proxy.requests).toHaveLength(1);
+    expect(cluster.proxy.requests).toHaveLength(1);
   });
 
   it.for([
@@ -47,15 +47,15 @@ describe("retries", () => {
   ])("gives up on a %s that is answered with %i after %i attempts", async ([method, code, attempts]) => {
     answering(any, { ...throttled("0"), status: code });
     await expect(freshClient().request({ ...VERSION, method })).rejects.toMatchObject({ status: code });
-    expect(world.proxy.requests).toHaveLength(attempts);
+    expect(cluster.proxy.requests).toHaveLength(attempts);
   });
 
   it("tries again when a kept-alive socket turns out to be dead", async () => {
     const client = freshClient();
     await Promise.all([client.request(VERSION), client.request(VERSION)]);
-    world.proxy.intercept = onFirst(any, () => "drop");
+    cluster.proxy.intercept = onFirst(any, () => "drop");
     expect(await client.request(VERSION)).toMatchObject(ANSWERED);
-    expect(world.proxy.requests).toHaveLength(4);
+    expect(cluster.proxy.requests).toHaveLength(4);
   });
 });
 
@@ -77,12 +77,12 @@ describe("the clock", () => {
   it("is the server's, so a machine that is a day ahead cuts no grace period short", async () => {
     await running(["spare"]);
     await withdraw("spare");
-    await world.pass();
+    await cluster.pass();
     setOwnClockAhead(() => 24 * 60 * MINUTE);
-    await world.pass({}, freshClient());
+    await cluster.pass({}, freshClient());
     expect(await standing()).toEqual(["spare"]);
-    world.advance(16 * MINUTE);
-    await world.pass({}, freshClient());
+    cluster.advance(16 * MINUTE);
+    await cluster.pass({}, freshClient());
     expect(await standing()).toEqual([]);
   });
 
@@ -99,19 +99,19 @@ describe("the clock", () => {
 
 describe("the API server", () => {
   it("takes an apply with resourceVersion 1 as a create, and refuses it for an object that exists", async () => {
-    const object = configMap(world.ns, "once");
+    const object = configMap(cluster.ns, "once");
     const createOnly = { ...object, metadata: { ...object.metadata, resourceVersion: CREATE_ONLY } };
-    const created = await world.admin.apply(CONFIG_MAPS, createOnly);
-    await expect(world.admin.apply(CONFIG_MAPS, { ...createOnly, data: {} })).rejects.toMatchObject({ status: 409 });
-    expect(await world.get(object)).toEqual(created);
+    const created = await cluster.admin.apply(CONFIG_MAPS, createOnly);
+    await expect(cluster.admin.apply(CONFIG_MAPS, { ...createOnly, data: {} })).rejects.toMatchObject({ status: 409 });
+    expect(await cluster.get(object)).toEqual(created);
   });
 
   it("does not bring back a deleted object for an apply that carries its UID", async () => {
-    const object = configMap(world.ns, "gone");
-    const { uid, resourceVersion } = (await world.apply(object)).metadata;
-    await world.remove(object);
+    const object = configMap(cluster.ns, "gone");
+    const { uid, resourceVersion } = (await cluster.apply(object)).metadata;
+    await cluster.remove(object);
     const update = { ...object, metadata: { ...object.metadata, uid, resourceVersion } };
-    await expect(world.admin.apply(CONFIG_MAPS, update)).rejects.toMatchObject({ status: 409 });
-    expect(await world.exists(object)).toBe(false);
+    await expect(cluster.admin.apply(CONFIG_MAPS, update)).rejects.toMatchObject({ status: 409 });
+    expect(await cluster.exists(object)).toBe(false);
   });
 });

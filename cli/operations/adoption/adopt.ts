@@ -3,21 +3,21 @@ import { isRecorded } from "../../../shared/api/record.ts";
 import type { Report } from "../../../shared/api/report.ts";
 import { conditionalOn, writeRecord } from "../../../shared/engine/execute/stored.ts";
 import type { Feature } from "../../../shared/engine/features/feature.ts";
-import { look } from "../../../shared/engine/observe/cluster.ts";
-import type { World } from "../../../shared/engine/observe/snapshot.ts";
+import { observeCluster } from "../../../shared/engine/observe/cluster.ts";
+import type { Snapshot } from "../../../shared/engine/observe/snapshot.ts";
 import { manifestToUpdate } from "../../../shared/engine/plan/carry-over.ts";
 import { decide } from "../../../shared/engine/plan/decide.ts";
 import { withFieldsTakenOver } from "../../../shared/kubernetes/apply/takeover.ts";
-import { applyJudged } from "../../../shared/kubernetes/client/apply.ts";
+import { applyIfUnchanged } from "../../../shared/kubernetes/client/apply.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
 import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
 import { getIn, sameJson } from "../../../shared/util/json.ts";
-import { Ledger } from "../change-set.ts";
+import { ChangeSet } from "../change-set.ts";
 import { exclusively, type CommandOptions } from "../exclusively.ts";
 import { findFeatureService } from "../find-feature.ts";
-import { despiteConflicts } from "../retry-on-conflict.ts";
+import { retryOnConflict } from "../retry-on-conflict.ts";
 import { patchSpec } from "../switch-mode.ts";
 import { planAdoption, type AdoptOptions, type Takeover } from "./adoption-plan.ts";
 import { authoredFields, comparable } from "./authorship.ts";
@@ -28,10 +28,15 @@ const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 /** Overrides and the record come first: stopped at any point, nothing is ours that a pass would change or remove. */
 export function adopt(base: Client, names: readonly string[], options: CommandOptions & AdoptOptions): Promise<Report> {
   return exclusively(base, options, async (client) => {
-    const world = await look(client);
-    const features = new Set(names.map((name) => findFeatureService(world, name)));
-    const ledger = new Ledger(options.dryRun === true);
-    const context = { client, discovery: new Discovery(client), decision: decide(world, { dryRun: true }), ledger };
+    const snapshot = await observeCluster(client);
+    const features = new Set(names.map((name) => findFeatureService(snapshot, name)));
+    const changeSet = new ChangeSet(options.dryRun === true);
+    const context = {
+      client,
+      discovery: new Discovery(client),
+      decision: decide(snapshot, { dryRun: true }),
+      changeSet,
+    };
     const diffMeans = options.reset ? "changes, live -> feature's:" : "stays as it is, feature's -> live:";
 
     for (const feature of features) {
@@ -39,43 +44,48 @@ export function adopt(base: Client, names: readonly string[], options: CommandOp
       if (update) {
         const { patch, ...details } = update;
         const write = (): Promise<void> => patchSpec(client, feature, patch);
-        if (!(await ledger.write("update", feature.object, write, { feature: feature.id, ...details }))) continue;
+        if (!(await changeSet.write("update", feature.object, write, { feature: feature.id, ...details }))) continue;
       }
       for (const takeover of takeovers) {
         const { live, diff } = takeover;
         const write = async (): Promise<void> => {
-          await record(client, world, feature, takeover);
+          await record(client, snapshot, feature, takeover);
           await takeOver(client, takeover, options);
         };
-        await ledger.write("adopt", live, write, {
+        await changeSet.write("adopt", live, write, {
           feature: feature.id,
           ...(diff.length > 0 && { diff, message: diffMeans }),
         });
       }
     }
-    return ledger.report;
+    return changeSet.report;
   });
 }
 
-async function record(client: Client, world: World, feature: Feature, { resource, live }: Takeover): Promise<void> {
-  const { record: stored } = world.stored;
+async function record(
+  client: Client,
+  snapshot: Snapshot,
+  feature: Feature,
+  { resource, live }: Takeover,
+): Promise<void> {
+  const { record: stored } = snapshot.stored;
   if (isRbac(live) || isRecorded(stored, live)) return;
   const { apiVersion, kind, plural } = resource;
   const place = { apiVersion, kind, plural, namespace: live.metadata.namespace ?? "", features: [feature.id] };
-  world.stored = await writeRecord(client, world.stored, { ...stored, places: [...stored.places, place] });
+  snapshot.stored = await writeRecord(client, snapshot.stored, { ...stored, places: [...stored.places, place] });
 }
 
 async function takeOver(
   client: Client,
-  { resource, live: judged, desired }: Takeover,
+  { resource, live: compared, desired }: Takeover,
   { reset }: AdoptOptions,
 ): Promise<void> {
   const { manifest } = desired;
   const podsOf = (object: KubeObject): unknown => getIn(object, ["spec", "template"]);
-  const taken = await despiteConflicts(client, resource, judged, async (live) => {
+  const taken = await retryOnConflict(client, resource, compared, async (live) => {
     if (
-      live.metadata.uid !== judged.metadata.uid ||
-      !sameJson(comparable(live, manifest), comparable(judged, manifest))
+      live.metadata.uid !== compared.metadata.uid ||
+      !sameJson(comparable(live, manifest), comparable(compared, manifest))
     ) {
       throw new Error("it has changed since it was compared; run adopt again");
     }
@@ -87,9 +97,9 @@ async function takeOver(
       });
       if (!sameJson(podsOf(tried), podsOf(live))) throw new Error("its pods would restart, which only --reset allows");
     }
-    const marks = { labels: { [LABEL.adopted]: "true" }, annotations: { [LAST_APPLIED]: null } };
-    const marked = await client.patch(resource, owned, { metadata: marks }, { manager: ADOPT_MANAGER });
-    return applyJudged(client, resource, manifestToUpdate(desired, marked), marked);
+    const metadata = { labels: { [LABEL.adopted]: "true" }, annotations: { [LAST_APPLIED]: null } };
+    const labelled = await client.patch(resource, owned, { metadata: metadata }, { manager: ADOPT_MANAGER });
+    return applyIfUnchanged(client, resource, manifestToUpdate(desired, labelled), labelled);
   });
   if (!taken) throw new Error("it has been deleted meanwhile");
 }

@@ -4,8 +4,8 @@ import { resolveDemand } from "../../../shared/engine/demand/resolve.ts";
 import type { Feature } from "../../../shared/engine/features/feature.ts";
 import { applyOverrides } from "../../../shared/engine/features/overrides.ts";
 import { isAdopted, isOurs } from "../../../shared/engine/features/ownership.ts";
-import { doubleClaims } from "../../../shared/engine/features/parse.ts";
-import type { World } from "../../../shared/engine/observe/snapshot.ts";
+import { ownershipConflicts } from "../../../shared/engine/features/parse.ts";
+import type { Snapshot } from "../../../shared/engine/observe/snapshot.ts";
 import { clamp, manifestToUpdate } from "../../../shared/engine/plan/carry-over.ts";
 import type { Decision } from "../../../shared/engine/plan/decide.ts";
 import { desiredObjects } from "../../../shared/engine/render/desired.ts";
@@ -16,7 +16,7 @@ import { describeObject, keyOf } from "../../../shared/kubernetes/objects/object
 import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
 import { replicasOf } from "../../../shared/kubernetes/objects/workloads.ts";
 import { asObject, isObject, own, sameJson } from "../../../shared/util/json.ts";
-import type { Ledger } from "../change-set.ts";
+import type { ChangeSet } from "../change-set.ts";
 import { diffOfValues, MASK } from "../diff.ts";
 import { compare, keepingDifferences, withoutOverridesFor, type Existing } from "./differences.ts";
 import { otherManagerOf } from "./other-managers.ts";
@@ -43,7 +43,7 @@ interface Context {
   client: Client;
   discovery: Discovery;
   decision: Decision;
-  ledger: Ledger;
+  changeSet: ChangeSet;
 }
 
 /** Undefined, with the reason in the ledger, if there is nothing to adopt or any of it is refused. */
@@ -52,14 +52,14 @@ export async function planAdoption(
   feature: Feature,
   options: AdoptOptions,
 ): Promise<Adoption | undefined> {
-  const { client, decision, ledger } = context;
+  const { client, decision, changeSet } = context;
   const instances = decision.instances.filter((instance) => instance.feature === feature.id);
-  const objection = whyNotAdopt(feature, instances, decision.world);
-  if (objection) ledger.refuse(feature.object, `it cannot be adopted: ${objection}`);
+  const objection = whyNotAdopt(feature, instances, decision.snapshot);
+  if (objection) changeSet.refuse(feature.object, `it cannot be adopted: ${objection}`);
   const found = objection ? [] : await existingObjects(context, instances, feature);
   const takeovers = found.filter(({ live }) => !isOurs(live) || (options.reset && isAdopted(live)));
-  if (!objection && takeovers.length === 0) ledger.note(`${feature.id} has no objects that are not ours already.`);
-  if (takeovers.length === 0 || !mayTake(takeovers, ledger, options)) return undefined;
+  if (!objection && takeovers.length === 0) changeSet.note(`${feature.id} has no objects that are not ours already.`);
+  if (takeovers.length === 0 || !mayTake(takeovers, changeSet, options)) return undefined;
 
   let { spec } = feature;
   for (const takeover of takeovers.filter(({ index }) => index >= 0)) {
@@ -73,9 +73,9 @@ export async function planAdoption(
   }
 
   const isNew = takeovers.some(({ live }) => !isOurs(live));
-  const enables = isNew && !spec.perDefinition && spec.mode !== "Enabled" && !isAskedFor(feature, decision.world);
+  const enables = isNew && !spec.perDefinition && spec.mode !== "Enabled" && !isAskedFor(feature, decision.snapshot);
   if (enables) {
-    ledger.note(
+    changeSet.note(
       `No definition is known to ask for ${feature.id}, but people may use it, so it is Enabled. \`housekeeper auto ${feature.id}\` lets it go.`,
     );
   }
@@ -83,29 +83,29 @@ export async function planAdoption(
     ({ key, manifest }) => !isRbac(manifest) && !found.some(({ live }) => keyOf(live) === key),
   );
   if (missing.length > 0 && (enables || decision.demands.get(feature.id)?.demand === "Needed")) {
-    ledger.note(
+    changeSet.note(
       `The next pass creates what ${feature.id} lacks: ${missing.map(({ manifest }) => describeObject(manifest)).join(", ")}.`,
     );
   }
-  for (const takeover of takeovers) noteSurprises(ledger, feature, takeover, options);
+  for (const takeover of takeovers) noteSurprises(changeSet, feature, takeover, options);
   return { update: updateOf(feature.spec, spec, enables, options), takeovers };
 }
 
-function whyNotAdopt(feature: Feature, instances: readonly Instance[], world: World): string | undefined {
+function whyNotAdopt(feature: Feature, instances: readonly Instance[], snapshot: Snapshot): string | undefined {
   if (instances.some(({ suspended }) => suspended)) return "it is suspended";
   if (feature.spec.mode === "Disabled") {
     return `it is Disabled, so its objects would be removed; run \`housekeeper auto ${feature.id}\` first`;
   }
-  const contested = doubleClaims(world.features).find(({ features }) => features.includes(feature.id));
-  return feature.fault?.message ?? contested?.message ?? world.holdAll;
+  const contested = ownershipConflicts(snapshot.features).find(({ features }) => features.includes(feature.id));
+  return feature.fault?.message ?? contested?.message ?? snapshot.pruneBlockedReason;
 }
 
 /** A dependent that is merely `Enabled` does not count, or the order of adoptions would decide. */
-function isAskedFor({ id }: Feature, { features, evidence }: World): boolean {
+function isAskedFor({ id }: Feature, { features, sourceMatches }: Snapshot): boolean {
   const asAuto = features.map((one) =>
     one.spec.mode === "Enabled" ? { ...one, spec: { ...one.spec, mode: undefined } } : one,
   );
-  return resolveDemand(asAuto, evidence, []).get(id)?.demand === "Needed";
+  return resolveDemand(asAuto, sourceMatches, []).get(id)?.demand === "Needed";
 }
 
 /** Read afresh and whole, roles and bindings included. A per-definition object has no index, and no overrides. */
@@ -126,43 +126,47 @@ async function existingObjects(
   return (await Promise.all(instances.flatMap(({ desired }) => desired).map(read))).flat();
 }
 
-function mayTake(takeovers: readonly Takeover[], ledger: Ledger, { force }: AdoptOptions): boolean {
+function mayTake(takeovers: readonly Takeover[], changeSet: ChangeSet, { force }: AdoptOptions): boolean {
   const refused = takeovers.filter(({ live }) => {
     const manager = force || isOurs(live) ? undefined : otherManagerOf(live);
-    if (manager) ledger.refuse(live, `it is managed by ${manager.name}. To hand it over safely: ${manager.steps}`);
+    if (manager) changeSet.refuse(live, `it is managed by ${manager.name}. To hand it over safely: ${manager.steps}`);
     return manager;
   });
   return refused.length === 0;
 }
 
 /** Tried before anything is written: half a feature changed, such as a Service without its Deployment, is an outage. */
-async function wouldApply({ client, ledger }: Context, takeover: Takeover, { reset }: AdoptOptions): Promise<boolean> {
+async function wouldApply(
+  { client, changeSet }: Context,
+  takeover: Takeover,
+  { reset }: AdoptOptions,
+): Promise<boolean> {
   const { live, desired } = takeover;
   const { declared, running, refusal } = await compare(client, takeover, manifestToUpdate(desired, live));
   const changes = diffOfValues(running, declared);
-  if (refusal) ledger.refuse(live, `the feature's manifest cannot take its place: ${refusal}`);
+  if (refusal) changeSet.refuse(live, `the feature's manifest cannot take its place: ${refusal}`);
   else if (reset) takeover.diff = changes;
   else if (changes.length > 0) {
     const fields = changes.map(({ path }) => path).join(", ");
-    ledger.refuse(live, `no override can keep ${fields} as it is; --reset takes the manifest's values`);
+    changeSet.refuse(live, `no override can keep ${fields} as it is; --reset takes the manifest's values`);
   }
   return !refusal && (reset === true || changes.length === 0);
 }
 
 function noteSurprises(
-  ledger: Ledger,
+  changeSet: ChangeSet,
   { id }: Feature,
   { live, desired: { replicas }, diff }: Takeover,
   { reset }: AdoptOptions,
 ): void {
   const count = replicas && replicasOf(live, replicas.path);
   if (replicas && count !== undefined && clamp(count, replicas) !== count) {
-    ledger.note(
+    changeSet.note(
       `${describeObject(live)} has ${count} replicas, which ${id}'s min and max will make ${clamp(count, replicas)}.`,
     );
   }
   if (!reset && JSON.stringify(diff.map(({ to }) => to)).includes(MASK)) {
-    ledger.note(
+    changeSet.note(
       `The masked values of ${describeObject(live)} are copied as they are into the FeatureService ${id}. Move them to a Secret first if its readers must not see them.`,
     );
   }

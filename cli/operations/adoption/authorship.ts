@@ -1,5 +1,5 @@
 import { FIELD_MANAGER } from "../../../shared/api/names.ts";
-import { ROLL_CUE } from "../../../shared/engine/plan/carry-over.ts";
+import { CONFIG_HASH_PATH } from "../../../shared/engine/plan/carry-over.ts";
 import {
   addresses,
   fieldOf,
@@ -17,7 +17,7 @@ import {
 import { replicasPathOf } from "../../../shared/kubernetes/objects/workloads.ts";
 import { asArray, asObject, getIn, isObject, own, withValue } from "../../../shared/util/json.ts";
 import { withoutAssigned } from "./assigned.ts";
-import { isToolMark } from "./other-managers.ts";
+import { isToolMetadataKey } from "./other-managers.ts";
 
 /** Tells what people chose for an object, which adoption takes over, from what controllers and tools keep on it. */
 
@@ -72,15 +72,15 @@ export function authoredPart(live: KubeObject, manifest: KubeObject): KubeObject
 /** An object reduced to what can be compared with `manifest`: no count, nothing handed out, and no tool's marks. */
 export function comparable(object: KubeObject, manifest: KubeObject): KubeObject {
   const { name, namespace } = object.metadata;
-  const [labels, annotations] = [object.metadata.labels, object.metadata.annotations].map((marks = {}) => {
-    const kept = Object.entries(marks).filter(([key]) => !isToolMark(key));
+  const [labels, annotations] = [object.metadata.labels, object.metadata.annotations].map((map = {}) => {
+    const kept = Object.entries(map).filter(([key]) => !isToolMetadataKey(key));
     return kept.length > 0 ? Object.fromEntries(kept) : undefined;
   });
   let reduced = withoutAssigned({ ...withoutServerFields(object), metadata: { name, namespace, labels, annotations } });
-  for (const path of [replicasPathOf(manifest) ?? [], ROLL_CUE]) reduced = withValue(reduced, path, undefined);
-  const templateMarks = ROLL_CUE.slice(0, -1);
-  if (Object.keys(asObject(getIn(reduced, templateMarks))).length === 0)
-    reduced = withValue(reduced, templateMarks, undefined);
+  for (const path of [replicasPathOf(manifest) ?? [], CONFIG_HASH_PATH]) reduced = withValue(reduced, path, undefined);
+  const templateAnnotations = CONFIG_HASH_PATH.slice(0, -1);
+  if (Object.keys(asObject(getIn(reduced, templateAnnotations))).length === 0)
+    reduced = withValue(reduced, templateAnnotations, undefined);
   return JSON.parse(JSON.stringify(reduced));
 }
 
@@ -90,9 +90,9 @@ export function comparable(object: KubeObject, manifest: KubeObject): KubeObject
  */
 export function authoredFields(manifest: KubeObject): FieldPicker {
   const ofMetadata = (fields: FieldSet): FieldSet | undefined =>
-    mapFields(fields, (key, marks) =>
+    mapFields(fields, (key, map) =>
       key === "f:labels" || key === "f:annotations"
-        ? mapFields(marks, (mark, child) => (mark === "." || isToolMark(mark.slice(2)) ? undefined : child))
+        ? mapFields(map, (name, child) => (name === "." || isToolMetadataKey(name.slice(2)) ? undefined : child))
         : undefined,
     );
   return (fields, entry) =>

@@ -9,7 +9,7 @@ import type { Resource } from "../../../shared/kubernetes/objects/resources.ts";
 import { containersOf, replicasOf, replicasPathOf } from "../../../shared/kubernetes/objects/workloads.ts";
 import { getIn, withValue } from "../../../shared/util/json.ts";
 import { diffOfValues } from "../diff.ts";
-import { despiteConflicts } from "../retry-on-conflict.ts";
+import { retryOnConflict } from "../retry-on-conflict.ts";
 import { isService, withoutNodePorts } from "./assigned.ts";
 import { authoredPart, comparable } from "./authorship.ts";
 
@@ -38,7 +38,7 @@ export async function compare(
   const { resource, live } = existing;
   const { uid, finalizers, ownerReferences } = live.metadata;
   let refusal: string | undefined;
-  const stored = await despiteConflicts(client, resource, live, ({ metadata: { resourceVersion } }) => {
+  const stored = await retryOnConflict(client, resource, live, ({ metadata: { resourceVersion } }) => {
     const metadata = { ...manifest.metadata, uid, resourceVersion, finalizers, ownerReferences };
     return client.replace(resource, { ...manifest, metadata }, { dryRun: true });
   }).catch((error: unknown) => {

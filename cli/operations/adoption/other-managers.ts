@@ -2,7 +2,7 @@ import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 
 /** Who else manages an object, and how to take it from them without their deleting or reverting it. */
 export function otherManagerOf({ metadata }: KubeObject): { name: string; steps: string } | undefined {
-  const marks = { ...metadata.labels, ...metadata.annotations };
+  const labelsAndAnnotations = { ...metadata.labels, ...metadata.annotations };
   const writers = (metadata.managedFields ?? []).map(({ manager }) => manager ?? "");
   const controller = metadata.ownerReferences?.find((owner) => owner.controller);
   const then = "then adopt it with --force";
@@ -12,29 +12,30 @@ export function otherManagerOf({ metadata }: KubeObject): { name: string; steps:
     const steps = `make that controller stop wanting it, or delete ${owner} with --cascade=orphan, then adopt it`;
     return { name: `its controller, ${owner}`, steps };
   }
-  if (marks["kustomize.toolkit.fluxcd.io/name"]) {
+  if (labelsAndAnnotations["kustomize.toolkit.fluxcd.io/name"]) {
     const steps = `annotate it kustomize.toolkit.fluxcd.io/prune=disabled in Git and let Flux sync, take it out of Git, let Flux sync again, remove that annotation, ${then}`;
-    return { name: `the Flux Kustomization ${marks["kustomize.toolkit.fluxcd.io/name"]}`, steps };
+    return { name: `the Flux Kustomization ${labelsAndAnnotations["kustomize.toolkit.fluxcd.io/name"]}`, steps };
   }
   if (
-    marks["argocd.argoproj.io/tracking-id"] ??
-    marks["argocd.argoproj.io/instance"] ??
+    labelsAndAnnotations["argocd.argoproj.io/tracking-id"] ??
+    labelsAndAnnotations["argocd.argoproj.io/instance"] ??
     writers.includes("argocd-controller")
   ) {
     const steps = `annotate it argocd.argoproj.io/sync-options=Prune=false, take it out of Git, remove Argo CD's tracking label or annotation and then that one, ${then}`;
     return { name: "Argo CD", steps };
   }
-  const release = marks["helm.toolkit.fluxcd.io/name"] ?? marks["meta.helm.sh/release-name"];
-  if (release ?? marks["app.kubernetes.io/managed-by"]?.toLowerCase() === "helm") {
+  const release =
+    labelsAndAnnotations["helm.toolkit.fluxcd.io/name"] ?? labelsAndAnnotations["meta.helm.sh/release-name"];
+  if (release ?? labelsAndAnnotations["app.kubernetes.io/managed-by"]?.toLowerCase() === "helm") {
     const steps = `annotate it helm.sh/resource-policy=keep, upgrade the release with this part switched off, remove that annotation, ${then}`;
-    const by = marks["helm.toolkit.fluxcd.io/name"] ? "Flux, through Helm" : "Helm";
+    const by = labelsAndAnnotations["helm.toolkit.fluxcd.io/name"] ? "Flux, through Helm" : "Helm";
     return { name: release ? `${by} (release ${release})` : by, steps };
   }
   return undefined;
 }
 
 /** Labels and annotations that tools put on an object for themselves, and that are no part of its configuration. */
-export function isToolMark(key: string): boolean {
+export function isToolMetadataKey(key: string): boolean {
   const domains =
     /^([^/]*\.)?(kubectl\.kubernetes\.io|deployment\.kubernetes\.io|helm\.sh|argoproj\.io|fluxcd\.io|housekeeper\.dev)\//i;
   return (

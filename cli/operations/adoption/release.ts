@@ -1,37 +1,39 @@
 import type { Report } from "../../../shared/api/report.ts";
 import { isOurs, ownerOf, OWNERSHIP_ANNOTATIONS, OWNERSHIP_LABELS } from "../../../shared/engine/features/ownership.ts";
-import { look } from "../../../shared/engine/observe/cluster.ts";
+import { observeCluster } from "../../../shared/engine/observe/cluster.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import type { Resource } from "../../../shared/kubernetes/objects/resources.ts";
 import { sortedBy } from "../../../shared/util/json.ts";
-import { Ledger } from "../change-set.ts";
+import { ChangeSet } from "../change-set.ts";
 import { exclusively, type CommandOptions } from "../exclusively.ts";
 import { findFeature } from "../find-feature.ts";
-import { findOurObjects, type Search } from "../full-scan.ts";
-import { despiteConflicts } from "../retry-on-conflict.ts";
+import { findOwnedObjects, type Search } from "../full-scan.ts";
+import { retryOnConflict } from "../retry-on-conflict.ts";
 
 /** Hands the objects of these features back, running. A feature that is gone can be named too. */
 export function release(base: Client, names: readonly string[], options: CommandOptions): Promise<Report> {
   return exclusively(base, options, async (client) => {
-    const [world, search] = await Promise.all([look(client), findOurObjects(client)]);
+    const [snapshot, search] = await Promise.all([observeCluster(client), findOwnedObjects(client)]);
     const owners = new Set(search.found.map(({ object }) => ownerOf(object).feature));
-    const ids = names.map((name) => (owners.has(name) ? name : findFeature(world, name).id));
-    const ledger = new Ledger(options.dryRun === true);
-    ledger.report.problems.push(...search.problems);
+    const ids = names.map((name) => (owners.has(name) ? name : findFeature(snapshot, name).id));
+    const changeSet = new ChangeSet(options.dryRun === true);
+    changeSet.report.problems.push(...search.problems);
     await releaseAll(
       client,
       search.found.filter(({ object }) => ids.includes(ownerOf(object).feature)),
-      ledger,
+      changeSet,
     );
-    for (const id of ids) if (!owners.has(id)) ledger.note(`${id} has no objects that are ours.`);
-    return ledger.report;
+    for (const id of ids) if (!owners.has(id)) changeSet.note(`${id} has no objects that are ours.`);
+    return changeSet.report;
   });
 }
 
-export async function releaseAll(client: Client, found: Search["found"], ledger: Ledger): Promise<void> {
+export async function releaseAll(client: Client, found: Search["found"], changeSet: ChangeSet): Promise<void> {
   for (const { resource, object } of sortedBy(found, (item) => keyOf(item.object))) {
-    await ledger.write("release", object, () => unmark(client, resource, object), { feature: ownerOf(object).feature });
+    await changeSet.write("release", object, () => unmark(client, resource, object), {
+      feature: ownerOf(object).feature,
+    });
   }
 }
 
@@ -39,7 +41,7 @@ export async function releaseAll(client: Client, found: Search["found"], ledger:
 async function unmark(client: Client, resource: Resource, object: KubeObject): Promise<void> {
   const erased = (keys: string[]): object => Object.fromEntries(keys.map((key) => [key, null]));
   const metadata = { labels: erased(OWNERSHIP_LABELS), annotations: erased(OWNERSHIP_ANNOTATIONS) };
-  await despiteConflicts(
+  await retryOnConflict(
     client,
     resource,
     object,

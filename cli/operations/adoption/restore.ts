@@ -7,15 +7,15 @@ import {
   savedCopiesName,
 } from "../../../shared/api/saved-copy.ts";
 import { allDependencies, dependencyGraph } from "../../../shared/engine/features/dependencies.ts";
-import { look } from "../../../shared/engine/observe/cluster.ts";
-import type { World } from "../../../shared/engine/observe/snapshot.ts";
+import { observeCluster } from "../../../shared/engine/observe/cluster.ts";
+import type { Snapshot } from "../../../shared/engine/observe/snapshot.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { CONFIG_MAPS, type Resource } from "../../../shared/kubernetes/objects/resources.ts";
 import { InputError } from "../../../shared/util/errors.ts";
-import { Ledger } from "../change-set.ts";
+import { ChangeSet } from "../change-set.ts";
 import { exclusively, type CommandOptions } from "../exclusively.ts";
 import { isService, withoutAssigned, withoutNodePorts } from "./assigned.ts";
 
@@ -24,52 +24,57 @@ const RESTORE_MANAGER = "housekeeper-restore";
 /** Brings back the adopted objects that were removed. They come back released, so no pass removes them again. */
 export function restore(base: Client, names: readonly string[], options: CommandOptions): Promise<Report> {
   return exclusively(base, options, async (client) => {
-    const world = await look(client);
-    const ledger = new Ledger(options.dryRun === true);
+    const snapshot = await observeCluster(client);
+    const changeSet = new ChangeSet(options.dryRun === true);
     const discovery = new Discovery(client);
-    const dependencies = (name: string): string[] => allDependencies(dependencyGraph(world.features), name);
-    const stores = await Promise.all(names.map(async (name) => ({ name, store: await storeOf(client, world, name) })));
+    const dependencies = (name: string): string[] => allDependencies(dependencyGraph(snapshot.features), name);
+    const stores = await Promise.all(
+      names.map(async (name) => ({ name, store: await storeOf(client, snapshot, name) })),
+    );
 
     for (const { name, store } of stores.toSorted(
       (a, b) => dependencies(a.name).length - dependencies(b.name).length,
     )) {
       const { copies, unreadable } = readSavedCopies(store);
-      for (const key of unreadable) ledger.refuse(store, `the copy under ${key} is unreadable`);
+      for (const key of unreadable) changeSet.refuse(store, `the copy under ${key} is unreadable`);
       for (const object of inDeclaredOrder(
         copies.map((copy) => copy.object),
-        world,
+        snapshot,
         name,
       )) {
         const resolution = await discovery.resolve(object);
-        if (resolution.state !== "served") ledger.refuse(object, `the cluster no longer serves ${object.apiVersion}`);
+        if (resolution.state !== "served")
+          changeSet.refuse(object, `the cluster no longer serves ${object.apiVersion}`);
         else if (await client.get(resolution.resource, object.metadata))
-          ledger.keep(object, "it exists", { feature: name });
+          changeSet.keep(object, "it exists", { feature: name });
         else
-          await ledger.write("restore", object, () => recreate(client, resolution.resource, object), { feature: name });
+          await changeSet.write("restore", object, () => recreate(client, resolution.resource, object), {
+            feature: name,
+          });
       }
       for (const other of dependencies(name).filter(
-        (one) => !names.includes(one) && savedFeatures(world).includes(one),
+        (one) => !names.includes(one) && savedFeatures(snapshot).includes(one),
       )) {
-        ledger.note(`${name} depends on ${other}, which has saved copies too: \`housekeeper restore ${other}\`.`);
+        changeSet.note(`${name} depends on ${other}, which has saved copies too: \`housekeeper restore ${other}\`.`);
       }
     }
-    return ledger.report;
+    return changeSet.report;
   });
 }
 
-function savedFeatures({ savedCopies }: World): string[] {
+function savedFeatures({ savedCopies }: Snapshot): string[] {
   return savedCopies.map(({ metadata }) => metadata.name.slice(SAVED_COPY_PREFIX.length));
 }
 
-async function storeOf(client: Client, world: World, name: string): Promise<KubeObject> {
+async function storeOf(client: Client, snapshot: Snapshot, name: string): Promise<KubeObject> {
   const store = await client.get(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: savedCopiesName(name) });
   if (store) return store;
-  const others = savedFeatures(world).join(", ") || "none";
+  const others = savedFeatures(snapshot).join(", ") || "none";
   const rule = `only adopted objects are saved, for ${SAVED_COPY_DAYS} days`;
   throw new InputError(`there are no saved copies of "${name}": ${rule}. Features with copies: ${others}`);
 }
 
-function inDeclaredOrder(objects: KubeObject[], { features }: World, name: string): KubeObject[] {
+function inDeclaredOrder(objects: KubeObject[], { features }: Snapshot, name: string): KubeObject[] {
   const declared = features.find(({ id }) => id === name)?.templates.map(({ manifest }) => keyOf(manifest)) ?? [];
   return objects.toSorted((a, b) => declared.indexOf(keyOf(a)) - declared.indexOf(keyOf(b)));
 }

@@ -9,7 +9,7 @@ import {
   sortedBy,
   type JsonObject,
 } from "../../../shared/util/json.ts";
-import { isToolMark } from "../adoption/other-managers.ts";
+import { isToolMetadataKey } from "../adoption/other-managers.ts";
 
 export type Merged = { replaces: KubeObject[] } & ({ service: KubeObject } | { clashes: string[] });
 
@@ -71,15 +71,20 @@ function merge(first: KubeObject, rest: KubeObject[], name: string): Merged {
   }
   if (clashes.length > 0) return { replaces, clashes };
 
-  const marks = (field: "labels" | "annotations"): Record<string, string> | undefined => {
+  const mergedMetadata = (field: "labels" | "annotations"): Record<string, string> | undefined => {
     const all = replaces.toReversed().flatMap(({ metadata }) => Object.entries(metadata[field] ?? {}));
-    const kept = all.filter(([key]) => !isToolMark(key));
+    const kept = all.filter(([key]) => !isToolMetadataKey(key));
     return kept.length > 0 ? Object.fromEntries(kept) : undefined;
   };
   const service = {
     apiVersion: "v1",
     kind: "Service",
-    metadata: { name, namespace: first.metadata.namespace, labels: marks("labels"), annotations: marks("annotations") },
+    metadata: {
+      name,
+      namespace: first.metadata.namespace,
+      labels: mergedMetadata("labels"),
+      annotations: mergedMetadata("annotations"),
+    },
     spec: {
       ...Object.fromEntries([...SHARED_FIELDS, "selector"].map((field) => [field, getIn(first, ["spec", field])])),
       clusterIP: isHeadless(first) ? "None" : undefined,

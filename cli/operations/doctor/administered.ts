@@ -7,14 +7,14 @@ import { getIn, objectsIn } from "../../../shared/util/json.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
 import { policyManifests } from "../install/own-manifests.ts";
 import { guessResource } from "../known-kinds.ts";
-import { failed, ok, warning, type Verdict } from "./finding.ts";
+import { failed, ok, warning, type CheckResult } from "./finding.ts";
 
 /** What only `install` writes, so that no pass would put it back. */
 
-export async function judgeFeatureRoles(
+export async function checkFeatureRoles(
   client: Client,
   { features, settings }: Configuration,
-): Promise<Verdict | Verdict[]> {
+): Promise<CheckResult | CheckResult[]> {
   const active = features.filter(({ fault, spec }) => !fault && !spec.suspend && !settings.suspend);
   const manifests = active.flatMap(({ templates }) => templates.map(({ manifest }) => manifest)).filter(isRbac);
   if (manifests.length === 0) return [];
@@ -25,10 +25,10 @@ export async function judgeFeatureRoles(
   return failed(`missing: ${missing.map(describeObject).join(", ")}`, INSTALL_AGAIN);
 }
 
-export async function judgeFlagPolicy(
+export async function checkFlagPolicy(
   client: Client,
   { settings: { flagNamespace } }: Configuration,
-): Promise<Verdict> {
+): Promise<CheckResult> {
   const manifests = policyManifests(flagNamespace);
   const live = await readAll(client, manifests);
   // Passes ignore a FlagService elsewhere, so without the policy people only learn of it later.

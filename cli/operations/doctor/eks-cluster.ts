@@ -1,12 +1,12 @@
 import type { Cluster } from "@aws-sdk/client-eks";
 import type { StackOptions } from "../../../infra/stack/options.ts";
-import { failed, ok, warning, type Verdict } from "./finding.ts";
+import { failed, ok, warning, type CheckResult } from "./finding.ts";
 
 /** What the stack needs of the cluster's own configuration. `deploy` checks it before, and `doctor` after. */
 
 const IN_VPC = "deploy with --subnet and --security-group";
 
-export function judgeAuthenticationMode({ name, accessConfig }: Cluster): Verdict {
+export function checkAuthenticationMode({ name, accessConfig }: Cluster): CheckResult {
   const mode = accessConfig?.authenticationMode ?? "CONFIG_MAP";
   if (mode !== "CONFIG_MAP") return ok(`${mode} allows access entries`);
   return failed(
@@ -15,7 +15,7 @@ export function judgeAuthenticationMode({ name, accessConfig }: Cluster): Verdic
   );
 }
 
-export function judgeAuditLogging({ name, logging }: Cluster, { scheduleOnly }: StackOptions): Verdict {
+export function checkAuditLogging({ name, logging }: Cluster, { scheduleOnly }: StackOptions): CheckResult {
   if (scheduleOnly) return ok("not needed by a schedule-only stack");
   if (logging?.clusterLogging?.some(({ enabled, types }) => enabled && types?.includes("audit"))) return ok("on");
   const setting = JSON.stringify({ clusterLogging: [{ types: ["audit"], enabled: true }] });
@@ -26,10 +26,10 @@ export function judgeAuditLogging({ name, logging }: Cluster, { scheduleOnly }: 
 }
 
 /** Whether the functions can reach the API server, as far as the configuration shows. */
-export function judgeEndpoint(
+export function checkEndpoint(
   { endpoint, status, resourcesVpcConfig: vpc }: Cluster,
   { subnet }: StackOptions,
-): Verdict {
+): CheckResult {
   if (!endpoint) return failed(`the cluster is ${status} and has no endpoint`, "wait until it is ACTIVE");
 
   const ranges = vpc?.publicAccessCidrs ?? ["0.0.0.0/0"];

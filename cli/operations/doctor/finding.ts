@@ -8,27 +8,27 @@ export interface Finding {
   fix?: string;
 }
 
-export type Verdict = Omit<Finding, "check">;
+export type CheckResult = Omit<Finding, "check">;
 
-export function ok(message: string): Verdict {
+export function ok(message: string): CheckResult {
   return { status: "ok", message };
 }
 
-export function warning(message: string, fix?: string): Verdict {
+export function warning(message: string, fix?: string): CheckResult {
   return { status: "warning", message, fix };
 }
 
-export function failed(message: string, fix?: string): Verdict {
+export function failed(message: string, fix?: string): CheckResult {
   return { status: "failed", message, fix };
 }
 
 /** A check that cannot be made has failed, and the others go on. */
 export async function check(
   name: string,
-  judge: () => Verdict | Verdict[] | Promise<Verdict | Verdict[]>,
+  run: () => CheckResult | CheckResult[] | Promise<CheckResult | CheckResult[]>,
 ): Promise<Finding[]> {
   try {
-    return [await judge()].flat().map((verdict) => ({ check: name, ...verdict }));
+    return [await run()].flat().map((result) => ({ check: name, ...result }));
   } catch (error) {
     return [{ check: name, ...failed(`could not be checked: ${messageOf(error)}`) }];
   }

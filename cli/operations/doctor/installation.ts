@@ -3,21 +3,21 @@ import { describeSubject, type Problem } from "../../../shared/api/report.ts";
 import { DEFAULT_WAKING_RESOURCES } from "../../../shared/aws/lambda/audit-filter.ts";
 import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
 import { ClusterUnreachable, observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
-import type { Configuration, Findings } from "../../../shared/engine/observe/snapshot.ts";
+import type { Configuration, ReadIssues } from "../../../shared/engine/observe/snapshot.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { crdName, CRDS, FEATURE_SERVICES, FLAG_SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
 import { getIn, objectsIn } from "../../../shared/util/json.ts";
 import type { Grant } from "../install/grants.ts";
 import { grantsFor } from "../install/plurals.ts";
-import { judgeFeatureRoles, judgeFlagPolicy } from "./administered.ts";
-import { check, failed, ok, warning, type Finding, type Verdict } from "./finding.ts";
-import { judgePermissions } from "./permissions.ts";
+import { checkFeatureRoles, checkFlagPolicy } from "./administered.ts";
+import { check, failed, ok, warning, type CheckResult, type Finding } from "./finding.ts";
+import { checkPermissions } from "./permissions.ts";
 import type { StackDiagnosis } from "./stack.ts";
 
 /** Checks what is in the cluster. Without `stack`, kinds are compared with the default filter. */
 export async function diagnoseInstallation(client: Client, stack?: StackDiagnosis): Promise<Finding[]> {
-  let configuration: Configuration & Findings;
+  let configuration: Configuration & ReadIssues;
   try {
     configuration = await observeConfiguration(new ClusterReader(client));
   } catch (error) {
@@ -25,29 +25,29 @@ export async function diagnoseInstallation(client: Client, stack?: StackDiagnosi
     return check("API server", () => failed(error.message, "check your route to it, and that it knows your identity"));
   }
 
-  const crds = await check("CRDs", () => judgeCrds(client));
+  const crds = await check("CRDs", () => checkCrds(client));
   // Everything else would only repeat that nothing is installed.
   if (configuration.problems.some(({ reason }) => reason === "NotInstalled")) return crds;
 
   const { grants } = await grantsFor(configuration, client);
   const others = await Promise.all([
-    check("Settings", () => judgeSettings(configuration)),
-    check("Features", () => judgeFeatures(configuration)),
-    check("Permissions", () => judgePermissions(client, grants).catch(unlessForbidden)),
-    check("Features' roles", () => judgeFeatureRoles(client, configuration).catch(unlessForbidden)),
-    check("Flag policy", () => judgeFlagPolicy(client, configuration).catch(unlessForbidden)),
-    check("Waking kinds", () => (stack && !stack.waking ? [] : judgeWaking(grants, stack?.waking, stack?.cluster))),
+    check("Settings", () => checkSettings(configuration)),
+    check("Features", () => checkFeatures(configuration)),
+    check("Permissions", () => checkPermissions(client, grants).catch(unlessForbidden)),
+    check("Features' roles", () => checkFeatureRoles(client, configuration).catch(unlessForbidden)),
+    check("Flag policy", () => checkFlagPolicy(client, configuration).catch(unlessForbidden)),
+    check("Waking kinds", () => (stack && !stack.waking ? [] : checkWaking(grants, stack?.waking, stack?.cluster))),
   ]);
   return [...crds, ...others.flat()];
 }
 
 /** Says nothing against the installation, only that the person who asks may not look. */
-function unlessForbidden(error: unknown): Verdict {
+function unlessForbidden(error: unknown): CheckResult {
   if (!hasStatus(error, 403)) throw error;
   return warning(`not checked: ${error.message}`, "run `housekeeper doctor` as an administrator");
 }
 
-async function judgeCrds(client: Client): Promise<Verdict> {
+async function checkCrds(client: Client): Promise<CheckResult> {
   const names = [FEATURE_SERVICES, FLAG_SERVICES].map(crdName);
   const crds = await Promise.all(names.map((name) => client.get(CRDS, { name })));
   const unserved = names.filter((_, index) => {
@@ -62,7 +62,7 @@ async function judgeCrds(client: Client): Promise<Verdict> {
   return failed(`missing or being deleted: ${unserved.join(", ")}`, "run `housekeeper install`");
 }
 
-function judgeSettings({ problems, settings }: Configuration & Findings): Verdict | Verdict[] {
+function checkSettings({ problems, settings }: Configuration & ReadIssues): CheckResult | CheckResult[] {
   const edit = `kubectl edit configmap ${SETTINGS_NAME} --namespace ${SYSTEM_NAMESPACE}`;
   const fixOf = ({ reason, message }: Problem): string | undefined =>
     reason === "InvalidSettings" && !message.includes(INSTALL_AGAIN) ? edit : undefined;
@@ -74,7 +74,7 @@ function judgeSettings({ problems, settings }: Configuration & Findings): Verdic
   return ok(`grace period ${settings.gracePeriod}, at most ${settings.maxRemovals} removals at once`);
 }
 
-function judgeFeatures({ features }: Configuration): Verdict | Verdict[] {
+function checkFeatures({ features }: Configuration): CheckResult | CheckResult[] {
   if (features.length === 0)
     return warning("there are none", "run `housekeeper install` with --catalog NAME or -f PATH");
   const faults = features.flatMap(({ id, fault, object: { kind, metadata } }) => {
@@ -84,7 +84,7 @@ function judgeFeatures({ features }: Configuration): Verdict | Verdict[] {
   return faults.length > 0 ? faults : ok(`${features.length} valid`);
 }
 
-function judgeWaking(grants: readonly Grant[], deployed: readonly string[] | undefined, cluster = "NAME"): Verdict {
+function checkWaking(grants: readonly Grant[], deployed: readonly string[] | undefined, cluster = "NAME"): CheckResult {
   // Demand is only listed, cluster-wide. What features hold is patched under any name, unless `install` makes it.
   const watched = grants.filter(
     ({ namespace, resource, verbs, names }) =>

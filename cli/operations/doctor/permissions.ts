@@ -3,7 +3,7 @@ import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { getIn, groupBy } from "../../../shared/util/json.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
 import type { Grant } from "../install/grants.ts";
-import { failed, ok, type Verdict } from "./finding.ts";
+import { failed, ok, type CheckResult } from "./finding.ts";
 
 interface Permission {
   grant: Grant;
@@ -12,7 +12,7 @@ interface Permission {
 }
 
 /** Asks the API server's own authorizer, as the functions' user, about each right that the features need. */
-export async function judgePermissions(client: Client, grants: readonly Grant[]): Promise<Verdict | Verdict[]> {
+export async function checkPermissions(client: Client, grants: readonly Grant[]): Promise<CheckResult | CheckResult[]> {
   const permissions = grants.flatMap((grant) =>
     grant.verbs.flatMap((verb) => (grant.names ?? [undefined]).map((name) => ({ grant, verb, name }))),
   );

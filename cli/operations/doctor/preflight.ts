@@ -7,8 +7,8 @@ import { Client } from "../../../shared/kubernetes/client/client.ts";
 import { CONFIG_MAPS } from "../../../shared/kubernetes/objects/resources.ts";
 import { messageOf } from "../../../shared/util/errors.ts";
 import { auditSubscriptions } from "../deploy/deployed.ts";
-import { judgeAuditLogging, judgeAuthenticationMode, judgeEndpoint } from "./eks-cluster.ts";
-import { check, failed, ok, warning, type Finding, type Verdict } from "./finding.ts";
+import { checkAuditLogging, checkAuthenticationMode, checkEndpoint } from "./eks-cluster.ts";
+import { check, failed, ok, warning, type CheckResult, type Finding } from "./finding.ts";
 
 /** AWS's documents give both two and five as the most subscriptions that a log group may have. */
 const SUBSCRIPTIONS_SURELY_ALLOWED = 2;
@@ -16,21 +16,21 @@ const CLUSTER_PATIENCE_MS = 5000;
 
 /** Finds in seconds what would otherwise roll a stack back after minutes, or leave it deployed and useless. */
 export async function preflight(cluster: Cluster, options: StackOptions, region: string): Promise<Finding[]> {
-  const logging = judgeAuditLogging(cluster, options);
+  const logging = checkAuditLogging(cluster, options);
   const findings = await Promise.all([
-    check("Authentication mode", () => judgeAuthenticationMode(cluster)),
-    check("Endpoint", () => judgeEndpoint(cluster, options)),
+    check("Authentication mode", () => checkAuthenticationMode(cluster)),
+    check("Endpoint", () => checkEndpoint(cluster, options)),
     check("Audit logging", () => logging),
     check("Audit log group", () =>
-      options.scheduleOnly || logging.status !== "ok" ? [] : judgeLogGroup(options, region),
+      options.scheduleOnly || logging.status !== "ok" ? [] : checkLogGroup(options, region),
     ),
-    check("Topic", () => (options.topic ? judgeTopic(options.topic, region) : [])),
-    check("Installation", () => judgeInstallation(options, region)),
+    check("Topic", () => (options.topic ? checkTopic(options.topic, region) : [])),
+    check("Installation", () => checkInstallation(options, region)),
   ]);
   return findings.flat();
 }
 
-async function judgeLogGroup({ cluster }: StackOptions, region: string): Promise<Verdict> {
+async function checkLogGroup({ cluster }: StackOptions, region: string): Promise<CheckResult> {
   const group = auditLogGroup(cluster);
   const subscriptions = await auditSubscriptions(cluster, region);
   if (!subscriptions) {
@@ -46,13 +46,13 @@ async function judgeLogGroup({ cluster }: StackOptions, region: string): Promise
   );
 }
 
-function judgeTopic(topic: string, region: string): Verdict {
+function checkTopic(topic: string, region: string): CheckResult {
   if (topic.split(":")[3] === region) return ok(topic);
   return failed(`${topic} is not in ${region}, and an alarm cannot notify another region`, `name a topic in ${region}`);
 }
 
 /** Never a failure: whoever deploys need not have access to the cluster, and may install afterwards. */
-async function judgeInstallation({ cluster }: StackOptions, region: string): Promise<Verdict> {
+async function checkInstallation({ cluster }: StackOptions, region: string): Promise<CheckResult> {
   const install = `run \`housekeeper install --eks ${cluster}\` as an administrator of the cluster`;
   try {
     const client = new Client(eksConnection(cluster, region), { timeoutMs: CLUSTER_PATIENCE_MS });

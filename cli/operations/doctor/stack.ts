@@ -5,8 +5,8 @@ import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../../shared/api/names.ts";
 import { describeCluster, eksClient } from "../../../shared/aws/eks/cluster.ts";
 import { resourcesInPattern } from "../../../shared/aws/lambda/audit-filter.ts";
 import { accessEntry, auditSubscriptions, deployedStack, type DeployedStack } from "../deploy/deployed.ts";
-import { judgeAuditLogging, judgeAuthenticationMode, judgeEndpoint } from "./eks-cluster.ts";
-import { check, failed, ok, warning, type Finding, type Verdict } from "./finding.ts";
+import { checkAuditLogging, checkAuthenticationMode, checkEndpoint } from "./eks-cluster.ts";
+import { check, failed, ok, warning, type CheckResult, type Finding } from "./finding.ts";
 
 export interface StackDiagnosis {
   cluster: string;
@@ -39,12 +39,12 @@ export async function diagnoseStack(name: string): Promise<StackDiagnosis> {
   const roleArn = stack?.roleArn;
 
   const others = await Promise.all([
-    check("Authentication mode", () => judgeAuthenticationMode(cluster)),
+    check("Authentication mode", () => checkAuthenticationMode(cluster)),
     check("Access entry", async () =>
-      roleArn ? judgeEntry(await accessEntry(eks, name, roleArn), roleArn, redeploy) : [],
+      roleArn ? checkEntry(await accessEntry(eks, name, roleArn), roleArn, redeploy) : [],
     ),
-    check("Endpoint", () => judgeEndpoint(cluster, options)),
-    check("Audit logging", () => judgeAuditLogging(cluster, options)),
+    check("Endpoint", () => checkEndpoint(cluster, options)),
+    check("Audit logging", () => checkAuditLogging(cluster, options)),
     check("Subscription", async () => {
       if (!roleArn || options.scheduleOnly) return [];
       const pattern = (await auditSubscriptions(name))?.get(stackName(name));
@@ -56,7 +56,7 @@ export async function diagnoseStack(name: string): Promise<StackDiagnosis> {
   return { cluster: name, findings: [...findings, ...others.flat()], waking };
 }
 
-function judgeEntry(entry: AccessEntry | undefined, roleArn: string, redeploy: string): Verdict {
+function checkEntry(entry: AccessEntry | undefined, roleArn: string, redeploy: string): CheckResult {
   if (!entry) return failed(`there is none for ${roleArn}`, redeploy);
   const mend = `aws eks update-access-entry --cluster-name ${entry.clusterName} --principal-arn ${roleArn} --username ${FUNCTIONS_USER} --kubernetes-groups ${FUNCTIONS_GROUP}`;
   if (!entry.kubernetesGroups?.includes(FUNCTIONS_GROUP)) {

@@ -32,7 +32,7 @@ export async function decideOffline(contents: Contents, release: Release, catalo
       rbac: [],
     }),
   ];
-  const world = await observe(emptyReader(Date.now()), { files: { objects, definitions: contents.definitions } });
+  const snapshot = await observe(emptyReader(Date.now()), { files: { objects, definitions: contents.definitions } });
   // With no cluster, no role has been installed or left out.
-  return decide({ ...world, installation: undefined }, { dryRun: true });
+  return decide({ ...snapshot, installation: undefined }, { dryRun: true });
 }

@@ -1,6 +1,6 @@
 import { DEPLOYMENTS, HTTP_ROUTES, INGRESSES } from "../../../shared/api/flagd.ts";
 import * as names from "../../../shared/api/names.ts";
-import { placeKey } from "../../../shared/api/record.ts";
+import { scopeKey } from "../../../shared/api/record.ts";
 import { savedCopiesName } from "../../../shared/api/saved-copy.ts";
 import { isFlagServiceId } from "../../../shared/engine/features/feature.ts";
 import type { Configuration } from "../../../shared/engine/observe/snapshot.ts";
@@ -30,7 +30,7 @@ export type ResourceOf = (type: ObjectType, namespace?: string) => Resource;
 /** The kinds whose plurals `requiredGrants` will ask for. */
 export function kindsToGrant(inputs: GrantInputs): ObjectType[] {
   const types = [...readKinds(inputs), ...declaredManifests(inputs)].filter((type) => !("plural" in type));
-  return uniqueBy(types, (type) => placeKey(type)).map(({ apiVersion, kind }) => ({ apiVersion, kind }));
+  return uniqueBy(types, (type) => scopeKey(type)).map(({ apiVersion, kind }) => ({ apiVersion, kind }));
 }
 
 /** The plural that a feature's own CRD gives a kind, before any cluster serves it. */

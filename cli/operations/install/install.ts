@@ -7,7 +7,7 @@ import type { Report } from "../../../shared/api/report.ts";
 import { isOurs } from "../../../shared/engine/features/ownership.ts";
 import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
 import { whole } from "../../../shared/engine/observe/reader.ts";
-import { keepMarkOn } from "../../../shared/engine/plan/keep.ts";
+import { keepDirectiveOn } from "../../../shared/engine/plan/keep.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { explainToPerson, hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { listAll } from "../../../shared/kubernetes/client/list.ts";
@@ -29,7 +29,7 @@ import {
 import { InputError } from "../../../shared/util/errors.ts";
 import { asArray, digest, uniqueBy } from "../../../shared/util/json.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
-import { Ledger } from "../change-set.ts";
+import { ChangeSet } from "../change-set.ts";
 import { diffOfValues } from "../diff.ts";
 import { guessResource } from "../known-kinds.ts";
 import { hasResources, INSTALL_MANAGER } from "./choose-features.ts";
@@ -78,19 +78,19 @@ export async function install(client: Client, release: Release, options: Install
   const plan = await planInstallation(release, choices, files, cluster);
 
   const installer = new Installer(client, dryRun);
-  installer.ledger.report.problems.push(...plan.problems);
-  for (const note of plan.notes) installer.ledger.note(note);
+  installer.changeSet.report.problems.push(...plan.problems);
+  for (const note of plan.notes) installer.changeSet.note(note);
   await installer.run(plan, settings === undefined);
-  return installer.ledger.report;
+  return installer.changeSet.report;
 }
 
 class Installer {
-  readonly ledger: Ledger;
+  readonly changeSet: ChangeSet;
   readonly #client: Client;
   readonly #dryRun: boolean;
 
   constructor(client: Client, dryRun: boolean) {
-    this.ledger = new Ledger(dryRun);
+    this.changeSet = new ChangeSet(dryRun);
     this.#client = client;
     this.#dryRun = dryRun;
   }
@@ -134,7 +134,7 @@ class Installer {
 
   /** Returns the manifests that now stand. */
   async #applyAll(manifests: readonly KubeObject[], manager: string, keepRules = false): Promise<KubeObject[]> {
-    const { changes } = this.ledger.report;
+    const { changes } = this.changeSet.report;
     const first = changes.length;
     const succeeded = await mapInParallel(manifests, (manifest) => this.#apply(manifest, manager, keepRules));
     const order = manifests.map(keyOf);
@@ -148,7 +148,7 @@ class Installer {
     const resource = guessResource(wanted);
     const live = await this.#read(wanted);
     if (live && isRbac(live) && isInstalled(wanted) && !isInstalled(live)) {
-      this.ledger.refuse(
+      this.changeSet.refuse(
         live,
         "the functions need a role and binding of this name, and this one is not ours; rename it",
       );
@@ -160,13 +160,13 @@ class Installer {
       uniqueBy([...asArray(wanted.rules), ...asArray(live?.rules)], (rule) => digest(rule));
     const manifest = withoutServerFields(rules ? { ...wanted, rules } : wanted);
     const write = (): Promise<unknown> => this.#client.apply(resource, manifest, { manager });
-    if (!live) return this.ledger.write("create", manifest, write);
+    if (!live) return this.changeSet.write("create", manifest, write);
     try {
       const result = await this.#client.apply(resource, manifest, { manager, dryRun: true });
       const diff = diffOfValues(withoutServerFields(live), withoutServerFields(result));
-      return diff.length === 0 || (await this.ledger.write("update", manifest, write, this.#dryRun ? { diff } : {}));
+      return diff.length === 0 || (await this.changeSet.write("update", manifest, write, this.#dryRun ? { diff } : {}));
     } catch (error) {
-      this.ledger.report.problems.push({
+      this.changeSet.report.problems.push({
         subject: refOf(manifest),
         reason: "WriteFailed",
         message: explainToPerson(error),
@@ -178,7 +178,7 @@ class Installer {
   async #applyIfOurs(manifest: KubeObject): Promise<void> {
     const live = await this.#read(manifest);
     if (!live || isOurs(live)) await this.#apply(manifest, FIELD_MANAGER);
-    else this.ledger.keep(live, "it exists and is not ours", { reason: "NotOurs" });
+    else this.changeSet.keep(live, "it exists and is not ours", { reason: "NotOurs" });
   }
 
   /** Returns the namespaces in which no role can be made. */
@@ -190,7 +190,7 @@ class Installer {
       if (live?.metadata.deletionTimestamp || (!live && !wanted)) absent.add(name);
       else if (!live && !ofFeatures.some((other) => keyOf(other) === keyOf(manifest))) {
         const message = "a feature names it, and the functions' role must stand in it";
-        await this.ledger.write("create", manifest, () => this.#client.create(NAMESPACES, manifest), { message });
+        await this.changeSet.write("create", manifest, () => this.#client.create(NAMESPACES, manifest), { message });
       }
     });
     return absent;
@@ -200,9 +200,9 @@ class Installer {
     const wanted = new Set(access.map(keyOf));
     for (const resource of [ROLE_BINDINGS, ROLES]) {
       for (const live of await listAll(this.#client, resource, { labelSelector: LABEL.installed })) {
-        if (live.metadata.name !== ROLE_NAME || wanted.has(keyOf(live)) || keepMarkOn(live)) continue;
+        if (live.metadata.name !== ROLE_NAME || wanted.has(keyOf(live)) || keepDirectiveOn(live)) continue;
         const message = "neither a feature nor the record names this namespace";
-        await this.ledger.write("delete", live, () => this.#client.delete(resource, live), { message });
+        await this.changeSet.write("delete", live, () => this.#client.delete(resource, live), { message });
       }
     }
   }

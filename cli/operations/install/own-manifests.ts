@@ -3,7 +3,7 @@ import { INSTALLATION_KEY, type Installation } from "../../../shared/api/install
 import * as names from "../../../shared/api/names.ts";
 import { defaultSettings } from "../../../shared/api/settings.ts";
 import { ownConfigMap } from "../../../shared/engine/execute/stored.ts";
-import { bareObject, withMarks, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { bareObject, withMetadata, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { FLAG_SERVICES, RBAC_GROUP, type Resource } from "../../../shared/kubernetes/objects/resources.ts";
 import { groupBy, type JsonObject } from "../../../shared/util/json.ts";
 import type { Grant } from "./grants.ts";
@@ -31,7 +31,7 @@ export const POLICY_BINDINGS = resource(
 );
 
 export function installed(object: KubeObject): KubeObject {
-  return withMarks(object, { labels: { [names.LABEL.installed]: "true" } });
+  return withMetadata(object, { labels: { [names.LABEL.installed]: "true" } });
 }
 
 export function isInstalled({ metadata }: KubeObject): boolean {

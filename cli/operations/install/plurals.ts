@@ -1,4 +1,4 @@
-import { placeKey } from "../../../shared/api/record.ts";
+import { scopeKey } from "../../../shared/api/record.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
 import type { ObjectType, Resource } from "../../../shared/kubernetes/objects/resources.ts";
@@ -19,12 +19,12 @@ export async function grantsFor(inputs: GrantInputs, client?: Client): Promise<G
   await Promise.all(
     types.map(async (type) => {
       const resolution = await discovery?.resolve({ ...type, anyVersion: true }).catch(() => undefined);
-      if (resolution?.state === "served") served.set(placeKey(type), resolution.resource);
+      if (resolution?.state === "served") served.set(scopeKey(type), resolution.resource);
     }),
   );
   const resourceOf = (type: ObjectType, namespace?: string): Resource => {
     const guess = guessResource(type, namespace);
-    return served.get(placeKey(type)) ?? { ...guess, plural: declaredPlural(inputs, type) ?? guess.plural };
+    return served.get(scopeKey(type)) ?? { ...guess, plural: declaredPlural(inputs, type) ?? guess.plural };
   };
-  return { grants: requiredGrants(inputs, resourceOf), guessed: types.filter((type) => !served.has(placeKey(type))) };
+  return { grants: requiredGrants(inputs, resourceOf), guessed: types.filter((type) => !served.has(scopeKey(type))) };
 }

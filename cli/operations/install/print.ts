@@ -2,7 +2,7 @@ import { SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import type { Problem } from "../../../shared/api/report.ts";
 import {
   groupKindOf,
-  withMarks,
+  withMetadata,
   withoutServerFields,
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
@@ -53,5 +53,5 @@ function unprunable(manifest: KubeObject): KubeObject {
     "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
     "kustomize.toolkit.fluxcd.io/prune": "disabled",
   };
-  return isNamespace(manifest) ? withMarks(manifest, { annotations }) : manifest;
+  return isNamespace(manifest) ? withMetadata(manifest, { annotations }) : manifest;
 }

@@ -1,6 +1,6 @@
 import type { Installation } from "../../../shared/api/installation.ts";
 import { LABEL } from "../../../shared/api/names.ts";
-import { withMarks, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { withMetadata, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
 import { UsageError } from "../../../shared/util/errors.ts";
 import { mapStrings, own } from "../../../shared/util/json.ts";
@@ -50,7 +50,7 @@ export function catalogFeatures(release: Release, choices: Choices): KubeObject[
     text.replace(/\$\{image:([\w-]+)\}/g, (_, name: string) => imageFor(release, choices, name));
   return choices.catalogs.flatMap((catalog) =>
     (release.catalogs.get(catalog) ?? []).map((feature) =>
-      withMarks(mapStrings(feature, fill), { labels: { [LABEL.catalog]: catalog } }),
+      withMetadata(mapStrings(feature, fill), { labels: { [LABEL.catalog]: catalog } }),
     ),
   );
 }

@@ -1,6 +1,6 @@
 import * as names from "../../../shared/api/names.ts";
 import type { Report } from "../../../shared/api/report.ts";
-import { keepMarkOn } from "../../../shared/engine/plan/keep.ts";
+import { keepDirectiveOn } from "../../../shared/engine/plan/keep.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { listAll } from "../../../shared/kubernetes/client/list.ts";
 import { describeObject, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
@@ -15,9 +15,9 @@ import {
   type Resource,
 } from "../../../shared/kubernetes/objects/resources.ts";
 import { releaseAll } from "../adoption/release.ts";
-import { Ledger } from "../change-set.ts";
+import { ChangeSet } from "../change-set.ts";
 import { exclusively, type CommandOptions } from "../exclusively.ts";
-import { findOurObjects, searchEveryKind } from "../full-scan.ts";
+import { findOwnedObjects, searchEveryKind } from "../full-scan.ts";
 import * as own from "./own-manifests.ts";
 
 const { SYSTEM_NAMESPACE } = names;
@@ -25,13 +25,14 @@ const OWN_CONFIG_MAPS = [names.SETTINGS_NAME, names.RECORD_NAME, names.INSTALLAT
 
 /** Removes Housekeeper, and leaves every service running and released. */
 export async function uninstall(base: Client, options: CommandOptions): Promise<Report> {
-  const ledger = new Ledger(options.dryRun === true);
+  const changeSet = new ChangeSet(options.dryRun === true);
   const client = base.with({ signal: options.signal });
   const remove = async (resource: Resource, name: string, namespace?: string, message?: string): Promise<void> => {
     const live = await client.get(resource, { name, namespace });
-    const mark = live && keepMarkOn(live);
-    if (live && mark) ledger.keep(live, `it is marked ${mark}`);
-    else if (live) await ledger.write("delete", live, () => client.delete(resource, live), message ? { message } : {});
+    const mark = live && keepDirectiveOn(live);
+    if (live && mark) changeSet.keep(live, `it is marked ${mark}`);
+    else if (live)
+      await changeSet.write("delete", live, () => client.delete(resource, live), message ? { message } : {});
   };
   const removeLabelled = async (...resources: Resource[]): Promise<void> => {
     for (const resource of resources) {
@@ -41,34 +42,34 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
   };
 
   const dismantle = async (): Promise<Report> => {
-    const search = await findOurObjects(client);
-    ledger.report.problems.push(...search.problems);
+    const search = await findOwnedObjects(client);
+    changeSet.report.problems.push(...search.problems);
     // The functions lose their rights first, so that no pass sees a half-removed configuration.
     await removeLabelled(own.CLUSTER_ROLE_BINDINGS, own.ROLE_BINDINGS, own.CLUSTER_ROLES, own.ROLES);
-    await releaseAll(client, search.found, ledger);
+    await releaseAll(client, search.found, changeSet);
     await removeLabelled(own.POLICY_BINDINGS, own.POLICIES);
     for (const resource of [FEATURE_SERVICES, FLAG_SERVICES]) {
       await remove(CRDS, crdName(resource), undefined, `every ${resource.kind} goes with it`);
     }
     for (const name of OWN_CONFIG_MAPS) await remove(CONFIG_MAPS, name, SYSTEM_NAMESPACE);
-    return ledger.report;
+    return changeSet.report;
   };
 
   const namespace = await client.get(NAMESPACES, { name: SYSTEM_NAMESPACE });
   const isUsable = namespace && !namespace.metadata.deletionTimestamp;
   // Before the CRDs go: while they do, their kinds are offered but cannot be listed.
   const { found, problems } = await searchEveryKind(client, { namespace: SYSTEM_NAMESPACE }, isTenant);
-  await (isUsable ? exclusively(base, { ...options, answersWord: false }, dismantle) : dismantle());
+  await (isUsable ? exclusively(base, { ...options, servesRequeue: false }, dismantle) : dismantle());
   if (isUsable) {
     await remove(LEASES, names.LEASE_NAME, SYSTEM_NAMESPACE);
     const tenant = found[0] ? `it still holds ${describeObject(found[0].object)}` : problems[0]?.message;
-    if (tenant) ledger.keep(namespace, tenant);
+    if (tenant) changeSet.keep(namespace, tenant);
     else await remove(NAMESPACES, SYSTEM_NAMESPACE);
   }
-  ledger.note(
+  changeSet.note(
     "The functions are not in the cluster: `housekeeper deploy --cluster NAME --remove` removes their stack.",
   );
-  return ledger.report;
+  return changeSet.report;
 }
 
 /** Whatever would be lost with our namespace, such as a flagd or a saved copy. */

@@ -15,12 +15,12 @@ const batchSchema = z.object({
   logEvents: z.array(z.object({ message: z.string() })),
 });
 
-export type BatchVerdict =
+export type WakeDecision =
   | { wake: true; because: "RelevantWrite" | "UnreadableLine" | "BatchTooLarge" }
   | { wake: false; because: "ControlMessage" | "OtherLogStream" | "NothingRelevant" };
 
 /** Judges the `awslogs.data` of a subscription's event. Whatever cannot be ruled out wakes a pass. */
-export function judgeBatch(data: string, extraResources: readonly string[]): BatchVerdict {
+export function evaluateBatch(data: string, extraResources: readonly string[]): WakeDecision {
   const text = inflate(data);
   if (text === undefined) return { wake: true, because: "BatchTooLarge" };
 

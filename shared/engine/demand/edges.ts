@@ -2,28 +2,30 @@ import { describeSubject, type Need } from "../../api/report.ts";
 import { keyOf, refKey, refOf } from "../../kubernetes/objects/object.ts";
 import { groupBy, uniqueBy } from "../../util/json.ts";
 import type { Feature } from "../features/feature.ts";
-import type { Doubt, Evidence } from "../observe/snapshot.ts";
+import type { SourceMatch, UnknownCause } from "../observe/snapshot.ts";
 
 /** One reason to want a feature, or to keep it. */
-export interface Claim {
+export interface DemandEdge {
   feature: string;
   /** The claim counts only as far as one of these features is wanted itself. */
   via: readonly string[];
   needs: Need[];
   /** Set if the claim is no more than a possibility. */
-  doubt?: string;
+  unknownBecause?: string;
   evenIfDisabled?: boolean;
   /** The definition that makes the claim, for a per-definition feature. */
-  definition?: Evidence;
+  definition?: SourceMatch;
 }
 
-export function featureClaims(features: readonly Feature[], doubts: readonly Doubt[]): Claim[] {
+export function featureEdges(features: readonly Feature[], unknownCauses: readonly UnknownCause[]): DemandEdge[] {
   const ids = features.map(({ id }) => id);
-  const held = (targets: readonly string[], doubt: string, evenIfDisabled = true): Claim[] =>
-    targets.map((feature) => ({ feature, via: [], needs: [], doubt, evenIfDisabled }));
+  const held = (targets: readonly string[], unknownBecause: string, evenIfDisabled = true): DemandEdge[] =>
+    targets.map((feature) => ({ feature, via: [], needs: [], unknownBecause, evenIfDisabled }));
 
   return [
-    ...doubts.flatMap(({ features: on, message, onlyDemand }) => held(on === "all" ? ids : on, message, !onlyDemand)),
+    ...unknownCauses.flatMap(({ features: on, message, onlyDemand }) =>
+      held(on === "all" ? ids : on, message, !onlyDemand),
+    ),
     ...features.flatMap(({ id, object, spec, fault, mentions, unconditional }) => [
       ...(spec.mode === "Enabled" || unconditional ? [{ feature: id, via: [], needs: [] }] : []),
       ...(fault ? held([id], fault.message) : []),
@@ -37,42 +39,42 @@ export function featureClaims(features: readonly Feature[], doubts: readonly Dou
   ];
 }
 
-export function evidenceClaims(features: readonly Feature[], evidence: readonly Evidence[]): Claim[] {
+export function sourceEdges(features: readonly Feature[], sourceMatches: readonly SourceMatch[]): DemandEdge[] {
   const declarers = declarersByKey(features);
   const byName = groupBy(features, ({ object }) => object.metadata.name);
   const perDefinition = features.filter(({ spec }) => spec.perDefinition);
 
-  const claims: Claim[] = [];
-  const unreadable: Omit<Claim, "feature">[] = [];
-  for (const item of evidence) {
-    const { source, key, verdict, madeBy } = item;
+  const edges: DemandEdge[] = [];
+  const unreadable: Omit<DemandEdge, "feature">[] = [];
+  for (const item of sourceMatches) {
+    const { source, key, result, madeBy } = item;
     const via = madeBy ? [madeBy] : ("kind" in source && declarers.get(refKey(source))) || [];
     // What an instance made must not get an instance of its own, or there would be no end.
     const base = { via, definition: item.isDefinition && !madeBy ? item : undefined };
     const need = (at: string): Need => (key === undefined ? { source, at } : { source, key, at });
     const where = `${describeSubject(source)}${key === undefined ? "" : ` key ${key}`}`;
 
-    for (const [feature, places] of verdict.matches) claims.push({ ...base, feature, needs: places.map(need) });
-    for (const { id } of verdict.requested.flatMap((name) => byName.get(name) ?? [])) {
-      claims.push({ ...base, feature: id, needs: [need("x-housekeeper")] });
+    for (const [feature, places] of result.matches) edges.push({ ...base, feature, needs: places.map(need) });
+    for (const { id } of result.requested.flatMap((name) => byName.get(name) ?? [])) {
+      edges.push({ ...base, feature: id, needs: [need("x-housekeeper")] });
     }
-    for (const [feature, cause] of verdict.undecided) {
-      claims.push({ ...base, feature, needs: [], doubt: `${where}: ${cause}` });
+    for (const [feature, cause] of result.undecided) {
+      edges.push({ ...base, feature, needs: [], unknownBecause: `${where}: ${cause}` });
     }
-    if (verdict.problem !== undefined) {
-      unreadable.push({ ...base, needs: [], doubt: `${where} is unreadable: ${verdict.problem}` });
+    if (result.problem !== undefined) {
+      unreadable.push({ ...base, needs: [], unknownBecause: `${where} is unreadable: ${result.problem}` });
     } else if (base.definition) {
       for (const { id, spec } of perDefinition)
-        if (spec.mode === "Enabled") claims.push({ ...base, feature: id, needs: [] });
+        if (spec.mode === "Enabled") edges.push({ ...base, feature: id, needs: [] });
     }
   }
 
   // Through `x-housekeeper`, an unreadable definition could be asking for any feature at all.
   const representative = uniqueBy(unreadable, ({ via }) => via.join());
   const possibilities = features.flatMap(({ id, spec }) =>
-    (spec.perDefinition ? unreadable : representative).map((claim) => ({ ...claim, feature: id })),
+    (spec.perDefinition ? unreadable : representative).map((edge) => ({ ...edge, feature: id })),
   );
-  return [...claims, ...possibilities];
+  return [...edges, ...possibilities];
 }
 
 export function declarersByKey(features: readonly Feature[]): Map<string, string[]> {

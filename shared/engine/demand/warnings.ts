@@ -5,7 +5,7 @@ import { clip } from "../../util/errors.ts";
 import { ANY, parsePath } from "../../util/field-path.ts";
 import { sameJson } from "../../util/json.ts";
 import { noticeOf, type Feature } from "../features/feature.ts";
-import type { Evidence } from "../observe/snapshot.ts";
+import type { SourceMatch } from "../observe/snapshot.ts";
 
 const MAX_NAMES_WARNED = 5;
 
@@ -18,10 +18,10 @@ const OPERATION_FIELDS = [
 ];
 
 /** Slips that would otherwise read as "nobody asks for it". */
-export function demandWarnings(features: readonly Feature[], evidence: readonly Evidence[]): Warning[] {
+export function demandWarnings(features: readonly Feature[], sourceMatches: readonly SourceMatch[]): Warning[] {
   const names = new Set(features.map(({ object }) => object.metadata.name));
-  const misspelt = evidence.flatMap(({ source, verdict }) =>
-    verdict.requested
+  const misspelt = sourceMatches.flatMap(({ source, result }) =>
+    result.requested
       .filter((name) => !names.has(name))
       .slice(0, MAX_NAMES_WARNED)
       .map((name): Warning => {
@@ -31,7 +31,7 @@ export function demandWarnings(features: readonly Feature[], evidence: readonly 
   );
 
   const referredTo = new Set([
-    ...evidence.flatMap(({ verdict }) => verdict.requested),
+    ...sourceMatches.flatMap(({ result }) => result.requested),
     ...features.flatMap(({ spec }) => spec.dependsOn ?? []),
   ]);
   const unaskable = features.flatMap((feature) => {

@@ -13,13 +13,13 @@ import type { Round } from "./round.ts";
 import { statusTask } from "./work.ts";
 
 export async function writeStatuses(
-  { client, journal, authority }: Round,
+  { client, journal, lease }: Round,
   updates: readonly StatusUpdate[],
 ): Promise<void> {
   await mapInParallel(updates, async (update) => {
     const { feature, status } = update;
     const resource = isFlagServiceId(feature.id) ? FLAG_SERVICES : FEATURE_SERVICES;
-    const written = await journal.attempt(statusTask(feature), authority.signal, () =>
+    const written = await journal.attempt(statusTask(feature), lease.signal, () =>
       client.replaceStatus(resource, feature.object, status).catch((error: unknown) => {
         // It was deleted meanwhile, which the next look will show.
         if (!hasStatus(error, 404)) throw error;

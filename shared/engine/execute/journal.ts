@@ -2,7 +2,7 @@ import type { Change, Problem, Warning } from "../../api/report.ts";
 import { explain, hasStatus } from "../../kubernetes/client/errors.ts";
 import { refKey, type ObjectRef } from "../../kubernetes/objects/object.ts";
 import { digest } from "../../util/json.ts";
-import type { Live } from "../observe/snapshot.ts";
+import type { Inventory } from "../observe/snapshot.ts";
 import type { FeatureEvent } from "../report/events.ts";
 
 export const MAX_ATTEMPTS = 5;
@@ -65,10 +65,10 @@ export class Journal {
   }
 
   /** A delete whose answer was lost counts as done once the object is seen to be gone. */
-  confirmDeletes({ places, objects }: Live): void {
+  confirmDeletes({ scopes, objects }: Inventory): void {
     for (const [key, change] of this.unconfirmed) {
-      const place = places.get(key.slice(0, key.lastIndexOf("/")));
-      if (objects.has(key) || place?.state !== "listed") continue;
+      const scope = scopes.get(key.slice(0, key.lastIndexOf("/")));
+      if (objects.has(key) || scope?.state !== "listed") continue;
       this.unconfirmed.delete(key);
       this.done.push({ ...change, outcome: "done" });
     }

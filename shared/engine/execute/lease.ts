@@ -6,19 +6,19 @@ import { hasStatus } from "../../kubernetes/client/errors.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import { LEASES } from "../../kubernetes/objects/resources.ts";
 import { asObject, getIn, withValue, type JsonObject } from "../../util/json.ts";
-import type { Authority } from "./round.ts";
+import type { LeaseGuard } from "./round.ts";
 
 export interface LeaseOptions {
   /** Who is asking, for whoever finds the Lease taken. */
   holder: string;
-  whenBusy: "leaveWord" | "wait";
+  whenBusy: "requeue" | "wait";
   signal?: AbortSignal;
   leaseSeconds?: number;
   onWait?: (holder: string) => void;
 }
 
 const ADDRESS = { namespace: SYSTEM_NAMESPACE, name: LEASE_NAME };
-const WORD = ["metadata", "annotations", ANNOTATION.wake];
+const REQUEUE = ["metadata", "annotations", ANNOTATION.wake];
 /** Left by a holder whose delete got no answer. */
 const FENCE = ["metadata", "annotations", ANNOTATION.fenced];
 const DEFAULT_SECONDS = 20;
@@ -34,7 +34,7 @@ const RELEASE_TIMEOUT_MS = 1_400;
 export class LeaseLost extends Error {}
 
 /** One writer at a time. Every write to the Lease is conditional, so word left on it is never lost. */
-export class Lease implements Authority {
+export class Lease implements LeaseGuard {
   readonly signal: AbortSignal;
   mustFence: boolean;
   readonly #client: Client;
@@ -72,15 +72,15 @@ export class Lease implements Authority {
   }
 
   /** Releases the Lease, unless word has been left: then it takes the word, keeps the Lease and returns true. */
-  async releaseUnlessWoken(): Promise<boolean> {
-    let woken = false;
+  async releaseUnlessRequeued(): Promise<boolean> {
+    let requeued = false;
     await this.#update(this.#client, (lease) => {
       // If the answer to taking the word is lost, the next attempt no longer finds it.
-      woken ||= getIn(lease, WORD) !== undefined;
-      return woken ? withValue(lease, WORD, undefined) : this.#released(lease);
+      requeued ||= getIn(lease, REQUEUE) !== undefined;
+      return requeued ? withValue(lease, REQUEUE, undefined) : this.#released(lease);
     });
-    if (!woken) this.#lose();
-    return woken;
+    if (!requeued) this.#lose();
+    return requeued;
   }
 
   /** Lets go at once, whatever has happened. If even that fails, the Lease runs out. */
@@ -151,8 +151,8 @@ export async function acquireLease(client: Client, options: LeaseOptions): Promi
       }
       // Word left for a holder that has died would wait for the next tick.
       const seemsDead = silentFor > durationMs / 2 && durationMs <= DEFAULT_SECONDS * 1000;
-      if (options.whenBusy === "leaveWord" && !seemsDead) {
-        if (getIn(lease, WORD) === undefined) await client.replace(LEASES, withValue(lease, WORD, "true"));
+      if (options.whenBusy === "requeue" && !seemsDead) {
+        if (getIn(lease, REQUEUE) === undefined) await client.replace(LEASES, withValue(lease, REQUEUE, "true"));
         return undefined;
       }
     } catch (error) {

@@ -29,19 +29,19 @@ export async function removeBatch(round: Round, steps: readonly Step[]): Promise
 }
 
 /** False if the rest of the instance must be judged again first. */
-async function removeOne({ client, journal, authority, world }: Round, { change, live }: Step): Promise<boolean> {
-  const isStale = (): boolean => client.now() - world.now > MAX_KNOWLEDGE_AGE_MS;
+async function removeOne({ client, journal, lease, snapshot }: Round, { change, live }: Step): Promise<boolean> {
+  const isStale = (): boolean => client.now() - snapshot.now > MAX_KNOWLEDGE_AGE_MS;
   if (!live || isStale()) return false;
   let sent = false;
   const beforeSend = (): void => {
-    authority.check();
+    lease.check();
     // A retry would come after a wait, in which demand may have returned.
     if (sent || isStale()) throw new StaleJudgement();
     sent = true;
   };
-  const deleted = await journal.attempt(change, authority.signal, () =>
-    client.delete(resourceOf(world, live), live, beforeSend).catch((error: unknown) => {
-      if (sent && !(error instanceof ApiError && error.status < 500)) authority.noteUnansweredDelete();
+  const deleted = await journal.attempt(change, lease.signal, () =>
+    client.delete(resourceOf(snapshot, live), live, beforeSend).catch((error: unknown) => {
+      if (sent && !(error instanceof ApiError && error.status < 500)) lease.noteUnansweredDelete();
       throw error;
     }),
   );
@@ -50,8 +50,8 @@ async function removeOne({ client, journal, authority, world }: Round, { change,
     return !journal.isOpen(change);
   }
   journal.unconfirmed.delete(keyOf(live));
-  if (deleted.result) world.live.objects.set(keyOf(live), deleted.result);
-  else world.live.objects.delete(keyOf(live));
+  if (deleted.result) snapshot.inventory.objects.set(keyOf(live), deleted.result);
+  else snapshot.inventory.objects.delete(keyOf(live));
   journal.done.push({ ...change, outcome: deleted.result ? "pending" : "done" });
   return true;
 }
@@ -60,14 +60,14 @@ function isSaved({ journal }: Round, live: KubeObject): boolean {
   return journal.saved.get(live.metadata.uid ?? "") === digest(copyOf(live));
 }
 
-async function saveAll({ client, journal, authority }: Round, steps: readonly Step[]): Promise<void> {
+async function saveAll({ client, journal, lease }: Round, steps: readonly Step[]): Promise<void> {
   for (const [feature, group] of groupBy(steps, ({ change }) => change.feature)) {
     const objects = group.flatMap(({ live }) => live ?? []);
     try {
       await saveCopies(client, feature, objects);
       for (const object of objects) journal.saved.set(object.metadata.uid ?? "", digest(copyOf(object)));
     } catch (error) {
-      authority.signal.throwIfAborted();
+      lease.signal.throwIfAborted();
       const cause = hasStatus(error, 409) ? "its ConfigMap changed meanwhile" : explain(error);
       for (const { change } of group) journal.fail(change, `it stays, as no copy of it could be stored: ${cause}`);
     }

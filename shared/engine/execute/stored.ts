@@ -17,8 +17,8 @@ export function conditionalOn(read: KubeObject | undefined, manifest: KubeObject
   return { ...manifest, metadata: { ...manifest.metadata, uid, resourceVersion } };
 }
 
-export function ownConfigMap(name: string, data: object, marks: object = {}): KubeObject {
-  return { apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace: SYSTEM_NAMESPACE, ...marks }, data };
+export function ownConfigMap(name: string, data: object, metadata: object = {}): KubeObject {
+  return { apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace: SYSTEM_NAMESPACE, ...metadata }, data };
 }
 
 export async function writeRecord(client: Client, stored: StoredRecord, record: PassRecord): Promise<StoredRecord> {

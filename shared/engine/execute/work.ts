@@ -4,7 +4,7 @@ import { SAVED_COPY_PREFIX } from "../../api/saved-copy.ts";
 import { ownRef, refKey, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Feature } from "../features/feature.ts";
 import type { Decision } from "../plan/decide.ts";
-import { keepMarkOn } from "../plan/keep.ts";
+import { keepDirectiveOn } from "../plan/keep.ts";
 import { isPlanned, type PlanOptions, type Step } from "../plan/step.ts";
 import { statusUpdates, type StatusUpdate } from "../report/status.ts";
 import type { Journal, Task } from "./journal.ts";
@@ -39,21 +39,21 @@ export function isInScope(change: Change, { cleanup }: PlanOptions, journal: Jou
 }
 
 export function workFor(decision: Decision, options: PlanOptions, journal: Journal): Work {
-  const { world } = decision;
+  const { snapshot } = decision;
   const steps = decision.steps.filter(({ change }) => isInScope(change, options, journal));
-  const expired = world.savedCopies.filter(
+  const expired = snapshot.savedCopies.filter(
     (configMap) =>
-      !world.settings.suspend &&
-      !keepMarkOn(configMap) &&
+      !snapshot.settings.suspend &&
+      !keepDirectiveOn(configMap) &&
       configMap.metadata.name.startsWith(SAVED_COPY_PREFIX) &&
-      Date.parse(configMap.metadata.annotations?.[ANNOTATION.expires] ?? "") < world.now,
+      Date.parse(configMap.metadata.annotations?.[ANNOTATION.expires] ?? "") < snapshot.now,
   );
   const writes = steps.filter((step) => isPlanned(step, "create", "update", "delete"));
   journal.keepFailuresOf([
     ...writes.map(({ change }) => change),
     ...(decision.record ? [RECORD_TASK] : []),
     ...expired.map(expiryTask),
-    ...world.features.map(statusTask),
+    ...snapshot.features.map(statusTask),
   ]);
 
   const open = writes.filter(({ change }) => journal.isOpen(change));

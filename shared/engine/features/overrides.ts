@@ -5,7 +5,7 @@ import { applyPatch } from "../../kubernetes/apply/patch.ts";
 import {
   isKubeObject,
   keyOf,
-  withMarks,
+  withMetadata,
   withoutServerFields,
   type KubeObject,
 } from "../../kubernetes/objects/object.ts";
@@ -87,5 +87,5 @@ function withReplicaRule(manifest: KubeObject, spec: FeatureSpec, issues: Issue[
     reject(`path must say where a ${manifest.kind} keeps its count`);
   }
   const annotations = { [ANNOTATION.replicasPath]: replicas.path ?? DEFAULT_REPLICAS_PATH };
-  return { manifest: withMarks(manifest, { annotations }), replicas };
+  return { manifest: withMetadata(manifest, { annotations }), replicas };
 }

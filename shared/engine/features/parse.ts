@@ -58,14 +58,14 @@ function faulty(object: KubeObject, fault: Fault): Feature {
 /** The slip may be in the very name of `dependsOn` or `resources`, so every field is searched for what it meant. */
 function invalid(object: KubeObject, issues: Issue[]): ReadFeature {
   const { spec } = object;
-  const strays = Object.entries(object).flatMap(([field, value]) =>
+  const misplaced = Object.entries(object).flatMap(([field, value]) =>
     field in featureServiceSchema.shape ? [] : [value],
   );
   const understood = ["resources", "neededWhen", "patches", "images", "replicas", "mode"];
   const rest = Object.entries(asObject(spec)).filter(([field]) => !understood.includes(field));
   const mentions = {
-    names: JSON.stringify([rest.map(([, value]) => value), strays]).match(/[a-z0-9][-a-z0-9.]*/g) ?? [],
-    objects: [...nestedObjects([spec, strays])].filter(isKubeObject).map(keyOf),
+    names: JSON.stringify([rest.map(([, value]) => value), misplaced]).match(/[a-z0-9][-a-z0-9.]*/g) ?? [],
+    objects: [...nestedObjects([spec, misplaced])].filter(isKubeObject).map(keyOf),
   };
   const feature = faulty(object, { reason: "InvalidFeature", message: describeIssues(issues) });
   return { ...feature, spec: { suspend: getIn(spec, ["suspend"]) === true }, mentions, issues };
@@ -82,13 +82,13 @@ export function checkTogether(features: readonly Feature[]): Feature[] {
   });
 }
 
-export interface DoubleClaim {
+export interface OwnershipConflict {
   key: string;
   features: string[];
   message: string;
 }
 
-export function doubleClaims(features: readonly Feature[]): DoubleClaim[] {
+export function ownershipConflicts(features: readonly Feature[]): OwnershipConflict[] {
   const manifests = new Map(
     features.flatMap(({ templates }) => templates.map(({ manifest }) => [keyOf(manifest), manifest])),
   );

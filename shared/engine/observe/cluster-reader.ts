@@ -6,7 +6,7 @@ import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Resource } from "../../kubernetes/objects/resources.ts";
 import { scopeMismatch, type Listing, type Query, type Reader } from "./reader.ts";
 
-type Pick<T> = (object: KubeObject) => T | undefined;
+type Selector<T> = (object: KubeObject) => T | undefined;
 
 /** A reader for one observation: what discovery said is not kept beyond it. */
 export class ClusterReader implements Reader {
@@ -22,7 +22,7 @@ export class ClusterReader implements Reader {
     return this.#client.now();
   }
 
-  async list<T>(query: Query, pick: Pick<T>): Promise<Listing<T>> {
+  async list<T>(query: Query, pick: Selector<T>): Promise<Listing<T>> {
     let picked: Picked<T> = { items: [] };
     try {
       let resource = "plural" in query.type ? query.type : undefined;
@@ -50,7 +50,7 @@ export class ClusterReader implements Reader {
     }
   }
 
-  async #read<T>(resource: Resource, query: Query, pick: Pick<T>): Promise<Picked<T>> {
+  async #read<T>(resource: Resource, query: Query, pick: Selector<T>): Promise<Picked<T>> {
     const { namespace, name, labels = {}, metadataOnly, large } = query;
     if (name === undefined) {
       const terms = Object.entries(labels).map(([key, value]) => (value === true ? key : `${key}=${value}`));

@@ -18,13 +18,13 @@ import { checkTogether, readFeatureService } from "../features/parse.ts";
 import { readSettings } from "../features/settings.ts";
 import { observeFlagServices } from "./flag-services.ts";
 import { failureOf, whole, type Listing, type Reader } from "./reader.ts";
-import type { Configuration, Findings } from "./snapshot.ts";
+import type { Configuration, ReadIssues } from "./snapshot.ts";
 
 /** Nothing could be read at all. */
 export class ClusterUnreachable extends Error {}
 
 /** Reads what Housekeeper itself keeps in the cluster. Whatever is missing or unreadable holds all removal. */
-export async function observeConfiguration(reader: Reader): Promise<Configuration & Findings> {
+export async function observeConfiguration(reader: Reader): Promise<Configuration & ReadIssues> {
   const inSystem = { type: CONFIG_MAPS, namespace: SYSTEM_NAMESPACE };
   const [settingsRead, recordRead, installationRead, copies, featuresRead, flagsRead] = await Promise.all([
     reader.list({ ...inSystem, name: SETTINGS_NAME }, whole),
@@ -64,8 +64,8 @@ export async function observeConfiguration(reader: Reader): Promise<Configuratio
     savedCopies: copies.items,
     features: checkTogether([...featuresRead.items.map(readFeatureService), ...flags.features]),
     flagServices: flags.state,
-    holdAll: holding && `${describeSubject(holding.subject)}: ${holding.message}`,
-    doubts: [],
+    pruneBlockedReason: holding && `${describeSubject(holding.subject)}: ${holding.message}`,
+    unknownCauses: [],
     problems: [...problems.filter((item) => typeof item === "object"), ...flags.problems],
     warnings: flags.warnings,
   };

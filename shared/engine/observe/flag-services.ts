@@ -9,11 +9,11 @@ import { asObject, getIn } from "../../util/json.ts";
 import { noticeOf, type Feature } from "../features/feature.ts";
 import { readFlagService } from "../features/parse.ts";
 import { failureOf, whole, type Listing, type Reader } from "./reader.ts";
-import type { Configuration, Findings } from "./snapshot.ts";
+import type { Configuration, ReadIssues } from "./snapshot.ts";
 
 const DEFAULT_FLAG_FILE = "flags.json";
 
-export interface FlagServices extends Omit<Findings, "doubts"> {
+export interface FlagServices extends Omit<ReadIssues, "unknownCauses"> {
   features: Feature[];
   state: Configuration["flagServices"];
 }

@@ -1,5 +1,5 @@
 import { LABEL } from "../../api/names.ts";
-import { placeKey, type RecordedPlace } from "../../api/record.ts";
+import { scopeKey, type RecordedScope } from "../../api/record.ts";
 import { describeSubject } from "../../api/report.ts";
 import { keyOf, kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { isRbac, NAMESPACES, type ObjectType, type Resource } from "../../kubernetes/objects/resources.ts";
@@ -11,7 +11,7 @@ import { isOurs } from "../features/ownership.ts";
 import { isPerInstance } from "../render/per-definition.ts";
 import { observeAutoscalers } from "./autoscalers.ts";
 import { whole, type Listing, type Reader } from "./reader.ts";
-import type { Findings, Live, Place } from "./snapshot.ts";
+import type { Inventory, InventoryScope, ReadIssues } from "./snapshot.ts";
 
 /** A kind and namespace that a feature declares objects in, or the record names. */
 interface Wanted {
@@ -23,63 +23,63 @@ interface Wanted {
 }
 
 /** One list a place, and a second where a declared object is not among ours: it may be someone else's. */
-export async function observeLive(
+export async function observeInventory(
   reader: Reader,
   features: readonly Feature[],
-  recorded: readonly RecordedPlace[],
-): Promise<Findings & { live: Live }> {
-  const findings: Findings = { doubts: [], problems: [], warnings: [] };
-  const places = new Map<string, Place>();
+  recorded: readonly RecordedScope[],
+): Promise<ReadIssues & { inventory: Inventory }> {
+  const issues: ReadIssues = { unknownCauses: [], problems: [], warnings: [] };
+  const scopes = new Map<string, InventoryScope>();
   const objects = new Map<string, KubeObject>();
   const known = new Set(features.map(({ id }) => id));
 
   const results = await mapInParallel(
-    sortedBy(wantedPlaces(features, recorded), ([key]) => key),
+    sortedBy(scopesToList(features, recorded), ([key]) => key),
     async ([key, wanted]) => {
-      const listing = await listPlace(reader, wanted);
-      return { key, wanted, listing, place: await placeFrom(reader, wanted, listing) };
+      const listing = await listScope(reader, wanted);
+      return { key, wanted, listing, scope: await scopeFrom(reader, wanted, listing) };
     },
   );
-  for (const { key, wanted, listing, place } of results) {
-    places.set(key, place);
-    if (place.state === "listed") for (const object of listing.items) objects.set(keyOf(object), object);
-    if (place.state !== "failed" || listing.state !== "failed") continue;
+  for (const { key, wanted, listing, scope } of results) {
+    scopes.set(key, scope);
+    if (scope.state === "listed") for (const object of listing.items) objects.set(keyOf(object), object);
+    if (scope.state !== "failed" || listing.state !== "failed") continue;
 
     const subject = kindRef(wanted.type, wanted.namespace);
     const message = `it could not be listed: ${listing.message}`;
-    findings.problems.push({ subject, reason: "ReadFailed", message });
+    issues.problems.push({ subject, reason: "ReadFailed", message });
     // What a lost feature left here may depend on any other.
     const affected = [...wanted.features].every((id) => known.has(id)) ? [...wanted.features] : "all";
-    findings.doubts.push({ features: affected, message: `${describeSubject(subject)}: ${message}` });
+    issues.unknownCauses.push({ features: affected, message: `${describeSubject(subject)}: ${message}` });
   }
   const autoscalers = await observeAutoscalers(reader, features, objects);
-  return { ...findings, live: { places, objects, autoscalers } };
+  return { ...issues, inventory: { scopes, objects, autoscalers } };
 }
 
-function wantedPlaces(features: readonly Feature[], recorded: readonly RecordedPlace[]): Map<string, Wanted> {
-  const places = new Map<string, Wanted>();
+function scopesToList(features: readonly Feature[], recorded: readonly RecordedScope[]): Map<string, Wanted> {
+  const scopes = new Map<string, Wanted>();
   for (const { features: owners, namespace, ...type } of recorded) {
     const resource = { ...type, namespaced: namespace !== "" };
     const wanted = { type: resource, namespace, names: new Set<string>(), features: new Set(owners) };
-    places.set(placeKey(type, namespace), { ...wanted, perDefinition: false });
+    scopes.set(scopeKey(type, namespace), { ...wanted, perDefinition: false });
   }
   for (const { id, templates } of features) {
     for (const template of templates.filter(({ manifest }) => !isRbac(manifest))) {
       const { apiVersion, kind, metadata } = template.manifest;
       const { namespace = "", name } = metadata;
-      const key = placeKey({ apiVersion, kind }, namespace);
+      const key = scopeKey({ apiVersion, kind }, namespace);
       const fresh = { type: { apiVersion, kind }, namespace, perDefinition: false };
-      const wanted = places.get(key) ?? { ...fresh, names: new Set(), features: new Set() };
+      const wanted = scopes.get(key) ?? { ...fresh, names: new Set(), features: new Set() };
       wanted.features.add(id);
       if (isPerInstance(template)) wanted.perDefinition = true;
       else wanted.names.add(name);
-      places.set(key, { ...wanted, type: { ...wanted.type, apiVersion } });
+      scopes.set(key, { ...wanted, type: { ...wanted.type, apiVersion } });
     }
   }
-  return places;
+  return scopes;
 }
 
-async function listPlace(reader: Reader, wanted: Wanted): Promise<Listing<KubeObject>> {
+async function listScope(reader: Reader, wanted: Wanted): Promise<Listing<KubeObject>> {
   const { type, namespace, names, perDefinition } = wanted;
   const query = { type, namespace, anyVersion: true };
   const relevant = (object: KubeObject): KubeObject | undefined => {
@@ -100,7 +100,11 @@ async function listPlace(reader: Reader, wanted: Wanted): Promise<Listing<KubeOb
   return { ...namesakes, items: [...labelled.items, ...namesakes.items] };
 }
 
-async function placeFrom(reader: Reader, { type, namespace }: Wanted, listing: Listing<unknown>): Promise<Place> {
+async function scopeFrom(
+  reader: Reader,
+  { type, namespace }: Wanted,
+  listing: Listing<unknown>,
+): Promise<InventoryScope> {
   const where = { apiVersion: type.apiVersion, kind: type.kind, namespace };
   if (listing.state === "complete") return { ...where, state: "listed", resource: listing.resource };
   if (listing.state === "wrongScope") return { ...where, state: "void", cause: listing.message };

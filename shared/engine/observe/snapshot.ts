@@ -9,7 +9,7 @@ import type { Feature } from "../features/feature.ts";
 /** What an observation hands to the pure stages. */
 
 /** Something that could not be read, and the features that it could bear on. */
-export interface Doubt {
+export interface UnknownCause {
   features: readonly string[] | "all";
   message: string;
   /** Set if all that is in doubt is who asks, which a `Disabled` feature does not care about. */
@@ -17,7 +17,7 @@ export interface Doubt {
 }
 
 /** What one definition or object says, by feature. It holds no text of the definition's but short names. */
-export interface Verdict {
+export interface MatchResult {
   /** Where each feature's rules matched. */
   matches: [feature: string, at: string[]][];
   /** The names under `x-housekeeper.features`. */
@@ -28,27 +28,27 @@ export interface Verdict {
   problem?: string;
 }
 
-export interface Evidence {
+export interface SourceMatch {
   source: Subject;
   /** The ConfigMap key, or the configured source's field, that holds the definition. */
   key?: string;
   isDefinition: boolean;
-  verdict: Verdict;
+  result: MatchResult;
   /** The per-definition feature that made the source object. */
   madeBy?: string;
   /** Kept only for a definition that may get an instance of its own. */
   text?: string;
 }
 
-export type Place = ObjectType & { namespace: string } & (
+export type InventoryScope = ObjectType & { namespace: string } & (
     | { state: "listed"; resource: Resource }
     /** Confirmed to hold nothing, and nothing can be put there. */
     | { state: "void"; cause: string }
     | { state: "failed" }
   );
 
-export interface Live {
-  places: Map<string, Place>;
+export interface Inventory {
+  scopes: Map<string, InventoryScope>;
   /** By key: our objects, and any others that bear a declared object's name. */
   objects: Map<string, KubeObject>;
   /** By the key of a workload with `min` or `max`: its autoscaler, or why one cannot be ruled out. */
@@ -63,19 +63,19 @@ export interface Configuration {
   /** The metadata of the ConfigMaps that hold copies of adopted objects. */
   savedCopies: KubeObject[];
   /** Why nothing at all may be removed: the settings, the record or the features are not known. */
-  holdAll?: string;
+  pruneBlockedReason?: string;
   /** Why a FlagService's absence proves nothing; otherwise its CRD, if that is there to stay. */
   flagServices: { unknown?: string; crd?: KubeObject };
 }
 
-export interface Findings {
-  doubts: Doubt[];
+export interface ReadIssues {
+  unknownCauses: UnknownCause[];
   problems: Problem[];
   warnings: Warning[];
 }
 
-export interface World extends Configuration, Findings {
+export interface Snapshot extends Configuration, ReadIssues {
   now: number;
-  evidence: Evidence[];
-  live: Live;
+  sourceMatches: SourceMatch[];
+  inventory: Inventory;
 }

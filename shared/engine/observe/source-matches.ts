@@ -2,22 +2,22 @@ import { describeSubject, type Subject } from "../../api/report.ts";
 import type { Settings } from "../../api/settings.ts";
 import { kindRef, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import type { ObjectType } from "../../kubernetes/objects/resources.ts";
-import { isSilent, judgeObject, unreadable, type ObjectRule, type Rules } from "../../openapi/match.ts";
+import { evaluateObject, isSilent, unreadable, type ObjectRule, type Rules } from "../../openapi/match.ts";
 import { groupBy } from "../../util/json.ts";
 import { isOurs, ownerOf } from "../features/ownership.ts";
 import { failureOf, type Reader } from "./reader.ts";
-import type { Evidence, Findings, Verdict } from "./snapshot.ts";
-import { definitionSources, isExcluded, type DefinitionSource, type Held } from "./sources.ts";
+import type { MatchResult, ReadIssues, SourceMatch } from "./snapshot.ts";
+import { definitionSources, isExcluded, type DefinitionSource, type RawDefinition } from "./sources.ts";
 import type { TextKeeper } from "./text-keeper.ts";
 
 export interface Judges {
   rules: Rules;
-  judge: (text: string) => Verdict;
+  evaluate: (text: string) => MatchResult;
   keeper: TextKeeper;
 }
 
 /** A definition from a file, which no object holds. */
-export type BareDefinition = Held & { file: string };
+export type BareDefinition = RawDefinition & { file: string };
 
 /** One list, which serves every source and object rule on that kind. */
 interface Reading {
@@ -28,13 +28,13 @@ interface Reading {
 }
 
 /** Streams the definitions and the objects that rules name. Only their verdicts are kept. */
-export async function observeEvidence(
+export async function observeSourceMatches(
   reader: Reader,
   settings: Settings,
   judges: Judges,
   bare: readonly BareDefinition[],
-): Promise<Findings & { evidence: Evidence[] }> {
-  const findings: Findings = { doubts: [], problems: [], warnings: [] };
+): Promise<ReadIssues & { sourceMatches: SourceMatch[] }> {
+  const findings: ReadIssues = { unknownCauses: [], problems: [], warnings: [] };
   const readings = plannedReadings(settings, judges.rules);
   const results = await Promise.all(
     readings.map(async (reading) => {
@@ -51,19 +51,19 @@ export async function observeEvidence(
     const named = features === "all" ? "" : ` for the rules of ${[...new Set(features)].join(", ")}`;
     const message = `it could not be listed${named}: ${failure}`;
     findings.problems.push({ subject, reason: "ReadFailed", message });
-    findings.doubts.push({ features, message: `${describeSubject(subject)}: ${message}`, onlyDemand: true });
+    findings.unknownCauses.push({ features, message: `${describeSubject(subject)}: ${message}`, onlyDemand: true });
   }
 
   const all = [
     ...results.flatMap(({ listing }) => listing.items.flat()),
     ...bare.flatMap((held) => judged({ file: held.file }, held, judges)),
   ];
-  const evidence = all.filter((item) => {
+  const sourceMatches = all.filter((item) => {
     const excluded = item.isDefinition && "kind" in item.source && isExcluded(settings, item.source);
     noteFindings(item, excluded, findings);
     return !excluded;
   });
-  return { ...findings, evidence };
+  return { ...findings, sourceMatches };
 }
 
 function plannedReadings(settings: Settings, rules: Rules): Reading[] {
@@ -81,36 +81,36 @@ function typeOf({ apiVersion, kind }: ObjectType): ObjectType {
   return { apiVersion, kind };
 }
 
-function evidenceFrom(object: KubeObject, { sources, rules }: Reading, judges: Judges): Evidence[] | undefined {
+function evidenceFrom(object: KubeObject, { sources, rules }: Reading, judges: Judges): SourceMatch[] | undefined {
   if (object.metadata.deletionTimestamp) return undefined;
   const source = refOf(object);
-  const evidence = sources
+  const sourceMatches = sources
     .flatMap((from) => from.definitionsIn(object))
     .flatMap((held) => judged(source, held, judges));
-  const verdict = judgeObject(object, rules);
-  if (!isSilent(verdict)) evidence.push({ source, isDefinition: false, verdict });
-  if (evidence.length === 0) return undefined;
+  const result = evaluateObject(object, rules);
+  if (!isSilent(result)) sourceMatches.push({ source, isDefinition: false, result });
+  if (sourceMatches.length === 0) return undefined;
   const owner = isOurs(object) ? ownerOf(object) : undefined;
-  return owner?.instance ? evidence.map((item) => ({ ...item, madeBy: owner.feature })) : evidence;
+  return owner?.instance ? sourceMatches.map((item) => ({ ...item, madeBy: owner.feature })) : sourceMatches;
 }
 
-function judged(source: Subject, held: Held, { judge, keeper }: Judges): Evidence[] {
-  const verdict = "text" in held ? judge(held.text) : unreadable(held.problem);
-  const evidence: Evidence = { source, key: held.key, isDefinition: true, verdict };
-  if (isSilent(verdict) && !keeper.wantsEveryDefinition) return [];
-  return ["text" in held && keeper.wantsText(evidence) ? { ...evidence, text: held.text } : evidence];
+function judged(source: Subject, held: RawDefinition, { evaluate, keeper }: Judges): SourceMatch[] {
+  const result = "text" in held ? evaluate(held.text) : unreadable(held.problem);
+  const sourceMatches: SourceMatch = { source, key: held.key, isDefinition: true, result };
+  if (isSilent(result) && !keeper.wantsEveryDefinition) return [];
+  return ["text" in held && keeper.wantsText(sourceMatches) ? { ...sourceMatches, text: held.text } : sourceMatches];
 }
 
-function noteFindings({ source: subject, key, verdict }: Evidence, excluded: boolean, findings: Findings): void {
+function noteFindings({ source: subject, key, result }: SourceMatch, excluded: boolean, findings: ReadIssues): void {
   const within = key === undefined ? "" : `${key}: `;
   if (!excluded) {
-    const causes = verdict.problem === undefined ? verdict.undecided.map(([, cause]) => cause) : [verdict.problem];
+    const causes = result.problem === undefined ? result.undecided.map(([, cause]) => cause) : [result.problem];
     for (const cause of new Set(causes)) {
       findings.problems.push({ subject, reason: "UnreadableDefinition", message: within + cause });
     }
     return;
   }
-  const asked = [...verdict.matches.map(([feature]) => feature), ...verdict.requested];
+  const asked = [...result.matches.map(([feature]) => feature), ...result.requested];
   if (asked.length === 0) return;
   const message = `${within}it is readable and asks for ${[...new Set(asked)].join(", ")}, but is in excludedSources`;
   findings.warnings.push({ subject, reason: "ExcludedSource", message });

@@ -7,12 +7,12 @@ import { parseFieldPath } from "../../util/field-path.ts";
 import { asObject, getIn, isObject } from "../../util/json.ts";
 
 /** A definition's text as an object holds it, or why there is none. */
-export type Held = { key?: string } & ({ text: string } | { problem: string });
+export type RawDefinition = { key?: string } & ({ text: string } | { problem: string });
 
 export interface DefinitionSource {
   type: ObjectType | Resource;
   labels?: Record<string, string>;
-  definitionsIn(object: KubeObject): Held[];
+  definitionsIn(object: KubeObject): RawDefinition[];
 }
 
 export const KUSK_APIS: Resource = {
@@ -41,7 +41,7 @@ export function isExcluded({ excludedSources }: Settings, source: ObjectRef): bo
   );
 }
 
-function inField(object: KubeObject, { path, optional }: Pick<Source, "path" | "optional">): Held[] {
+function inField(object: KubeObject, { path, optional }: Pick<Source, "path" | "optional">): RawDefinition[] {
   const value = getIn(object, parseFieldPath(path) ?? []) ?? undefined;
   if (typeof value === "string") return [{ text: value }];
   if (isObject(value)) return [{ text: JSON.stringify(value) }];
@@ -49,7 +49,7 @@ function inField(object: KubeObject, { path, optional }: Pick<Source, "path" | "
   return [{ problem: `${path} is neither text nor a mapping` }];
 }
 
-function inConfigMap(object: KubeObject): Held[] {
+function inConfigMap(object: KubeObject): RawDefinition[] {
   const entries = [
     ...Object.entries(asObject(object.data)).map(([key, value]) => ({ key, value, binary: false })),
     ...Object.entries(asObject(object.binaryData)).map(([key, value]) => ({ key, value, binary: true })),

@@ -1,7 +1,7 @@
 import { DEFAULT_MAX_INSTANCES } from "../../api/feature-service.ts";
 import type { Feature } from "../features/feature.ts";
 import { instanceName } from "../features/instance-name.ts";
-import type { Evidence } from "./snapshot.ts";
+import type { SourceMatch } from "./snapshot.ts";
 
 /** Decides which definitions' texts are worth their memory: those that have an instance, or may get one. */
 export class TextKeeper {
@@ -17,16 +17,17 @@ export class TextKeeper {
     this.wantsEveryDefinition = perDefinition.some(({ spec }) => spec.mode === "Enabled");
   }
 
-  wantsText(evidence: Evidence): boolean {
+  wantsText(sourceMatch: SourceMatch): boolean {
     return (
-      this.#features.filter((feature) => asksFor(evidence, feature) && this.#hasRoom(feature, evidence)).length > 0
+      this.#features.filter((feature) => asksFor(sourceMatch, feature) && this.#hasRoom(feature, sourceMatch)).length >
+      0
     );
   }
 
-  #hasRoom({ id, spec }: Feature, evidence: Evidence): boolean {
-    const name = instanceName(id, evidence);
+  #hasRoom({ id, spec }: Feature, sourceMatch: SourceMatch): boolean {
+    const name = instanceName(id, sourceMatch);
     if (this.#running.get(id)?.has(name)) return true;
-    const queue = `${id}\0${"kind" in evidence.source ? evidence.source.kind : ""}`;
+    const queue = `${id}\0${"kind" in sourceMatch.source ? sourceMatch.source.kind : ""}`;
     const names = this.#newcomers.get(queue) ?? new Set();
     this.#newcomers.set(queue, names);
     if (names.size < (spec.maxInstances ?? DEFAULT_MAX_INSTANCES)) names.add(name);
@@ -34,9 +35,7 @@ export class TextKeeper {
   }
 }
 
-function asksFor({ verdict }: Evidence, { id, spec }: Feature): boolean {
-  if (verdict.problem !== undefined) return false;
-  return (
-    spec.mode === "Enabled" || verdict.requested.includes(id) || verdict.matches.some(([feature]) => feature === id)
-  );
+function asksFor({ result }: SourceMatch, { id, spec }: Feature): boolean {
+  if (result.problem !== undefined) return false;
+  return spec.mode === "Enabled" || result.requested.includes(id) || result.matches.some(([feature]) => feature === id);
 }

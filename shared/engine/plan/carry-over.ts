@@ -1,5 +1,5 @@
 import { ANNOTATION } from "../../api/names.ts";
-import { withMarks, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { withMetadata, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { replicasOf } from "../../kubernetes/objects/workloads.ts";
 import { parseFieldPath } from "../../util/field-path.ts";
 import { getIn, withValue } from "../../util/json.ts";
@@ -7,7 +7,7 @@ import type { Desired } from "../render/instance.ts";
 
 /** The parts of an apply that depend on the live object: the replica count, and the cue to roll the pods. */
 
-export const ROLL_CUE = ["spec", "template", "metadata", "annotations", ANNOTATION.configHash];
+export const CONFIG_HASH_PATH = ["spec", "template", "metadata", "annotations", ANNOTATION.configHash];
 
 export function clamp(count: number, { min = 0, max = Infinity }: { min?: number; max?: number }): number {
   return Math.min(max, Math.max(min, count));
@@ -24,13 +24,13 @@ export function manifestToUpdate(desired: Desired, live: KubeObject, clampedTo?:
   const formerPath = live.metadata.annotations?.[ANNOTATION.replicasPath];
   if (!path && formerPath) {
     path = parseFieldPath(formerPath);
-    manifest = withMarks(manifest, { annotations: { [ANNOTATION.replicasPath]: formerPath } });
+    manifest = withMetadata(manifest, { annotations: { [ANNOTATION.replicasPath]: formerPath } });
   }
   if (path) manifest = withValue(manifest, path, clampedTo ?? replicasOf(live, path) ?? getIn(manifest, path));
 
   // The pod template is touched only once the configuration changes, so that adoption restarts nothing.
   const [wanted, running] = [manifest, live].map(({ metadata }) => metadata.annotations?.[ANNOTATION.configHash]);
   const changed = wanted !== undefined && running !== undefined && wanted !== running;
-  const cue = changed ? wanted : getIn(live, ROLL_CUE);
-  return cue === undefined ? manifest : withValue(manifest, ROLL_CUE, cue);
+  const cue = changed ? wanted : getIn(live, CONFIG_HASH_PATH);
+  return cue === undefined ? manifest : withValue(manifest, CONFIG_HASH_PATH, cue);
 }

@@ -5,72 +5,72 @@ import { isRbac } from "../../kubernetes/objects/resources.ts";
 import { resolveDemand, type Demands } from "../demand/resolve.ts";
 import { demandWarnings } from "../demand/warnings.ts";
 import { noticeOf, type Feature } from "../features/feature.ts";
-import { doubleClaims, type DoubleClaim } from "../features/parse.ts";
-import type { Doubt, World } from "../observe/snapshot.ts";
+import { ownershipConflicts, type OwnershipConflict } from "../features/parse.ts";
+import type { Snapshot, UnknownCause } from "../observe/snapshot.ts";
 import type { Instance } from "../render/instance.ts";
 import { renderInstances } from "../render/instances.ts";
 import { planPass, type Plan } from "./plan.ts";
 import type { PlanOptions } from "./step.ts";
 
 export interface Decision extends Plan {
-  world: World;
+  snapshot: Snapshot;
   demands: Demands;
   instances: Instance[];
   warnings: Warning[];
 }
 
 /** The pure middle of a pass: demand, render, plan. */
-export function decide(world: World, options: PlanOptions): Decision {
-  const { features, evidence, holdAll } = world;
-  const claims = doubleClaims(features);
-  const doubts: Doubt[] = [
-    ...(holdAll ? [{ features: "all" as const, message: holdAll }] : []),
-    ...world.doubts,
-    ...claims,
+export function decide(snapshot: Snapshot, options: PlanOptions): Decision {
+  const { features, sourceMatches, pruneBlockedReason } = snapshot;
+  const conflicts = ownershipConflicts(features);
+  const unknownCauses: UnknownCause[] = [
+    ...(pruneBlockedReason ? [{ features: "all" as const, message: pruneBlockedReason }] : []),
+    ...snapshot.unknownCauses,
+    ...conflicts,
   ];
-  const demands = resolveDemand(features, evidence, doubts);
-  const rendered = renderInstances(world, demands);
+  const demands = resolveDemand(features, sourceMatches, unknownCauses);
+  const rendered = renderInstances(snapshot, demands);
   const disputes = {
-    contested: new Map(claims.map(({ key, message }) => [key, message])),
+    contested: new Map(conflicts.map(({ key, message }) => [key, message])),
     mentioned: new Map(
       features.flatMap(({ id, mentions }) =>
         (mentions?.objects ?? []).map((key) => [key, `the invalid feature ${id} names it`]),
       ),
     ),
   };
-  const plan = planPass(rendered.instances, world, disputes, options);
+  const plan = planPass(rendered.instances, snapshot, disputes, options);
   return {
     ...plan,
-    world,
+    snapshot,
     demands,
     instances: rendered.instances,
     problems: [
-      ...world.problems,
-      ...features.flatMap((feature) => featureProblems(feature, claims)),
+      ...snapshot.problems,
+      ...features.flatMap((feature) => featureProblems(feature, conflicts)),
       ...rendered.problems,
       ...plan.problems,
     ],
     warnings: [
-      ...world.warnings,
+      ...snapshot.warnings,
       // With part of the features unknown, every name might be a slip.
-      ...(holdAll ? [] : demandWarnings(features, evidence)),
+      ...(pruneBlockedReason ? [] : demandWarnings(features, sourceMatches)),
       ...rendered.warnings,
-      ...features.flatMap((feature) => rbacWarnings(feature, world)),
+      ...features.flatMap((feature) => rbacWarnings(feature, snapshot)),
     ],
   };
 }
 
-function featureProblems(feature: Feature, claims: DoubleClaim[]): Problem[] {
+function featureProblems(feature: Feature, conflicts: OwnershipConflict[]): Problem[] {
   return [
     ...(feature.fault ? [noticeOf(feature, feature.fault.reason, feature.fault.message)] : []),
     ...feature.unmatched.map((message) => noticeOf(feature, "UnmatchedOverride" as const, message)),
-    ...claims
-      .filter((claim) => claim.features.includes(feature.id))
+    ...conflicts
+      .filter((conflict) => conflict.features.includes(feature.id))
       .map(({ message }) => noticeOf(feature, "ClaimedTwice" as const, message)),
   ];
 }
 
-function rbacWarnings(feature: Feature, { installation }: World): Warning[] {
+function rbacWarnings(feature: Feature, { installation }: Snapshot): Warning[] {
   return feature.templates
     .filter(({ manifest }) => installation && isRbac(manifest) && !installation.rbac.includes(keyOf(manifest)))
     .map(({ manifest }) =>

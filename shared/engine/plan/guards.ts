@@ -2,7 +2,7 @@ import type { ChangeReason } from "../../api/report.ts";
 import { describeObject, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { reliesOn } from "../../kubernetes/objects/workloads.ts";
 import type { Instance } from "../render/instance.ts";
-import { keepMarkOn, whyProtected } from "./keep.ts";
+import { keepDirectiveOn, whyProtected } from "./keep.ts";
 
 /** One of our objects that nothing is known to need. */
 export interface Candidate {
@@ -12,7 +12,7 @@ export interface Candidate {
   /** Its instance is needed, but no longer declares it. */
   dropped: boolean;
   /** Why this object may not be judged, apart from its instance's demand. */
-  doubt?: string;
+  unknownBecause?: string;
   /** The objects of its instance, ours or not. */
   siblings: readonly KubeObject[];
 }
@@ -29,20 +29,20 @@ const protectedKind: Guard = ({ object }) => {
   return message ? { reason: "Protected", message } : undefined;
 };
 
-const keepMark: Guard = ({ object }) => {
-  const mark = keepMarkOn(object);
+const keepDirective: Guard = ({ object }) => {
+  const mark = keepDirectiveOn(object);
   return mark ? { reason: "Kept", message: `it is marked ${mark}` } : undefined;
 };
 
 const servesKept: Guard = ({ object, siblings, dropped }) => {
-  const kept = !dropped && siblings.find((sibling) => reliesOn(sibling, object) && keepMarkOn(sibling));
+  const kept = !dropped && siblings.find((sibling) => reliesOn(sibling, object) && keepDirectiveOn(sibling));
   return kept ? { reason: "Kept", message: `the kept ${describeObject(kept)} relies on it` } : undefined;
 };
 
 const suspended: Guard = ({ instance }) => (instance.suspended ? { reason: "Suspended" } : undefined);
 
-const unknown: Guard = ({ instance, doubt }) => {
-  const message = instance.demand === "Unknown" ? (instance.unknownBecause ?? "") : (doubt ?? instance.faulty);
+const unknown: Guard = ({ instance, unknownBecause }) => {
+  const message = instance.demand === "Unknown" ? (instance.unknownBecause ?? "") : (unknownBecause ?? instance.faulty);
   return message === undefined ? undefined : { reason: "Unknown", message };
 };
 
@@ -52,7 +52,7 @@ const orphaned: Guard = ({ instance }, manual) =>
     : undefined;
 
 /** Each guard names one reason to keep an object unmarked. Removal needs every one of them to pass. */
-const GUARDS = [protectedKind, keepMark, servesKept, suspended, unknown, orphaned];
+const GUARDS = [protectedKind, keepDirective, servesKept, suspended, unknown, orphaned];
 
 export function firstHold(candidate: Candidate, manual: boolean): Hold | undefined {
   return GUARDS.map((guard) => guard(candidate, manual)).find((hold) => hold !== undefined);

@@ -1,5 +1,5 @@
 import { ANNOTATION } from "../../api/names.ts";
-import { placeKeyOf } from "../../api/record.ts";
+import { scopeKeyOf } from "../../api/record.ts";
 import type { ChangeReason, Problem, ProblemReason } from "../../api/report.ts";
 import { hasDrifted } from "../../kubernetes/apply/drift.ts";
 import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
@@ -7,7 +7,7 @@ import { isRbac } from "../../kubernetes/objects/resources.ts";
 import { replicasOf } from "../../kubernetes/objects/workloads.ts";
 import { isFlagServiceId } from "../features/feature.ts";
 import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
-import type { World } from "../observe/snapshot.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
 import type { Desired, Instance } from "../render/instance.ts";
 import { clamp, manifestToCreate, manifestToUpdate } from "./carry-over.ts";
 import { changeOf, type Step } from "./step.ts";
@@ -18,7 +18,7 @@ const FIRST = ["Namespace", "CustomResourceDefinition"];
 /** Plans what a needed instance lacks, and points out the namesakes of any instance that are not ours. */
 export function planInstall(
   instance: Instance,
-  world: World,
+  snapshot: Snapshot,
   contested: ReadonlyMap<string, string>,
 ): { steps: Step[]; problems: Problem[] } {
   const problems: Problem[] = [];
@@ -26,7 +26,7 @@ export function planInstall(
     void problems.push({ subject: refOf(manifest), reason, message, feature: instance.feature });
 
   const plan = (desired: Desired): Step | undefined => {
-    const live = world.live.objects.get(desired.key);
+    const live = snapshot.inventory.objects.get(desired.key);
     const skip = (reason: ChangeReason, message?: string): Step => ({
       instance,
       change: changeOf(instance, desired.manifest, "skip", reason, { message }),
@@ -34,18 +34,18 @@ export function planInstall(
     if (live && !isOurs(live)) return { instance, live, change: notOurs(instance, live) };
     if (instance.demand !== "Needed") return undefined;
 
-    const place = world.live.places.get(placeKeyOf(desired.manifest));
+    const scope = snapshot.inventory.scopes.get(scopeKeyOf(desired.manifest));
     const obstacle = instance.faulty ?? contested.get(desired.key);
     if (obstacle) return skip("Blocked", obstacle);
-    if (place?.state === "void") {
-      report(desired, "CannotCreate", `it cannot be created: ${place.cause}`);
-      return skip("Blocked", place.cause);
+    if (scope?.state === "void") {
+      report(desired, "CannotCreate", `it cannot be created: ${scope.cause}`);
+      return skip("Blocked", scope.cause);
     }
     if (!live) {
-      if (place?.state !== "listed") return skip("Unknown", "it is not known whether it exists");
+      if (scope?.state !== "listed") return skip("Unknown", "it is not known whether it exists");
       if (instance.suspended) return skip("Suspended");
       if (instance.blocked) return skip("Blocked", instance.blocked);
-      if (world.stored.fault?.kind === "unusable") return skip("Blocked", "it could not be recorded");
+      if (snapshot.stored.fault?.kind === "unusable") return skip("Blocked", "it could not be recorded");
       const manifest = manifestToCreate(desired);
       return { instance, manifest, change: changeOf(instance, manifest, "create", "Needed") };
     }
@@ -54,7 +54,7 @@ export function planInstall(
     }
 
     let clampedTo = countToClampTo(desired, live);
-    const autoscaler = world.live.autoscalers.get(desired.key);
+    const autoscaler = snapshot.inventory.autoscalers.get(desired.key);
     if (clampedTo !== undefined && autoscaler) {
       const count = replicasOf(live, desired.replicas?.path);
       report(desired, "AutoscalerClash", `its ${count} replicas are outside min and max, and stay so: ${autoscaler}`);

@@ -11,7 +11,7 @@ const NEVER_REMOVED = new Set([
 ]);
 
 /** By the lower-cased key of a label or annotation: whether its value asks us to keep the object. */
-const KEEP_MARKS = new Map<string, (value: string) => boolean>([
+const KEEP_DIRECTIVES = new Map<string, (value: string) => boolean>([
   [LABEL.keep, (value) => value !== "false"],
   ["helm.sh/resource-policy", (value) => /^\s*keep\s*$/i.test(value)],
   ["argocd.argoproj.io/sync-options", (value) => /\b(prune|delete)\s*=\s*(false|confirm)\b/i.test(value)],
@@ -20,9 +20,9 @@ const KEEP_MARKS = new Map<string, (value: string) => boolean>([
 ]);
 
 /** The label or annotation that protects an object. */
-export function keepMarkOn({ metadata: { labels = {}, annotations = {} } }: KubeObject): string | undefined {
-  const marks = [...Object.entries(labels), ...Object.entries(annotations)];
-  return marks.find(([key, value]) => KEEP_MARKS.get(key.toLowerCase())?.(value))?.[0];
+export function keepDirectiveOn({ metadata: { labels = {}, annotations = {} } }: KubeObject): string | undefined {
+  const labelsAndAnnotations = [...Object.entries(labels), ...Object.entries(annotations)];
+  return labelsAndAnnotations.find(([key, value]) => KEEP_DIRECTIVES.get(key.toLowerCase())?.(value))?.[0];
 }
 
 /** The kinds that no pass removes, and that therefore never hold a dependency. */

@@ -2,7 +2,7 @@ import type { Mark } from "../../api/record.ts";
 import type { Action, ChangeReason } from "../../api/report.ts";
 import { formatDuration } from "../../util/duration.ts";
 import { groupBy, own } from "../../util/json.ts";
-import type { World } from "../observe/snapshot.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
 import { firstHold, type Candidate } from "./guards.ts";
 import { changeOf, type PlanOptions, type Step } from "./step.ts";
 
@@ -16,7 +16,7 @@ export interface Marked {
 export function planMarks(
   candidates: readonly Candidate[],
   incomplete: ReadonlySet<string>,
-  world: World,
+  snapshot: Snapshot,
   { cleanup }: PlanOptions,
 ): Marked {
   const steps: Step[] = [];
@@ -26,7 +26,7 @@ export function planMarks(
     steps.push({ instance, live: object, change: changeOf(instance, object, action, reason, details) });
   };
   const storedMark = ({ key, object, instance }: Candidate): Mark | undefined => {
-    const mark = own(world.stored.record.marks, key);
+    const mark = own(snapshot.stored.record.marks, key);
     return mark && mark.uid === object.metadata.uid && mark.instance === instance.id ? mark : undefined;
   };
 
@@ -47,7 +47,7 @@ export function planMarks(
     } else if (cleanup?.features?.length && !cleanup.features.includes(instance.feature)) {
       if (stored) marks[key] = stored;
     } else {
-      const since = new Date(world.now).toISOString();
+      const since = new Date(snapshot.now).toISOString();
       const mark = stored ?? { uid: object.metadata.uid ?? "", instance: instance.id, since };
       marks[key] = mark;
       waiting.push({ ...candidate, mark });
@@ -61,7 +61,7 @@ export function planMarks(
       const { instance, dropped } = candidate;
       const reason = dropped ? "Dropped" : instance.unusedReason;
       const gracePeriodMs = dropped ? instance.dropGracePeriodMs : instance.gracePeriodMs;
-      if (cleanup?.skipGracePeriod || gracePeriodMs === 0 || world.now >= since + gracePeriodMs) {
+      if (cleanup?.skipGracePeriod || gracePeriodMs === 0 || snapshot.now >= since + gracePeriodMs) {
         add(candidate, "delete", reason);
         continue;
       }

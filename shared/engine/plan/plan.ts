@@ -3,12 +3,12 @@ import type { Problem } from "../../api/report.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import { groupBy, own, sameJson, sortedBy } from "../../util/json.ts";
 import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
-import type { World } from "../observe/snapshot.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
 import type { Instance } from "../render/instance.ts";
 import type { Candidate } from "./guards.ts";
 import { planInstall } from "./installs.ts";
 import { planMarks } from "./marks.ts";
-import { planPlaces } from "./scopes.ts";
+import { planScopes } from "./scopes.ts";
 import { changeOf, isPlanned, type PlanOptions, type Step } from "./step.ts";
 import { limitSweep } from "./sweep.ts";
 
@@ -34,10 +34,15 @@ interface Holding {
   declared: boolean;
 }
 
-export function planPass(instances: readonly Instance[], world: World, disputes: Disputes, options: PlanOptions): Plan {
-  const installs = instances.map((instance) => planInstall(instance, world, disputes.contested));
+export function planPass(
+  instances: readonly Instance[],
+  snapshot: Snapshot,
+  disputes: Disputes,
+  options: PlanOptions,
+): Plan {
+  const installs = instances.map((instance) => planInstall(instance, snapshot, disputes.contested));
   const installSteps = installs.flatMap(({ steps }) => steps);
-  const holdings = holdingsOf(instances, world);
+  const holdings = holdingsOf(instances, snapshot);
   const present = new Map(
     [...groupBy(holdings, ({ instance }) => instance)].map(([instance, group]) => [
       instance,
@@ -51,18 +56,18 @@ export function planPass(instances: readonly Instance[], world: World, disputes:
   const candidates = ours
     .filter((holding) => !isNeeded(holding))
     .map(({ key, object, instance }): Candidate => {
-      const doubt = world.holdAll ?? disputes.contested.get(key) ?? disputes.mentioned.get(key);
+      const unknownBecause = snapshot.pruneBlockedReason ?? disputes.contested.get(key) ?? disputes.mentioned.get(key);
       return {
         key,
         object,
         instance,
         dropped: instance.demand === "Needed",
-        doubt,
+        unknownBecause,
         siblings: present.get(instance) ?? [],
       };
     });
   const reprieves = ours
-    .filter((holding) => isNeeded(holding) && own(world.stored.record.marks, holding.key))
+    .filter((holding) => isNeeded(holding) && own(snapshot.stored.record.marks, holding.key))
     .map(({ instance, object }): Step => ({
       instance,
       live: object,
@@ -71,17 +76,17 @@ export function planPass(instances: readonly Instance[], world: World, disputes:
 
   const looksAhead = options.dryRun === true && !options.cleanup;
   const lacking = installSteps.filter((step) => step.change.action !== "keep" && !(looksAhead && step.manifest));
-  const marked = planMarks(candidates, new Set(lacking.map(({ instance }) => instance.id)), world, options);
-  const swept = limitSweep(marked.steps, present, world.settings.maxRemovals, options);
+  const marked = planMarks(candidates, new Set(lacking.map(({ instance }) => instance.id)), snapshot, options);
+  const swept = limitSweep(marked.steps, present, snapshot.settings.maxRemovals, options);
 
   const steps = [...reprieves, ...installSteps, ...swept.steps];
   const creates = installSteps.filter((step) => isPlanned(step, "create"));
-  const places = planPlaces(world, [
+  const places = planScopes(snapshot, [
     ...ours.map(({ object, instance }) => ({ object, feature: instance.feature })),
     ...creates.flatMap(({ manifest, instance }) => (manifest ? { object: manifest, feature: instance.feature } : [])),
   ]);
   const record: PassRecord = { version: RECORD_VERSION, places, marks: marked.marks };
-  const { record: stored, fault } = world.stored;
+  const { record: stored, fault } = snapshot.stored;
   const recordStands = fault ? fault.kind === "unusable" : sameJson(record, stored);
   return {
     steps: sortedBy(steps, ({ instance }) => instance.id),
@@ -95,16 +100,16 @@ export function planPass(instances: readonly Instance[], world: World, disputes:
  * Gives each live object to the instance that declares it, else to the one that it is marked with.
  * Within an instance, the last declared comes first, which is the order of removal.
  */
-function holdingsOf(instances: readonly Instance[], { live }: World): Holding[] {
+function holdingsOf(instances: readonly Instance[], { inventory }: Snapshot): Holding[] {
   const declared = instances.flatMap((instance) =>
     instance.desired.toReversed().flatMap(({ key }) => {
-      const object = live.objects.get(key);
+      const object = inventory.objects.get(key);
       return object ? { key, object, instance, declared: true } : [];
     }),
   );
   const keys = new Set(declared.map(({ key }) => key));
   const byId = new Map(instances.map((instance) => [instance.id, instance]));
-  const undeclared = sortedBy(live.objects, ([key]) => key).flatMap(([key, object]) => {
+  const undeclared = sortedBy(inventory.objects, ([key]) => key).flatMap(([key, object]) => {
     const instance = !keys.has(key) && isOurs(object) && byId.get(instanceId(ownerOf(object)));
     return instance ? { key, object, instance, declared: false } : [];
   });

@@ -1,27 +1,27 @@
-import { placeKey, placeKeyOf, type RecordedPlace } from "../../api/record.ts";
+import { scopeKey, scopeKeyOf, type RecordedScope } from "../../api/record.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import { groupBy, sortedBy } from "../../util/json.ts";
-import type { World } from "../observe/snapshot.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
 
 /**
  * Rule 8: forget nothing. `residents` are our objects, those that exist and those about to be created.
  * A place leaves the record only once it has been seen to hold none of them.
  */
-export function planPlaces(
-  world: World,
+export function planScopes(
+  snapshot: Snapshot,
   residents: readonly { object: KubeObject; feature: string }[],
-): RecordedPlace[] {
-  const places = new Map<string, RecordedPlace>();
-  for (const recorded of world.stored.record.places) {
-    const key = placeKey(recorded, recorded.namespace);
-    if ((world.live.places.get(key)?.state ?? "failed") === "failed") places.set(key, recorded);
+): RecordedScope[] {
+  const scopes = new Map<string, RecordedScope>();
+  for (const recorded of snapshot.stored.record.places) {
+    const key = scopeKey(recorded, recorded.namespace);
+    if ((snapshot.inventory.scopes.get(key)?.state ?? "failed") === "failed") scopes.set(key, recorded);
   }
-  for (const [key, group] of groupBy(residents, ({ object }) => placeKeyOf(object))) {
-    const place = world.live.places.get(key);
-    if (place?.state !== "listed") continue;
-    const { apiVersion, kind, plural } = place.resource;
+  for (const [key, group] of groupBy(residents, ({ object }) => scopeKeyOf(object))) {
+    const scope = snapshot.inventory.scopes.get(key);
+    if (scope?.state !== "listed") continue;
+    const { apiVersion, kind, plural } = scope.resource;
     const features = [...new Set(group.map(({ feature }) => feature))].toSorted();
-    places.set(key, { apiVersion, kind, plural, namespace: place.namespace, features });
+    scopes.set(key, { apiVersion, kind, plural, namespace: scope.namespace, features });
   }
-  return sortedBy(places, ([key]) => key).map(([, place]) => place);
+  return sortedBy(scopes, ([key]) => key).map(([, scope]) => scope);
 }

@@ -39,7 +39,7 @@ export function limitSweep(
 
   const tooMany = !cleanup && removable.size > maxRemovals;
   const alarm = `${removable.size} instances are due for removal, and maxRemovals is ${maxRemovals}; \`housekeeper cleanup\` decides`;
-  const judge = (step: Step): Step => {
+  const evaluate = (step: Step): Step => {
     const others = dependents.get(step.instance) ?? [];
     if (tooMany && removable.has(step.instance)) return hold(step, "TooManyRemovals");
     if (others.length === 0 || (dryRun && removable.has(step.instance))) return step;
@@ -47,7 +47,7 @@ export function limitSweep(
     return hold(step, "DependentsRemain", `it is a dependency of ${names}, of which objects remain`);
   };
   return {
-    steps: steps.map((step) => (isPlanned(step, "delete") ? judge(step) : step)),
+    steps: steps.map((step) => (isPlanned(step, "delete") ? evaluate(step) : step)),
     problems: tooMany
       ? [{ subject: ownRef("ConfigMap", SETTINGS_NAME), reason: "TooManyRemovals", message: alarm }]
       : [],

@@ -1,5 +1,5 @@
 import { ANNOTATION, LABEL } from "../../api/names.ts";
-import { groupKindOf, keyOf, withMarks, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { groupKindOf, keyOf, withMetadata, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { configMapsUsedBy, replicasOf, replicasPathOf, rollsOut } from "../../kubernetes/objects/workloads.ts";
 import { digest, withValue } from "../../util/json.ts";
 import { isFlagServiceId, type Feature, type Template } from "../features/feature.ts";
@@ -21,7 +21,7 @@ export function desiredObjects(templates: readonly Template[], owner: Owner, vis
     const marked = mark(path ? withValue(template, path, undefined) : template, owner, configMaps);
     return {
       key: keyOf(marked),
-      manifest: withMarks(marked, { annotations: { [ANNOTATION.manifestHash]: digest(marked) } }),
+      manifest: withMetadata(marked, { annotations: { [ANNOTATION.manifestHash]: digest(marked) } }),
       replicas: path && { path, min, max, initial: initial ?? replicasOf(template) ?? 1 },
     };
   });
@@ -42,5 +42,5 @@ function mark(manifest: KubeObject, { feature, instance, dependsOn }: Owner, con
     .map(({ metadata, data, binaryData }) => [metadata.name, { data, binaryData }]);
   if (configuration.length > 0) annotations[ANNOTATION.configHash] = digest(Object.fromEntries(configuration));
 
-  return withMarks(manifest, { labels, annotations });
+  return withMetadata(manifest, { labels, annotations });
 }

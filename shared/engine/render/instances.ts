@@ -7,7 +7,7 @@ import type { Demands, FeatureDemand } from "../demand/resolve.ts";
 import { allDependencies, dependencyGraph } from "../features/dependencies.ts";
 import { isFlagServiceId, noticeOf, type Feature } from "../features/feature.ts";
 import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
-import type { World } from "../observe/snapshot.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
 import { desiredObjects } from "./desired.ts";
 import type { Instance } from "./instance.ts";
 import { ownerlessInstance } from "./ownerless.ts";
@@ -25,17 +25,17 @@ export function runningInstances(objects: Iterable<KubeObject>): Map<string, Set
   return new Map([...owners].map(([id, group]) => [id, new Set(group.flatMap(({ instance }) => instance ?? []))]));
 }
 
-export function renderInstances(world: World, demands: Demands): Rendered {
+export function renderInstances(snapshot: Snapshot, demands: Demands): Rendered {
   const rendered: Rendered = { instances: [], problems: [], warnings: [] };
-  const graph = dependencyGraph(world.features);
-  const byId = new Map(world.features.map((feature) => [feature.id, feature]));
-  const running = runningInstances(world.live.objects.values());
+  const graph = dependencyGraph(snapshot.features);
+  const byId = new Map(snapshot.features.map((feature) => [feature.id, feature]));
+  const running = runningInstances(snapshot.inventory.objects.values());
 
-  for (const feature of world.features) {
+  for (const feature of snapshot.features) {
     const demand = demands.get(feature.id);
     if (!demand) continue;
     const dependsOn = allDependencies(graph, feature.id);
-    const main = mainInstance(world, feature, demand, dependsOn);
+    const main = mainInstance(snapshot, feature, demand, dependsOn);
     main.blocked = checkDependencies(feature, main, byId, rendered);
     rendered.instances.push(main);
 
@@ -48,18 +48,18 @@ export function renderInstances(world: World, demands: Demands): Rendered {
   }
 
   const declared = new Set(rendered.instances.flatMap(({ desired }) => desired.map(({ key }) => key)));
-  const ownerless = [...world.live.objects]
+  const ownerless = [...snapshot.inventory.objects]
     .filter(([key, object]) => isOurs(object) && !declared.has(key) && !byId.has(ownerOf(object).feature))
     .map(([, object]) => object);
   for (const [first, ...rest] of groupBy(ownerless, (object) => instanceId(ownerOf(object))).values()) {
-    if (first) rendered.instances.push(ownerlessInstance([first, ...rest], world));
+    if (first) rendered.instances.push(ownerlessInstance([first, ...rest], snapshot));
   }
   return { ...rendered, instances: sortedBy(rendered.instances, ({ id }) => id) };
 }
 
-function mainInstance(world: World, feature: Feature, demand: FeatureDemand, dependsOn: string[]): Instance {
+function mainInstance(snapshot: Snapshot, feature: Feature, demand: FeatureDemand, dependsOn: string[]): Instance {
   const { id, spec, templates, fault } = feature;
-  const gracePeriodMs = parseDuration(spec.gracePeriod ?? world.settings.gracePeriod) ?? Infinity;
+  const gracePeriodMs = parseDuration(spec.gracePeriod ?? snapshot.settings.gracePeriod) ?? Infinity;
   const own = templates.filter((template) => !isPerInstance(template));
   return {
     id,
@@ -73,7 +73,7 @@ function mainInstance(world: World, feature: Feature, demand: FeatureDemand, dep
     dependsOn,
     featureNeeded: demand.demand === "Needed",
     desired: desiredObjects(own, { feature, dependsOn }),
-    suspended: world.settings.suspend || spec.suspend === true,
+    suspended: snapshot.settings.suspend || spec.suspend === true,
     faulty: fault?.message,
   };
 }

@@ -13,7 +13,7 @@ export function ownerlessInstance(
   const owner = ownerOf(objects[0]);
   const { unknown, crd } = configuration.flagServices;
   const isFlagService = isFlagServiceId(owner.feature);
-  const unknownBecause = configuration.holdAll ?? (isFlagService ? unknown : undefined);
+  const unknownBecause = configuration.pruneBlockedReason ?? (isFlagService ? unknown : undefined);
   const deleted = isFlagService && crd !== undefined && objects.every((object) => wasMadeUnder(crd, object));
   const dependsOn = objects.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.dependsOn]?.split(",") ?? []);
   return {

@@ -23,23 +23,23 @@ export function perDefinitionInstances(
   shared: Instance,
   running: ReadonlySet<string>,
 ): { instances: Instance[]; problems: Problem[] } {
-  const asking = new Map(demand.definitions.map((item) => [instanceName(feature.id, item.evidence), item]));
+  const asking = new Map(demand.definitions.map((item) => [instanceName(feature.id, item.sourceMatch), item]));
   const cap = feature.spec.maxInstances ?? DEFAULT_MAX_INSTANCES;
   const newcomers = [...asking].filter(([name, item]) => item.demand === "Needed" && !running.has(name));
   const admitted = newcomers
-    .filter(([, { evidence }]) => evidence.text !== undefined)
+    .filter(([, { sourceMatch }]) => sourceMatch.text !== undefined)
     .slice(0, Math.max(0, cap - running.size))
     .map(([name]) => name);
 
   const instances = [...running, ...admitted].toSorted().map((name): Instance => {
     const item = asking.get(name);
     const needed = item?.demand === "Needed";
-    const unknownBecause = needed ? undefined : (item?.unknownBecause ?? demand.heldWhole);
+    const unknownBecause = needed ? undefined : (item?.unknownBecause ?? demand.allUnknownBecause);
     return {
       ...shared,
       id: `${feature.id}/${name}`,
       name,
-      source: item?.evidence.source,
+      source: item?.sourceMatch.source,
       demand: needed ? "Needed" : unknownBecause ? "Unknown" : "Unused",
       unknownBecause,
       dependsOn: [...shared.dependsOn, feature.id],
@@ -49,7 +49,7 @@ export function perDefinitionInstances(
 
   const refused = newcomers.filter(([name]) => !admitted.includes(name));
   if (refused.length === 0) return { instances, problems: [] };
-  const named = refused.slice(0, NEWCOMERS_NAMED).map(([, { evidence }]) => describeSubject(evidence.source));
+  const named = refused.slice(0, NEWCOMERS_NAMED).map(([, { sourceMatch }]) => describeSubject(sourceMatch.source));
   const more = refused.length > named.length ? ` and ${refused.length - named.length} more` : "";
   const message = `it is at its cap of ${cap} instances (spec.maxInstances), so there is none for ${named.join(", ")}${more}`;
   return { instances, problems: [noticeOf(feature, "TooManyInstances", message)] };
@@ -58,7 +58,7 @@ export function perDefinitionInstances(
 function filled(
   feature: Feature,
   name: string,
-  { evidence: { source, text } }: DefinitionDemand,
+  { sourceMatch: { source, text } }: DefinitionDemand,
   shared: Instance,
 ): Pick<Instance, "desired" | "faulty"> {
   if (text === undefined) return { desired: [], faulty: "the definition's text was not kept" };

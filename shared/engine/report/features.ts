@@ -25,7 +25,7 @@ export function featureReports(decision: Decision, problems: readonly Problem[])
     ({ feature }) => feature,
   );
 
-  return decision.world.features.map((feature): FeatureReport => {
+  return decision.snapshot.features.map((feature): FeatureReport => {
     const { demand = "Unknown", needs = [], unknownBecause } = decision.demands.get(feature.id) ?? {};
     const own = instances.get(feature.id) ?? [];
     const ownChanges = changes.get(feature.id) ?? [];
@@ -61,7 +61,7 @@ function failed(problem: Problem, feature: Feature): Readiness {
 export function readinessOf(
   instances: readonly Instance[],
   changes: readonly Change[],
-  { world, present }: Decision,
+  { snapshot, present }: Decision,
 ): Readiness {
   const not = (state: string, message: string): Readiness => ({ ready: false, state, message });
   const needed = instances.some(({ demand }) => demand === "Needed");
@@ -73,7 +73,7 @@ export function readinessOf(
     return not(skipped.reason, `${describeRef(skipped.object)} is not in place: ${skipped.message ?? "suspended"}`);
 
   const declared = instances.flatMap(({ desired }) => desired).filter(({ manifest }) => !isRbac(manifest));
-  const live = declared.flatMap(({ key }) => world.live.objects.get(key) ?? []);
+  const live = declared.flatMap(({ key }) => snapshot.inventory.objects.get(key) ?? []);
   if (!needed && (live.length < declared.length || live.every(isNeverRemoved))) {
     const left = instances
       .flatMap((instance) => present.get(instance) ?? [])

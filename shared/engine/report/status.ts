@@ -18,7 +18,7 @@ export interface StatusUpdate {
 /** The statuses that differ from what is stored. An unchanged state gives an unchanged status, and so no write. */
 export function statusUpdates(decision: Decision, problems: readonly Problem[]): StatusUpdate[] {
   const reports = new Map(featureReports(decision, problems).map((report) => [report.name, report]));
-  return decision.world.features.flatMap((feature) => {
+  return decision.snapshot.features.flatMap((feature) => {
     const report = reports.get(feature.id);
     const status = report && statusOf(feature, report, decision, problems);
     return status && !sameJson(status, feature.object.status) ? { feature, status } : [];
@@ -28,7 +28,7 @@ export function statusUpdates(decision: Decision, problems: readonly Problem[]):
 function statusOf(feature: Feature, report: FeatureReport, decision: Decision, problems: readonly Problem[]): Status {
   const { generation: observedGeneration } = feature.object.metadata;
   const stored = objectsIn(getIn(feature.object, ["status", "conditions"]));
-  const now = new Date(decision.world.now).toISOString().replace(/\.\d+Z$/, "Z");
+  const now = new Date(decision.snapshot.now).toISOString().replace(/\.\d+Z$/, "Z");
   const ready = {
     type: "Ready",
     status: report.ready ? "True" : "False",

@@ -42,9 +42,9 @@ export function previewOf(decision: Decision, diff = false): Report {
 }
 
 /** A delete that waited for a finalizer may have been finished since. */
-function asItStands(change: Change, { world }: Decision): Change {
+function asItStands(change: Change, { snapshot }: Decision): Change {
   if (change.outcome !== "pending") return change;
-  const lingering = world.live.objects.get(refKey(change.object))?.metadata;
+  const lingering = snapshot.inventory.objects.get(refKey(change.object))?.metadata;
   if (!lingering?.deletionTimestamp) return { ...change, outcome: "done" };
   return { ...change, message: `waiting for its finalizers: ${lingering.finalizers?.join(", ") ?? "none"}` };
 }

@@ -8,10 +8,10 @@ import { fieldOf, hasChildren, isOurEntry, itemFields, ourFields, type FieldSet 
  */
 export function hasDrifted(manifest: KubeObject, live: KubeObject): boolean {
   const { apiVersion: _apiVersion, kind: _kind, metadata, ...body } = manifest;
-  const { name: _name, namespace: _namespace, ...marks } = metadata;
+  const { name: _name, namespace: _namespace, ...labelsAndAnnotations } = metadata;
   const others = (live.metadata.managedFields ?? []).filter((entry) => !isOurEntry(entry));
   return !covers(
-    { ...body, metadata: marks },
+    { ...body, metadata: labelsAndAnnotations },
     live,
     ourFields(live),
     others.map(({ fieldsV1 }) => fieldsV1 ?? {}),

@@ -6,13 +6,13 @@ import type { Client } from "./client.ts";
 import { hasStatus } from "./errors.ts";
 
 /** Applies a manifest over the very object that was judged, or where there was none. */
-export async function applyJudged(
+export async function applyIfUnchanged(
   client: Client,
-  place: Resource,
+  listedAs: Resource,
   manifest: KubeObject,
   live: KubeObject | undefined,
 ): Promise<KubeObject> {
-  const resource = { ...place, apiVersion: manifest.apiVersion };
+  const resource = { ...listedAs, apiVersion: manifest.apiVersion };
   try {
     return await client.apply(resource, conditionalOn(live, manifest));
   } catch (error) {
@@ -20,7 +20,7 @@ export async function applyJudged(
     const managedFields =
       live && hasStatus(error, 422) && withFieldsTakenOver(live, clashingFields(manifest, live, error.fields));
     if (!live || !managedFields) throw error;
-    const prepared = await client.patch(place, live, { metadata: { managedFields } });
+    const prepared = await client.patch(listedAs, live, { metadata: { managedFields } });
     return client.apply(resource, conditionalOn(prepared, manifest));
   }
 }

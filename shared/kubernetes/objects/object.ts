@@ -100,13 +100,14 @@ export function bareObject(type: { apiVersion: string; kind: string }, name: str
   return { apiVersion: type.apiVersion, kind: type.kind, metadata: { name, ...(namespace && { namespace }) } };
 }
 
-export function withMarks(
+export function withMetadata(
   object: KubeObject,
-  marks: { labels?: Record<string, string>; annotations?: Record<string, string> },
+  labelsAndAnnotations: { labels?: Record<string, string>; annotations?: Record<string, string> },
 ): KubeObject {
   const metadata = { ...object.metadata };
-  if (marks.labels) metadata.labels = { ...metadata.labels, ...marks.labels };
-  if (marks.annotations) metadata.annotations = { ...metadata.annotations, ...marks.annotations };
+  if (labelsAndAnnotations.labels) metadata.labels = { ...metadata.labels, ...labelsAndAnnotations.labels };
+  if (labelsAndAnnotations.annotations)
+    metadata.annotations = { ...metadata.annotations, ...labelsAndAnnotations.annotations };
   return { ...object, metadata };
 }
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { expect, it } from "vitest";
 import { housekeeperJson, run } from "../../support/cli.ts";
-import { eventually } from "../../support/world.ts";
+import { eventually } from "../../support/cluster.ts";
 
 it("npm start plays the story, and with --keep leaves events flowing until it is stopped", async () => {
   const demo = run(process.execPath, ["dev/demo/main.ts", "--keep"]);

@@ -2,7 +2,7 @@
 //   node dev/toolchain/run.js test/e2e/release/make-fixtures.ts
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { World } from "../../support/world.ts";
+import { TestCluster } from "../../support/cluster.ts";
 import { backUp, STORE_JSON } from "./etcd.ts";
 import { buildRelease } from "./released-build.ts";
 import { flagsOf, playScenario } from "./scenario.ts";
@@ -11,16 +11,16 @@ import { flagsOf, playScenario } from "./scenario.ts";
 const LEFT_OUT = /^\/registry\/(events|ipaddresses|ranges|masterleases|apiregistration\.k8s\.io)\//;
 
 const folder = join(import.meta.dirname, "0.1.0");
-const world = new World();
+const cluster = new TestCluster();
 const release = buildRelease();
 try {
-  await world.start({ controllers: false, audit: false, apiServerFlags: [STORE_JSON] });
-  process.env.HOME = world.plane.directory;
-  const before = new Set((await backUp(world.plane)).map(({ key }) => key));
+  await cluster.start({ controllers: false, audit: false, apiServerFlags: [STORE_JSON] });
+  process.env.HOME = cluster.plane.directory;
+  const before = new Set((await backUp(cluster.plane)).map(({ key }) => key));
   mkdirSync(folder, { recursive: true });
 
-  const commands = await playScenario(world, release.housekeeper, async () => {
-    const made = (await backUp(world.plane)).filter(
+  const commands = await playScenario(cluster, release.housekeeper, async () => {
+    const made = (await backUp(cluster.plane)).filter(
       ({ key }) => !before.has(key) && !LEFT_OUT.test(key) && !key.includes("/kube-system/"),
     );
     writeFileSync(join(folder, "cluster.jsonl"), made.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
@@ -29,5 +29,5 @@ try {
   writeFileSync(join(folder, "command-line.json"), JSON.stringify({ flags, commands }));
 } finally {
   release.remove();
-  await world.stop();
+  await cluster.stop();
 }

@@ -51,8 +51,8 @@ function keysOf(value, path = "") {
 }
 
 /** Returns each command line's exit status and JSON keys. `whenFull` is called while the cluster holds everything. */
-export async function playScenario(world, housekeeper, whenFull = async () => {}) {
-  const options = { cwd: folderWith(FILES), env: { KUBECONFIG: world.plane.admin.kubeconfig } };
+export async function playScenario(cluster, housekeeper, whenFull = async () => {}) {
+  const options = { cwd: folderWith(FILES), env: { KUBECONFIG: cluster.plane.admin.kubeconfig } };
   const results = {};
   const run = async (...lines) => {
     for (const line of lines) {
@@ -62,11 +62,11 @@ export async function playScenario(world, housekeeper, whenFull = async () => {}
     }
   };
 
-  await world.addCrds(...looseKuskCrds());
-  await world.apply(...["shop", "kusk-system", SYSTEM].map((name) => build.namespaceOf(name)));
-  await world.kubectl("apply -f -", [...CACHE, ...LEGACY, ...managerServices().slice(1)]);
+  await cluster.addCrds(...looseKuskCrds());
+  await cluster.apply(...["shop", "kusk-system", SYSTEM].map((name) => build.namespaceOf(name)));
+  await cluster.kubectl("apply -f -", [...CACHE, ...LEGACY, ...managerServices().slice(1)]);
   const orders = build.kuskApi("shop", "orders", build.CLOUDENTITY);
-  await world.apply(
+  await cluster.apply(
     orders,
     build.demandFor("shop", "cache"),
     build.definitionMap("shop", "stock", build.definition({}, { "x-housekeeper": { features: ["mocking"] } })),
@@ -87,7 +87,7 @@ export async function playScenario(world, housekeeper, whenFull = async () => {}
     "auto legacy",
     "cleanup --feature legacy --skip-grace-period --yes",
   );
-  await world.remove(orders);
+  await cluster.remove(orders);
   await run("reconcile");
   await whenFull();
   await run(

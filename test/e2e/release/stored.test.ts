@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { AUTH_SERVICE, changes, configMap, demands, MINUTE } from "../../support/builders.ts";
+import { TestCluster } from "../../support/cluster.ts";
 import { until } from "../../support/until.ts";
-import { World } from "../../support/world.ts";
 import { restore } from "./etcd.ts";
 import { LEGACY } from "./scenario.ts";
 
@@ -19,24 +19,24 @@ const MARKED_AT = Date.parse(RECORD.marks["/Service/kusk-system/kusk-gateway-aut
 const OURS = OBJECTS.filter(({ metadata }) => metadata.labels?.["housekeeper.dev/feature"]);
 const FEATURES = OBJECTS.filter(({ kind }) => kind === "FeatureService" || kind === "FlagService");
 
-const world = new World();
+const cluster = new TestCluster();
 beforeAll(async () => {
-  await world.start({ controllers: false, audit: false });
-  await restore(world.plane, BACKUP);
-  for (const object of [...OURS, ...FEATURES]) await until(() => world.exists(object));
-  await world.rbacInForce();
-  world.advance(MARKED_AT + MINUTE - Date.now());
+  await cluster.start({ controllers: false, audit: false });
+  await restore(cluster.plane, BACKUP);
+  for (const object of [...OURS, ...FEATURES]) await until(() => cluster.exists(object));
+  await cluster.rbacInForce();
+  cluster.advance(MARKED_AT + MINUTE - Date.now());
 });
-afterAll(() => world.stop());
+afterAll(() => cluster.stop());
 
 async function podTemplates() {
-  const deployments = await world.list("apps/v1", "Deployment");
+  const deployments = await cluster.list("apps/v1", "Deployment");
   return Object.fromEntries(deployments.map(({ metadata, spec }) => [metadata.name, [spec.replicas, spec.template]]));
 }
 
 async function expectOpenedWhole() {
   const before = await podTemplates();
-  const report = await world.pass();
+  const report = await cluster.pass();
   expect([report.problems, report.warnings]).toEqual([[], []]);
   expect(demands(report)).toEqual({
     "FlagService/housekeeper-system/flags": "Needed",
@@ -50,9 +50,9 @@ async function expectOpenedWhole() {
   });
   expect(changes(report)).toEqual(["keep held GracePeriod Service/kusk-gateway-auth-service"]);
   expect(report.changes.at(-1).removeAt).toBe(new Date(MARKED_AT + 60 * MINUTE).toISOString());
-  expect(await world.record()).toEqual(RECORD);
+  expect(await cluster.record()).toEqual(RECORD);
   expect(await podTemplates()).toEqual(before);
-  for (const object of OURS) expect(await world.uid(object), object.metadata.name).toBe(object.metadata.uid);
+  for (const object of OURS) expect(await cluster.uid(object), object.metadata.name).toBe(object.metadata.uid);
 }
 
 // Each test goes on from the one before, as an upgrade does.
@@ -60,8 +60,8 @@ describe("a cluster that release 0.1.0 left", () => {
   it("opens under that release's CRDs and rights, and nothing restarts", expectOpenedWhole);
 
   it("keeps its settings, choices and overrides through install", async () => {
-    await world.install();
-    const dataOf = async (name) => (await world.get(configMap("housekeeper-system", name))).data;
+    await cluster.install();
+    const dataOf = async (name) => (await cluster.get(configMap("housekeeper-system", name))).data;
     expect(await dataOf("housekeeper")).toEqual(named("housekeeper").data);
     const { catalogs, images, registry, rbac } = JSON.parse(named("housekeeper-install").data["install.json"]);
     expect(JSON.parse((await dataOf("housekeeper-install"))["install.json"])).toMatchObject({
@@ -74,21 +74,21 @@ describe("a cluster that release 0.1.0 left", () => {
       // An upgrade may change what a catalog declares, but nothing that a person wrote.
       const { resources: _resources, neededWhen: _rules, ...overrides } = feature.spec;
       const isFromCatalog = feature.metadata.labels?.["housekeeper.dev/catalog"];
-      expect((await world.get(feature)).spec).toMatchObject(isFromCatalog ? overrides : feature.spec);
+      expect((await cluster.get(feature)).spec).toMatchObject(isFromCatalog ? overrides : feature.spec);
     }
   });
 
   it("opens after install, and nothing restarts", expectOpenedWhole);
 
   it("ends the running grace period on time", async () => {
-    world.advance(60 * MINUTE);
-    expect(changes(await world.pass())).toEqual(["delete done Unused Service/kusk-gateway-auth-service"]);
-    expect(await world.exists(AUTH_SERVICE)).toBe(false);
+    cluster.advance(60 * MINUTE);
+    expect(changes(await cluster.pass())).toEqual(["delete done Unused Service/kusk-gateway-auth-service"]);
+    expect(await cluster.exists(AUTH_SERVICE)).toBe(false);
   });
 
   it("restores the saved copies", async () => {
     const saved = Object.values(named("housekeeper-saved-legacy").data).map((text) => JSON.parse(text).object);
-    expect(await world.json("restore legacy")).toMatchObject({ status: 0 });
-    expect((await world.essences(LEGACY)).map(({ spec }) => spec)).toEqual(saved.map(({ spec }) => spec));
+    expect(await cluster.json("restore legacy")).toMatchObject({ status: 0 });
+    expect((await cluster.essences(LEGACY)).map(({ spec }) => spec)).toEqual(saved.map(({ spec }) => spec));
   });
 });

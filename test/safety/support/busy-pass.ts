@@ -22,8 +22,8 @@ export function numbering() {
   };
 }
 
-export async function prepareBusyPass(world) {
-  const { ns } = world;
+export async function prepareBusyPass(cluster) {
+  const { ns } = cluster;
   const map = (name, data?) => configMap(ns, name, data);
   const created = service(ns, "created", { clusterIP: "None" });
   const unwanted = featureOf("unwanted", [map("removed"), map("kept"), map("foreign")]);
@@ -31,33 +31,33 @@ export async function prepareBusyPass(world) {
   const growing = featureOf("growing", [map("updated", { key: "new" }), created]);
 
   // With no grace period, nothing but the other rules stands between a misreading and a deletion.
-  await world.install({ features: [unwanted, steady, growing], settings: { gracePeriod: "0s" } });
-  await world.apply(map("foreign"), demandFor(ns, "steady"), demandFor(ns, "unwanted"));
-  await world.apply(kuskApi(ns, "asks", definition({ "x-growing": true })));
-  await world.patch(growing, { spec: { resources: [map("updated")] } });
-  await world.pass();
-  await world.patch(map("kept"), { metadata: { labels: { "housekeeper.dev/keep": "true" } } });
-  const { labels, annotations } = (await world.get(map("removed"))).metadata;
-  await world.apply({ ...map("copied"), metadata: { ...map("copied").metadata, labels, annotations } });
-  await world.remove(demandFor(ns, "unwanted"));
-  await world.patch(growing, { spec: growing.spec });
+  await cluster.install({ features: [unwanted, steady, growing], settings: { gracePeriod: "0s" } });
+  await cluster.apply(map("foreign"), demandFor(ns, "steady"), demandFor(ns, "unwanted"));
+  await cluster.apply(kuskApi(ns, "asks", definition({ "x-growing": true })));
+  await cluster.patch(growing, { spec: { resources: [map("updated")] } });
+  await cluster.pass();
+  await cluster.patch(map("kept"), { metadata: { labels: { "housekeeper.dev/keep": "true" } } });
+  const { labels, annotations } = (await cluster.get(map("removed"))).metadata;
+  await cluster.apply({ ...map("copied"), metadata: { ...map("copied").metadata, labels, annotations } });
+  await cluster.remove(demandFor(ns, "unwanted"));
+  await cluster.patch(growing, { spec: growing.spec });
 
-  const before = await Promise.all([map("removed"), map("updated"), RECORD, LEASE].map((one) => world.get(one)));
-  const featuresBefore = await Promise.all([unwanted, steady, growing].map((one) => world.get(one)));
+  const before = await Promise.all([map("removed"), map("updated"), RECORD, LEASE].map((one) => cluster.get(one)));
+  const featuresBefore = await Promise.all([unwanted, steady, growing].map((one) => cluster.get(one)));
   const survivors = async () =>
-    (await world.list("v1", "ConfigMap", ns))
+    (await cluster.list("v1", "ConfigMap", ns))
       .filter(({ metadata }) => SURVIVORS.includes(metadata.name))
       .map(({ metadata }) => `${metadata.name} ${metadata.uid}`);
   const survivorsBefore = await survivors();
   expect(survivorsBefore).toHaveLength(SURVIVORS.length);
 
-  world.proxy.requests.length = 0;
+  cluster.proxy.requests.length = 0;
   // So long a Lease is not renewed, which would add a request.
-  expect((await world.pass({ leaseSeconds: 3600 })).problems).toEqual([]);
-  const requests = world.proxy.requests.map(numbering());
-  const undisturbed = await stateOf(world);
+  expect((await cluster.pass({ leaseSeconds: 3600 })).problems).toEqual([]);
+  const requests = cluster.proxy.requests.map(numbering());
+  const undisturbed = await stateOf(cluster);
 
-  const expectFinished = async (label) => expect(await stateOf(world), label).toEqual(undisturbed);
+  const expectFinished = async (label) => expect(await stateOf(cluster), label).toEqual(undisturbed);
 
   return {
     requests,
@@ -65,41 +65,41 @@ export async function prepareBusyPass(world) {
 
     rewind: () =>
       Promise.all([
-        world.remove(created),
-        ...before.map((object) => putBack(world, object)),
+        cluster.remove(created),
+        ...before.map((object) => putBack(cluster, object)),
         ...featuresBefore.map((one) =>
-          world.patch(one, [{ op: "add", path: "/status", value: one.status }], "/status"),
+          cluster.patch(one, [{ op: "add", path: "/status", value: one.status }], "/status"),
         ),
       ]),
 
     /** Nothing needed or foreign is gone, and one clean pass ends where the undisturbed one did. */
     async expectRecovery(label) {
-      world.proxy.intercept = undefined;
-      world.proxy.requests.length = 0;
+      cluster.proxy.intercept = undefined;
+      cluster.proxy.requests.length = 0;
       expect(await survivors(), label).toEqual(survivorsBefore);
-      world.advance(PAST_LEASE);
-      const clean = await world.pass();
+      cluster.advance(PAST_LEASE);
+      const clean = await cluster.pass();
       expect([clean.problems, clean.deferred], label).toEqual([[], undefined]);
       await expectFinished(label);
     },
   };
 }
 
-async function putBack(world, object) {
+async function putBack(cluster, object) {
   const { uid: _, resourceVersion: __, creationTimestamp: ___, ...metadata } = object.metadata;
-  const live = await world.get(object);
+  const live = await cluster.get(object);
   const resource = guessResource(object);
-  if (!live) return world.admin.apply(resource, withoutServerFields(object));
+  if (!live) return cluster.admin.apply(resource, withoutServerFields(object));
   const { resourceVersion } = live.metadata;
-  return world.admin.replace(resource, { ...object, metadata: { ...metadata, resourceVersion } });
+  return cluster.admin.replace(resource, { ...object, metadata: { ...metadata, resourceVersion } });
 }
 
-async function stateOf(world) {
+async function stateOf(cluster) {
   const [maps, services, features, record] = await Promise.all([
-    world.list("v1", "ConfigMap", world.ns),
-    world.list("v1", "Service", world.ns),
-    world.list("housekeeper.dev/v1alpha1", "FeatureService"),
-    world.record(),
+    cluster.list("v1", "ConfigMap", cluster.ns),
+    cluster.list("v1", "Service", cluster.ns),
+    cluster.list("housekeeper.dev/v1alpha1", "FeatureService"),
+    cluster.record(),
   ]);
   const state = {
     objects: [...maps, ...services].map(withoutServerFields),

@@ -23,15 +23,15 @@ const FAULTS = {
  * Runs a pass in which `target` is broken, and with it the transport's retries, until the engine has met the fault.
  * If `lasting`, it stays broken for the rest of the pass. `met` is how often the engine met it.
  */
-async function passWithFault(world, target, fault, lasting = false) {
+async function passWithFault(cluster, target, fault, lasting = false) {
   const number = numbering();
   // Events go side by side to one address, and differ only in their bodies.
   const broken = new Set();
   let met = 0;
-  world.proxy.intercept = (request, forward) =>
+  cluster.proxy.intercept = (request, forward) =>
     nameOf(request) === target.name && broken.has(request.body) ? FAULTS[fault](forward) : undefined;
 
-  const client = watchedClient(world, async (request, send) => {
+  const client = watchedClient(cluster, async (request, send) => {
     const { name, turn } = number({ ...request, query: new Map(Object.entries(request.query ?? {})) });
     if (name !== target.name || (lasting ? turn < target.turn : turn !== target.turn)) return send(request);
     const body = JSON.stringify(request.body) ?? "";
@@ -46,15 +46,15 @@ async function passWithFault(world, target, fault, lasting = false) {
       broken.delete(body);
     }
   });
-  const report = await world.pass({}, client);
+  const report = await cluster.pass({}, client);
   return { report, met };
 }
 
-export async function expectRecoveryFromEach(world, scene, targets, fault, lasting = false) {
+export async function expectRecoveryFromEach(cluster, scene, targets, fault, lasting = false) {
   for (const target of targets) {
     const label = `${fault} at ${target.name}, turn ${target.turn}`;
     await scene.rewind();
-    const { report, met } = await passWithFault(world, target, fault, lasting);
+    const { report, met } = await passWithFault(cluster, target, fault, lasting);
     expect(met, label).toBeGreaterThan(0);
     if (report.problems.length === 0 && !report.deferred) await scene.expectFinished(`${label}, said to be done`);
     await scene.expectRecovery(label);

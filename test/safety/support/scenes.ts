@@ -22,25 +22,25 @@ export const isRecordWrite = (request) => isWrite(request) && request.path.endsW
 export const listsDefinitions = ({ path }) => path === "/api/v1/configmaps";
 export const listsKuskApis = ({ path }) => path === "/apis/gateway.kusk.io/v1alpha1/apis";
 
-export function scenesIn(world) {
-  const serviceOf = (name) => service(world.ns, name);
-  const ask = (...names) => world.apply(...names.map((name) => demandFor(world.ns, name)));
-  const withdraw = (...names) => world.remove(...names.map((name) => demandFor(world.ns, name)));
+export function scenesIn(cluster) {
+  const serviceOf = (name) => service(cluster.ns, name);
+  const ask = (...names) => cluster.apply(...names.map((name) => demandFor(cluster.ns, name)));
+  const withdraw = (...names) => cluster.remove(...names.map((name) => demandFor(cluster.ns, name)));
   const plain = (name, spec = {}) => featureOf(name, [serviceOf(name)], spec);
 
   /** Installs features, given whole or by name, asks for each, and has a pass bring them up. */
   async function running(given, settings) {
     const features = given.map((one) => (typeof one === "string" ? plain(one) : one));
-    await world.install({ features, settings });
+    await cluster.install({ features, settings });
     await ask(...features.map(({ metadata }) => metadata.name));
-    expect((await world.pass()).problems).toEqual([]);
+    expect((await cluster.pass()).problems).toEqual([]);
   }
 
   /** After this, the next pass removes these features unless a rule stops it. */
   async function makeDue(...names) {
     await withdraw(...names);
-    await world.pass();
-    world.advance(PAST_GRACE);
+    await cluster.pass();
+    cluster.advance(PAST_GRACE);
   }
 
   /** `spare` is due for removal, and its twin `wanted` is not. */
@@ -57,17 +57,17 @@ export function scenesIn(world) {
     running,
     makeDue,
     twins,
-    standing: async (namespace = world.ns) =>
-      (await world.list("v1", "Service", namespace)).map(({ metadata }) => metadata.name),
-    marked: async () => Object.keys((await world.record()).marks).map((key) => key.split("/").at(-1)),
-    leaseHolder: async () => (await world.get(LEASE))?.spec.holderIdentity,
+    standing: async (namespace = cluster.ns) =>
+      (await cluster.list("v1", "Service", namespace)).map(({ metadata }) => metadata.name),
+    marked: async () => Object.keys((await cluster.record()).marks).map((key) => key.split("/").at(-1)),
+    leaseHolder: async () => (await cluster.get(LEASE))?.spec.holderIdentity,
     /** Answers every request that `matches` in the server's stead. */
     answering(matches, answer) {
-      world.proxy.intercept = (request, forward) =>
+      cluster.proxy.intercept = (request, forward) =>
         matches(request) ? (typeof answer === "function" ? answer(request, forward) : answer) : undefined;
     },
     mend() {
-      world.proxy.intercept = undefined;
+      cluster.proxy.intercept = undefined;
     },
   };
 }

@@ -3,15 +3,15 @@ import { Client } from "../../../shared/kubernetes/client/client.ts";
 import { Transport } from "../../../shared/kubernetes/client/transport.ts";
 
 /** The functions' real client, with `around(request, send)` wrapped round each request and all its retries. */
-export function watchedClient(world, around) {
+export function watchedClient(cluster, around) {
   class Watched extends Transport {
     now() {
-      return world.functions.now();
+      return cluster.functions.now();
     }
 
     send(request) {
       return around(request, (sent) => super.send(sent));
     }
   }
-  return new Client(new Watched(kubeconfigConnection({ kubeconfig: world.proxiedKubeconfig })));
+  return new Client(new Watched(kubeconfigConnection({ kubeconfig: cluster.proxiedKubeconfig })));
 }

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach } from "vitest";
 import { startLocalAws, type LocalAws } from "../../../dev/local-aws/index.ts";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
-import { World } from "../world.ts";
+import { TestCluster } from "../cluster.ts";
 import { installPackage, type Installed } from "./installed.ts";
 
 /** A world whose API server takes EKS tokens, with the installed package beside it. */
-class EksWorld extends World {
+class EksCluster extends TestCluster {
   aws!: LocalAws;
   installed!: Installed;
 
@@ -17,22 +17,22 @@ class EksWorld extends World {
 }
 
 export function useEks() {
-  const world = new EksWorld();
+  const cluster = new EksCluster();
   beforeAll(async () => {
-    world.aws = await startLocalAws();
-    const { apiServerFlags } = world.aws;
-    [world.installed] = await Promise.all([installPackage(), world.start({ apiServerFlags, controllers: false })]);
-    world.aws.serveCluster(world.plane);
+    cluster.aws = await startLocalAws();
+    const { apiServerFlags } = cluster.aws;
+    [cluster.installed] = await Promise.all([installPackage(), cluster.start({ apiServerFlags, controllers: false })]);
+    cluster.aws.serveCluster(cluster.plane);
   });
   beforeEach(async () => {
-    await world.reset();
-    await world.install({ catalogs: ["kusk"] });
+    await cluster.reset();
+    await cluster.install({ catalogs: ["kusk"] });
   });
   afterAll(async () => {
-    await Promise.all([world.stop(), world.installed?.remove()]);
-    await world.aws?.stop();
+    await Promise.all([cluster.stop(), cluster.installed?.remove()]);
+    await cluster.aws?.stop();
   });
-  return world;
+  return cluster;
 }
 
 export async function sampleEvent(name: string) {

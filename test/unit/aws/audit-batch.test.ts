@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { auditEvent } from "../../../dev/local-aws/index.ts";
-import { judgeBatch, MAX_INFLATED_BYTES } from "../../../shared/aws/lambda/audit-batch.ts";
+import { evaluateBatch, MAX_INFLATED_BYTES } from "../../../shared/aws/lambda/audit-batch.ts";
 import {
   filterPattern,
   resourcesInPattern,
@@ -13,34 +13,38 @@ import {
 import { auditEntry } from "../../support/aws/audit-entries.ts";
 import { compilePattern } from "../../support/aws/filter-pattern.ts";
 
-const judge = (entries, envelope = {}, extra = []) => judgeBatch(auditEvent(entries, envelope).awslogs.data, extra);
+const evaluate = (entries, envelope = {}, extra = []) =>
+  evaluateBatch(auditEvent(entries, envelope).awslogs.data, extra);
 const packed = (text) => gzipSync(text).toString("base64");
 const read = auditEntry({ verb: "get" });
 
 describe("a batch", () => {
   it("wakes a pass when one write among its lines is relevant", () => {
-    expect(judge([read, auditEntry(), read])).toEqual({ wake: true, because: "RelevantWrite" });
-    expect(judge([read, read])).toEqual({ wake: false, because: "NothingRelevant" });
-    expect(judge([]).wake).toBe(false);
+    expect(evaluate([read, auditEntry(), read])).toEqual({ wake: true, because: "RelevantWrite" });
+    expect(evaluate([read, read])).toEqual({ wake: false, because: "NothingRelevant" });
+    expect(evaluate([]).wake).toBe(false);
   });
 
   it("is relevant in the shipped sample", () => {
     const { awslogs } = JSON.parse(readFileSync("events/audit.json", "utf8"));
-    expect(judgeBatch(awslogs.data, []).because).toBe("RelevantWrite");
+    expect(evaluateBatch(awslogs.data, []).because).toBe("RelevantWrite");
   });
 
   it("is ignored when it is CloudWatch's probe, whose line is not JSON", () => {
     const probe = { messageType: "CONTROL_MESSAGE", logGroup: "", logStream: "" };
-    expect(judge(["CWL CONTROL MESSAGE: Checking health"], probe)).toEqual({ wake: false, because: "ControlMessage" });
+    expect(evaluate(["CWL CONTROL MESSAGE: Checking health"], probe)).toEqual({
+      wake: false,
+      because: "ControlMessage",
+    });
   });
 
   it.each(["authenticator-1f", "kube-apiserver-1f", "kube-scheduler-1f", "kube-controller-manager-1f"])(
     "is ignored when it comes from the stream %s",
-    (logStream) => expect(judge(["I1201 plain text"], { logStream }).because).toBe("OtherLogStream"),
+    (logStream) => expect(evaluate(["I1201 plain text"], { logStream }).because).toBe("OtherLogStream"),
   );
 
   it("is read when its stream has a name that we do not know", () => {
-    expect(judge([auditEntry()], { logStream: "audit-v2" }).wake).toBe(true);
+    expect(evaluate([auditEntry()], { logStream: "audit-v2" }).wake).toBe(true);
   });
 
   it.each([
@@ -48,18 +52,18 @@ describe("a batch", () => {
     ["a line that is not JSON", "[Truncated...]"],
     ["JSON that is no audit event", "[1]"],
     ["a write with no status", auditEntry({ responseStatus: undefined })],
-  ])("wakes a pass for %s", (_what, line) => expect(judge([read, line]).wake).toBe(true));
+  ])("wakes a pass for %s", (_what, line) => expect(evaluate([read, line]).wake).toBe(true));
 
   it("wakes a pass unread when it inflates past the limit", () => {
     const padded = (bytes) => [auditEntry({ verb: "get", padding: "x".repeat(bytes) })];
-    expect(judge(padded(MAX_INFLATED_BYTES))).toEqual({ wake: true, because: "BatchTooLarge" });
-    expect(judge(padded(MAX_INFLATED_BYTES - 2000)).wake).toBe(false);
+    expect(evaluate(padded(MAX_INFLATED_BYTES))).toEqual({ wake: true, because: "BatchTooLarge" });
+    expect(evaluate(padded(MAX_INFLATED_BYTES - 2000)).wake).toBe(false);
   });
 
   it("wakes for another kind only when the stack names it", () => {
     const write = [auditEntry({ objectRef: { resource: "helmreleases" } })];
-    expect(judge(write).wake).toBe(false);
-    expect(judge(write, {}, ["helmreleases"]).wake).toBe(true);
+    expect(evaluate(write).wake).toBe(false);
+    expect(evaluate(write, {}, ["helmreleases"]).wake).toBe(true);
   });
 
   it.each([
@@ -68,7 +72,7 @@ describe("a batch", () => {
     [packed("password: hunter2"), /^awslogs.data does not inflate to JSON$/],
     [packed('{"messageType":"DATA_MESSAGE"}'), "logEvents: Invalid input: expected array"],
   ])("is refused with the cause when it is malformed: %#", (data, cause) => {
-    expect(() => judgeBatch(data, [])).toThrow(cause);
+    expect(() => evaluateBatch(data, [])).toThrow(cause);
   });
 });
 

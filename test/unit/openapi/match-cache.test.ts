@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { dump } from "js-yaml";
 import { describe, expect, it } from "vitest";
-import { VerdictCache } from "../../../shared/openapi/match-cache.ts";
-import { compileRules, judgeDefinition } from "../../../shared/openapi/match.ts";
+import { MatchCache } from "../../../shared/openapi/match-cache.ts";
+import { compileRules, evaluateDefinition } from "../../../shared/openapi/match.ts";
 import { definition } from "../../support/builders.ts";
 
 const value = fc.constantFrom(
@@ -45,20 +45,20 @@ const rules = fc
 
 describe("the verdict cache", () => {
   it("never changes an answer, unreadable included, as texts and rules come and go", async () => {
-    const shared = new VerdictCache();
+    const shared = new MatchCache();
     const seen = { unreadable: 0, matching: 0 };
     const property = fc.property(
       fc.array(fc.oneof(clean, damaged), { maxLength: 6 }),
       fc.array(rules, { maxLength: 4 }),
       fc.nat(3000),
       (texts, ruleSets, capacity) => {
-        const small = new VerdictCache(capacity);
+        const small = new MatchCache(capacity);
         for (const set of [...ruleSets, ...ruleSets]) {
           for (const text of texts) {
-            const plain = judgeDefinition(text, set);
+            const plain = evaluateDefinition(text, set);
             seen.unreadable += Number(plain.problem !== undefined);
             seen.matching += plain.matches.length;
-            expect([shared.judge(text, set), small.judge(text, set)]).toEqual([plain, plain]);
+            expect([shared.evaluate(text, set), small.evaluate(text, set)]).toEqual([plain, plain]);
           }
         }
       },
@@ -68,12 +68,12 @@ describe("the verdict cache", () => {
   });
 
   it("stays within its capacity, and drops the least recently used", () => {
-    const cache = new VerdictCache(5000);
+    const cache = new MatchCache(5000);
     const none = compileRules([]);
-    const kept = cache.judge("kept", none);
+    const kept = cache.evaluate("kept", none);
     for (let index = 0; index < 100; index++) {
-      cache.judge(`text ${index}`, none);
-      expect(cache.judge("kept", none)).toBe(kept);
+      cache.evaluate(`text ${index}`, none);
+      expect(cache.evaluate("kept", none)).toBe(kept);
     }
     expect(cache.size).toBeLessThan(12);
   });

@@ -1,12 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { instanceName } from "../../../shared/engine/features/instance-name.ts";
-import { compileRules, judgeDefinition, judgeObject } from "../../../shared/openapi/match.ts";
+import { compileRules, evaluateDefinition, evaluateObject } from "../../../shared/openapi/match.ts";
 import { ANY, parsePath } from "../../../shared/util/field-path.ts";
 
 const rulesOf = (rule) => compileRules([{ id: "f", spec: { neededWhen: [rule] } }]);
-const judge = (rule, body) => judgeDefinition(`openapi: 3.1.0\n${body}`, rulesOf(rule));
+const evaluate = (rule, body) => evaluateDefinition(`openapi: 3.1.0\n${body}`, rulesOf(rule));
 const places = (rule, body) => {
-  const { problem, undecided, matches } = judge(rule, body);
+  const { problem, undecided, matches } = evaluate(rule, body);
   return problem ?? undecided[0]?.[1] ?? matches[0]?.[1] ?? [];
 };
 /** Root, path item and operation, each with its own flow-style fields. */
@@ -97,11 +97,11 @@ describe("other rules", () => {
   });
 
   it("a $ref into another file leaves only the rule that meets it undecided", () => {
-    const verdict = judge(
+    const result = evaluate(
       oidc,
       "x-housekeeper: { features: [g] }\ncomponents: { securitySchemes: { a: { $ref: ./b.yaml } } }",
     );
-    expect(verdict).toEqual({
+    expect(result).toEqual({
       matches: [],
       requested: ["g"],
       undecided: [["f", expect.stringContaining("another file")]],
@@ -111,7 +111,7 @@ describe("other rules", () => {
   it.each(["{ feature: [a] }", "{ features: a }", "[a]", "{ features: [1] }"])(
     "x-housekeeper: %s is unreadable, not silent",
     (value) => {
-      expect(judge(oidc, `x-housekeeper: ${value}`).problem).toContain("x-housekeeper must have the form");
+      expect(evaluate(oidc, `x-housekeeper: ${value}`).problem).toContain("x-housekeeper must have the form");
     },
   );
 
@@ -121,7 +121,7 @@ describe("other rules", () => {
     });
     expect(
       [{ "a.b/c": "1" }, { a: "1" }].map(
-        (annotations) => judgeObject({ metadata: { annotations } }, rules).matches.length,
+        (annotations) => evaluateObject({ metadata: { annotations } }, rules).matches.length,
       ),
     ).toEqual([1, 0]);
   });

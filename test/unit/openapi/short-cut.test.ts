@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { definitionText } from "../../../dev/bench/definition-text.ts";
-import { compileRules, judgeDefinition } from "../../../shared/openapi/match.ts";
+import { compileRules, evaluateDefinition } from "../../../shared/openapi/match.ts";
 import { needsOutsideData, OUTSIDE_DATA, outsideText } from "../../support/outside-data.ts";
 
 /** Mostly ordinary, so that the short cut is often taken, and now and then awkward. */
@@ -129,7 +129,7 @@ function bothWays(definition, rules) {
     skimmed = kept.length < events.length;
     return kept;
   };
-  return { quick: judgeDefinition(definition, rules, spy), plain: judgeDefinition(definition, rules), skimmed };
+  return { quick: evaluateDefinition(definition, rules, spy), plain: evaluateDefinition(definition, rules), skimmed };
 }
 
 describe("leaving out what no rule can reach", () => {

@@ -38,7 +38,7 @@ const ignoring404 = (error) => {
 
 export const eventually = (read) => expect.poll(read, { timeout: 60_000, interval: 50 });
 
-export class World {
+export class TestCluster {
   /** A namespace of the current test's own. */
   ns = "";
   #count = 0;
@@ -229,7 +229,7 @@ export class World {
 
   /** One pass as the functions' user, under the RBAC that `install` made. */
   pass(options = {}, client = this.functions) {
-    return runPass(client, { holder: "a test", whenBusy: "leaveWord", ...options });
+    return runPass(client, { holder: "a test", whenBusy: "requeue", ...options });
   }
 
   cleanup(cleanup = {}, options = {}) {
@@ -281,14 +281,14 @@ function settingsMap(settings) {
 }
 
 /** `kusk: false` leaves Kusk's CRDs out. Other options go to the control plane. */
-export function useWorld(options = {}) {
-  const world = new World();
-  beforeAll(() => world.start(options));
-  beforeEach(() => world.reset());
-  afterAll(() => world.stop());
-  return world;
+export function useCluster(options = {}) {
+  const cluster = new TestCluster();
+  beforeAll(() => cluster.start(options));
+  beforeEach(() => cluster.reset());
+  afterAll(() => cluster.stop());
+  return cluster;
 }
 
-export function needsControllers(context, world) {
-  context.skip(!world.plane.hasControllers, "this control plane has no kube-controller-manager");
+export function needsControllers(context, cluster) {
+  context.skip(!cluster.plane.hasControllers, "this control plane has no kube-controller-manager");
 }

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { changes, configMap, featureOf, reasons } from "../support/builders.ts";
+import { useCluster } from "../support/cluster.ts";
 import { onFirst, status } from "../support/proxy.ts";
-import { useWorld } from "../support/world.ts";
 import {
   isDelete,
   isLeaseWrite,
@@ -12,25 +12,25 @@ import {
   scenesIn,
 } from "./support/scenes.ts";
 
-const world = useWorld({ controllers: false, audit: false });
+const cluster = useCluster({ controllers: false, audit: false });
 const { answering, ask, leaseHolder, makeDue, mend, plain, running, serviceOf, standing, twins, withdraw } =
-  scenesIn(world);
+  scenesIn(cluster);
 
 const deleting = (name) => (request) => isDelete(request) && request.path.endsWith(`/${name}`);
 
 describe.for([
-  ["an automatic pass", () => world.pass()],
-  ["a cleanup", () => world.cleanup({ skipGracePeriod: true })],
+  ["an automatic pass", () => cluster.pass()],
+  ["a cleanup", () => cluster.cleanup({ skipGracePeriod: true })],
 ])("demand that returns during %s", ([, act]) => {
   /** Removes `spare` and `returns`, but for `meddle`. Says whether `returns` is still the very same object. */
   async function survives(matches, meddle) {
     await running(["returns", "spare"], { gracePeriod: "0s" });
     await withdraw("returns", "spare");
-    const uid = await world.uid(serviceOf("returns"));
-    world.proxy.intercept = onFirst(matches, meddle);
+    const uid = await cluster.uid(serviceOf("returns"));
+    cluster.proxy.intercept = onFirst(matches, meddle);
     expect((await act()).problems).toEqual([]);
     expect(await standing()).toEqual(["returns"]);
-    return uid === (await world.uid(serviceOf("returns")));
+    return uid === (await cluster.uid(serviceOf("returns")));
   }
   const askThen = (answer) => async (_, forward) => {
     await ask("returns");
@@ -69,35 +69,35 @@ describe.for([
 
 describe("look again", () => {
   it("reads demand afresh before each batch", async () => {
-    const many = Array.from({ length: 100 }, (_, index) => configMap(world.ns, `part-${index}`));
+    const many = Array.from({ length: 100 }, (_, index) => configMap(cluster.ns, `part-${index}`));
     await running([featureOf("large", many), "returns", "spare"]);
     await makeDue("large", "returns", "spare");
-    const uid = await world.uid(serviceOf("returns"));
-    world.proxy.intercept = onFirst(isDelete, (_, forward) => ask("returns").then(forward));
-    await world.pass();
-    expect([await standing(), await world.uid(serviceOf("returns"))]).toEqual([["returns"], uid]);
+    const uid = await cluster.uid(serviceOf("returns"));
+    cluster.proxy.intercept = onFirst(isDelete, (_, forward) => ask("returns").then(forward));
+    await cluster.pass();
+    expect([await standing(), await cluster.uid(serviceOf("returns"))]).toEqual([["returns"], uid]);
   });
 
   it("sends no further delete on knowledge that has grown old", async () => {
     await running([featureOf("slow", [serviceOf("second"), serviceOf("first")]), "spare"]);
     await makeDue("slow", "spare");
-    const uid = await world.uid(serviceOf("second"));
-    world.proxy.intercept = onFirst(deleting("first"), async () => {
+    const uid = await cluster.uid(serviceOf("second"));
+    cluster.proxy.intercept = onFirst(deleting("first"), async () => {
       await ask("slow");
-      world.advance(11_000);
+      cluster.advance(11_000);
     });
-    await world.pass();
-    expect([await standing(), await world.uid(serviceOf("second"))]).toEqual([["first", "second"], uid]);
+    await cluster.pass();
+    expect([await standing(), await cluster.uid(serviceOf("second"))]).toEqual([["first", "second"], uid]);
   });
 
   it("spares a namesake that replaces the object between the read and the delete", async () => {
     await running(["replaced", "spare"]);
     await makeDue("replaced", "spare");
-    world.proxy.intercept = onFirst(deleting("replaced"), async () => {
-      await world.remove(serviceOf("replaced"));
-      await world.apply(serviceOf("replaced"));
+    cluster.proxy.intercept = onFirst(deleting("replaced"), async () => {
+      await cluster.remove(serviceOf("replaced"));
+      await cluster.apply(serviceOf("replaced"));
     });
-    expect(changes(await world.pass())).toContain("keep held NotOurs Service/replaced");
+    expect(changes(await cluster.pass())).toContain("keep held NotOurs Service/replaced");
     expect(await standing()).toEqual(["replaced"]);
   });
 
@@ -108,13 +108,13 @@ describe("look again", () => {
         ["ours", "released"].map((name) => ({ ...serviceOf(name), spec: { ports: [{ name: "http", port }] } })),
       );
     await running([withPort(80)]);
-    await world.install({ features: [withPort(81)] });
-    world.proxy.intercept = onFirst(
+    await cluster.install({ features: [withPort(81)] });
+    cluster.proxy.intercept = onFirst(
       (request) => isWrite(request) && request.path.endsWith("/released"),
-      (_, forward) => world.patch(serviceOf("released"), { metadata: { labels: null } }).then(forward),
+      (_, forward) => cluster.patch(serviceOf("released"), { metadata: { labels: null } }).then(forward),
     );
-    await world.pass();
-    expect((await world.list("v1", "Service", world.ns)).map(({ spec }) => spec.ports[0].port)).toEqual([81, 80]);
+    await cluster.pass();
+    expect((await cluster.list("v1", "Service", cluster.ns)).map(({ spec }) => spec.ports[0].port)).toEqual([81, 80]);
   });
 
   it("judges a conflict again a bounded number of times", async () => {
@@ -122,12 +122,12 @@ describe("look again", () => {
     await makeDue("busy", "spare");
     let edits = 0;
     answering(deleting("busy"), async () => {
-      await world.patch(serviceOf("busy"), { metadata: { annotations: { edits: String(++edits) } } });
+      await cluster.patch(serviceOf("busy"), { metadata: { annotations: { edits: String(++edits) } } });
     });
-    expect(reasons(await world.pass())).toEqual(["WriteFailed"]);
+    expect(reasons(await cluster.pass())).toEqual(["WriteFailed"]);
     expect([edits, await standing()]).toEqual([5, ["busy"]]);
     mend();
-    await world.pass();
+    await cluster.pass();
     expect(await standing()).toEqual([]);
   });
 });
@@ -135,11 +135,11 @@ describe("look again", () => {
 describe("a record that something keeps undoing", () => {
   it("is written a bounded number of times, and reported", async () => {
     await running(["wanted"]);
-    await world.remove(RECORD);
-    answering(isRecordWrite, (_, forward) => forward().finally(() => world.remove(RECORD)));
-    world.proxy.requests.length = 0;
-    expect(reasons(await world.pass())).toEqual(["WriteFailed"]);
-    expect(world.proxy.requests.filter(isRecordWrite)).toHaveLength(6);
+    await cluster.remove(RECORD);
+    answering(isRecordWrite, (_, forward) => forward().finally(() => cluster.remove(RECORD)));
+    cluster.proxy.requests.length = 0;
+    expect(reasons(await cluster.pass())).toEqual(["WriteFailed"]);
+    expect(cluster.proxy.requests.filter(isRecordWrite)).toHaveLength(6);
   });
 });
 
@@ -150,18 +150,18 @@ describe("a deadline", () => {
     ["a delete", isDelete],
   ])("in %s stops the pass cleanly, and the next one continues", async ([, matches]) => {
     await twins();
-    await world.install({ features: [plain("new")] });
+    await cluster.install({ features: [plain("new")] });
     await ask("new");
     const deadline = new AbortController();
     answering(matches, () => {
       deadline.abort();
       return "hang";
     });
-    expect(await world.pass({ signal: deadline.signal })).toMatchObject({ deferred: "OutOfTime", problems: [] });
+    expect(await cluster.pass({ signal: deadline.signal })).toMatchObject({ deferred: "OutOfTime", problems: [] });
     expect(await leaseHolder()).toBeUndefined();
     expect(await standing()).toContain("spare");
     mend();
-    expect((await world.pass()).problems).toEqual([]);
+    expect((await cluster.pass()).problems).toEqual([]);
     expect(await standing()).toEqual(["new", "wanted"]);
   });
 });

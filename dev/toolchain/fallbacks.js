@@ -1,17 +1,17 @@
 /**
- * Tries each way of getting a tool in turn. When none works, the error says why each failed and what to do.
+ * Tries each source of a tool in turn. When none works, the error says why each failed and what to do.
  *
  * @template T
  * @param {string} tool
- * @param {Record<string, () => T | Promise<T>>} ways
+ * @param {Record<string, () => T | Promise<T>>} fallbacks
  * @param {string} advice
  * @returns {Promise<T>}
  */
-export async function firstThatWorks(tool, ways, advice) {
+export async function firstThatWorks(tool, fallbacks, advice) {
   const failures = [];
-  for (const [name, way] of Object.entries(ways)) {
+  for (const [name, fallback] of Object.entries(fallbacks)) {
     try {
-      return await way();
+      return await fallback();
     } catch (error) {
       failures.push(`  ${name}: ${describeError(error)}`);
     }
