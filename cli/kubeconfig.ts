@@ -4,8 +4,8 @@ import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import type { Access, Connection } from "../shared/kubernetes/client/connection.ts";
+import { uniqueBy } from "../shared/util/collections.ts";
 import { InputError, messageOf } from "../shared/util/errors.ts";
-import { uniqueBy } from "../shared/util/json.ts";
 
 export interface KubeconfigChoice {
   kubeconfig?: string;

@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import { CommanderError } from "commander";
-import { explainToPerson } from "../shared/kubernetes/client/errors.ts";
-import { UsageError } from "../shared/util/errors.ts";
+import { StackOptionsError } from "../infra/stack/options.ts";
+import { explainToPerson, UsageError } from "./errors.ts";
 import { plain } from "./output/terminal.ts";
 import { createProgram } from "./program.ts";
 import { EXIT, interruption } from "./session.ts";
@@ -28,7 +28,7 @@ function statusFor(error: unknown): number {
   const stack = isBug && error instanceof Error ? `This is a bug in Housekeeper.\n${error.stack}\n` : "";
   const clearLine = process.stderr.isTTY ? "\r\u001B[K" : "";
   process.stderr.write(`${clearLine}error: ${explainToPerson(error).split("\n").map(plain).join("\n  ")}\n${stack}`);
-  return error instanceof UsageError ? EXIT.usage : EXIT.failed;
+  return error instanceof UsageError || error instanceof StackOptionsError ? EXIT.usage : EXIT.failed;
 }
 
 try {

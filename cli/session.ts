@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import type { Command } from "commander";
 import type { Report } from "../shared/api/report.ts";
 import { Client } from "../shared/kubernetes/client/client.ts";
-import { UsageError } from "../shared/util/errors.ts";
+import { UsageError } from "./errors.ts";
 import type { CommandOptions } from "./operations/exclusively.ts";
 import { reportMarkdown } from "./output/markdown.ts";
 import { Progress } from "./output/progress.ts";

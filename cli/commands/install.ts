@@ -1,14 +1,14 @@
 import { Option, type Command } from "commander";
-import { thisRelease } from "../../infra/catalog/index.ts";
+import { thisRelease, type Release } from "../../infra/catalog/index.ts";
 import { emptyReport, type Report } from "../../shared/api/report.ts";
 import { refOf } from "../../shared/kubernetes/objects/object.ts";
-import { UsageError } from "../../shared/util/errors.ts";
+import { UsageError } from "../errors.ts";
 import type { Contents } from "../operations/files/contents.ts";
 import { locate } from "../operations/files/locate.ts";
+import type { Choices } from "../operations/install/choices.ts";
 import { isInstallable } from "../operations/install/choose-features.ts";
 import { install } from "../operations/install/install.ts";
 import { printInstallation } from "../operations/install/print.ts";
-import type { Choices, Release } from "../operations/install/release-contents.ts";
 import { dryRunOption, examples, filesOption, repeatable } from "../options.ts";
 import { manifestsYaml } from "../output/manifests.ts";
 import { json } from "../output/terminal.ts";

@@ -1,6 +1,6 @@
 import { emptyReport, type Action, type Change, type Report } from "../../shared/api/report.ts";
-import { explainToPerson } from "../../shared/kubernetes/client/errors.ts";
 import { refOf, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
+import { explainToPerson } from "../errors.ts";
 
 type Details = Partial<Pick<Change, "feature" | "message" | "diff" | "reason">>;
 

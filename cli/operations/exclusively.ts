@@ -2,8 +2,9 @@ import type { Report } from "../../shared/api/report.ts";
 import { acquireLease, type LeaseOptions } from "../../shared/engine/execute/lease.ts";
 import { runPass } from "../../shared/engine/pass.ts";
 import type { Client } from "../../shared/kubernetes/client/client.ts";
-import { explainToPerson, hasStatus } from "../../shared/kubernetes/client/errors.ts";
+import { hasStatus } from "../../shared/kubernetes/client/errors.ts";
 import { InputError } from "../../shared/util/errors.ts";
+import { explainToPerson } from "../errors.ts";
 
 export interface CommandOptions extends Omit<LeaseOptions, "whenBusy"> {
   dryRun?: boolean;

@@ -1,12 +1,11 @@
 import { scopeKeyOf, type RecordedScope } from "../../shared/api/record.ts";
-import { emptyReport, type Report } from "../../shared/api/report.ts";
+import { CLUSTER_REF, emptyReport, type Report } from "../../shared/api/report.ts";
 import { ownerOf } from "../../shared/engine/features/ownership.ts";
 import { runPass, type PassOptions } from "../../shared/engine/pass.ts";
 import type { Client } from "../../shared/kubernetes/client/client.ts";
-import { explainToPerson } from "../../shared/kubernetes/client/errors.ts";
-import { CLUSTER_REF } from "../../shared/kubernetes/objects/object.ts";
 import { isRbac } from "../../shared/kubernetes/objects/resources.ts";
-import { groupBy } from "../../shared/util/json.ts";
+import { groupBy } from "../../shared/util/collections.ts";
+import { explainToPerson } from "../errors.ts";
 import { findOwnedObjects, type Search } from "./full-scan.ts";
 
 /** A pass that first searches every kind for our objects. What it finds goes through the same plan and guards. */

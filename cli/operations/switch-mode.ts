@@ -1,4 +1,5 @@
 import type { Mode } from "../../shared/api/feature-service.ts";
+import { FEATURE_SERVICES } from "../../shared/api/names.ts";
 import { describeNeed, type Report } from "../../shared/api/report.ts";
 import type { Feature } from "../../shared/engine/features/feature.ts";
 import { observeCluster } from "../../shared/engine/observe/cluster.ts";
@@ -6,7 +7,6 @@ import type { Snapshot } from "../../shared/engine/observe/snapshot.ts";
 import { runPass } from "../../shared/engine/pass.ts";
 import { decide } from "../../shared/engine/plan/decide.ts";
 import type { Client } from "../../shared/kubernetes/client/client.ts";
-import { FEATURE_SERVICES } from "../../shared/kubernetes/objects/resources.ts";
 import { sameJson } from "../../shared/util/json.ts";
 import { ChangeSet } from "./change-set.ts";
 import { followedBy, type CommandOptions } from "./exclusively.ts";

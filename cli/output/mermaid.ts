@@ -1,7 +1,7 @@
 import { describeSubject } from "../../shared/api/report.ts";
 import type { Decision } from "../../shared/engine/plan/decide.ts";
 import { describeObject } from "../../shared/kubernetes/objects/object.ts";
-import { groupBy } from "../../shared/util/json.ts";
+import { groupBy } from "../../shared/util/collections.ts";
 import { plain } from "./terminal.ts";
 
 /** Mermaid refuses a diagram of more than 500 edges. */

@@ -1,4 +1,5 @@
 import picocolors from "picocolors";
+import { unicodeEscape } from "../../shared/util/text.ts";
 
 export type Colours = ReturnType<typeof picocolors.createColors>;
 
@@ -11,18 +12,14 @@ export function coloursFor(stream: { isTTY?: boolean }, env: NodeJS.ProcessEnv =
 /** Control characters, line separators, and the marks that turn text around. */
 const NOT_TEXT = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
-function escaped(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-}
-
 /** Names and messages come from users, and must not move the cursor or forge a line. */
 export function plain(text: string): string {
-  return text.replace(NOT_TEXT, escaped);
+  return text.replace(NOT_TEXT, unicodeEscape);
 }
 
 export function json(value: unknown): string {
   return JSON.stringify(value, null, 2).replace(NOT_TEXT, (character) =>
-    character === "\n" ? character : escaped(character),
+    character === "\n" ? character : unicodeEscape(character),
   );
 }
 

@@ -1,7 +1,7 @@
 import type { Action, Change, ChangeReason, FeatureReport, FieldChange, Report } from "../../shared/api/report.ts";
+import { groupBy } from "../../shared/util/collections.ts";
 import { formatDuration } from "../../shared/util/duration.ts";
-import { clip } from "../../shared/util/errors.ts";
-import { groupBy } from "../../shared/util/json.ts";
+import { clip } from "../../shared/util/text.ts";
 
 /** The report's vocabulary in words, for every format that people read. */
 

@@ -1,14 +1,21 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Release } from "../../cli/operations/install/release-contents.ts";
 import { stringMap } from "../../shared/api/validation.ts";
-import { isKubeObject } from "../../shared/kubernetes/objects/object.ts";
+import { isKubeObject, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
 import { parseDocuments } from "../../shared/openapi/yaml.ts";
 import { getIn } from "../../shared/util/json.ts";
 import { PACKAGE_ROOT } from "../build/package-root.js";
 import { customResourceDefinitions } from "../crds/index.ts";
 
 const CATALOGS = join(PACKAGE_ROOT, "infra", "catalog");
+
+/** The data that ships with one version of Housekeeper. */
+export interface Release {
+  version: string;
+  crds: KubeObject[];
+  images: Record<string, string>;
+  catalogs: ReadonlyMap<string, KubeObject[]>;
+}
 
 function documentsOf(path: string): unknown[] {
   return parseDocuments(readFileSync(join(CATALOGS, path), "utf8"));

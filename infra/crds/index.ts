@@ -1,16 +1,11 @@
 import type * as z from "zod";
 import { featureServiceSchema } from "../../shared/api/feature-service.ts";
 import { flagServiceSchema } from "../../shared/api/flag-service.ts";
-import { API_VERSION, GROUP } from "../../shared/api/names.ts";
+import { API_VERSION, FEATURE_SERVICES, FLAG_SERVICES, GROUP } from "../../shared/api/names.ts";
 import { statusSchema } from "../../shared/api/status.ts";
 import { bareObject, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
-import {
-  crdName,
-  CRDS,
-  FEATURE_SERVICES,
-  FLAG_SERVICES,
-  type Resource,
-} from "../../shared/kubernetes/objects/resources.ts";
+import { crdName, CRDS, type Resource } from "../../shared/kubernetes/objects/resources.ts";
+import { jsonClone } from "../../shared/util/json.ts";
 import { structuralSchema } from "./structural.ts";
 
 function column(name: string, jsonPath: string, more: object = {}): object {
@@ -53,7 +48,7 @@ function definition(resource: Resource, description: string, spec: z.ZodType, co
     names: { kind, plural, singular: kind.toLowerCase(), listKind: `${kind}List`, categories: ["housekeeper"] },
     versions: [version],
   };
-  return { ...bareObject(CRDS, crdName(resource)), spec: JSON.parse(JSON.stringify(body)) };
+  return { ...bareObject(CRDS, crdName(resource)), spec: jsonClone(body) };
 }
 
 export function customResourceDefinitions(): KubeObject[] {

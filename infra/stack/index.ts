@@ -1,4 +1,4 @@
-import { environmentOf } from "../../shared/aws/lambda/function-settings.ts";
+import type { FunctionSettings } from "../../shared/aws/lambda/function-settings.ts";
 import { asObject } from "../../shared/util/json.ts";
 import { access } from "./access.ts";
 import { alarms } from "./alarms.ts";
@@ -52,5 +52,14 @@ function describeStack(options: StackOptions): object {
         FailureQueueUrl: { Value: { Ref: "FailureQueue" } },
       },
     },
+  };
+}
+
+/** The counterpart of `functionSettings`. */
+function environmentOf({ cluster, wakeOn, topic }: FunctionSettings): Record<string, string> {
+  return {
+    CLUSTER_NAME: cluster,
+    ...(wakeOn.length > 0 && { WAKE_ON: wakeOn.join(",") }),
+    ...(topic && { TOPIC_ARN: topic }),
   };
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { filterPattern, MAX_PATTERN_LENGTH } from "../../shared/aws/lambda/audit-filter.ts";
-import { UsageError } from "../../shared/util/errors.ts";
+import { InputError } from "../../shared/util/errors.ts";
+import { filterPattern, MAX_PATTERN_LENGTH } from "./filter-pattern.ts";
 
 /** The only periods that CloudWatch Logs accepts. */
 const RETENTION_DAYS = [
@@ -39,6 +39,8 @@ const optionsSchema = z
     error: "--subnet and --security-group go together",
   });
 
+export class StackOptionsError extends InputError {}
+
 export type StackOptions = z.infer<typeof optionsSchema>;
 
 export function parseStackOptions(input: unknown): StackOptions {
@@ -47,7 +49,7 @@ export function parseStackOptions(input: unknown): StackOptions {
   const causes = result.error.issues.map(({ path: [key], message }) =>
     key ? `${flagOf(String(key))}: ${message}` : message,
   );
-  throw new UsageError(causes.join("; "));
+  throw new StackOptionsError(causes.join("; "));
 }
 
 /** The options as a command line. */

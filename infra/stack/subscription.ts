@@ -1,4 +1,4 @@
-import { filterPattern } from "../../shared/aws/lambda/audit-filter.ts";
+import { filterPattern } from "./filter-pattern.ts";
 import { auditLogGroup, stackName } from "./names.ts";
 import type { StackOptions } from "./options.ts";
 import { arnOf, generatedId, localArn, type Resources } from "./template.ts";

@@ -32,8 +32,6 @@ export const operatorFields = {
   replicas: z.record(z.string(), replicaRuleSchema).optional().describe("Replica rules by Kind/name or Kind."),
 };
 
-export const OPERATOR_FIELDS = [...Object.keys(operatorFields), "mode", "patches", "maxInstances"];
-
 const manifestSchema = z.looseObject({
   apiVersion: v.apiVersion,
   kind: v.kind,

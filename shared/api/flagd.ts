@@ -1,29 +1,10 @@
 import { applyPatch } from "../kubernetes/apply/patch.ts";
 import { withMetadata, type KubeObject } from "../kubernetes/objects/object.ts";
-import type { Resource } from "../kubernetes/objects/resources.ts";
-import { objectsIn, type JsonObject } from "../util/json.ts";
+import { DEPLOYMENTS, HTTP_ROUTES, INGRESSES, type Resource } from "../kubernetes/objects/resources.ts";
+import { jsonClone, objectsIn, type JsonObject } from "../util/json.ts";
 import type { FeatureSpec } from "./feature-service.ts";
 import type { FlagSpec } from "./flag-service.ts";
 import { ANNOTATION } from "./names.ts";
-
-export const DEPLOYMENTS: Resource = {
-  apiVersion: "apps/v1",
-  kind: "Deployment",
-  plural: "deployments",
-  namespaced: true,
-};
-export const INGRESSES: Resource = {
-  apiVersion: "networking.k8s.io/v1",
-  kind: "Ingress",
-  plural: "ingresses",
-  namespaced: true,
-};
-export const HTTP_ROUTES: Resource = {
-  apiVersion: "gateway.networking.k8s.io/v1",
-  kind: "HTTPRoute",
-  plural: "httproutes",
-  namespaced: true,
-};
 
 const PORTS = { flagd: 8013, management: 8014, sync: 8015, ofrep: 8016 };
 const ROUTES = [
@@ -66,7 +47,7 @@ export function flagdFeatureSpec(spec: FlagSpec, inputs: FlagdInputs): FeatureSp
     resources.push(manifest(INGRESSES, ingressSpec(name, spec.ingress, routes), spec.ingress.annotations));
 
   const { neededWhen, suspend, gracePeriod, images, replicas } = spec;
-  return { neededWhen, suspend, gracePeriod, images, replicas, resources: JSON.parse(JSON.stringify(resources)) };
+  return { neededWhen, suspend, gracePeriod, images, replicas, resources: jsonClone(resources) };
 }
 
 function deploymentSpec(spec: FlagSpec, { image, files }: FlagdInputs, labels: JsonObject): JsonObject {

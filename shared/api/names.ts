@@ -1,16 +1,20 @@
+import type { ObjectRef } from "../kubernetes/objects/object.ts";
+import { apiResource } from "../kubernetes/objects/resources.ts";
+
 /** The names that Housekeeper stores in a cluster. All of them are public and permanent. */
 
 export const GROUP = "housekeeper.dev";
 export const API_VERSION = `${GROUP}/v1alpha1`;
 export const SYSTEM_NAMESPACE = "housekeeper-system";
 
+export const FEATURE_SERVICES = apiResource(API_VERSION, "FeatureService", "featureservices", "Cluster");
+export const FLAG_SERVICES = apiResource(API_VERSION, "FlagService", "flagservices", "Namespaced");
+
 export const SETTINGS_NAME = "housekeeper";
 export const SETTINGS_KEY = "settings.yaml";
 export const RECORD_NAME = "housekeeper-record";
 export const INSTALLATION_NAME = "housekeeper-install";
 export const LEASE_NAME = "housekeeper";
-
-export const FIELD_MANAGER = "housekeeper";
 
 /** The access entry gives the functions this Kubernetes user, and `install` binds its roles to the group. */
 export const FUNCTIONS_USER = "housekeeper";
@@ -46,3 +50,8 @@ export const INSTALL_AGAIN = "run `housekeeper install` again";
 
 /** Where the API server wants the Events of a cluster-scoped object. */
 export const EVENT_NAMESPACE = "default";
+
+/** One of Housekeeper's own objects, in its namespace. */
+export function ownRef(kind: string, name: string, group = ""): ObjectRef {
+  return { group, kind, namespace: SYSTEM_NAMESPACE, name };
+}

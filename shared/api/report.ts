@@ -1,4 +1,4 @@
-import { describeRef, type ObjectRef } from "../kubernetes/objects/object.ts";
+import { describeRef, kindRef, type ObjectRef } from "../kubernetes/objects/object.ts";
 
 /** The one vocabulary from which output, logs, metrics, Events and conditions are all derived. */
 
@@ -189,3 +189,6 @@ function describeKind({ group, kind, namespace }: ObjectRef): string {
 export function describeNeed({ source, key, at }: Need): string {
   return `${describeSubject(source)}${key ? ` key ${key}` : ""} (${at})`;
 }
+
+/** The subject of a problem with the cluster as a whole. */
+export const CLUSTER_REF = kindRef({ apiVersion: "v1", kind: "Cluster" });

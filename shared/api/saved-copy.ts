@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { isKubeObject, keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
-import { asObject, digest } from "../util/json.ts";
+import { digest } from "../util/json.ts";
 
 export const SAVED_COPY_DAYS = 30;
 export const SAVED_COPY_PREFIX = "housekeeper-saved-";
 
-const savedCopySchema = z.object({
+export const savedCopySchema = z.object({
   version: z.literal(1),
   savedAt: z.iso.datetime(),
   object: z.custom<KubeObject>(isKubeObject),
@@ -21,18 +21,4 @@ export function savedCopiesName(feature: string): string {
 export function savedCopyKey(object: KubeObject): string {
   const readable = `${object.kind}.${object.metadata.name}`.replace(/[^\w.-]/g, "-").slice(0, 200);
   return `${readable}.${digest(keyOf(object), 8)}.json`;
-}
-
-export function readSavedCopies(configMap: KubeObject): { copies: SavedCopy[]; unreadable: string[] } {
-  const read = Object.entries(asObject(configMap.data)).map(([key, text]) => {
-    try {
-      return savedCopySchema.parse(JSON.parse(String(text)));
-    } catch {
-      return key;
-    }
-  });
-  return {
-    copies: read.filter((item) => typeof item !== "string"),
-    unreadable: read.filter((item) => typeof item === "string"),
-  };
 }

@@ -1,5 +1,5 @@
-import { clip } from "../util/errors.ts";
 import { isObject, type JsonObject } from "../util/json.ts";
+import { clip } from "../util/text.ts";
 import { readingsOf } from "./references.ts";
 import { Unreadable } from "./text.ts";
 import { parseDocuments, type EventSelector } from "./yaml.ts";

@@ -1,5 +1,6 @@
 import { constructFromEvents, EVENT_ID, parseEvents, YAMLException, type Event } from "js-yaml";
-import { clip, messageOf } from "../util/errors.ts";
+import { messageOf } from "../util/errors.ts";
+import { clip } from "../util/text.ts";
 import { Unreadable } from "./text.ts";
 import { SCHEMA } from "./yaml-schema.ts";
 

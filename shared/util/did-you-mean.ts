@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { compareText } from "./json.ts";
+import { compareText } from "./collections.ts";
 
 /** ` (did you mean "x"?)` for the nearest candidate, if any is near enough to be what was meant. */
 export function didYouMean(name: string, candidates: Iterable<string>): string {

@@ -44,35 +44,14 @@ export function* nestedObjects(value: unknown): Generator<JsonObject> {
   for (const child of Object.values(value)) yield* nestedObjects(child);
 }
 
+/** A deep copy as it would be sent: keys whose value is undefined are left out. */
+export function jsonClone<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value));
+}
+
 /** A copy with every string value passed through `change`. Keys stay as they are. */
 export function mapStrings<T>(value: T, change: (text: string) => string): T {
   return JSON.parse(JSON.stringify(value), (_key, item: unknown) => (typeof item === "string" ? change(item) : item));
-}
-
-export function compareText(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
-}
-
-export function sortedBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
-  return [...items]
-    .map((item) => ({ item, key: key(item) }))
-    .toSorted((a, b) => compareText(a.key, b.key))
-    .map(({ item }) => item);
-}
-
-export function uniqueBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
-  const seen = new Set<string>();
-  return [...items].filter((item) => !seen.has(key(item)) && seen.add(key(item)));
-}
-
-export function groupBy<T, K>(items: Iterable<T>, key: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const group = groups.get(key(item));
-    if (group) group.push(item);
-    else groups.set(key(item), [item]);
-  }
-  return groups;
 }
 
 function canonical(value: unknown): string {

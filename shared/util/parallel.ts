@@ -1,17 +1,9 @@
-/** Enough to keep an API server's connections busy without crowding out its other clients. */
-const DEFAULT_WIDTH = 8;
+import pMap from "p-map";
 
-/** Maps in order, with a bounded number of calls under way. */
-export async function mapInParallel<T, R>(
-  items: readonly T[],
-  run: (item: T) => Promise<R>,
-  width = DEFAULT_WIDTH,
-): Promise<R[]> {
-  const results: R[] = [];
-  const queue = items.entries();
-  const work = async (): Promise<void> => {
-    for (const [index, item] of queue) results[index] = await run(item);
-  };
-  await Promise.all(Array.from({ length: Math.min(width, items.length) }, work));
-  return results;
+/** Enough to keep an API server's connections busy without crowding out its other clients. */
+const CONCURRENCY = 8;
+
+/** Maps with a bounded number of calls under way. After a rejection, no further call starts. */
+export function mapInParallel<T, R>(items: Iterable<T>, run: (item: T) => Promise<R>): Promise<R[]> {
+  return pMap(items, run, { concurrency: CONCURRENCY }) as Promise<R[]>;
 }

@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { startControlPlane } from "../../dev/control-plane/index.ts";
-import { DEFAULT_WAKING_RESOURCES, filterPattern, wakesPass } from "../../shared/aws/lambda/audit-filter.ts";
+import { filterPattern } from "../../infra/stack/filter-pattern.ts";
+import { DEFAULT_WAKING_RESOURCES, wakesPass } from "../../shared/aws/lambda/audit-filter.ts";
 import { Client } from "../../shared/kubernetes/client/client.ts";
 import { compilePattern } from "../support/aws/filter-pattern.ts";
 import { playTraffic, type Sent } from "../support/aws/traffic.ts";

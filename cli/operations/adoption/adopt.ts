@@ -1,14 +1,14 @@
 import { LABEL } from "../../../shared/api/names.ts";
 import { isRecorded } from "../../../shared/api/record.ts";
 import type { Report } from "../../../shared/api/report.ts";
-import { conditionalOn, writeRecord } from "../../../shared/engine/execute/stored.ts";
+import { writeRecord } from "../../../shared/engine/execute/stored.ts";
 import type { Feature } from "../../../shared/engine/features/feature.ts";
 import { observeCluster } from "../../../shared/engine/observe/cluster.ts";
 import type { Snapshot } from "../../../shared/engine/observe/snapshot.ts";
 import { manifestToUpdate } from "../../../shared/engine/plan/carry-over.ts";
 import { decide } from "../../../shared/engine/plan/decide.ts";
 import { withFieldsTakenOver } from "../../../shared/kubernetes/apply/takeover.ts";
-import { applyIfUnchanged } from "../../../shared/kubernetes/client/apply.ts";
+import { applyIfUnchanged, conditionalOn } from "../../../shared/kubernetes/client/apply.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
 import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";

@@ -1,7 +1,8 @@
-import { FIELD_MANAGER } from "../../../shared/api/names.ts";
+import { replicasPathOf } from "../../../shared/engine/features/replicas.ts";
 import { CONFIG_HASH_PATH } from "../../../shared/engine/plan/carry-over.ts";
 import {
   addresses,
+  FIELD_MANAGER,
   fieldOf,
   hasChildren,
   itemFields,
@@ -14,8 +15,7 @@ import {
   type KubeObject,
   type ManagedFieldsEntry,
 } from "../../../shared/kubernetes/objects/object.ts";
-import { replicasPathOf } from "../../../shared/kubernetes/objects/workloads.ts";
-import { asArray, asObject, getIn, isObject, own, withValue } from "../../../shared/util/json.ts";
+import { asArray, asObject, getIn, isObject, jsonClone, own, withValue } from "../../../shared/util/json.ts";
 import { withoutAssigned } from "./assigned.ts";
 import { isToolMetadataKey } from "./other-managers.ts";
 
@@ -81,7 +81,7 @@ export function comparable(object: KubeObject, manifest: KubeObject): KubeObject
   const templateAnnotations = CONFIG_HASH_PATH.slice(0, -1);
   if (Object.keys(asObject(getIn(reduced, templateAnnotations))).length === 0)
     reduced = withValue(reduced, templateAnnotations, undefined);
-  return JSON.parse(JSON.stringify(reduced));
+  return jsonClone(reduced);
 }
 
 /**

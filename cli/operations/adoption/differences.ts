@@ -1,17 +1,19 @@
 import type { FeatureSpec } from "../../../shared/api/feature-service.ts";
 import type { FieldChange } from "../../../shared/api/report.ts";
 import { applyOverrides, overrideKey } from "../../../shared/engine/features/overrides.ts";
-import { applyPatch, patchBetween } from "../../../shared/kubernetes/apply/patch.ts";
+import { replicasOf, replicasPathOf } from "../../../shared/engine/features/replicas.ts";
+import { applyPatch } from "../../../shared/kubernetes/apply/patch.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import type { Resource } from "../../../shared/kubernetes/objects/resources.ts";
-import { containersOf, replicasOf, replicasPathOf } from "../../../shared/kubernetes/objects/workloads.ts";
+import { containersOf } from "../../../shared/kubernetes/objects/workloads.ts";
 import { getIn, withValue } from "../../../shared/util/json.ts";
 import { diffOfValues } from "../diff.ts";
 import { retryOnConflict } from "../retry-on-conflict.ts";
 import { isService, withoutNodePorts } from "./assigned.ts";
 import { authoredPart, comparable } from "./authorship.ts";
+import { patchBetween } from "./patch-between.ts";
 
 /** How an existing object differs from its manifest, and the overrides that would keep it as it is. */
 

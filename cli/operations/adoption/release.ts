@@ -4,7 +4,7 @@ import { observeCluster } from "../../../shared/engine/observe/cluster.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import type { Resource } from "../../../shared/kubernetes/objects/resources.ts";
-import { sortedBy } from "../../../shared/util/json.ts";
+import { sortedBy } from "../../../shared/util/collections.ts";
 import { ChangeSet } from "../change-set.ts";
 import { exclusively, type CommandOptions } from "../exclusively.ts";
 import { findFeature } from "../find-feature.ts";

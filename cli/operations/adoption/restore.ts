@@ -1,10 +1,11 @@
 import { SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import type { Report } from "../../../shared/api/report.ts";
 import {
-  readSavedCopies,
   SAVED_COPY_DAYS,
   SAVED_COPY_PREFIX,
   savedCopiesName,
+  savedCopySchema,
+  type SavedCopy,
 } from "../../../shared/api/saved-copy.ts";
 import { allDependencies, dependencyGraph } from "../../../shared/engine/features/dependencies.ts";
 import { observeCluster } from "../../../shared/engine/observe/cluster.ts";
@@ -15,6 +16,7 @@ import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { CONFIG_MAPS, type Resource } from "../../../shared/kubernetes/objects/resources.ts";
 import { InputError } from "../../../shared/util/errors.ts";
+import { asObject } from "../../../shared/util/json.ts";
 import { ChangeSet } from "../change-set.ts";
 import { exclusively, type CommandOptions } from "../exclusively.ts";
 import { isService, withoutAssigned, withoutNodePorts } from "./assigned.ts";
@@ -87,4 +89,18 @@ async function recreate(client: Client, resource: Resource, object: KubeObject):
     if (!hasStatus(error, 422) || !isService(object) || !error.message.includes("allocated")) throw error;
     await client.create(resource, withoutNodePorts(withoutAssigned(object)), { manager: RESTORE_MANAGER });
   }
+}
+
+export function readSavedCopies(configMap: KubeObject): { copies: SavedCopy[]; unreadable: string[] } {
+  const read = Object.entries(asObject(configMap.data)).map(([key, text]) => {
+    try {
+      return savedCopySchema.parse(JSON.parse(String(text)));
+    } catch {
+      return key;
+    }
+  });
+  return {
+    copies: read.filter((item) => typeof item !== "string"),
+    unreadable: read.filter((item) => typeof item === "string"),
+  };
 }

@@ -4,8 +4,9 @@ import { failureOf, whole, type Reader } from "../../../shared/engine/observe/re
 import { kindRef, refOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
-import { InputError, UsageError } from "../../../shared/util/errors.ts";
+import { InputError } from "../../../shared/util/errors.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { UsageError } from "../../errors.ts";
 import { mergeServices, servesXds } from "./merge.ts";
 import { referenceTo, REFERRING_KINDS } from "./references.ts";
 

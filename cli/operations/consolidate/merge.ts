@@ -1,14 +1,6 @@
 import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import {
-  asObject,
-  digest,
-  getIn,
-  groupBy,
-  objectsIn,
-  sameJson,
-  sortedBy,
-  type JsonObject,
-} from "../../../shared/util/json.ts";
+import { groupBy, sortedBy } from "../../../shared/util/collections.ts";
+import { asObject, digest, getIn, jsonClone, objectsIn, sameJson, type JsonObject } from "../../../shared/util/json.ts";
 import { isToolMetadataKey } from "../adoption/other-managers.ts";
 
 export type Merged = { replaces: KubeObject[] } & ({ service: KubeObject } | { clashes: string[] });
@@ -91,7 +83,7 @@ function merge(first: KubeObject, rest: KubeObject[], name: string): Merged {
       ports: ports.map(({ port }) => port),
     },
   };
-  return { replaces, service: JSON.parse(JSON.stringify(service)) };
+  return { replaces, service: jsonClone(service) };
 }
 
 function specClashes(a: KubeObject, b: KubeObject): string[] {

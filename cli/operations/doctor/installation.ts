@@ -1,4 +1,10 @@
-import { INSTALL_AGAIN, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import {
+  FEATURE_SERVICES,
+  FLAG_SERVICES,
+  INSTALL_AGAIN,
+  SETTINGS_NAME,
+  SYSTEM_NAMESPACE,
+} from "../../../shared/api/names.ts";
 import { describeSubject, type Problem } from "../../../shared/api/report.ts";
 import { DEFAULT_WAKING_RESOURCES } from "../../../shared/aws/lambda/audit-filter.ts";
 import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
@@ -6,7 +12,7 @@ import { ClusterUnreachable, observeConfiguration } from "../../../shared/engine
 import type { Configuration, ReadIssues } from "../../../shared/engine/observe/snapshot.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
-import { crdName, CRDS, FEATURE_SERVICES, FLAG_SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
+import { crdName, CRDS } from "../../../shared/kubernetes/objects/resources.ts";
 import { getIn, objectsIn } from "../../../shared/util/json.ts";
 import type { Grant } from "../install/grants.ts";
 import { grantsFor } from "../install/plurals.ts";

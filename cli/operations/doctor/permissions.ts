@@ -1,6 +1,7 @@
 import { FUNCTIONS_GROUP, FUNCTIONS_USER, INSTALL_AGAIN } from "../../../shared/api/names.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
-import { getIn, groupBy } from "../../../shared/util/json.ts";
+import { groupBy } from "../../../shared/util/collections.ts";
+import { getIn } from "../../../shared/util/json.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
 import type { Grant } from "../install/grants.ts";
 import { failed, ok, type CheckResult } from "./finding.ts";

@@ -1,9 +1,9 @@
 import type { AccessEntry } from "@aws-sdk/client-eks";
+import { resourcesInPattern } from "../../../infra/stack/filter-pattern.ts";
 import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
 import { parseStackOptions } from "../../../infra/stack/options.ts";
 import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../../shared/api/names.ts";
 import { describeCluster, eksClient } from "../../../shared/aws/eks/cluster.ts";
-import { resourcesInPattern } from "../../../shared/aws/lambda/audit-filter.ts";
 import { accessEntry, auditSubscriptions, deployedStack, type DeployedStack } from "../deploy/deployed.ts";
 import { checkAuditLogging, checkAuthenticationMode, checkEndpoint } from "./eks-cluster.ts";
 import { check, failed, ok, warning, type CheckResult, type Finding } from "./finding.ts";

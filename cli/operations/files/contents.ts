@@ -1,4 +1,4 @@
-import { API_VERSION, GROUP } from "../../../shared/api/names.ts";
+import { API_VERSION, FEATURE_SERVICES, FLAG_SERVICES, GROUP } from "../../../shared/api/names.ts";
 import type { Warning } from "../../../shared/api/report.ts";
 import type { BareDefinition } from "../../../shared/engine/observe/source-matches.ts";
 import { KUSK_APIS } from "../../../shared/engine/observe/sources.ts";
@@ -9,12 +9,11 @@ import {
   keyOf,
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
-import { FEATURE_SERVICES, FLAG_SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
 import { Unreadable } from "../../../shared/openapi/text.ts";
 import { parseDocuments } from "../../../shared/openapi/yaml.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
-import { clip } from "../../../shared/util/errors.ts";
 import { isObject, sameJson, type JsonObject } from "../../../shared/util/json.ts";
+import { clip } from "../../../shared/util/text.ts";
 import { isInstallable } from "../install/choose-features.ts";
 import { seemsClusterScoped } from "../known-kinds.ts";
 import type { UserFile } from "./read.ts";

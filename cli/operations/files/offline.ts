@@ -1,10 +1,11 @@
+import type { Release } from "../../../infra/catalog/index.ts";
+import { FEATURE_SERVICES } from "../../../shared/api/names.ts";
 import { observe } from "../../../shared/engine/observe/observe.ts";
 import { decide, type Decision } from "../../../shared/engine/plan/decide.ts";
 import { groupKindOf, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import { FEATURE_SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
+import { catalogFeatures, imageFor, NO_CHOICES } from "../install/choices.ts";
 import { combined, hasOnlyOverrides, isSettings } from "../install/choose-features.ts";
 import { installationManifest, settingsManifest } from "../install/own-manifests.ts";
-import { catalogFeatures, imageFor, NO_CHOICES, type Release } from "../install/release-contents.ts";
 import type { Contents } from "./contents.ts";
 import { emptyReader } from "./overlay-reader.ts";
 

@@ -1,9 +1,10 @@
-import { OPERATOR_FIELDS } from "../../../shared/api/feature-service.ts";
+import { FEATURE_SERVICES } from "../../../shared/api/names.ts";
 import { scopeMismatch, type Query, type Reader } from "../../../shared/engine/observe/reader.ts";
 import { groupKindOf, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import { FEATURE_SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
-import { asObject, groupBy } from "../../../shared/util/json.ts";
+import { groupBy } from "../../../shared/util/collections.ts";
+import { asObject } from "../../../shared/util/json.ts";
 import { guessResource } from "../known-kinds.ts";
+import { OPERATOR_FIELDS } from "../operator-fields.ts";
 
 /** A cluster with nothing in it, which serves every kind. */
 export function emptyReader(now: number): Reader {

@@ -1,5 +1,11 @@
-import { OPERATOR_FIELDS } from "../../../shared/api/feature-service.ts";
-import { LABEL, SETTINGS_KEY, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import {
+  FEATURE_SERVICES,
+  FLAG_SERVICES,
+  LABEL,
+  SETTINGS_KEY,
+  SETTINGS_NAME,
+  SYSTEM_NAMESPACE,
+} from "../../../shared/api/names.ts";
 import type { Problem } from "../../../shared/api/report.ts";
 import { readFeatureService } from "../../../shared/engine/features/parse.ts";
 import { readSettings } from "../../../shared/engine/features/settings.ts";
@@ -12,9 +18,11 @@ import {
   refOf,
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
-import { CONFIG_MAPS, FEATURE_SERVICES, FLAG_SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
+import { CONFIG_MAPS } from "../../../shared/kubernetes/objects/resources.ts";
+import { uniqueBy } from "../../../shared/util/collections.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
-import { asArray, asObject, getIn, uniqueBy } from "../../../shared/util/json.ts";
+import { asArray, asObject, getIn } from "../../../shared/util/json.ts";
+import { OPERATOR_FIELDS } from "../operator-fields.ts";
 
 /** Which of the catalogs' features and the user's files `install` applies. */
 

@@ -1,4 +1,3 @@
-import { DEPLOYMENTS, HTTP_ROUTES, INGRESSES } from "../../../shared/api/flagd.ts";
 import * as names from "../../../shared/api/names.ts";
 import { scopeKey } from "../../../shared/api/record.ts";
 import { savedCopiesName } from "../../../shared/api/saved-copy.ts";
@@ -8,9 +7,16 @@ import { definitionSources } from "../../../shared/engine/observe/sources.ts";
 import { isNeverRemoved } from "../../../shared/engine/plan/keep.ts";
 import { groupOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import * as kinds from "../../../shared/kubernetes/objects/resources.ts";
-import type { ObjectType, Resource } from "../../../shared/kubernetes/objects/resources.ts";
+import {
+  DEPLOYMENTS,
+  HTTP_ROUTES,
+  INGRESSES,
+  type ObjectType,
+  type Resource,
+} from "../../../shared/kubernetes/objects/resources.ts";
 import { compileRules } from "../../../shared/openapi/match.ts";
-import { getIn, groupBy, sortedBy, uniqueBy } from "../../../shared/util/json.ts";
+import { groupBy, sortedBy, uniqueBy } from "../../../shared/util/collections.ts";
+import { getIn } from "../../../shared/util/json.ts";
 
 /** Something that the functions must be allowed to do. */
 export interface Grant {

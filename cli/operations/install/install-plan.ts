@@ -1,3 +1,4 @@
+import type { Release } from "../../../infra/catalog/index.ts";
 import { SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import type { Problem } from "../../../shared/api/report.ts";
 import { allDependencies, dependencyGraph } from "../../../shared/engine/features/dependencies.ts";
@@ -9,12 +10,12 @@ import { desiredObjects } from "../../../shared/engine/render/desired.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { bareObject, groupKindOf, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { isRbac, NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
-import { sortedBy, uniqueBy } from "../../../shared/util/json.ts";
+import { sortedBy, uniqueBy } from "../../../shared/util/collections.ts";
 import { overlayReader } from "../files/overlay-reader.ts";
+import { catalogFeatures, imageFor, type Choices } from "./choices.ts";
 import { chooseFeatures, combined, type Standing } from "./choose-features.ts";
 import { installationManifest, installed, policyManifests, rbacManifests, settingsManifest } from "./own-manifests.ts";
 import { grantsFor } from "./plurals.ts";
-import { catalogFeatures, imageFor, type Choices, type Release } from "./release-contents.ts";
 
 /** Everything that `install` applies, in order. The same plan is printed for GitOps. */
 export interface InstallPlan {

@@ -1,15 +1,24 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import compare from "semver/functions/compare.js";
 import valid from "semver/functions/valid.js";
+import type { Release } from "../../../infra/catalog/index.ts";
 import { readInstallation } from "../../../shared/api/installation.ts";
-import { FIELD_MANAGER, INSTALLATION_NAME, LABEL, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import {
+  FEATURE_SERVICES,
+  FLAG_SERVICES,
+  INSTALLATION_NAME,
+  LABEL,
+  SETTINGS_NAME,
+  SYSTEM_NAMESPACE,
+} from "../../../shared/api/names.ts";
 import type { Report } from "../../../shared/api/report.ts";
 import { isOurs } from "../../../shared/engine/features/ownership.ts";
 import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
 import { whole } from "../../../shared/engine/observe/reader.ts";
 import { keepDirectiveOn } from "../../../shared/engine/plan/keep.ts";
+import { FIELD_MANAGER } from "../../../shared/kubernetes/apply/managed-fields.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
-import { explainToPerson, hasStatus } from "../../../shared/kubernetes/client/errors.ts";
+import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { listAll } from "../../../shared/kubernetes/client/list.ts";
 import {
   bareObject,
@@ -19,23 +28,19 @@ import {
   withoutServerFields,
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
-import {
-  CONFIG_MAPS,
-  FEATURE_SERVICES,
-  FLAG_SERVICES,
-  isRbac,
-  NAMESPACES,
-} from "../../../shared/kubernetes/objects/resources.ts";
+import { CONFIG_MAPS, isRbac, NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
+import { uniqueBy } from "../../../shared/util/collections.ts";
 import { InputError } from "../../../shared/util/errors.ts";
-import { asArray, digest, uniqueBy } from "../../../shared/util/json.ts";
+import { asArray, digest } from "../../../shared/util/json.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { explainToPerson } from "../../errors.ts";
 import { ChangeSet } from "../change-set.ts";
 import { diffOfValues } from "../diff.ts";
 import { guessResource } from "../known-kinds.ts";
+import { checkChoices, mergeChoices, NO_CHOICES, type Choices } from "./choices.ts";
 import { hasResources, INSTALL_MANAGER } from "./choose-features.ts";
 import { planInstallation, type InstallPlan } from "./install-plan.ts";
 import { isInstalled, ROLE_BINDINGS, ROLE_NAME, ROLES } from "./own-manifests.ts";
-import { checkChoices, mergeChoices, NO_CHOICES, type Choices, type Release } from "./release-contents.ts";
 
 export interface InstallOptions {
   choices: Choices;

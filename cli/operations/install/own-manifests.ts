@@ -1,11 +1,13 @@
 import { dump } from "js-yaml";
 import { INSTALLATION_KEY, type Installation } from "../../../shared/api/installation.ts";
 import * as names from "../../../shared/api/names.ts";
+import { FLAG_SERVICES } from "../../../shared/api/names.ts";
+import { ownConfigMap } from "../../../shared/api/own-config-map.ts";
 import { defaultSettings } from "../../../shared/api/settings.ts";
-import { ownConfigMap } from "../../../shared/engine/execute/stored.ts";
 import { bareObject, withMetadata, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import { FLAG_SERVICES, RBAC_GROUP, type Resource } from "../../../shared/kubernetes/objects/resources.ts";
-import { groupBy, type JsonObject } from "../../../shared/util/json.ts";
+import { apiResource, RBAC_GROUP } from "../../../shared/kubernetes/objects/resources.ts";
+import { groupBy } from "../../../shared/util/collections.ts";
+import type { JsonObject } from "../../../shared/util/json.ts";
 import type { Grant } from "./grants.ts";
 
 /** The objects that Housekeeper itself consists of. */
@@ -13,21 +15,18 @@ import type { Grant } from "./grants.ts";
 export const ROLE_NAME = "housekeeper";
 const POLICY_NAME = "housekeeper-flag-namespace";
 
-function resource(apiVersion: string, kind: string, plural: string, namespaced = false): Resource {
-  return { apiVersion, kind, plural, namespaced };
-}
-
 const RBAC = `${RBAC_GROUP}/v1`;
 const ADMISSION = "admissionregistration.k8s.io/v1";
-export const ROLES = resource(RBAC, "Role", "roles", true);
-export const ROLE_BINDINGS = resource(RBAC, "RoleBinding", "rolebindings", true);
-export const CLUSTER_ROLES = resource(RBAC, "ClusterRole", "clusterroles");
-export const CLUSTER_ROLE_BINDINGS = resource(RBAC, "ClusterRoleBinding", "clusterrolebindings");
-export const POLICIES = resource(ADMISSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies");
-export const POLICY_BINDINGS = resource(
+export const ROLES = apiResource(RBAC, "Role", "roles", "Namespaced");
+export const ROLE_BINDINGS = apiResource(RBAC, "RoleBinding", "rolebindings", "Namespaced");
+export const CLUSTER_ROLES = apiResource(RBAC, "ClusterRole", "clusterroles", "Cluster");
+export const CLUSTER_ROLE_BINDINGS = apiResource(RBAC, "ClusterRoleBinding", "clusterrolebindings", "Cluster");
+export const POLICIES = apiResource(ADMISSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", "Cluster");
+export const POLICY_BINDINGS = apiResource(
   ADMISSION,
   "ValidatingAdmissionPolicyBinding",
   "validatingadmissionpolicybindings",
+  "Cluster",
 );
 
 export function installed(object: KubeObject): KubeObject {

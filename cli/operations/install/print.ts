@@ -1,3 +1,4 @@
+import type { Release } from "../../../infra/catalog/index.ts";
 import { SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import type { Problem } from "../../../shared/api/report.ts";
 import {
@@ -7,9 +8,9 @@ import {
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
 import { emptyReader } from "../files/overlay-reader.ts";
+import { checkChoices, mergeChoices, NO_CHOICES, type Choices } from "./choices.ts";
 import { combined } from "./choose-features.ts";
 import { planInstallation } from "./install-plan.ts";
-import { checkChoices, mergeChoices, NO_CHOICES, type Choices, type Release } from "./release-contents.ts";
 
 export interface Printed {
   manifests: KubeObject[];

@@ -1,4 +1,5 @@
 import * as names from "../../../shared/api/names.ts";
+import { FEATURE_SERVICES, FLAG_SERVICES } from "../../../shared/api/names.ts";
 import type { Report } from "../../../shared/api/report.ts";
 import { keepDirectiveOn } from "../../../shared/engine/plan/keep.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
@@ -8,8 +9,6 @@ import {
   CONFIG_MAPS,
   crdName,
   CRDS,
-  FEATURE_SERVICES,
-  FLAG_SERVICES,
   LEASES,
   NAMESPACES,
   type Resource,

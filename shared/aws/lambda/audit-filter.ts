@@ -24,12 +24,10 @@ export const DEFAULT_WAKING_RESOURCES = [
   "httproutes",
 ];
 
-export const MAX_PATTERN_LENGTH = 1024;
-
 /** In `is` and `isNot`, a `*` at either end is a wildcard. */
-type Rule =
-  | { all: Rule[] }
-  | { any: Rule[] }
+export type AuditRule =
+  | { all: AuditRule[] }
+  | { any: AuditRule[] }
   | { field: string; is: string }
   | { field: string; isNot: string }
   | { field: string; oneOf: string[] }
@@ -40,7 +38,7 @@ type Rule =
  * Older controllers hold their leader lock in a ConfigMap and replace it every two seconds. EKS logs no
  * labels for ConfigMaps, so a lock is known by its verb, its writer, and its place, name or client.
  */
-const NOT_A_LOCK: Rule = {
+const NOT_A_LOCK: AuditRule = {
   any: [
     { field: "objectRef.resource", isNot: "configmaps" },
     { field: "verb", isNot: "update" },
@@ -55,11 +53,11 @@ const NOT_A_LOCK: Rule = {
   ],
 };
 
-export function wakingResources(extra: readonly string[]): string[] {
+function wakingResources(extra: readonly string[]): string[] {
   return [...new Set([...DEFAULT_WAKING_RESOURCES, ...extra])];
 }
 
-function wakingRule(extra: readonly string[]): Rule {
+export function wakingRule(extra: readonly string[]): AuditRule {
   return {
     all: [
       { any: ["create", "update", "patch", "delete*"].map((is) => ({ field: "verb", is })) },
@@ -73,34 +71,13 @@ function wakingRule(extra: readonly string[]): Rule {
   };
 }
 
-/** The subscription's filter pattern. */
-export function filterPattern(extra: readonly string[]): string {
-  return `{ ${patternOf(wakingRule(extra)).slice(1, -1)} }`;
-}
-
-/** The resources that a deployed pattern passes. */
-export function resourcesInPattern(pattern: string): string[] {
-  return pattern.match(/(?<=\^)[a-z0-9-]+(?=\$)/g) ?? [];
-}
-
-function patternOf(rule: Rule): string {
-  if ("all" in rule) return `(${rule.all.map(patternOf).join(" && ")})`;
-  if ("any" in rule) return `(${rule.any.map(patternOf).join(" || ")})`;
-  if ("absent" in rule) return `$.${rule.absent} NOT EXISTS`;
-  if ("is" in rule) return `$.${rule.field} = "${rule.is}"`;
-  if ("isNot" in rule) return `$.${rule.field} != "${rule.isNot}"`;
-  if ("below" in rule) return `$.${rule.field} < ${rule.below}`;
-  // A comparison for each name would not fit, and CloudWatch's regular expressions have no groups.
-  return `$.${rule.field} = %${rule.oneOf.map((name) => `^${name}$`).join("|")}%`;
-}
-
 /** The pattern's own answer, except that an event which lacks a field gets the benefit of the doubt. */
 export function wakesPass(extra: readonly string[]): (event: unknown) => boolean {
   const rule = wakingRule(extra);
   return (event) => mayHold(rule, event);
 }
 
-function mayHold(rule: Rule, event: unknown): boolean {
+function mayHold(rule: AuditRule, event: unknown): boolean {
   if ("all" in rule) return rule.all.every((part) => mayHold(part, event));
   if ("any" in rule) return rule.any.some((part) => mayHold(part, event));
   if ("absent" in rule) return getIn(event, rule.absent.split(".")) === undefined;

@@ -6,14 +6,6 @@ export interface FunctionSettings {
   topic?: string;
 }
 
-export function environmentOf({ cluster, wakeOn, topic }: FunctionSettings): Record<string, string> {
-  return {
-    CLUSTER_NAME: cluster,
-    ...(wakeOn.length > 0 && { WAKE_ON: wakeOn.join(",") }),
-    ...(topic && { TOPIC_ARN: topic }),
-  };
-}
-
 export function functionSettings(): FunctionSettings {
   const { CLUSTER_NAME, WAKE_ON, TOPIC_ARN } = process.env;
   if (!CLUSTER_NAME) throw new Error("CLUSTER_NAME is not set: it must name the EKS cluster");

@@ -1,7 +1,7 @@
 import type { Change, Report } from "../../api/report.ts";
 import { describeRef } from "../../kubernetes/objects/object.ts";
-import { clip } from "../../util/errors.ts";
-import { groupBy } from "../../util/json.ts";
+import { groupBy } from "../../util/collections.ts";
+import { clip } from "../../util/text.ts";
 
 export interface RemovalNotice {
   subject: string;

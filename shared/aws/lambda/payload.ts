@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { clip } from "../../util/errors.ts";
+import { clip } from "../../util/text.ts";
 
 export class MalformedEventError extends Error {
   override name = "MalformedEventError";

@@ -1,6 +1,6 @@
 import { describeSubject, type Need } from "../../api/report.ts";
 import { keyOf, refKey, refOf } from "../../kubernetes/objects/object.ts";
-import { groupBy, uniqueBy } from "../../util/json.ts";
+import { groupBy, uniqueBy } from "../../util/collections.ts";
 import type { Feature } from "../features/feature.ts";
 import type { SourceMatch, UnknownCause } from "../observe/snapshot.ts";
 

@@ -1,5 +1,5 @@
 import type { Demand, Need } from "../../api/report.ts";
-import { groupBy, sortedBy, uniqueBy } from "../../util/json.ts";
+import { groupBy, sortedBy, uniqueBy } from "../../util/collections.ts";
 import type { Feature } from "../features/feature.ts";
 import { sourceKey } from "../features/instance-name.ts";
 import type { SourceMatch, UnknownCause } from "../observe/snapshot.ts";

@@ -1,9 +1,9 @@
 import type { Warning } from "../../api/report.ts";
 import type { Rule } from "../../api/rule.ts";
 import { didYouMean } from "../../util/did-you-mean.ts";
-import { clip } from "../../util/errors.ts";
 import { ANY, parsePath } from "../../util/field-path.ts";
 import { sameJson } from "../../util/json.ts";
+import { clip } from "../../util/text.ts";
 import { noticeOf, type Feature } from "../features/feature.ts";
 import type { SourceMatch } from "../observe/snapshot.ts";
 

@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { EVENT_NAMESPACE } from "../../api/names.ts";
+import { EVENT_NAMESPACE, FEATURE_SERVICES, FLAG_SERVICES } from "../../api/names.ts";
 import type { Warning } from "../../api/report.ts";
 import type { Client } from "../../kubernetes/client/client.ts";
-import { explain, hasStatus } from "../../kubernetes/client/errors.ts";
-import { EVENTS, FEATURE_SERVICES, FLAG_SERVICES } from "../../kubernetes/objects/resources.ts";
-import { uniqueBy } from "../../util/json.ts";
+import { hasStatus } from "../../kubernetes/client/errors.ts";
+import { EVENTS } from "../../kubernetes/objects/resources.ts";
+import { uniqueBy } from "../../util/collections.ts";
 import { mapInParallel } from "../../util/parallel.ts";
 import { isFlagServiceId, noticeOf } from "../features/feature.ts";
+import { explain } from "../observe/explain.ts";
 import { failureEvents, type FeatureEvent } from "../report/events.ts";
 import type { StatusUpdate } from "../report/status.ts";
 import type { Round } from "./round.ts";

@@ -1,7 +1,8 @@
 import type { Change, Problem, Warning } from "../../api/report.ts";
-import { explain, hasStatus } from "../../kubernetes/client/errors.ts";
+import { hasStatus } from "../../kubernetes/client/errors.ts";
 import { refKey, type ObjectRef } from "../../kubernetes/objects/object.ts";
 import { digest } from "../../util/json.ts";
+import { explain } from "../observe/explain.ts";
 import type { Inventory } from "../observe/snapshot.ts";
 import type { FeatureEvent } from "../report/events.ts";
 

@@ -1,8 +1,10 @@
-import { ApiError, explain, hasStatus } from "../../kubernetes/client/errors.ts";
+import { ApiError, hasStatus } from "../../kubernetes/client/errors.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { digest, groupBy } from "../../util/json.ts";
+import { groupBy } from "../../util/collections.ts";
+import { digest } from "../../util/json.ts";
 import { mapInParallel } from "../../util/parallel.ts";
 import { isAdopted } from "../features/ownership.ts";
+import { explain } from "../observe/explain.ts";
 import type { Step } from "../plan/step.ts";
 import { StaleJudgement } from "./journal.ts";
 import { resourceOf, type Round } from "./round.ts";

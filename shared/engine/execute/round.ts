@@ -4,7 +4,7 @@ import { applyIfUnchanged } from "../../kubernetes/client/apply.ts";
 import type { Client } from "../../kubernetes/client/client.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Resource } from "../../kubernetes/objects/resources.ts";
-import { groupBy } from "../../util/json.ts";
+import { groupBy } from "../../util/collections.ts";
 import { mapInParallel } from "../../util/parallel.ts";
 import type { Snapshot } from "../observe/snapshot.ts";
 import type { Decision } from "../plan/decide.ts";

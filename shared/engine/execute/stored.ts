@@ -1,7 +1,9 @@
 import { ANNOTATION, LABEL, RECORD_NAME, SYSTEM_NAMESPACE } from "../../api/names.ts";
+import { ownConfigMap } from "../../api/own-config-map.ts";
 import { GARBLED_KEY, RECORD_KEY, type PassRecord, type StoredRecord } from "../../api/record.ts";
 import { SAVED_COPY_DAYS, savedCopiesName, savedCopyKey, type SavedCopy } from "../../api/saved-copy.ts";
-import { CREATE_ONLY, type Client } from "../../kubernetes/client/client.ts";
+import { conditionalOn } from "../../kubernetes/client/apply.ts";
+import type { Client } from "../../kubernetes/client/client.ts";
 import { withoutServerFields, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
 import { asObject, getIn } from "../../util/json.ts";
@@ -10,16 +12,6 @@ import { withoutOwnership } from "../features/ownership.ts";
 /** Writes the ConfigMaps in which passes keep what they must remember. */
 
 const MAX_GARBLED_CHARACTERS = 200_000;
-
-/** A manifest that lands only on the version that was read, or only where there was nothing. */
-export function conditionalOn(read: KubeObject | undefined, manifest: KubeObject): KubeObject {
-  const { uid, resourceVersion = CREATE_ONLY } = read?.metadata ?? {};
-  return { ...manifest, metadata: { ...manifest.metadata, uid, resourceVersion } };
-}
-
-export function ownConfigMap(name: string, data: object, metadata: object = {}): KubeObject {
-  return { apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace: SYSTEM_NAMESPACE, ...metadata }, data };
-}
 
 export async function writeRecord(client: Client, stored: StoredRecord, record: PassRecord): Promise<StoredRecord> {
   const garbled = getIn(stored.configMap, ["data", stored.fault ? RECORD_KEY : GARBLED_KEY]);

@@ -1,7 +1,7 @@
-import { ANNOTATION, RECORD_NAME } from "../../api/names.ts";
+import { ANNOTATION, ownRef, RECORD_NAME } from "../../api/names.ts";
 import type { Change } from "../../api/report.ts";
 import { SAVED_COPY_PREFIX } from "../../api/saved-copy.ts";
-import { ownRef, refKey, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { refKey, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Feature } from "../features/feature.ts";
 import type { Decision } from "../plan/decide.ts";
 import { keepDirectiveOn } from "../plan/keep.ts";

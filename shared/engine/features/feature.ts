@@ -1,7 +1,7 @@
 import type { FeatureSpec, ReplicaRule } from "../../api/feature-service.ts";
+import { FEATURE_SERVICES, FLAG_SERVICES } from "../../api/names.ts";
 import type { Notice, ProblemReason } from "../../api/report.ts";
 import { kindRef, refOf, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
-import { FEATURE_SERVICES, FLAG_SERVICES } from "../../kubernetes/objects/resources.ts";
 
 /** A manifest with the operator's overrides laid on, and perhaps with placeholders. */
 export interface Template {

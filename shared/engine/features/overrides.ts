@@ -9,11 +9,12 @@ import {
   withoutServerFields,
   type KubeObject,
 } from "../../kubernetes/objects/object.ts";
-import { containersOf, DEFAULT_REPLICAS_PATH, replicasPathOf } from "../../kubernetes/objects/workloads.ts";
+import { containersOf } from "../../kubernetes/objects/workloads.ts";
 import { didYouMean } from "../../util/did-you-mean.ts";
 import { formatPath } from "../../util/field-path.ts";
 import { getIn, own } from "../../util/json.ts";
 import type { Template } from "./feature.ts";
+import { DEFAULT_REPLICAS_PATH, replicasPathOf } from "./replicas.ts";
 
 export interface Overridden {
   templates: Template[];

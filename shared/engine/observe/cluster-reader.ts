@@ -1,9 +1,10 @@
 import type { Client } from "../../kubernetes/client/client.ts";
 import { Discovery } from "../../kubernetes/client/discovery.ts";
-import { explain, hasStatus, UnreachableError } from "../../kubernetes/client/errors.ts";
+import { hasStatus, UnreachableError } from "../../kubernetes/client/errors.ts";
 import { pickFromList, type Picked } from "../../kubernetes/client/list.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Resource } from "../../kubernetes/objects/resources.ts";
+import { explain } from "./explain.ts";
 import { scopeMismatch, type Listing, type Query, type Reader } from "./reader.ts";
 
 type Selector<T> = (object: KubeObject) => T | undefined;

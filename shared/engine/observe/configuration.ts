@@ -1,8 +1,11 @@
 import { readInstallation } from "../../api/installation.ts";
 import {
+  FEATURE_SERVICES,
+  FLAG_SERVICES,
   INSTALL_AGAIN,
   INSTALLATION_NAME,
   LABEL,
+  ownRef,
   RECORD_NAME,
   SETTINGS_KEY,
   SETTINGS_NAME,
@@ -11,8 +14,8 @@ import {
 import { readRecord, type StoredRecord } from "../../api/record.ts";
 import { describeSubject, type Problem, type ProblemReason, type Subject } from "../../api/report.ts";
 import { defaultSettings, type Settings } from "../../api/settings.ts";
-import { kindRef, ownRef, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { CONFIG_MAPS, FEATURE_SERVICES, FLAG_SERVICES } from "../../kubernetes/objects/resources.ts";
+import { kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
 import { getIn } from "../../util/json.ts";
 import { checkTogether, readFeatureService } from "../features/parse.ts";
 import { readSettings } from "../features/settings.ts";

@@ -1,9 +1,8 @@
-import { DEPLOYMENTS } from "../../api/flagd.ts";
 import type { Installation } from "../../api/installation.ts";
-import { ANNOTATION } from "../../api/names.ts";
+import { ANNOTATION, FLAG_SERVICES } from "../../api/names.ts";
 import type { Settings } from "../../api/settings.ts";
 import { kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { CONFIG_MAPS, FLAG_SERVICES } from "../../kubernetes/objects/resources.ts";
+import { CONFIG_MAPS, DEPLOYMENTS } from "../../kubernetes/objects/resources.ts";
 import { hasDataExtension } from "../../openapi/text.ts";
 import { asObject, getIn } from "../../util/json.ts";
 import { noticeOf, type Feature } from "../features/feature.ts";

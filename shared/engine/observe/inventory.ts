@@ -3,7 +3,7 @@ import { scopeKey, type RecordedScope } from "../../api/record.ts";
 import { describeSubject } from "../../api/report.ts";
 import { keyOf, kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { isRbac, NAMESPACES, type ObjectType, type Resource } from "../../kubernetes/objects/resources.ts";
-import { sortedBy } from "../../util/json.ts";
+import { sortedBy } from "../../util/collections.ts";
 import { mapInParallel } from "../../util/parallel.ts";
 import type { Feature } from "../features/feature.ts";
 import { HOLDS_INSTANCE_NAME } from "../features/instance-name.ts";

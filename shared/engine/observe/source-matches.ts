@@ -3,7 +3,7 @@ import type { Settings } from "../../api/settings.ts";
 import { kindRef, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import type { ObjectType } from "../../kubernetes/objects/resources.ts";
 import { evaluateObject, isSilent, unreadable, type ObjectRule, type Rules } from "../../openapi/match.ts";
-import { groupBy } from "../../util/json.ts";
+import { groupBy } from "../../util/collections.ts";
 import { isOurs, ownerOf } from "../features/ownership.ts";
 import { failureOf, type Reader } from "./reader.ts";
 import type { MatchResult, ReadIssues, SourceMatch } from "./snapshot.ts";

@@ -1,8 +1,8 @@
 import { ANNOTATION } from "../../api/names.ts";
 import { withMetadata, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { replicasOf } from "../../kubernetes/objects/workloads.ts";
 import { parseFieldPath } from "../../util/field-path.ts";
 import { getIn, withValue } from "../../util/json.ts";
+import { replicasOf } from "../features/replicas.ts";
 import type { Desired } from "../render/instance.ts";
 
 /** The parts of an apply that depend on the live object: the replica count, and the cue to roll the pods. */

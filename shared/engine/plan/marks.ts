@@ -1,7 +1,8 @@
 import type { Mark } from "../../api/record.ts";
 import type { Action, ChangeReason } from "../../api/report.ts";
+import { groupBy } from "../../util/collections.ts";
 import { formatDuration } from "../../util/duration.ts";
-import { groupBy, own } from "../../util/json.ts";
+import { own } from "../../util/json.ts";
 import type { Snapshot } from "../observe/snapshot.ts";
 import { firstHold, type Candidate } from "./guards.ts";
 import { changeOf, type PlanOptions, type Step } from "./step.ts";

@@ -1,7 +1,8 @@
 import { RECORD_VERSION, type PassRecord } from "../../api/record.ts";
 import type { Problem } from "../../api/report.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
-import { groupBy, own, sameJson, sortedBy } from "../../util/json.ts";
+import { groupBy, sortedBy } from "../../util/collections.ts";
+import { own, sameJson } from "../../util/json.ts";
 import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
 import type { Snapshot } from "../observe/snapshot.ts";
 import type { Instance } from "../render/instance.ts";

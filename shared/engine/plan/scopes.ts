@@ -1,6 +1,6 @@
 import { scopeKey, scopeKeyOf, type RecordedScope } from "../../api/record.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
-import { groupBy, sortedBy } from "../../util/json.ts";
+import { groupBy, sortedBy } from "../../util/collections.ts";
 import type { Snapshot } from "../observe/snapshot.ts";
 
 /**

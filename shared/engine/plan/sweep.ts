@@ -1,7 +1,7 @@
-import { SETTINGS_NAME } from "../../api/names.ts";
+import { ownRef, SETTINGS_NAME } from "../../api/names.ts";
 import type { ChangeReason, Problem } from "../../api/report.ts";
-import { ownRef, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { groupBy } from "../../util/json.ts";
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import { groupBy } from "../../util/collections.ts";
 import type { Instance } from "../render/instance.ts";
 import { isNeverRemoved } from "./keep.ts";
 import { isPlanned, type PlanOptions, type Step } from "./step.ts";

@@ -1,8 +1,9 @@
 import { ANNOTATION, LABEL } from "../../api/names.ts";
 import { groupKindOf, keyOf, withMetadata, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { configMapsUsedBy, replicasOf, replicasPathOf, rollsOut } from "../../kubernetes/objects/workloads.ts";
+import { configMapsUsedBy, rollsOut } from "../../kubernetes/objects/workloads.ts";
 import { digest, withValue } from "../../util/json.ts";
 import { isFlagServiceId, type Feature, type Template } from "../features/feature.ts";
+import { replicasOf, replicasPathOf } from "../features/replicas.ts";
 import type { Desired } from "./instance.ts";
 
 export interface Owner {

@@ -1,8 +1,8 @@
 import type { Problem, Warning } from "../../api/report.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import { groupBy, sortedBy } from "../../util/collections.ts";
 import { didYouMean } from "../../util/did-you-mean.ts";
 import { parseDuration } from "../../util/duration.ts";
-import { groupBy, sortedBy } from "../../util/json.ts";
 import type { Demands, FeatureDemand } from "../demand/resolve.ts";
 import { allDependencies, dependencyGraph } from "../features/dependencies.ts";
 import { isFlagServiceId, noticeOf, type Feature } from "../features/feature.ts";

@@ -1,7 +1,8 @@
 import type { Action, Change } from "../../api/report.ts";
 import { describeRef } from "../../kubernetes/objects/object.ts";
-import { clip } from "../../util/errors.ts";
-import { asArray, getIn, groupBy } from "../../util/json.ts";
+import { groupBy } from "../../util/collections.ts";
+import { asArray, getIn } from "../../util/json.ts";
+import { clip } from "../../util/text.ts";
 import type { Feature } from "../features/feature.ts";
 import type { StatusUpdate } from "./status.ts";
 

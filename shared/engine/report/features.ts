@@ -2,9 +2,10 @@ import { describeSubject, NEEDS_LISTED, type Change, type FeatureReport, type Pr
 import { describeObject, describeRef } from "../../kubernetes/objects/object.ts";
 import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
-import { clip } from "../../util/errors.ts";
+import { groupBy } from "../../util/collections.ts";
 import { formatPath } from "../../util/field-path.ts";
-import { asObject, groupBy } from "../../util/json.ts";
+import { asObject } from "../../util/json.ts";
+import { clip } from "../../util/text.ts";
 import type { Feature } from "../features/feature.ts";
 import { isOurs } from "../features/ownership.ts";
 import type { Decision } from "../plan/decide.ts";

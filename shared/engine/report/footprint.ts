@@ -1,7 +1,7 @@
 import type { Footprint } from "../../api/report.ts";
 import { parseQuantity } from "../../kubernetes/objects/quantity.ts";
-import { replicasOf } from "../../kubernetes/objects/workloads.ts";
 import { getIn, nestedObjects, objectsIn } from "../../util/json.ts";
+import { replicasOf } from "../features/replicas.ts";
 import { manifestToCreate } from "../plan/carry-over.ts";
 import type { Desired } from "../render/instance.ts";
 

@@ -1,8 +1,8 @@
 import { describeNeed, type FeatureReport, type Problem } from "../../api/report.ts";
 import type { Status, StatusCondition } from "../../api/status.ts";
 import { groupKindOf } from "../../kubernetes/objects/object.ts";
-import { clip } from "../../util/errors.ts";
 import { getIn, objectsIn, sameJson, type JsonObject } from "../../util/json.ts";
+import { clip } from "../../util/text.ts";
 import type { Feature } from "../features/feature.ts";
 import type { Decision } from "../plan/decide.ts";
 import type { Instance } from "../render/instance.ts";

@@ -1,6 +1,8 @@
-import { FIELD_MANAGER } from "../../api/names.ts";
 import { asObject, isObject, own, sameJson, type JsonObject } from "../../util/json.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../objects/object.ts";
+
+/** The name under which the API server records the fields that we apply. It is stored, so it never changes. */
+export const FIELD_MANAGER = "housekeeper";
 
 /** A node of the server's `fieldsV1` tree: `f:name` is a field, `k:{...}` a list item, `v:...` a set member. */
 export type FieldSet = JsonObject;

@@ -1,7 +1,6 @@
-import { FIELD_MANAGER } from "../../api/names.ts";
 import { asArray, asObject, isObject, own } from "../../util/json.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../objects/object.ts";
-import { addresses, isOurEntry, ourFields, unite, type FieldSet } from "./managed-fields.ts";
+import { addresses, FIELD_MANAGER, isOurEntry, ourFields, unite, type FieldSet } from "./managed-fields.ts";
 
 /** Picks from another manager's fields those that are to become ours. */
 export type FieldPicker = (fields: FieldSet, entry: ManagedFieldsEntry) => FieldSet | undefined;

@@ -1,8 +1,7 @@
-import { conditionalOn } from "../../engine/execute/stored.ts";
 import { clashingFields, withFieldsTakenOver } from "../apply/takeover.ts";
 import type { KubeObject } from "../objects/object.ts";
 import type { Resource } from "../objects/resources.ts";
-import type { Client } from "./client.ts";
+import { CREATE_ONLY, type Client } from "./client.ts";
 import { hasStatus } from "./errors.ts";
 
 /** Applies a manifest over the very object that was judged, or where there was none. */
@@ -23,4 +22,10 @@ export async function applyIfUnchanged(
     const prepared = await client.patch(listedAs, live, { metadata: { managedFields } });
     return client.apply(resource, conditionalOn(prepared, manifest));
   }
+}
+
+/** A manifest that lands only on the version that was read, or only where there was nothing. */
+export function conditionalOn(read: KubeObject | undefined, manifest: KubeObject): KubeObject {
+  const { uid, resourceVersion = CREATE_ONLY } = read?.metadata ?? {};
+  return { ...manifest, metadata: { ...manifest.metadata, uid, resourceVersion } };
 }

@@ -1,5 +1,5 @@
-import { FIELD_MANAGER } from "../../api/names.ts";
 import { isObject } from "../../util/json.ts";
+import { FIELD_MANAGER } from "../apply/managed-fields.ts";
 import { isKubeObject, type KubeObject } from "../objects/object.ts";
 import type { Resource } from "../objects/resources.ts";
 import type { Connection } from "./connection.ts";

@@ -1,4 +1,3 @@
-import { messageOf } from "../../util/errors.ts";
 import { asArray, getIn, objectsIn } from "../../util/json.ts";
 import { groupOf, type KubeObject } from "../objects/object.ts";
 import { crdName, CRDS, type ObjectType, type Resource } from "../objects/resources.ts";
@@ -37,7 +36,7 @@ export class Discovery {
 
   async resolve(query: KindQuery): Promise<Resolution> {
     const { apiVersion, kind, plural } = query;
-    const offered = await this.#resourcesOf(apiVersion).catch((error: unknown) => {
+    const offered = await this.resourcesOf(apiVersion).catch((error: unknown) => {
       if (hasStatus(error, 404)) return [];
       throw error;
     });
@@ -45,8 +44,8 @@ export class Discovery {
     if (exact) return { state: "served", resource: exact };
 
     const group = groupOf(apiVersion);
-    const versions = (await this.#servedGroups()).get(group) ?? [];
-    const inGroup = await Promise.all(versions.map((version) => this.#resourcesOf(version)));
+    const versions = (await this.servedGroups()).get(group) ?? [];
+    const inGroup = await Promise.all(versions.map((version) => this.resourcesOf(version)));
     const other = inGroup.flat().find((resource) => resource.kind === kind);
     if (other && query.anyVersion) return { state: "served", resource: other };
     if (other) throw new Error(`it is served as ${other.apiVersion}, not as ${apiVersion}`);
@@ -57,35 +56,10 @@ export class Discovery {
     return { state: "absent" };
   }
 
-  /** The resource of a kind that must be there. */
-  async require(type: KindQuery): Promise<Resource> {
-    const resolution = await this.resolve(type);
-    if (resolution.state === "served") return resolution.resource;
-    throw new Error(`the cluster does not serve ${type.kind} (${type.apiVersion})`);
-  }
-
   /** A CRD's metadata, read afresh. Built-in kinds have none. */
   async crdOf(resource: Pick<Resource, "apiVersion" | "plural">): Promise<KubeObject | undefined> {
     if (!groupOf(resource.apiVersion).includes(".")) return undefined;
     return this.#client.get(CRDS, { name: crdName(resource) }, metadataOnly("PartialObjectMetadata"));
-  }
-
-  /** Every kind that can be listed, each in one version, and the versions that could not be asked. */
-  async listable(): Promise<{ resources: Resource[]; failures: { apiVersion: string; message: string }[] }> {
-    const failures: { apiVersion: string; message: string }[] = [];
-    const offered = await Promise.all(
-      [...(await this.#servedGroups()).values()].flat().map((apiVersion) =>
-        this.#resourcesOf(apiVersion).catch((error: unknown) => {
-          failures.push({ apiVersion, message: messageOf(error) });
-          return [];
-        }),
-      ),
-    );
-    const byName = new Map<string, Resource>();
-    for (const resource of offered.flat()) {
-      if (resource.listable && !byName.has(crdName(resource))) byName.set(crdName(resource), resource);
-    }
-    return { resources: [...byName.values()], failures };
   }
 
   async #anyCrdIn(group: string): Promise<KubeObject | undefined> {
@@ -93,7 +67,8 @@ export class Discovery {
     return (await this.#crds).find(({ metadata: { name } }) => name.slice(name.indexOf(".") + 1) === group);
   }
 
-  #resourcesOf(apiVersion: string): Promise<Offered[]> {
+  /** The kinds of one group version. */
+  resourcesOf(apiVersion: string): Promise<Offered[]> {
     const offered =
       this.#offered.get(apiVersion) ??
       this.#read(apiPath(apiVersion), "APIResourceList", "resources").then((resources) =>
@@ -112,7 +87,7 @@ export class Discovery {
   }
 
   /** Each group's versions, the preferred one first. */
-  #servedGroups(): Promise<Map<string, string[]>> {
+  servedGroups(): Promise<Map<string, string[]>> {
     this.#groups ??= this.#read("/apis", "APIGroupList", "groups").then((groups) => {
       const versions = new Map([["", ["v1"]]]);
       for (const group of groups) {

@@ -1,6 +1,5 @@
-import { INSTALL_AGAIN } from "../../api/names.ts";
-import { clip, messageOf } from "../../util/errors.ts";
 import { asObject, getIn, objectsIn } from "../../util/json.ts";
+import { clip } from "../../util/text.ts";
 
 /** The server answered, and said no. */
 export class ApiError extends Error {
@@ -41,16 +40,6 @@ export function isNotFound(error: unknown): boolean {
   return hasStatus(error, 404) && error.reason === "NotFound";
 }
 
-function isRefusedByRbac(error: unknown): error is ApiError {
+export function isRefusedByRbac(error: unknown): error is ApiError {
   return hasStatus(error, 403) && / cannot \w+ resource /.test(error.message);
-}
-
-/** An error's message, with the remedy for a pass that RBAC refuses. */
-export function explain(error: unknown): string {
-  return isRefusedByRbac(error) ? `${error.message}; to grant the functions this, ${INSTALL_AGAIN}` : messageOf(error);
-}
-
-/** The same for a command that the functions never run. */
-export function explainToPerson(error: unknown): string {
-  return isRefusedByRbac(error) ? `${error.message}; this takes an administrator's rights` : messageOf(error);
 }

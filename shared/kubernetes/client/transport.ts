@@ -2,7 +2,8 @@ import { setMaxListeners } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
-import { clip, messageOf } from "../../util/errors.ts";
+import { messageOf } from "../../util/errors.ts";
+import { clip, unicodeEscape } from "../../util/text.ts";
 import type { Access, Connection } from "./connection.ts";
 import { ApiError, UnreachableError } from "./errors.ts";
 
@@ -178,10 +179,7 @@ export class Transport {
 
 /** The server reads an apply's JSON as YAML, which takes some of these for line breaks and refuses the others. */
 function serialise(body: unknown): string {
-  return JSON.stringify(body).replace(
-    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return JSON.stringify(body).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
 }
 
 function parseBody({ status, headers, text }: Answer): unknown {

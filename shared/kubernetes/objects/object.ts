@@ -1,4 +1,3 @@
-import { SYSTEM_NAMESPACE } from "../../api/names.ts";
 import { isObject, type JsonObject } from "../../util/json.ts";
 
 export interface ManagedFieldsEntry {
@@ -62,18 +61,10 @@ export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
   return { group: groupOf(apiVersion), kind, namespace: metadata.namespace ?? "", name: metadata.name };
 }
 
-/** One of Housekeeper's own objects, in its namespace. */
-export function ownRef(kind: string, name: string, group = ""): ObjectRef {
-  return { group, kind, namespace: SYSTEM_NAMESPACE, name };
-}
-
 /** A whole kind, as the subject of a problem. */
 export function kindRef(type: { apiVersion: string; kind: string }, namespace = ""): ObjectRef {
   return { group: groupOf(type.apiVersion), kind: type.kind, namespace, name: "" };
 }
-
-/** The subject of a problem with the cluster as a whole. */
-export const CLUSTER_REF = kindRef({ apiVersion: "v1", kind: "Cluster" });
 
 export function refKey({ group, kind, namespace, name }: ObjectRef): string {
   return `${group}/${kind}/${namespace}/${name}`;

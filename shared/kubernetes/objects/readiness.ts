@@ -1,7 +1,6 @@
-import { clip } from "../../util/errors.ts";
 import { asArray, asObject, getIn, objectsIn, type JsonObject } from "../../util/json.ts";
+import { clip } from "../../util/text.ts";
 import { groupKindOf, type KubeObject } from "./object.ts";
-import { replicasOf } from "./workloads.ts";
 
 type Check = (object: KubeObject, status: JsonObject) => string | undefined;
 
@@ -24,7 +23,7 @@ const CHECKS: Record<string, Check> = {
     const stuck = [condition(status, "ReplicaFailure"), condition(status, "Progressing")].find(
       (item) => item?.reason === "FailedCreate" || item?.reason === "ProgressDeadlineExceeded",
     );
-    const wanted = replicasOf(object) ?? 1;
+    const wanted = Number(getIn(object, ["spec", "replicas"]) ?? 1);
     const lacking = pods(wanted, status.updatedReplicas, status.availableReplicas);
     if (lacking) return stuck ? `${lacking}: ${clip(String(stuck.message), 200)}` : lacking;
     const old = Number(status.replicas ?? 0) > Number(status.updatedReplicas ?? 0);
@@ -33,7 +32,7 @@ const CHECKS: Record<string, Check> = {
   "apps/StatefulSet": (object, status) => {
     const rolls = !getIn(object, ["spec", "updateStrategy", "rollingUpdate", "partition"]);
     const automatic = rolls && getIn(object, ["spec", "updateStrategy", "type"]) !== "OnDelete";
-    const wanted = replicasOf(object) ?? 1;
+    const wanted = Number(getIn(object, ["spec", "replicas"]) ?? 1);
     return pods(wanted, automatic ? status.updatedReplicas : wanted, status.readyReplicas) ?? observed(object, status);
   },
   "apps/DaemonSet": (object, status) =>

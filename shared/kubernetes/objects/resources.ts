@@ -1,4 +1,3 @@
-import { API_VERSION } from "../../api/names.ts";
 import { groupOf } from "./object.ts";
 
 export interface ObjectType {
@@ -12,19 +11,35 @@ export interface Resource extends ObjectType {
   namespaced: boolean;
 }
 
-function resource(apiVersion: string, kind: string, namespaced: boolean): Resource {
-  return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced };
+export function apiResource(
+  apiVersion: string,
+  kind: string,
+  plural: string,
+  scope: "Namespaced" | "Cluster",
+): Resource {
+  return { apiVersion, kind, plural, namespaced: scope === "Namespaced" };
 }
 
-export const CONFIG_MAPS = resource("v1", "ConfigMap", true);
-export const NAMESPACES = resource("v1", "Namespace", false);
-export const SERVICES = resource("v1", "Service", true);
-export const EVENTS = resource("v1", "Event", true);
-export const LEASES = resource("coordination.k8s.io/v1", "Lease", true);
-export const AUTOSCALERS = resource("autoscaling/v2", "HorizontalPodAutoscaler", true);
-export const CRDS = resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", false);
-export const FEATURE_SERVICES = resource(API_VERSION, "FeatureService", false);
-export const FLAG_SERVICES = resource(API_VERSION, "FlagService", true);
+export const CONFIG_MAPS = apiResource("v1", "ConfigMap", "configmaps", "Namespaced");
+export const NAMESPACES = apiResource("v1", "Namespace", "namespaces", "Cluster");
+export const SERVICES = apiResource("v1", "Service", "services", "Namespaced");
+export const EVENTS = apiResource("v1", "Event", "events", "Namespaced");
+export const DEPLOYMENTS = apiResource("apps/v1", "Deployment", "deployments", "Namespaced");
+export const INGRESSES = apiResource("networking.k8s.io/v1", "Ingress", "ingresses", "Namespaced");
+export const HTTP_ROUTES = apiResource("gateway.networking.k8s.io/v1", "HTTPRoute", "httproutes", "Namespaced");
+export const LEASES = apiResource("coordination.k8s.io/v1", "Lease", "leases", "Namespaced");
+export const AUTOSCALERS = apiResource(
+  "autoscaling/v2",
+  "HorizontalPodAutoscaler",
+  "horizontalpodautoscalers",
+  "Namespaced",
+);
+export const CRDS = apiResource(
+  "apiextensions.k8s.io/v1",
+  "CustomResourceDefinition",
+  "customresourcedefinitions",
+  "Cluster",
+);
 
 export const RBAC_GROUP = "rbac.authorization.k8s.io";
 

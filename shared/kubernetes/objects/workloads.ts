@@ -1,24 +1,7 @@
-import { ANNOTATION } from "../../api/names.ts";
-import { parseFieldPath } from "../../util/field-path.ts";
 import { asObject, getIn, nestedObjects, objectsIn, type JsonObject } from "../../util/json.ts";
 import { groupKindOf, type KubeObject } from "./object.ts";
 
-const SCALABLE = new Set(["apps/Deployment", "apps/StatefulSet", "apps/ReplicaSet"]);
 const ROLLING = new Set(["apps/Deployment", "apps/StatefulSet", "apps/DaemonSet"]);
-
-export const DEFAULT_REPLICAS_PATH = "spec.replicas";
-
-/** Where an object's replica count stands, if it has one. */
-export function replicasPathOf(object: KubeObject): string[] | undefined {
-  const path = object.metadata.annotations?.[ANNOTATION.replicasPath];
-  if (path) return parseFieldPath(path);
-  return SCALABLE.has(groupKindOf(object)) ? parseFieldPath(DEFAULT_REPLICAS_PATH) : undefined;
-}
-
-export function replicasOf(object: KubeObject, path = replicasPathOf(object)): number | undefined {
-  const count = path && getIn(object, path);
-  return typeof count === "number" ? count : undefined;
-}
 
 /** Whether a change to the pod template replaces the pods. */
 export function rollsOut(object: KubeObject): boolean {

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
 import { activeCluster, eksError } from "../../../dev/local-aws/eks-api.ts";
-import { filterPattern } from "../../../shared/aws/lambda/audit-filter.ts";
+import { filterPattern } from "../../../infra/stack/filter-pattern.ts";
 import { startAccount } from "../../support/aws/account.ts";
 import { useEks } from "../../support/aws/eks.ts";
 import { feature } from "../../support/builders.ts";

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { filterPattern } from "../../../infra/stack/filter-pattern.ts";
 import { FUNCTION_NAMES, stackName } from "../../../infra/stack/names.ts";
 import { parseStackOptions } from "../../../infra/stack/options.ts";
-import { filterPattern } from "../../../shared/aws/lambda/audit-filter.ts";
 import { installPackage, type Installed } from "../../support/aws/installed.ts";
 import { LONGEST_NAME, TOPIC, VARIANTS } from "../../support/aws/variants.ts";
 

@@ -2,12 +2,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { readSavedCopies } from "../../../cli/operations/adoption/restore.ts";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { thisRelease } from "../../../infra/catalog/index.ts";
 import { editorSchemas } from "../../../infra/crds/editor-schemas.ts";
 import { readInstallation } from "../../../shared/api/installation.ts";
 import { readRecord } from "../../../shared/api/record.ts";
-import { readSavedCopies } from "../../../shared/api/saved-copy.ts";
 import { feature, service } from "../../support/builders.ts";
 import { planFiles } from "../../support/offline.ts";
 

@@ -1,17 +1,10 @@
+import type { Release } from "../../../infra/catalog/index.ts";
 import type { Installation } from "../../../shared/api/installation.ts";
 import { LABEL } from "../../../shared/api/names.ts";
 import { withMetadata, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
-import { UsageError } from "../../../shared/util/errors.ts";
 import { mapStrings, own } from "../../../shared/util/json.ts";
-
-/** The data that ships with one version of Housekeeper. */
-export interface Release {
-  version: string;
-  crds: KubeObject[];
-  images: Record<string, string>;
-  catalogs: ReadonlyMap<string, KubeObject[]>;
-}
+import { UsageError } from "../../errors.ts";
 
 export type Choices = Pick<Installation, "catalogs" | "images" | "registry">;
 

@@ -1,0 +1,25 @@
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+export function sortedBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
+  return [...items]
+    .map((item) => ({ item, key: key(item) }))
+    .toSorted((a, b) => compareText(a.key, b.key))
+    .map(({ item }) => item);
+}
+
+export function uniqueBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
+  const seen = new Set<string>();
+  return [...items].filter((item) => !seen.has(key(item)) && seen.add(key(item)));
+}
+
+export function groupBy<T, K>(items: Iterable<T>, key: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const group = groups.get(key(item));
+    if (group) group.push(item);
+    else groups.set(key(item), [item]);
+  }
+  return groups;
+}
