@@ -1,14 +1,14 @@
 import { thisRelease } from "../infra/catalog/index.ts";
 import type { Report } from "../shared/api/report.ts";
-import { observeCluster } from "../shared/engine/observe/cluster.ts";
+import { observeCluster } from "../shared/engine/observe/observe.ts";
 import { decide, type Decision } from "../shared/engine/plan/decide.ts";
-import { previewOf } from "../shared/engine/report/summary.ts";
 import { UsageError } from "./errors.ts";
 import { contentsOf, type Contents } from "./operations/files/contents.ts";
 import { locate } from "./operations/files/locate.ts";
 import { decideOffline } from "./operations/files/offline.ts";
 import { readUserFiles } from "./operations/files/read.ts";
 import { checkChoices, NO_CHOICES } from "./operations/install/choices.ts";
+import { previewOf } from "./operations/preview-report.ts";
 import { interruption, type Session } from "./session.ts";
 
 export interface PreviewOptions {

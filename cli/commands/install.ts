@@ -2,6 +2,7 @@ import { Option, type Command } from "commander";
 import { thisRelease, type Release } from "../../infra/catalog/index.ts";
 import { emptyReport, type Report } from "../../shared/api/report.ts";
 import { refOf } from "../../shared/kubernetes/objects/object.ts";
+import { describeTextProblem } from "../../shared/openapi/unreadable.ts";
 import { UsageError } from "../errors.ts";
 import type { Contents } from "../operations/files/contents.ts";
 import { locate } from "../operations/files/locate.ts";
@@ -85,7 +86,9 @@ function choicesFrom({ catalog = [], image = [], registry }: Options, release: R
 function withFileNotices(report: Report, contents: Contents): Report {
   const message = "passed over: install takes FeatureServices, FlagServices and the settings";
   const unreadable = contents.definitions.flatMap((item) =>
-    "problem" in item ? { subject: { file: item.file }, reason: "UnreadableFile" as const, message: item.problem } : [],
+    "problem" in item
+      ? { subject: { file: item.file }, reason: "UnreadableFile" as const, message: describeTextProblem(item.problem) }
+      : [],
   );
   const skipped = [
     ...contents.objects.filter((object) => !isInstallable(object)).map(refOf),

@@ -1,7 +1,9 @@
 import { Option, type Command } from "commander";
 import type { Report } from "../../shared/api/report.ts";
 import { runPass } from "../../shared/engine/pass.ts";
+import { diffOfApply } from "../operations/diff.ts";
 import { locate } from "../operations/files/locate.ts";
+import { proposalOf } from "../operations/files/overlay-reader.ts";
 import { examples, filesOption, offlineCatalogOption } from "../options.ts";
 import { preview, readContents, type PreviewOptions } from "../preview.ts";
 import { EXIT, Session } from "../session.ts";
@@ -33,6 +35,11 @@ export function register(program: Command): void {
 
 async function planLive(session: Session, options: Options): Promise<Report> {
   const files = await readContents(options.with);
-  const report = await runPass(await session.connect(), { ...session.manual, dryRun: true, diff: options.diff, files });
+  const report = await runPass(await session.connect(), {
+    ...session.manual,
+    dryRun: true,
+    diff: options.diff ? diffOfApply : undefined,
+    proposed: proposalOf(files),
+  });
   return locate(report, files);
 }

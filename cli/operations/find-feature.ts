@@ -1,4 +1,5 @@
-import { isFlagServiceId, type Feature } from "../../shared/engine/features/feature.ts";
+import type { Feature } from "../../shared/engine/features/feature.ts";
+import { FEATURE_SERVICE_KIND } from "../../shared/engine/features/kinds.ts";
 import type { Snapshot } from "../../shared/engine/observe/snapshot.ts";
 import { didYouMean } from "../../shared/util/did-you-mean.ts";
 import { InputError } from "../../shared/util/errors.ts";
@@ -16,7 +17,7 @@ export function findFeature({ features, pruneBlockedReason }: Snapshot, name: st
 
 export function findFeatureService(snapshot: Snapshot, name: string): Feature {
   const feature = findFeature(snapshot, name);
-  if (isFlagServiceId(feature.id))
+  if (feature.kind !== FEATURE_SERVICE_KIND)
     throw new InputError(`${feature.id} is not a FeatureService; edit or delete it with kubectl`);
   return feature;
 }

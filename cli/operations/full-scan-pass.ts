@@ -28,7 +28,7 @@ export async function runFullScanPass(client: Client, options: PassOptions): Pro
   }
   const { found, problems } = search;
   const ownedObjects = found.filter(({ resource }) => !isRbac(resource));
-  const alsoIn = [...groupBy(ownedObjects, ({ object }) => scopeKeyOf(object)).values()].flatMap(
+  const extraScopes = [...groupBy(ownedObjects, ({ object }) => scopeKeyOf(object)).values()].flatMap(
     (group): RecordedScope[] => {
       const features = [...new Set(group.map(({ object }) => ownerOf(object).feature))];
       return group.slice(0, 1).map(({ resource: { apiVersion, kind, plural }, object }) => {
@@ -36,6 +36,6 @@ export async function runFullScanPass(client: Client, options: PassOptions): Pro
       });
     },
   );
-  const report = await runPass(client, { ...options, alsoIn });
+  const report = await runPass(client, { ...options, extraScopes });
   return { ...report, problems: [...problems, ...report.problems] };
 }

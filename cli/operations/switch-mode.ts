@@ -2,7 +2,7 @@ import type { Mode } from "../../shared/api/feature-service.ts";
 import { FEATURE_SERVICES } from "../../shared/api/names.ts";
 import { describeNeed, type Report } from "../../shared/api/report.ts";
 import type { Feature } from "../../shared/engine/features/feature.ts";
-import { observeCluster } from "../../shared/engine/observe/cluster.ts";
+import { observeCluster } from "../../shared/engine/observe/observe.ts";
 import type { Snapshot } from "../../shared/engine/observe/snapshot.ts";
 import { runPass } from "../../shared/engine/pass.ts";
 import { decide } from "../../shared/engine/plan/decide.ts";

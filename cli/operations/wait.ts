@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FeatureReport, Problem, Report } from "../../shared/api/report.ts";
-import { featureRef } from "../../shared/engine/features/feature.ts";
+import { parseFeatureId } from "../../shared/engine/features/kinds.ts";
 import { runPass, type PassOptions } from "../../shared/engine/pass.ts";
 import type { Client } from "../../shared/kubernetes/client/client.ts";
 import { formatDuration } from "../../shared/util/duration.ts";
@@ -30,7 +30,7 @@ export async function passUntilReady(client: Client, options: PassOptions, timeo
 function notReady({ name, state, message }: FeatureReport, timeoutMs: number): Problem {
   const after = state === "Progressing" ? ` after ${formatDuration(timeoutMs)}` : "";
   return {
-    subject: featureRef(name),
+    subject: parseFeatureId(name).ref,
     reason: "NotReady",
     message: `it is not ready${after}: ${message}`,
     feature: name,

@@ -4,7 +4,8 @@ import { DEPLOYMENTS, HTTP_ROUTES, INGRESSES, type Resource } from "../kubernete
 import { jsonClone, objectsIn, type JsonObject } from "../util/json.ts";
 import type { FeatureSpec } from "./feature-service.ts";
 import type { FlagSpec } from "./flag-service.ts";
-import { ANNOTATION } from "./names.ts";
+import type { Installation } from "./installation.ts";
+import { ANNOTATION, INSTALL_AGAIN } from "./names.ts";
 
 const PORTS = { flagd: 8013, management: 8014, sync: 8015, ofrep: 8016 };
 const ROUTES = [
@@ -17,15 +18,17 @@ const FLAGS_FOLDER = "/etc/flagd";
 export interface FlagdInputs {
   name: string;
   namespace: string;
-  image: string;
+  installation: Installation | undefined;
   /** The flag files among the keys of `spec.configMap`. */
   files: string[];
   crdUid: string;
 }
 
-/** A FlagService in the terms of any other feature, so that it goes through the same plan and guards. */
-export function flagdFeatureSpec(spec: FlagSpec, inputs: FlagdInputs): FeatureSpec {
-  const { name, namespace, crdUid } = inputs;
+/** Converts a FlagService to the FeatureService spec that it stands for, so that it gets the same plan and guards. */
+export function convertFlagService(spec: FlagSpec, inputs: FlagdInputs): FeatureSpec | { missing: string } {
+  const { name, namespace, crdUid, files, installation } = inputs;
+  const image = spec.images?.flagd ?? installation?.flagdImage;
+  if (image === undefined) return { missing: `flagd's default image is not known; ${INSTALL_AGAIN}` };
   const labels = { "app.kubernetes.io/name": "flagd", "app.kubernetes.io/instance": name };
   const manifest = (type: Pick<Resource, "apiVersion" | "kind">, body: JsonObject, annotations = {}): KubeObject =>
     withMetadata(
@@ -36,8 +39,8 @@ export function flagdFeatureSpec(spec: FlagSpec, inputs: FlagdInputs): FeatureSp
   const ports = Object.entries(PORTS).map(([port, number]) => ({ name: port, port: number, targetPort: port }));
   const service = applyPatch({ selector: labels, ports }, spec.service ?? {});
   const resources = [
-    manifest(DEPLOYMENTS, applyPatch(deploymentSpec(spec, inputs, labels), spec.deployment ?? {}), {
-      [ANNOTATION.flagFiles]: inputs.files.join(","),
+    manifest(DEPLOYMENTS, applyPatch(deploymentSpec(spec, image, files, labels), spec.deployment ?? {}), {
+      [ANNOTATION.flagFiles]: files.join(","),
     }),
     manifest({ apiVersion: "v1", kind: "Service" }, service),
   ];
@@ -47,10 +50,17 @@ export function flagdFeatureSpec(spec: FlagSpec, inputs: FlagdInputs): FeatureSp
     resources.push(manifest(INGRESSES, ingressSpec(name, spec.ingress, routes), spec.ingress.annotations));
 
   const { neededWhen, suspend, gracePeriod, images, replicas } = spec;
-  return { neededWhen, suspend, gracePeriod, images, replicas, resources: jsonClone(resources) };
+  return {
+    neededWhen,
+    suspend,
+    gracePeriod,
+    images,
+    replicas,
+    resources: jsonClone(resources) as FeatureSpec["resources"],
+  };
 }
 
-function deploymentSpec(spec: FlagSpec, { image, files }: FlagdInputs, labels: JsonObject): JsonObject {
+function deploymentSpec(spec: FlagSpec, image: string, files: string[], labels: JsonObject): JsonObject {
   const sources = [
     ...files.map((file) => ({ uri: `${FLAGS_FOLDER}/${file}`, provider: "file" })),
     ...(spec.sources ?? []),

@@ -89,12 +89,25 @@ export type WarningReason = (typeof WARNING_REASONS)[number];
 /** An object in the cluster, a file, or an object in a file. An empty `name` stands for a whole kind. */
 export type Subject = (ObjectRef & { file?: string }) | { file: string };
 
+/** Where in an object a notice applies. */
+export interface Position {
+  path: readonly PropertyKey[];
+  /** If the field holds a text, such as a definition: the line within that text. */
+  line?: number;
+  /** What is wrong there, without the line. */
+  message: string;
+}
+
+/** The key of a notice's positions. It is a symbol so that they stay out of the JSON. */
+export const POSITIONS = Symbol("positions");
+
 export interface Notice<Reason> {
   subject: Subject;
   reason: Reason;
   message: string;
   /** Set when the notice concerns one feature alone. */
   feature?: string;
+  [POSITIONS]?: readonly Position[];
 }
 
 /** Something failed or could not be read. Any problem makes the exit status 1. */

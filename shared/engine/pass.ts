@@ -1,44 +1,55 @@
 import { LEASE_NAME, ownRef } from "../api/names.ts";
-import { CLUSTER_REF, emptyReport, type Problem, type Report } from "../api/report.ts";
+import { CLUSTER_REF, emptyReport, type Change, type Problem, type Report, type Warning } from "../api/report.ts";
 import type { Client } from "../kubernetes/client/client.ts";
 import { uniqueBy } from "../util/collections.ts";
-import { writeEvents } from "./execute/announce.ts";
-import { Journal } from "./execute/journal.ts";
-import { acquireLease, LeaseLost, type Lease, type LeaseOptions } from "./execute/lease.ts";
-import { isIdle, workFor, type Work } from "./execute/work.ts";
-import { observeCluster } from "./observe/cluster.ts";
+import { writeEvents, writeStatuses } from "./execute/announce.ts";
+import { execute } from "./execute/execute.ts";
+import { acquireLease, LeaseLostError, type Lease, type LeaseOptions } from "./execute/lease.ts";
+import { snapshotAfter, type PassResults } from "./execute/results.ts";
+import type { Round } from "./execute/round.ts";
+import { WriteTracker } from "./execute/write-tracker.ts";
+import type { FeatureEvent } from "./features/feature.ts";
 import { ClusterUnreachable } from "./observe/configuration.ts";
 import { explain } from "./observe/explain.ts";
-import type { ObserveOptions } from "./observe/observe.ts";
+import { observeCluster, type ObserveOptions } from "./observe/observe.ts";
+import type { Snapshot } from "./observe/snapshot.ts";
 import { decide, type Decision } from "./plan/decide.ts";
-import { isPlanned, type PlanOptions } from "./plan/step.ts";
-import { changeEvents } from "./report/events.ts";
-import { summarise, unknownSelections } from "./report/summary.ts";
-import { runRound } from "./rounds.ts";
+import { isPlanned } from "./plan/step.ts";
+import { changeEvents, failureEvents } from "./report/events.ts";
+import { summarise, unknownSelections, type ReportOptions } from "./report/summary.ts";
+import { changesObjects, isIdle, wantedTasks, workFor, type Work } from "./work.ts";
 
-export interface PassOptions extends PlanOptions, LeaseOptions, ObserveOptions {
-  diff?: boolean;
+export interface PassOptions extends ReportOptions, LeaseOptions, ObserveOptions {
   onProgress?: (message: string) => void;
 }
 
-/** A pass that is woken again and again must still end. The next one goes on. */
+/** A pass that is requeued again and again must still end. The next pass does the rest. */
 const MAX_ROUNDS = 100;
 const MAX_LEASES = 3;
 
-/** One pass. Trouble in the cluster is never thrown: it is in the report. */
+/** Observes, decides and writes until nothing is left to write. Trouble in the cluster is reported, never thrown. */
 export function runPass(client: Client, options: PassOptions): Promise<Report> {
   return new Pass(client, options).run();
 }
 
 class Pass {
   readonly #client: Client;
-  readonly #journal = new Journal();
-  /** Problems that a later look would no longer show. */
+  readonly #tracker = new WriteTracker();
+  readonly #done: Change[] = [];
+  readonly #results: PassResults = {
+    done: this.#done,
+    failures: this.#tracker.failures,
+    unchanged: this.#tracker.unchanged,
+  };
+  /** Problems and warnings that a later observation would no longer show. */
   readonly #problems: Problem[] = [];
+  readonly #warnings: Warning[] = [];
+  readonly #failureEvents: FeatureEvent[] = [];
   #options: PassOptions;
   #decision: Decision | undefined;
   #deferred: Report["deferred"];
   #rounds = 0;
+  /** How many of the changes done have had their Event. */
   #announced = 0;
 
   constructor(client: Client, options: PassOptions) {
@@ -49,7 +60,8 @@ class Pass {
   async run(): Promise<Report> {
     const { dryRun = false, signal } = this.#options;
     try {
-      const { decision, work } = await this.#observe(this.#client, signal);
+      // Most passes have nothing to write, and so never take the Lease.
+      const { decision, work } = this.#decide(await this.#observe(signal));
       this.#problems.push(...unknownSelections(decision, this.#options));
       if (!dryRun && !isIdle(work)) await this.#writeUnderLease();
     } catch (error) {
@@ -58,92 +70,106 @@ class Pass {
         this.#problems.push({ subject: CLUSTER_REF, reason: "ClusterUnreachable", message: error.message });
       } else throw error;
     }
-    const report = this.#decision ? summarise(this.#decision, this.#journal, this.#options) : emptyReport(dryRun);
-    const problems = uniqueBy([...this.#problems, ...report.problems], (problem) => JSON.stringify(problem));
-    return { ...report, problems, ...(this.#deferred && { deferred: this.#deferred }) };
+    const report = this.#decision ? summarise(this.#decision, this.#results, this.#options) : emptyReport(dryRun);
+    return {
+      ...report,
+      problems: uniqueBy([...this.#problems, ...report.problems], (problem) => JSON.stringify(problem)),
+      warnings: [...report.warnings, ...this.#warnings],
+      ...(this.#deferred && { deferred: this.#deferred }),
+    };
   }
 
-  async #observe(client: Client, signal: AbortSignal | undefined): Promise<{ decision: Decision; work: Work }> {
+  async #observe(signal: AbortSignal | undefined): Promise<Snapshot> {
     this.#options.onProgress?.("Reading the cluster");
-    const snapshot = await observeCluster(client, {
-      ...this.#options,
-      demandLast: this.#decision?.steps.some((step) => isPlanned(step, "delete")),
-    });
+    const demandLast = this.#decision?.steps.some((step) => isPlanned(step, "delete"));
+    const snapshot = await observeCluster(this.#client.with({ signal }), { ...this.#options, demandLast });
     // Reads that were cut off say nothing about the cluster.
     signal?.throwIfAborted();
-    this.#journal.confirmDeletes(snapshot.inventory);
+    this.#done.push(...this.#tracker.confirmDeletes(snapshot.inventory));
+    return snapshot;
+  }
+
+  #decide(snapshot: Snapshot): { decision: Decision; work: Work } {
     const decision = decide(snapshot, this.#options);
     this.#decision = decision;
-    return { decision, work: workFor(decision, this.#options, this.#journal) };
+    this.#tracker.keepFailuresOf(wantedTasks(decision, this.#options, this.#done));
+    return { decision, work: workFor(decision, this.#options, this.#results) };
   }
 
   async #writeUnderLease(): Promise<void> {
-    const unavailable = (message: string): void =>
-      void this.#problems.push({
-        subject: ownRef("Lease", LEASE_NAME, "coordination.k8s.io"),
-        reason: "LeaseUnavailable",
-        message,
-      });
-
     for (let taken = 0; taken < MAX_LEASES; taken++) {
       let lease: Lease | undefined;
       try {
         lease = await acquireLease(this.#client, this.#options);
       } catch (error) {
         this.#options.signal?.throwIfAborted();
-        return unavailable(`it could not be taken: ${explain(error)}`);
+        return this.#leaseProblem(`it could not be taken: ${explain(error)}`);
       }
       if (!lease) {
         this.#deferred = "LeaseHeld";
         return undefined;
       }
       try {
-        await this.#hold(lease, unavailable);
-        return undefined;
+        return await this.#holdLease(lease);
       } catch (error) {
-        if (this.#options.signal?.aborted || !(lease.signal.reason instanceof LeaseLost)) throw error;
+        if (this.#options.signal?.aborted || !(lease.signal.reason instanceof LeaseLostError)) throw error;
       } finally {
         await lease.abandon();
       }
     }
-    return unavailable(`it was lost ${MAX_LEASES} times`);
+    return this.#leaseProblem(`it was lost ${MAX_LEASES} times`);
   }
 
-  async #hold(lease: Lease, unavailable: (message: string) => void): Promise<void> {
+  #leaseProblem(message: string): void {
+    const subject = ownRef("Lease", LEASE_NAME, "coordination.k8s.io");
+    this.#problems.push({ subject, reason: "LeaseUnavailable", message });
+  }
+
+  async #holdLease(lease: Lease): Promise<void> {
     for (;;) {
       await this.#converge(lease);
       await this.#announce();
       if (this.#deferred) return;
       const requeued = await lease.releaseUnlessRequeued().catch((error: unknown) => {
         lease.signal.throwIfAborted();
-        unavailable(`it could not be released: ${explain(error)}`);
+        this.#leaseProblem(`it could not be released: ${explain(error)}`);
         return false;
       });
       if (!requeued) return;
-      // Word comes from an automatic pass, and we now do its work, by its rules.
+      // Only an automatic pass asks for a requeue, so from here on this is one too, even if it began as a cleanup.
       this.#options = { ...this.#options, cleanup: undefined };
-      this.#journal.startOver();
+      this.#tracker.startOver();
     }
   }
 
-  /** Looks and writes in turn, until a look finds nothing to write. */
+  /** Observes and writes in turn, until an observation finds nothing to write. */
   async #converge(lease: Lease): Promise<void> {
-    const client = this.#client.with({ signal: lease.signal });
     for (; this.#rounds < MAX_ROUNDS; this.#rounds++) {
-      const { decision, work } = await this.#observe(client, lease.signal);
+      const snapshot = await this.#observe(lease.signal);
+      const { work } = this.#decide(snapshot);
       if (isIdle(work)) return;
-      const { snapshot } = decision;
       if (work.record) this.#problems.push(...snapshot.problems.filter(({ reason }) => reason === "InvalidRecord"));
-      this.#options.onProgress?.("Writing");
-      await runRound({ client, journal: this.#journal, lease, snapshot }, decision, work, this.#options);
+      await this.#write(
+        { client: this.#client.with({ signal: lease.signal }), tracker: this.#tracker, lease, snapshot },
+        work,
+      );
     }
     this.#deferred = "OutOfTime";
   }
 
+  async #write(round: Round, work: Work): Promise<void> {
+    this.#options.onProgress?.("Writing");
+    round.lease.check();
+    const result = await execute(round, work);
+    this.#done.push(...result.recorded, ...result.written.map(({ change }) => change));
+    const { statuses } = changesObjects(work) ? this.#decide(snapshotAfter(round.snapshot, result)).work : work;
+    this.#failureEvents.push(...(await writeStatuses(round, statuses)).flatMap(failureEvents));
+    round.lease.signal.throwIfAborted();
+  }
+
   async #announce(): Promise<void> {
-    const { done, events, warnings } = this.#journal;
-    const changes = changeEvents(done.slice(this.#announced), this.#decision?.snapshot.features ?? []);
-    this.#announced = done.length;
-    warnings.push(...(await writeEvents(this.#client, [...changes, ...events.splice(0)])));
+    const changes = changeEvents(this.#done.slice(this.#announced), this.#decision?.snapshot.features ?? []);
+    this.#announced = this.#done.length;
+    this.#warnings.push(...(await writeEvents(this.#client, [...changes, ...this.#failureEvents.splice(0)])));
   }
 }

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from "../util/json.ts";
 import { clip } from "../util/text.ts";
 import { readingsOf } from "./references.ts";
-import { Unreadable } from "./text.ts";
+import { UnreadableError } from "./unreadable.ts";
 import { parseDocuments, type EventSelector } from "./yaml.ts";
 
 export interface Operation {
@@ -29,7 +29,7 @@ export function isMethod(key: string): boolean {
 /** Each document of a text. All must be definitions: one that is not may be a definition gone wrong. */
 export function readDefinitions(text: string, select?: EventSelector): Definition[] {
   const documents = parseDocuments(text, select).filter((document) => document !== null);
-  if (documents.length === 0) throw new Unreadable("it is empty");
+  if (documents.length === 0) throw new UnreadableError("it is empty");
   return documents.map((document, index) =>
     documents.length > 1 ? within(`document ${index + 1}`, () => readDefinition(document)) : readDefinition(document),
   );
@@ -38,10 +38,12 @@ export function readDefinitions(text: string, select?: EventSelector): Definitio
 function readDefinition(root: unknown): Definition {
   const version = isObject(root) ? (root.openapi ?? root.swagger) : undefined;
   if (!isObject(root) || (typeof version !== "string" && typeof version !== "number")) {
-    throw new Unreadable('it is not an OpenAPI definition: there is no "openapi" or "swagger" version at its root');
+    throw new UnreadableError(
+      'it is not an OpenAPI definition: there is no "openapi" or "swagger" version at its root',
+    );
   }
   if (!/^[23](\.|$)/.test(String(version))) {
-    throw new Unreadable(`its version is ${clip(String(version), 20)}; Swagger 2.0 and OpenAPI 3.x can be read`);
+    throw new UnreadableError(`its version is ${clip(String(version), 20)}; Swagger 2.0 and OpenAPI 3.x can be read`);
   }
   return { root, operations: operationsOf(root), requested: requestedFeatures(root) };
 }
@@ -50,7 +52,7 @@ function within<T>(place: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    throw error instanceof Unreadable ? new Unreadable(`${clip(place, 120)}: ${error.message}`) : error;
+    throw error instanceof UnreadableError ? new UnreadableError(`${clip(place, 120)}: ${error.message}`) : error;
   }
 }
 
@@ -58,7 +60,7 @@ function operationsOf(root: JsonObject): Operation[] {
   const mappings = (place: string, node: unknown): JsonObject[] =>
     within(place, () =>
       readingsOf(root, node ?? {}).map((reading) => {
-        if (!isObject(reading)) throw new Unreadable("it must be a mapping");
+        if (!isObject(reading)) throw new UnreadableError("it must be a mapping");
         return reading;
       }),
     );
@@ -73,7 +75,8 @@ function operationsOf(root: JsonObject): Operation[] {
         const name = clip(`${method.toUpperCase()} ${path}`, 200);
         for (const reading of mappings(name, operation)) operations.push({ name, levels: [reading, item, root] });
       }
-      if (operations.length > MAX_OPERATIONS) throw new Unreadable(`it has more than ${MAX_OPERATIONS} operations`);
+      if (operations.length > MAX_OPERATIONS)
+        throw new UnreadableError(`it has more than ${MAX_OPERATIONS} operations`);
     }
   }
   return operations;
@@ -85,5 +88,5 @@ function requestedFeatures(root: JsonObject): string[] {
   const names: unknown = isObject(extension) && (extension.features ?? []);
   const exact = isObject(extension) && Object.keys(extension).every((key) => key === "features");
   if (exact && Array.isArray(names) && names.every((name) => typeof name === "string")) return [...new Set(names)];
-  throw new Unreadable("x-housekeeper must have the form { features: [name, ...] }");
+  throw new UnreadableError("x-housekeeper must have the form { features: [name, ...] }");
 }

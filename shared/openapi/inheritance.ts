@@ -1,54 +1,66 @@
 import { ANY } from "../util/field-path.ts";
 import type { JsonObject } from "../util/json.ts";
 import type { Operation } from "./definition.ts";
-import { inCurrentForm, isDisabled, isKuskPath } from "./dialects/kusk.ts";
+import { dialectOf } from "./dialects/index.ts";
 import type { Matcher, Walker } from "./walker.ts";
 
 export function holdsForDocument(walker: Walker, root: JsonObject, matcher: Matcher): boolean {
-  const kusk = isKuskPath(matcher.steps);
+  const dialect = dialectOf(matcher.steps);
   const [first = "", ...rest] = matcher.steps;
   return walker
-    .children(kusk ? inCurrentForm(root) : root, first, false)
-    .some(([, value]) => walker.holds(value, rest, matcher, kusk));
+    .children(dialect.normalise(root), first, false)
+    .some(([, value]) => walker.holds(value, rest, matcher, dialect.ignoresCase));
 }
 
-/** Most operations say nothing of their own on a rule's first key, and what they inherit is worked out once. */
 export function matchingOperations(walker: Walker, operations: readonly Operation[], matcher: Matcher): Operation[] {
   const [first = ANY] = matcher.steps;
-  const speaks = (level: JsonObject | undefined): boolean => first === ANY || Object.hasOwn(level ?? {}, first);
+  const setsFirstKey = (level: JsonObject | undefined): boolean => first === ANY || Object.hasOwn(level ?? {}, first);
+  // Most operations only inherit from the root, and for all of those the answer is the same.
   let inherited: boolean | undefined;
   return operations.filter((operation) =>
-    speaks(operation.levels[0]) || speaks(operation.levels[1])
+    setsFirstKey(operation.levels[0]) || setsFirstKey(operation.levels[1])
       ? holdsForOperation(walker, operation, matcher)
       : (inherited ??= holdsForOperation(walker, operation, matcher)),
   );
 }
 
-/** The nearest level that sets the path's first two keys, or its only key, wins whole. A null inherits. */
+/**
+ * An operation inherits policies from its path item and from the root. Take the rule `x-gw.auth.oidc`:
+ *
+ *     x-gw: { auth: { oidc: {} } }
+ *     paths:
+ *       /orders:
+ *         get: {}                                  # matches: it inherits the root's auth
+ *         put: { x-gw: { cors: {} } }              # matches: it sets another policy
+ *         post: { x-gw: { auth: { jwt: {} } } }    # does not: its own auth replaces the root's
+ *
+ * So the first two keys of a path name a policy, and the nearest level that sets the policy decides. A null inherits.
+ */
 function holdsForOperation(walker: Walker, operation: Operation, matcher: Matcher): boolean {
-  const kusk = isKuskPath(matcher.steps);
-  if (kusk && isDisabled(operation.levels)) return false;
+  const dialect = dialectOf(matcher.steps);
+  const { ignoresCase } = dialect;
+  if (dialect.isDisabled(operation.levels)) return false;
   const [first = "", second, ...rest] = matcher.steps;
 
-  const settled = new Set<string>();
+  const setNearer = new Set<string>();
   for (const level of operation.levels) {
     const setHere: string[] = [];
-    const wins = (keys: string, value: unknown): boolean =>
-      value !== null && !settled.has(keys) && setHere.push(keys) > 0;
+    const decides = (policy: string, value: unknown): boolean =>
+      value !== null && !setNearer.has(policy) && setHere.push(policy) > 0;
 
-    for (const [key, value] of walker.children(kusk ? inCurrentForm(level) : level, first, false)) {
-      if (settled.has(key)) continue;
-      // A list, or a plain `false`, has no second key: it replaces all that is further out.
+    for (const [key, value] of walker.children(dialect.normalise(level), first, false)) {
+      if (setNearer.has(key)) continue;
+      // A list, or a plain `false`, has no second key, so it replaces all of the inherited extension.
       if (second === undefined || typeof value !== "object" || Array.isArray(value)) {
-        if (wins(key, value) && walker.holds(value, matcher.steps.slice(1), matcher, kusk)) return true;
+        if (decides(key, value) && walker.holds(value, matcher.steps.slice(1), matcher, ignoresCase)) return true;
         continue;
       }
-      for (const [inner, policy] of walker.children(value, second, kusk)) {
-        const keys = `${key}\0${kusk ? inner.toLowerCase() : inner}`;
-        if (wins(keys, policy) && walker.holds(policy, rest, matcher, kusk)) return true;
+      for (const [name, settings] of walker.children(value, second, ignoresCase)) {
+        const policy = `${key}\0${ignoresCase ? name.toLowerCase() : name}`;
+        if (decides(policy, settings) && walker.holds(settings, rest, matcher, ignoresCase)) return true;
       }
     }
-    for (const keys of setHere) settled.add(keys);
+    for (const policy of setHere) setNearer.add(policy);
   }
   return false;
 }

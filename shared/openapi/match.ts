@@ -1,5 +1,4 @@
-import type { Feature } from "../engine/features/feature.ts";
-import type { MatchResult } from "../engine/observe/snapshot.ts";
+import type { FeatureSpec } from "../api/feature-service.ts";
 import type { KubeObject } from "../kubernetes/objects/object.ts";
 import type { ObjectType } from "../kubernetes/objects/resources.ts";
 import { groupBy } from "../util/collections.ts";
@@ -8,9 +7,21 @@ import { digest } from "../util/json.ts";
 import { readDefinitions, type Definition } from "./definition.ts";
 import { holdsForDocument, matchingOperations } from "./inheritance.ts";
 import { skim } from "./skim.ts";
-import { Unreadable } from "./text.ts";
+import { UnreadableError, type TextProblem } from "./unreadable.ts";
 import { matcherOf, Walker, type Matcher } from "./walker.ts";
 import type { EventSelector } from "./yaml.ts";
+
+/** What one definition or object says, by feature. It holds no text of the definition's but short names. */
+export interface MatchResult {
+  /** Where each feature's rules matched. */
+  matches: [feature: string, at: string[]][];
+  /** The names under `x-housekeeper.features`. */
+  requested: string[];
+  /** Features whose rules ran into something that cannot be followed. */
+  undecided: [feature: string, cause: string][];
+  /** Set if the definition is unreadable. It then has nothing else. */
+  problem?: TextProblem;
+}
 
 interface CompiledRule extends Matcher {
   feature: string;
@@ -28,7 +39,7 @@ export interface Rules {
   shortCut?: EventSelector;
 }
 
-export function compileRules(features: readonly Pick<Feature, "id" | "spec">[]): Rules {
+export function compileRules(features: readonly { id: string; spec: FeatureSpec }[]): Rules {
   const all = features.flatMap(({ id, spec }) => (spec.neededWhen ?? []).map((rule) => ({ feature: id, ...rule })));
   const onDefinitions = all.filter((rule) => !rule.object);
   const firstSteps = onDefinitions.map((rule) => parsePath((rule.operation ?? rule.document)?.path ?? "")?.[0]);
@@ -42,11 +53,11 @@ export function compileRules(features: readonly Pick<Feature, "id" | "spec">[]):
   };
 }
 
-export function unreadable(problem: string): MatchResult {
+export function unreadable(problem: TextProblem): MatchResult {
   return { matches: [], requested: [], undecided: [], problem };
 }
 
-export function isSilent({ matches, requested, undecided, problem }: MatchResult): boolean {
+export function isEmptyResult({ matches, requested, undecided, problem }: MatchResult): boolean {
   return problem === undefined && matches.length + requested.length + undecided.length === 0;
 }
 
@@ -55,11 +66,11 @@ export function evaluateDefinition(text: string, rules: Rules, select?: EventSel
   try {
     result = evaluate(readDefinitions(text, select), rules);
   } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
-    result = unreadable(error.message);
+    if (!(error instanceof UnreadableError)) throw error;
+    result = unreadable(error.problem);
   }
   // The parser's strings are slices of the text, and would keep all of it in memory.
-  return isSilent(result) ? result : structuredClone(result);
+  return isEmptyResult(result) ? result : structuredClone(result);
 }
 
 function evaluate(definitions: Definition[], rules: Rules): MatchResult {
@@ -70,7 +81,7 @@ function evaluate(definitions: Definition[], rules: Rules): MatchResult {
       try {
         for (const at of places(new Walker(root))) found.push({ feature: rule.feature, at });
       } catch (error) {
-        if (!(error instanceof Unreadable)) throw error;
+        if (!(error instanceof UnreadableError)) throw error;
         undecided.set(rule.feature, `the rule on ${rule.path} cannot be tried: ${error.message}`);
       }
     };

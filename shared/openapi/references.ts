@@ -1,5 +1,5 @@
 import { isObject, own, type JsonObject } from "../util/json.ts";
-import { Unreadable } from "./text.ts";
+import { UnreadableError } from "./unreadable.ts";
 
 export const MAX_REFERENCE_HOPS = 50;
 
@@ -12,7 +12,7 @@ export function readingsOf(root: JsonObject, node: unknown): unknown[] {
   let beside: JsonObject = {};
   for (let hops = 0; isObject(target) && typeof target.$ref === "string"; hops++) {
     if (hops === MAX_REFERENCE_HOPS) {
-      throw new Unreadable(`a $ref leads in a circle, or through more than ${MAX_REFERENCE_HOPS} others`);
+      throw new UnreadableError(`a $ref leads in a circle, or through more than ${MAX_REFERENCE_HOPS} others`);
     }
     const { $ref, ...others } = target;
     beside = { ...others, ...beside };
@@ -24,7 +24,7 @@ export function readingsOf(root: JsonObject, node: unknown): unknown[] {
 
 function lookUp(root: JsonObject, reference: string): unknown {
   if (!reference.startsWith("#")) {
-    throw new Unreadable("a $ref points into another file, which is never fetched; bundle the definition");
+    throw new UnreadableError("a $ref points into another file, which is never fetched; bundle the definition");
   }
   const [anchor, ...tokens] = decode(reference).split("/");
   let node: unknown = anchor === "#" ? root : undefined;
@@ -33,7 +33,7 @@ function lookUp(root: JsonObject, reference: string): unknown {
     if (Array.isArray(node)) node = node[Number(key)];
     else node = isObject(node) ? own(node, key) : undefined;
   }
-  if (node === undefined) throw new Unreadable("a $ref points at nothing");
+  if (node === undefined) throw new UnreadableError("a $ref points at nothing");
   return node;
 }
 

@@ -1,25 +1,21 @@
-/** Text that cannot be read as what it should be. The message names the cause and never quotes the text. */
-export class Unreadable extends Error {}
+import { UnreadableError } from "./unreadable.ts";
 
 /** Decodes a file as editors and PowerShell save it: UTF-8 or UTF-16, with or without a byte order mark. */
 export function decodeText(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  let encoding = "utf-8";
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) encoding = "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) encoding = "utf-16be";
+  const encoding = yamlEncodingOf(bytes);
   try {
     return new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
   } catch {
-    throw new Unreadable(
-      `${lineOfBadByte(bytes, encoding)}it is not valid ${encoding.toUpperCase()}; save it as UTF-8`,
-    );
+    const text = new TextDecoder(encoding).decode(bytes);
+    const line = lineAt(text, text.indexOf("\uFFFD"));
+    throw new UnreadableError(`it is not valid ${encoding.toUpperCase()}; save it as UTF-8`, line);
   }
 }
 
-function lineOfBadByte(bytes: Uint8Array, encoding: string): string {
-  const text = new TextDecoder(encoding).decode(bytes);
-  const at = text.indexOf("\uFFFD");
-  return at < 0 ? "" : `line ${lineAt(text, at)}: `;
+/** YAML itself defines this (section 5.2): a text begins with a byte order mark or with an ASCII character. */
+function yamlEncodingOf([first, second]: Uint8Array): string {
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return "utf-16le";
+  return (first === 0xfe && second === 0xff) || (first === 0 && second) ? "utf-16be" : "utf-8";
 }
 
 export function lineAt(text: string, offset: number): number {

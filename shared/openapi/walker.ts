@@ -1,12 +1,12 @@
 import type { Condition } from "../api/rule.ts";
-import { ANY, parsePath, type Step } from "../util/field-path.ts";
+import { ANY, parsePath, type PathStep } from "../util/field-path.ts";
 import { isObject, own, type JsonObject } from "../util/json.ts";
 import { readingsOf } from "./references.ts";
-import { Unreadable } from "./text.ts";
+import { UnreadableError } from "./unreadable.ts";
 import { booleanOfWord } from "./yaml-schema.ts";
 
 export interface Matcher extends Condition {
-  steps: Step[];
+  steps: PathStep[];
 }
 
 export function matcherOf(condition: Condition): Matcher {
@@ -26,7 +26,7 @@ export class Walker {
   }
 
   /** The keys and values that one step leads to. */
-  children(node: unknown, step: Step, anyCase: boolean): [string, unknown][] {
+  children(node: unknown, step: PathStep, anyCase: boolean): [string, unknown][] {
     if (typeof node !== "object" || node === null) return [];
     const found = this.#readings(node).flatMap((reading): [string, unknown][] => {
       if (step === ANY) return typeof reading === "object" && reading ? Object.entries(reading) : [];
@@ -35,12 +35,12 @@ export class Walker {
       return own(reading, step) === undefined ? [] : [[step, reading[step]]];
     });
     this.#visits += found.length;
-    if (this.#visits > MAX_VISITS) throw new Unreadable(`a rule would visit more than ${MAX_VISITS} values`);
+    if (this.#visits > MAX_VISITS) throw new UnreadableError(`a rule would visit more than ${MAX_VISITS} values`);
     return found;
   }
 
   /** Whether the condition holds for any value that the steps lead to from `node`. */
-  holds(node: unknown, steps: readonly Step[], condition: Condition, anyCase = false): boolean {
+  holds(node: unknown, steps: readonly PathStep[], condition: Condition, anyCase = false): boolean {
     const [step, ...rest] = steps;
     if (step !== undefined) {
       return this.children(node, step, anyCase).some(([, child]) => this.holds(child, rest, condition, anyCase));

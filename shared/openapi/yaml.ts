@@ -1,7 +1,7 @@
 import { constructFromEvents, EVENT_ID, parseEvents, YAMLException, type Event } from "js-yaml";
 import { messageOf } from "../util/errors.ts";
 import { clip } from "../util/text.ts";
-import { Unreadable } from "./text.ts";
+import { UnreadableError } from "./unreadable.ts";
 import { SCHEMA } from "./yaml-schema.ts";
 
 export const LIMITS = {
@@ -50,7 +50,7 @@ export function parseDocuments(text: string, select?: EventSelector): unknown[] 
     if (events.some(({ type }) => type === EVENT_ID.ALIAS)) checkExpansion(documents);
     return documents;
   } catch (error) {
-    throw new Unreadable(describeYamlError(error));
+    throw explainYamlError(error);
   }
 }
 
@@ -72,26 +72,26 @@ export function readEvents(text: string): { source: string; events: Event[] } {
 
 function checkSize(text: string): void {
   if (text.length > LIMITS.characters) {
-    throw new Unreadable(`it has ${text.length} characters, and the limit is ${LIMITS.characters}`);
+    throw new UnreadableError(`it has ${text.length} characters, and the limit is ${LIMITS.characters}`);
   }
   if (text.length <= LIMITS.values) return;
   let values = 0;
   for (PUNCTUATION.lastIndex = 0; PUNCTUATION.test(text);) {
-    if (++values > LIMITS.values) throw new Unreadable(`it has more than ${LIMITS.values} values`);
+    if (++values > LIMITS.values) throw new UnreadableError(`it has more than ${LIMITS.values} values`);
   }
 }
 
-function describeYamlError(error: unknown): string {
-  if (!(error instanceof YAMLException)) return clip(messageOf(error), 120);
+function explainYamlError(error: unknown): UnreadableError {
+  if (!(error instanceof YAMLException)) return new UnreadableError(clip(messageOf(error), 120));
   const cause = CAUSES.find(([pattern]) => pattern.test(error.reason))?.[1] ?? clip(error.reason, 120);
-  if (!error.mark) return cause;
+  if (!error.mark) return new UnreadableError(cause);
   const { line, buffer } = error.mark;
   const upToFault = buffer.split(/\r\n?|\n/, line + 1);
   for (const [pattern, likely] of LIKELY_CAUSES) {
     const at = upToFault.findLastIndex((text) => pattern.test(text));
-    if (at >= 0 && at >= line - 2) return `line ${line + 1}: ${cause}; line ${at + 1} has ${likely}`;
+    if (at >= 0 && at >= line - 2) return new UnreadableError(`${cause}; line ${at + 1} has ${likely}`, line + 1);
   }
-  return `line ${line + 1}: ${cause}`;
+  return new UnreadableError(cause, line + 1);
 }
 
 /** Measures what the aliases would expand to, visiting each shared node once. */
@@ -100,9 +100,9 @@ function checkExpansion(documents: unknown[]): void {
   const measure = (node: unknown, depth: number): { values: number; height: number } => {
     if (typeof node !== "object" || node === null) return { values: 1, height: 0 };
     let size = sizes.get(node);
-    if (size === "open") throw new Unreadable("an alias refers to a value that contains it");
+    if (size === "open") throw new UnreadableError("an alias refers to a value that contains it");
     if (depth + (size?.height ?? 1) > LIMITS.nesting + 1) {
-      throw new Unreadable(`its aliases nest it more than ${LIMITS.nesting} levels deep`);
+      throw new UnreadableError(`its aliases nest it more than ${LIMITS.nesting} levels deep`);
     }
     if (size) return size;
     sizes.set(node, "open");
@@ -113,7 +113,7 @@ function checkExpansion(documents: unknown[]): void {
       size.height = Math.max(size.height, height + 1);
     }
     if (size.values > LIMITS.expandedValues) {
-      throw new Unreadable(`its aliases expand to more than ${LIMITS.expandedValues} values`);
+      throw new UnreadableError(`its aliases expand to more than ${LIMITS.expandedValues} values`);
     }
     sizes.set(node, size);
     return size;

@@ -1,13 +1,13 @@
 /** A step that stands for every key or element. */
 export const ANY = Symbol("any");
-export type Step = string | typeof ANY;
+export type PathStep = string | typeof ANY;
 
 const STEP = /(?:^|\.)?\[(\*|"(?:[^"\\]|\\["\\])*")\]|(?:^|\.)([^.[\]"\s]+)/y;
 
 /** Reads `a.b["c.d"].*[*]`. Undefined if it is not such a path. */
-export function parsePath(text: string): Step[] | undefined {
+export function parsePath(text: string): PathStep[] | undefined {
   if (text.startsWith(".") || text.startsWith("$.")) return undefined;
-  const steps: Step[] = [];
+  const steps: PathStep[] = [];
   for (STEP.lastIndex = 0; STEP.lastIndex < text.length;) {
     const [, bracketed, bare] = STEP.exec(text) ?? [];
     const step = bracketed ?? bare;

@@ -2,8 +2,8 @@ import { contentsOf } from "../../cli/operations/files/contents.ts";
 import { locate } from "../../cli/operations/files/locate.ts";
 import { decideOffline } from "../../cli/operations/files/offline.ts";
 import { readUserFiles } from "../../cli/operations/files/read.ts";
+import { previewOf } from "../../cli/operations/preview-report.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
-import { previewOf } from "../../shared/engine/report/summary.ts";
 import { folderWith } from "./cli.ts";
 
 const release = thisRelease();

@@ -1,10 +1,9 @@
 import { LABEL } from "../../../shared/api/names.ts";
-import { isRecorded } from "../../../shared/api/record.ts";
+import { isRecorded, type StoredRecord } from "../../../shared/api/record.ts";
 import type { Report } from "../../../shared/api/report.ts";
-import { writeRecord } from "../../../shared/engine/execute/stored.ts";
+import { writeRecord } from "../../../shared/engine/execute/record.ts";
 import type { Feature } from "../../../shared/engine/features/feature.ts";
-import { observeCluster } from "../../../shared/engine/observe/cluster.ts";
-import type { Snapshot } from "../../../shared/engine/observe/snapshot.ts";
+import { observeCluster } from "../../../shared/engine/observe/observe.ts";
 import { manifestToUpdate } from "../../../shared/engine/plan/carry-over.ts";
 import { decide } from "../../../shared/engine/plan/decide.ts";
 import { withFieldsTakenOver } from "../../../shared/kubernetes/apply/takeover.ts";
@@ -39,6 +38,8 @@ export function adopt(base: Client, names: readonly string[], options: CommandOp
     };
     const diffMeans = options.reset ? "changes, live -> feature's:" : "stays as it is, feature's -> live:";
 
+    let { stored } = snapshot;
+
     for (const feature of features) {
       const { update, takeovers = [] } = (await planAdoption(context, feature, options)) ?? {};
       if (update) {
@@ -49,7 +50,7 @@ export function adopt(base: Client, names: readonly string[], options: CommandOp
       for (const takeover of takeovers) {
         const { live, diff } = takeover;
         const write = async (): Promise<void> => {
-          await record(client, snapshot, feature, takeover);
+          stored = await recordScope(client, stored, feature, takeover);
           await takeOver(client, takeover, options);
         };
         await changeSet.write("adopt", live, write, {
@@ -62,17 +63,17 @@ export function adopt(base: Client, names: readonly string[], options: CommandOp
   });
 }
 
-async function record(
+async function recordScope(
   client: Client,
-  snapshot: Snapshot,
+  stored: StoredRecord,
   feature: Feature,
   { resource, live }: Takeover,
-): Promise<void> {
-  const { record: stored } = snapshot.stored;
-  if (isRbac(live) || isRecorded(stored, live)) return;
+): Promise<StoredRecord> {
+  const { record } = stored;
+  if (isRbac(live) || isRecorded(record, live)) return stored;
   const { apiVersion, kind, plural } = resource;
-  const place = { apiVersion, kind, plural, namespace: live.metadata.namespace ?? "", features: [feature.id] };
-  snapshot.stored = await writeRecord(client, snapshot.stored, { ...stored, places: [...stored.places, place] });
+  const scope = { apiVersion, kind, plural, namespace: live.metadata.namespace ?? "", features: [feature.id] };
+  return writeRecord(client, stored, { ...record, places: [...record.places, scope] });
 }
 
 async function takeOver(

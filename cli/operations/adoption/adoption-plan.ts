@@ -1,10 +1,10 @@
 import type { FeatureSpec } from "../../../shared/api/feature-service.ts";
 import type { FieldChange } from "../../../shared/api/report.ts";
 import { resolveDemand } from "../../../shared/engine/demand/resolve.ts";
+import { ownershipConflicts } from "../../../shared/engine/features/conflicts.ts";
 import type { Feature } from "../../../shared/engine/features/feature.ts";
 import { applyOverrides } from "../../../shared/engine/features/overrides.ts";
 import { isAdopted, isOurs } from "../../../shared/engine/features/ownership.ts";
-import { ownershipConflicts } from "../../../shared/engine/features/parse.ts";
 import { replicasOf } from "../../../shared/engine/features/replicas.ts";
 import type { Snapshot } from "../../../shared/engine/observe/snapshot.ts";
 import { clamp, manifestToUpdate } from "../../../shared/engine/plan/carry-over.ts";

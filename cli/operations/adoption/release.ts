@@ -1,6 +1,6 @@
 import type { Report } from "../../../shared/api/report.ts";
 import { isOurs, ownerOf, OWNERSHIP_ANNOTATIONS, OWNERSHIP_LABELS } from "../../../shared/engine/features/ownership.ts";
-import { observeCluster } from "../../../shared/engine/observe/cluster.ts";
+import { observeCluster } from "../../../shared/engine/observe/observe.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import type { Resource } from "../../../shared/kubernetes/objects/resources.ts";

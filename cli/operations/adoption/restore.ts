@@ -8,7 +8,7 @@ import {
   type SavedCopy,
 } from "../../../shared/api/saved-copy.ts";
 import { allDependencies, dependencyGraph } from "../../../shared/engine/features/dependencies.ts";
-import { observeCluster } from "../../../shared/engine/observe/cluster.ts";
+import { observeCluster } from "../../../shared/engine/observe/observe.ts";
 import type { Snapshot } from "../../../shared/engine/observe/snapshot.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";

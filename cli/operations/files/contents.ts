@@ -1,7 +1,6 @@
 import { API_VERSION, FEATURE_SERVICES, FLAG_SERVICES, GROUP } from "../../../shared/api/names.ts";
 import type { Warning } from "../../../shared/api/report.ts";
 import type { BareDefinition } from "../../../shared/engine/observe/source-matches.ts";
-import { KUSK_APIS } from "../../../shared/engine/observe/sources.ts";
 import {
   describeObject,
   groupOf,
@@ -9,7 +8,8 @@ import {
   keyOf,
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
-import { Unreadable } from "../../../shared/openapi/text.ts";
+import { DIALECTS } from "../../../shared/openapi/dialects/index.ts";
+import { UnreadableError } from "../../../shared/openapi/unreadable.ts";
 import { parseDocuments } from "../../../shared/openapi/yaml.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
 import { isObject, sameJson, type JsonObject } from "../../../shared/util/json.ts";
@@ -38,18 +38,21 @@ const DEFINITION_KEYS = ["openapi", "swagger", "paths", "info", "x-kusk", "x-hou
 const OWN_KINDS = [FEATURE_SERVICES.kind, FLAG_SERVICES.kind];
 /** Passed over for a slip in its spelling, an object of these kinds would read as "asks for nothing". */
 const KINDS_THAT_MATTER = ["API", "ConfigMap", "StaticRoute", ...OWN_KINDS];
-const JUDGED_GROUPS = ["", groupOf(KUSK_APIS.apiVersion)];
+const SOURCE_GROUPS = [
+  "",
+  ...DIALECTS.flatMap(({ sources }) => sources.map(({ resource }) => groupOf(resource.apiVersion))),
+];
 
 /** Sorts the documents of the user's files into definitions and manifests. */
 export function contentsOf(files: readonly UserFile[]): Contents {
   const contents: Contents = { objects: [], definitions: [], origins: new Map(), warnings: [] };
   for (const userFile of files) {
     try {
-      if ("problem" in userFile) throw new Unreadable(userFile.problem);
+      if ("problem" in userFile) throw new UnreadableError(userFile.problem);
       addFile(contents, userFile);
     } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
-      contents.definitions.push({ file: userFile.file, problem: error.message });
+      if (!(error instanceof UnreadableError)) throw error;
+      contents.definitions.push({ file: userFile.file, problem: error.problem });
     }
   }
   return contents;
@@ -67,7 +70,8 @@ function addFile(contents: Contents, { file, text, named }: UserFile & { text: s
     return;
   }
   const add = (document: unknown, path: PropertyKey[], where: string): void => {
-    const refuse = (cause: string): void => void contents.definitions.push({ file, problem: where + cause });
+    const refuse = (cause: string): void =>
+      void contents.definitions.push({ file, problem: { reason: where + cause } });
     if (looksLikeDefinition(document)) {
       contents.definitions.push({ file, key: where.replace(/: $/, ""), text: JSON.stringify(document) });
     } else if (isList(document)) {
@@ -113,7 +117,7 @@ function addObject({ objects, origins }: Contents, origin: Origin): string | und
   const spelling = object.kind.normalize("NFKC").replace(/\W/g, "").toLowerCase();
   const meant = KINDS_THAT_MATTER.find((kind) => kind !== object.kind && kind.toLowerCase() === spelling);
   const isOurGroup = groupOf(object.apiVersion) === GROUP;
-  if (isOurGroup ? !OWN_KINDS.includes(object.kind) : meant && JUDGED_GROUPS.includes(groupOf(object.apiVersion))) {
+  if (isOurGroup ? !OWN_KINDS.includes(object.kind) : meant && SOURCE_GROUPS.includes(groupOf(object.apiVersion))) {
     return `${object.apiVersion} has no kind "${clip(object.kind, 60)}"${didYouMean(meant ?? object.kind, KINDS_THAT_MATTER)}`;
   }
   if (OWN_KINDS.includes(object.kind) && !isOurGroup) {

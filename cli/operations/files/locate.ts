@@ -1,55 +1,31 @@
 import { EVENT_ID, getScalarValue, SCALAR_STYLE, type Event } from "js-yaml";
-import type { Notice, Problem, Report } from "../../../shared/api/report.ts";
-import { describeIssue } from "../../../shared/api/validation.ts";
-import { readFeatureService, readFlagService } from "../../../shared/engine/features/parse.ts";
+import { POSITIONS, type Notice, type Position, type Report } from "../../../shared/api/report.ts";
 import { refKey } from "../../../shared/kubernetes/objects/object.ts";
 import { lineAt } from "../../../shared/openapi/text.ts";
 import { readEvents } from "../../../shared/openapi/yaml.ts";
-import { parseFieldPath } from "../../../shared/util/field-path.ts";
 import type { Contents, Origin } from "./contents.ts";
 
 /** Gives each notice about an object from a file that file's name, and the line. */
 export function locate(report: Report, { origins, warnings }: Contents): Report {
-  const place = <Reason>(notice: Notice<Reason>, messages: (origin: Origin) => string[]): Notice<Reason>[] => {
+  const located = <Reason>(notice: Notice<Reason>): Notice<Reason>[] => {
     const origin = "kind" in notice.subject ? origins.get(refKey(notice.subject)) : undefined;
     if (!origin) return [notice];
-    return messages(origin).map((message) => ({
-      ...notice,
-      subject: { ...notice.subject, file: origin.file },
-      message,
-    }));
+    const { [POSITIONS]: positions = [{ path: [], message: notice.message }], ...rest } = notice;
+    const subject = { ...notice.subject, file: origin.file };
+    return positions.map((position) => ({ ...rest, subject, message: withLine(origin, position, notice.message) }));
   };
   return {
     ...report,
-    problems: report.problems.flatMap((problem) => place(problem, (origin) => messagesOf(problem, origin))),
-    warnings: [
-      ...warnings,
-      ...report.warnings.flatMap((warning) => place(warning, (origin) => [atLine(origin, warning.message)])),
-    ],
+    problems: report.problems.flatMap(located),
+    warnings: [...warnings, ...report.warnings.flatMap(located)],
   };
 }
 
-function messagesOf({ reason, message }: Problem, origin: Origin): string[] {
-  if (reason === "InvalidFeature") {
-    const { object } = origin;
-    const context = { flagNamespace: object.metadata.namespace ?? "", defaultImage: "", files: [], crdUid: "" };
-    const { issues } = object.kind === "FlagService" ? readFlagService(object, context) : readFeatureService(object);
-    if (issues) return issues.map((issue) => `line ${find(origin, issue.path).line}: ${describeIssue(issue)}`);
-  }
-  const [, key, line, cause] = /^(?:(\S+): )?line (\d+): (.*)$/s.exec(message) ?? [];
-  if (reason !== "UnreadableDefinition" || !line) return [atLine(origin, message)];
-  // The lines of a literal block are the file's own, counted from the line after its key.
-  const holder = origin.object.kind === "ConfigMap" && key ? ["data", key] : (parseFieldPath(key ?? "spec.spec") ?? []);
-  const found = find(origin, holder);
-  return [
-    found.isLiteral ? `line ${found.line + Number(line)}: ${cause}` : `line ${found.line}: in its text, ${message}`,
-  ];
-}
-
-/** A message that starts with a path points at that field, and any other at the object. */
-function atLine(origin: Origin, message: string): string {
-  const steps = /^spec[^\s:]*/.exec(message)?.[0].match(/[^.[\]"]+/g) ?? [];
-  return `line ${find(origin, steps).line}: ${message}`;
+function withLine(origin: Origin, { path, line, message }: Position, wholeMessage: string): string {
+  const field = find(origin, path);
+  if (line === undefined) return `line ${field.line}: ${message}`;
+  // Only in a literal block are the text's lines also the file's lines. They begin after the line of its key.
+  return field.isLiteral ? `line ${field.line + line}: ${message}` : `line ${field.line}: in its text, ${wholeMessage}`;
 }
 
 /** The line of the key or item at a path, or of as much of the path as exists. */

@@ -7,7 +7,7 @@ import { catalogFeatures, imageFor, NO_CHOICES } from "../install/choices.ts";
 import { combined, hasOnlyOverrides, isSettings } from "../install/choose-features.ts";
 import { installationManifest, settingsManifest } from "../install/own-manifests.ts";
 import type { Contents } from "./contents.ts";
-import { emptyReader } from "./overlay-reader.ts";
+import { emptyReader, proposalOf } from "./overlay-reader.ts";
 
 const DEFAULT_CATALOG = "kusk";
 
@@ -33,7 +33,7 @@ export async function decideOffline(contents: Contents, release: Release, catalo
       rbac: [],
     }),
   ];
-  const snapshot = await observe(emptyReader(Date.now()), { files: { objects, definitions: contents.definitions } });
+  const snapshot = await observe(emptyReader(Date.now()), { proposed: proposalOf({ ...contents, objects }) });
   // With no cluster, no role has been installed or left out.
   return decide({ ...snapshot, installation: undefined }, { dryRun: true });
 }

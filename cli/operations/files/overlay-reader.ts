@@ -1,10 +1,12 @@
 import { FEATURE_SERVICES } from "../../../shared/api/names.ts";
+import type { ObserveOptions } from "../../../shared/engine/observe/observe.ts";
 import { scopeMismatch, type Query, type Reader } from "../../../shared/engine/observe/reader.ts";
 import { groupKindOf, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
 import { asObject } from "../../../shared/util/json.ts";
 import { guessResource } from "../known-kinds.ts";
 import { OPERATOR_FIELDS } from "../operator-fields.ts";
+import type { Contents } from "./contents.ts";
 
 /** A cluster with nothing in it, which serves every kind. */
 export function emptyReader(now: number): Reader {
@@ -58,4 +60,12 @@ function answers({ namespace, name, labels = {} }: Query, { metadata }: KubeObje
       value === true ? metadata.labels?.[key] !== undefined : String(metadata.labels?.[key]) === value,
     )
   );
+}
+
+/** Makes an observation see these files as applied. */
+export function proposalOf({
+  objects,
+  definitions,
+}: Pick<Contents, "objects" | "definitions">): ObserveOptions["proposed"] {
+  return { overlay: (base) => overlayReader(base, objects), definitions };
 }

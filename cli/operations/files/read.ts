@@ -1,7 +1,8 @@
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { decodeText, hasDataExtension, Unreadable } from "../../../shared/openapi/text.ts";
+import { decodeText, hasDataExtension } from "../../../shared/openapi/text.ts";
+import { UnreadableError } from "../../../shared/openapi/unreadable.ts";
 import { LIMITS } from "../../../shared/openapi/yaml.ts";
 import { messageOf } from "../../../shared/util/errors.ts";
 
@@ -31,7 +32,7 @@ export async function readUserFiles(paths: readonly string[]): Promise<UserFile[
       seen.add(identity);
       if (status.isDirectory()) return await visitFolder(file, named);
       if (status.size > MAX_BYTES)
-        throw new Unreadable(`it has ${status.size} bytes, and the limit is ${LIMITS.characters} characters`);
+        throw new UnreadableError(`it has ${status.size} bytes, and the limit is ${LIMITS.characters} characters`);
       return [{ file, named, text: decodeText(await readFile(file)) }];
     } catch (error) {
       const code = error instanceof Error && "code" in error ? String(error.code) : "";

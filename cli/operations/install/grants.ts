@@ -1,16 +1,19 @@
 import * as names from "../../../shared/api/names.ts";
 import { scopeKey } from "../../../shared/api/record.ts";
 import { savedCopiesName } from "../../../shared/api/saved-copy.ts";
-import { isFlagServiceId } from "../../../shared/engine/features/feature.ts";
+import { FEATURE_KINDS, parseFeatureId } from "../../../shared/engine/features/kinds.ts";
 import type { Configuration } from "../../../shared/engine/observe/snapshot.ts";
 import { definitionSources } from "../../../shared/engine/observe/sources.ts";
 import { isNeverRemoved } from "../../../shared/engine/plan/keep.ts";
 import { groupOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import * as kinds from "../../../shared/kubernetes/objects/resources.ts";
 import {
-  DEPLOYMENTS,
-  HTTP_ROUTES,
-  INGRESSES,
+  AUTOSCALERS,
+  CONFIG_MAPS,
+  CRDS,
+  EVENTS,
+  isRbac,
+  LEASES,
+  NAMESPACES,
   type ObjectType,
   type Resource,
 } from "../../../shared/kubernetes/objects/resources.ts";
@@ -53,8 +56,8 @@ function readKinds({ settings, features }: GrantInputs): (ObjectType | Resource)
 }
 
 function declaredManifests({ features }: GrantInputs): KubeObject[] {
-  const manifests = features.flatMap(({ id, templates }) => (isFlagServiceId(id) ? [] : templates));
-  return manifests.map(({ manifest }) => manifest).filter((manifest) => !kinds.isRbac(manifest));
+  const manifests = features.flatMap(({ kind, templates }) => (kind.fixedResources ? [] : templates));
+  return manifests.map(({ manifest }) => manifest).filter((manifest) => !isRbac(manifest));
 }
 
 /** Just the kinds and namespaces that the settings, the features and the record name. Never RBAC or Secrets. */
@@ -72,48 +75,48 @@ export function requiredGrants(inputs: GrantInputs, resourceOf: ResourceOf): Gra
   };
 
   const declared = declaredManifests(inputs);
-  const places = [
+  const scopes = [
     ...declared.map(({ apiVersion, kind, metadata }) => ({ apiVersion, kind, namespace: metadata.namespace ?? "" })),
     ...stored.record.places,
-    ...[DEPLOYMENTS, kinds.SERVICES, INGRESSES, HTTP_ROUTES].map((type) => ({
+    ...FEATURE_KINDS.flatMap(({ fixedResources = [] }) => fixedResources).map((type) => ({
       ...type,
       namespace: settings.flagNamespace,
     })),
-  ].filter((place) => !kinds.isRbac(place) && place.kind !== "Secret");
-  const namespaces = [...new Set(places.map(({ namespace }) => namespace).filter(Boolean))];
+  ].filter((scope) => !isRbac(scope) && scope.kind !== "Secret");
+  const namespaces = [...new Set(scopes.map(({ namespace }) => namespace).filter(Boolean))];
 
-  const inPlace = (place: (typeof places)[number]): Grant[] => {
-    const writes = ["create", "patch", ...(isNeverRemoved(place) ? [] : ["delete"])];
-    if (place.namespace) return [grant(place, place.namespace, ["get", "list", ...writes])];
+  const inScope = (scope: (typeof scopes)[number]): Grant[] => {
+    const writes = ["create", "patch", ...(isNeverRemoved(scope) ? [] : ["delete"])];
+    if (scope.namespace) return [grant(scope, scope.namespace, ["get", "list", ...writes])];
     // A manifest that lacks its namespace must not get its kind granted in all of them.
-    if (resourceOf(place, "").namespaced) return [];
-    if (!isNeverRemoved(place)) return [grant(place, "", ["get", "list", ...writes])];
-    const own = declared.filter(({ kind }) => kind === place.kind).map(({ metadata }) => metadata.name);
-    return [grant(place, "", ["get", "list"]), grant(place, "", writes, own)];
+    if (resourceOf(scope, "").namespaced) return [];
+    if (!isNeverRemoved(scope)) return [grant(scope, "", ["get", "list", ...writes])];
+    const own = declared.filter(({ kind }) => kind === scope.kind).map(({ metadata }) => metadata.name);
+    return [grant(scope, "", ["get", "list"]), grant(scope, "", writes, own)];
   };
 
-  const owners = [...features.map(({ id }) => id), ...stored.record.places.flatMap((place) => place.features)];
+  const owners = [...features.map(({ id }) => id), ...stored.record.places.flatMap((scope) => scope.features)];
   const copies = [
-    ...owners.filter((id) => !isFlagServiceId(id)).map(savedCopiesName),
+    ...owners.filter((id) => parseFeatureId(id).kind.adoptable).map(savedCopiesName),
     ...savedCopies.map(({ metadata }) => metadata.name),
   ];
   const { SYSTEM_NAMESPACE: system } = names;
   return merged([
-    ...[kinds.FEATURE_SERVICES, kinds.FLAG_SERVICES].flatMap((type) => [
+    ...FEATURE_KINDS.flatMap(({ resource: type }) => [
       grant(type, "", ["list"]),
       grant({ ...type, plural: `${type.plural}/status` }, "", ["patch"]),
     ]),
-    grant(kinds.CRDS, "", ["get", "list"]),
-    grant(kinds.NAMESPACES, "", ["get"], namespaces),
+    grant(CRDS, "", ["get", "list"]),
+    grant(NAMESPACES, "", ["get"], namespaces),
     ...readKinds(inputs).map((type) => grant(type, "", ["list"])),
-    grant(kinds.CONFIG_MAPS, system, ["get"], [names.SETTINGS_NAME, names.INSTALLATION_NAME]),
-    grant(kinds.CONFIG_MAPS, system, ["get", "create", "patch"], [names.RECORD_NAME]),
-    grant(kinds.CONFIG_MAPS, system, ["get", "create", "patch", "delete"], copies),
-    grant(kinds.LEASES, system, ["get", "create", "patch", "update"], [names.LEASE_NAME]),
-    grant(kinds.CONFIG_MAPS, settings.flagNamespace, ["get"]),
-    ...[names.EVENT_NAMESPACE, settings.flagNamespace].map((namespace) => grant(kinds.EVENTS, namespace, ["create"])),
-    ...namespaces.map((namespace) => grant(kinds.AUTOSCALERS, namespace, ["list"])),
-    ...places.flatMap(inPlace),
+    grant(CONFIG_MAPS, system, ["get"], [names.SETTINGS_NAME, names.INSTALLATION_NAME]),
+    grant(CONFIG_MAPS, system, ["get", "create", "patch"], [names.RECORD_NAME]),
+    grant(CONFIG_MAPS, system, ["get", "create", "patch", "delete"], copies),
+    grant(LEASES, system, ["get", "create", "patch", "update"], [names.LEASE_NAME]),
+    grant(CONFIG_MAPS, settings.flagNamespace, ["get"]),
+    ...[names.EVENT_NAMESPACE, settings.flagNamespace].map((namespace) => grant(EVENTS, namespace, ["create"])),
+    ...namespaces.map((namespace) => grant(AUTOSCALERS, namespace, ["list"])),
+    ...scopes.flatMap(inScope),
   ]);
 }
 

@@ -53,7 +53,7 @@ const NOT_A_LOCK: AuditRule = {
   ],
 };
 
-function wakingResources(extra: readonly string[]): string[] {
+export function wakingResources(extra: readonly string[]): string[] {
   return [...new Set([...DEFAULT_WAKING_RESOURCES, ...extra])];
 }
 

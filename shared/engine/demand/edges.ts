@@ -1,6 +1,8 @@
 import { describeSubject, type Need } from "../../api/report.ts";
-import { keyOf, refKey, refOf } from "../../kubernetes/objects/object.ts";
+import { refKey, refOf } from "../../kubernetes/objects/object.ts";
+import { describeTextProblem } from "../../openapi/unreadable.ts";
 import { groupBy, uniqueBy } from "../../util/collections.ts";
+import { declarersByKey } from "../features/conflicts.ts";
 import type { Feature } from "../features/feature.ts";
 import type { SourceMatch, UnknownCause } from "../observe/snapshot.ts";
 
@@ -62,7 +64,11 @@ export function sourceEdges(features: readonly Feature[], sourceMatches: readonl
       edges.push({ ...base, feature, needs: [], unknownBecause: `${where}: ${cause}` });
     }
     if (result.problem !== undefined) {
-      unreadable.push({ ...base, needs: [], unknownBecause: `${where} is unreadable: ${result.problem}` });
+      unreadable.push({
+        ...base,
+        needs: [],
+        unknownBecause: `${where} is unreadable: ${describeTextProblem(result.problem)}`,
+      });
     } else if (base.definition) {
       for (const { id, spec } of perDefinition)
         if (spec.mode === "Enabled") edges.push({ ...base, feature: id, needs: [] });
@@ -75,10 +81,4 @@ export function sourceEdges(features: readonly Feature[], sourceMatches: readonl
     (spec.perDefinition ? unreadable : representative).map((edge) => ({ ...edge, feature: id })),
   );
   return [...edges, ...possibilities];
-}
-
-export function declarersByKey(features: readonly Feature[]): Map<string, string[]> {
-  const declared = features.flatMap(({ id, templates }) => templates.map(({ manifest }) => ({ id, manifest })));
-  const groups = groupBy(declared, ({ manifest }) => keyOf(manifest));
-  return new Map([...groups].map(([key, group]) => [key, group.map(({ id }) => id)]));
 }

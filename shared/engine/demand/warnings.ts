@@ -1,7 +1,7 @@
 import type { Warning } from "../../api/report.ts";
 import type { Rule } from "../../api/rule.ts";
 import { didYouMean } from "../../util/did-you-mean.ts";
-import { ANY, parsePath } from "../../util/field-path.ts";
+import { ANY, formatPath, parsePath } from "../../util/field-path.ts";
 import { sameJson } from "../../util/json.ts";
 import { clip } from "../../util/text.ts";
 import { noticeOf, type Feature } from "../features/feature.ts";
@@ -36,15 +36,17 @@ export function demandWarnings(features: readonly Feature[], sourceMatches: read
   ]);
   const unaskable = features.flatMap((feature) => {
     const { neededWhen = [], mode = "Auto" } = feature.spec;
-    const causes = neededWhen.flatMap((rule, index) => {
-      const cause = whyNeverMatches(rule);
-      return cause ? `spec.neededWhen[${index}] can never match: ${cause}` : [];
-    });
     const isAsked = feature.fault || feature.unconditional || mode !== "Auto" || referredTo.has(feature.id);
     if (neededWhen.length === 0 && !isAsked) {
-      causes.push("nothing can ask for it: it has no neededWhen rule, no dependent, and no x-housekeeper names it");
+      const message = "nothing can ask for it: it has no neededWhen rule, no dependent, and no x-housekeeper names it";
+      return noticeOf(feature, "NeverAskedFor" as const, message);
     }
-    return causes.map((cause): Warning => noticeOf(feature, "NeverAskedFor", cause));
+    return neededWhen.flatMap((rule, index) => {
+      const cause = whyNeverMatches(rule);
+      const path = ["spec", "neededWhen", index];
+      const message = `${formatPath(path)} can never match: ${cause}`;
+      return cause ? noticeOf(feature, "NeverAskedFor" as const, message, [{ path, message }]) : [];
+    });
   });
   return [...misspelt, ...unaskable];
 }

@@ -1,36 +1,36 @@
 import { randomBytes } from "node:crypto";
-import { EVENT_NAMESPACE, FEATURE_SERVICES, FLAG_SERVICES } from "../../api/names.ts";
+import { EVENT_NAMESPACE } from "../../api/names.ts";
 import type { Warning } from "../../api/report.ts";
 import type { Client } from "../../kubernetes/client/client.ts";
 import { hasStatus } from "../../kubernetes/client/errors.ts";
 import { EVENTS } from "../../kubernetes/objects/resources.ts";
 import { uniqueBy } from "../../util/collections.ts";
 import { mapInParallel } from "../../util/parallel.ts";
-import { isFlagServiceId, noticeOf } from "../features/feature.ts";
+import { noticeOf, type FeatureEvent, type StatusUpdate } from "../features/feature.ts";
 import { explain } from "../observe/explain.ts";
-import { failureEvents, type FeatureEvent } from "../report/events.ts";
-import type { StatusUpdate } from "../report/status.ts";
+import { statusTask } from "./results.ts";
 import type { Round } from "./round.ts";
-import { statusTask } from "./work.ts";
 
+/** Returns the updates that changed a status. */
 export async function writeStatuses(
-  { client, journal, lease }: Round,
+  { client, tracker, lease }: Round,
   updates: readonly StatusUpdate[],
-): Promise<void> {
-  await mapInParallel(updates, async (update) => {
+): Promise<StatusUpdate[]> {
+  const written = await mapInParallel(updates, async (update) => {
     const { feature, status } = update;
-    const resource = isFlagServiceId(feature.id) ? FLAG_SERVICES : FEATURE_SERVICES;
-    const written = await journal.attempt(statusTask(feature), lease.signal, () =>
-      client.replaceStatus(resource, feature.object, status).catch((error: unknown) => {
-        // It was deleted meanwhile, which the next look will show.
-        if (!hasStatus(error, 404)) throw error;
-      }),
-    );
-    if (!written?.result) return;
-    if (written.result.metadata.resourceVersion === feature.object.metadata.resourceVersion)
-      journal.settle(statusTask(feature));
-    else journal.events.push(...failureEvents(update));
+    const { result } =
+      (await tracker.attempt(statusTask(feature), lease.signal, () =>
+        client.replaceStatus(feature.kind.resource, feature.object, status).catch((error: unknown) => {
+          // It was deleted meanwhile, which the next observation will show.
+          if (!hasStatus(error, 404)) throw error;
+        }),
+      )) ?? {};
+    if (!result) return [];
+    if (result.metadata.resourceVersion !== feature.object.metadata.resourceVersion) return [update];
+    tracker.noteUnchanged(statusTask(feature));
+    return [];
   });
+  return written.flat();
 }
 
 /** Events are a courtesy: one that cannot be stored is a warning, and fails nothing. */

@@ -6,7 +6,6 @@ import { hasStatus } from "../../kubernetes/client/errors.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import { LEASES } from "../../kubernetes/objects/resources.ts";
 import { asObject, getIn, withValue, type JsonObject } from "../../util/json.ts";
-import type { LeaseGuard } from "./round.ts";
 
 export interface LeaseOptions {
   /** Who is asking, for whoever finds the Lease taken. */
@@ -31,7 +30,18 @@ const MAX_CONFLICTS = 30;
 /** Releasing must fit into what is left after the deadline or Ctrl-C. */
 const RELEASE_TIMEOUT_MS = 1_400;
 
-export class LeaseLost extends Error {}
+export class LeaseLostError extends Error {}
+
+/** The right to write, for as long as the Lease is held. */
+export interface LeaseGuard {
+  /** Aborts when the pass must stop, or the Lease is lost. */
+  signal: AbortSignal;
+  /** Throws, and aborts the signal, if another process may have taken the Lease. */
+  check(): void;
+  /** Whether an earlier DELETE may still take effect: one that got no answer, or one from a holder that froze. */
+  readonly mustFence: boolean;
+  noteUnansweredDelete(): void;
+}
 
 /** One writer at a time. Every write to the Lease is conditional, so word left on it is never lost. */
 export class Lease implements LeaseGuard {
@@ -99,7 +109,7 @@ export class Lease implements LeaseGuard {
 
   #lose(): void {
     clearInterval(this.#timer);
-    this.#lost.abort(new LeaseLost("the Lease was lost"));
+    this.#lost.abort(new LeaseLostError("the Lease was lost"));
   }
 
   async #renew(): Promise<void> {

@@ -1,3 +1,6 @@
+import { sortedBy } from "../../util/collections.ts";
+import type { Feature } from "./feature.ts";
+
 /** Which features each feature depends on directly. */
 export type Dependencies = ReadonlyMap<string, readonly string[]>;
 
@@ -21,4 +24,15 @@ export function allDependencies(graph: Dependencies, name: string): string[] {
 
 export function dependencyGraph(features: readonly { id: string; spec: { dependsOn?: string[] } }[]): Dependencies {
   return new Map(features.map(({ id, spec }) => [id, spec.dependsOn ?? []]));
+}
+
+/** Sorts the features, and gives a fault to each that is part of a dependency cycle. */
+export function withCycleFaults(features: readonly Feature[]): Feature[] {
+  const graph = dependencyGraph(features);
+  return sortedBy(features, ({ id }) => id).map((feature) => {
+    const chain = dependenciesOf(graph, feature.id).get(feature.id);
+    if (!chain) return feature;
+    const message = `its dependencies form a cycle: ${[feature.id, ...chain].join(" -> ")}`;
+    return { ...feature, fault: { reason: "DependencyCycle", message } };
+  });
 }

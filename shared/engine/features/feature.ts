@@ -1,7 +1,10 @@
 import type { FeatureSpec, ReplicaRule } from "../../api/feature-service.ts";
-import { FEATURE_SERVICES, FLAG_SERVICES } from "../../api/names.ts";
-import type { Notice, ProblemReason } from "../../api/report.ts";
-import { kindRef, refOf, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
+import { INSTANCE } from "../../api/placeholders.ts";
+import { POSITIONS, type Notice, type Position, type ProblemReason } from "../../api/report.ts";
+import type { Status } from "../../api/status.ts";
+import type { Issue } from "../../api/validation.ts";
+import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import type { FeatureKind } from "./kinds.ts";
 
 /** A manifest with the operator's overrides laid on, and perhaps with placeholders. */
 export interface Template {
@@ -12,12 +15,15 @@ export interface Template {
 export interface Fault {
   reason: ProblemReason;
   message: string;
+  /** The invalid fields, if that is the fault. */
+  issues?: Issue[];
 }
 
 /** A FeatureService or a FlagService, in the one form that the stages work on. */
 export interface Feature {
   /** Its name in reports. */
   id: string;
+  kind: FeatureKind;
   object: KubeObject;
   spec: FeatureSpec;
   templates: Template[];
@@ -28,22 +34,37 @@ export interface Feature {
   /** What a faulty feature may have meant: any words that could be features' names, and objects' keys. */
   mentions?: { names: string[]; objects: string[] };
   /** Overrides that match nothing. */
-  unmatched: string[];
+  unmatched: Position[];
 }
 
-export function featureId(kind: string, namespace: string | undefined, name: string): string {
-  return kind === FLAG_SERVICES.kind ? `${kind}/${namespace}/${name}` : name;
+export function noticeOf<Reason>(
+  feature: Feature,
+  reason: Reason,
+  message: string,
+  positions?: Position[],
+): Notice<Reason> {
+  return {
+    subject: refOf(feature.object),
+    reason,
+    message,
+    feature: feature.id,
+    ...(positions && { [POSITIONS]: positions }),
+  };
 }
 
-export function isFlagServiceId(id: string): boolean {
-  return id.startsWith(`${FLAG_SERVICES.kind}/`);
+export function isPerInstance({ manifest }: Template): boolean {
+  return manifest.metadata.name.includes(INSTANCE);
 }
 
-export function featureRef(id: string): ObjectRef {
-  const [, namespace = "", name = id] = isFlagServiceId(id) ? id.split("/") : [];
-  return { ...kindRef(isFlagServiceId(id) ? FLAG_SERVICES : FEATURE_SERVICES, namespace), name };
+export interface StatusUpdate {
+  feature: Feature;
+  status: Status;
 }
 
-export function noticeOf<Reason>(feature: Feature, reason: Reason, message: string): Notice<Reason> {
-  return { subject: refOf(feature.object), reason, message, feature: feature.id };
+/** A Kubernetes Event on a feature's custom resource. */
+export interface FeatureEvent {
+  feature: Feature;
+  type: "Normal" | "Warning";
+  reason: string;
+  message: string;
 }

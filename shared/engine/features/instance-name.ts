@@ -1,6 +1,6 @@
+import type { Need } from "../../api/report.ts";
 import { refKey } from "../../kubernetes/objects/object.ts";
 import { digest } from "../../util/json.ts";
-import type { SourceMatch } from "../observe/snapshot.ts";
 
 const READABLE_LENGTH = 24;
 const DIGEST_LENGTH = 16;
@@ -8,7 +8,7 @@ const DIGEST_LENGTH = 16;
 /** Matches any name that holds an instance name. */
 export const HOLDS_INSTANCE_NAME = new RegExp(`-[0-9a-z]{${DIGEST_LENGTH}}`);
 
-export function sourceKey({ source, key }: Pick<SourceMatch, "source" | "key">): string {
+export function sourceKey({ source, key }: Pick<Need, "source" | "key">): string {
   return `${"kind" in source ? refKey(source) : source.file}\0${key ?? ""}`;
 }
 
@@ -16,8 +16,8 @@ export function sourceKey({ source, key }: Pick<SourceMatch, "source" | "key">):
  * A name valid for any kind, of at most 41 characters. It ends in 80 bits of a digest of the source's whole
  * identity, since joining and shortening names would let `a-b/c` and `a/b-c` collide. Stored: never change it.
  */
-export function instanceName(feature: string, sourceMatch: Pick<SourceMatch, "source" | "key">): string {
-  const { source } = sourceMatch;
+export function instanceName(feature: string, definition: Pick<Need, "source" | "key">): string {
+  const { source } = definition;
   const name = "kind" in source ? source.name : (source.file.split(/[\\/]/).at(-1) ?? "");
   const readable = name
     .toLowerCase()
@@ -25,6 +25,6 @@ export function instanceName(feature: string, sourceMatch: Pick<SourceMatch, "so
     .replace(/^(?![a-z])-?/, "d-")
     .slice(0, READABLE_LENGTH)
     .replace(/-$/, "");
-  const unique = BigInt(`0x${digest([feature, sourceKey(sourceMatch)], 20)}`).toString(36);
+  const unique = BigInt(`0x${digest([feature, sourceKey(definition)], 20)}`).toString(36);
   return `${readable}-${unique.padStart(DIGEST_LENGTH, "0")}`;
 }

@@ -1,5 +1,6 @@
 import type { FeatureSpec, ReplicaRule } from "../../api/feature-service.ts";
 import { ANNOTATION } from "../../api/names.ts";
+import type { Position } from "../../api/report.ts";
 import type { Issue } from "../../api/validation.ts";
 import { applyPatch } from "../../kubernetes/apply/patch.ts";
 import {
@@ -18,7 +19,7 @@ import { DEFAULT_REPLICAS_PATH, replicasPathOf } from "./replicas.ts";
 
 export interface Overridden {
   templates: Template[];
-  unmatched: string[];
+  unmatched: Position[];
   /** Overrides that cannot be honoured. The feature fails, rather than fall back to a default. */
   issues: Issue[];
 }
@@ -46,10 +47,13 @@ export function applyOverrides(spec: FeatureSpec): Overridden {
 
   const keys = templates.flatMap(({ manifest }) => keysFor(manifest));
   const containers = templates.flatMap(({ manifest }) => containersOf(manifest).map(({ name }) => String(name)));
-  const unmatched = (field: "images" | "replicas" | "patches", targets: string[], what: string): string[] =>
+  const unmatched = (field: "images" | "replicas" | "patches", targets: string[], what: string): Position[] =>
     Object.keys(spec[field] ?? {})
       .filter((key) => !targets.includes(key))
-      .map((key) => `${formatPath(["spec", field, key])} matches no ${what}${didYouMean(key, targets)}`);
+      .map((key) => {
+        const path = ["spec", field, key];
+        return { path, message: `${formatPath(path)} matches no ${what}${didYouMean(key, targets)}` };
+      });
   return {
     templates,
     issues,

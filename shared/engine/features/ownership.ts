@@ -1,6 +1,7 @@
 import { ANNOTATION, LABEL } from "../../api/names.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { featureId } from "./feature.ts";
+import { groupBy } from "../../util/collections.ts";
+import { featureId, featureKindNamed } from "./kinds.ts";
 
 /** Controllers copy labels and annotations to children, so the annotation must name this very object. */
 export function isOurs(object: KubeObject): boolean {
@@ -14,7 +15,7 @@ export function isAdopted(object: KubeObject): boolean {
 
 /** The feature, and the per-definition instance, that one of our objects is marked with. */
 export function ownerOf({ metadata: { labels = {}, namespace } }: KubeObject): { feature: string; instance?: string } {
-  const feature = featureId(labels[LABEL.ownerKind] ?? "", namespace, labels[LABEL.feature] ?? "");
+  const feature = featureId(featureKindNamed(labels[LABEL.ownerKind]), namespace, labels[LABEL.feature] ?? "");
   return { feature, instance: labels[LABEL.instance] };
 }
 
@@ -41,4 +42,10 @@ export function withoutOwnership(object: KubeObject): KubeObject {
   const labels = without(object.metadata.labels, OWNERSHIP_LABELS);
   const annotations = without(object.metadata.annotations, OWNERSHIP_ANNOTATIONS);
   return { ...object, metadata: { ...object.metadata, labels, annotations } };
+}
+
+/** The names of the per-definition instances that have objects, by feature. */
+export function runningInstances(objects: Iterable<KubeObject>): Map<string, Set<string>> {
+  const owners = groupBy([...objects].filter(isOurs).map(ownerOf), ({ feature }) => feature);
+  return new Map([...owners].map(([id, group]) => [id, new Set(group.flatMap(({ instance }) => instance ?? []))]));
 }

@@ -1,6 +1,6 @@
 import { defaultSettings, settingsSchema, type Settings } from "../../api/settings.ts";
 import { describeIssues, validate } from "../../api/validation.ts";
-import { Unreadable } from "../../openapi/text.ts";
+import { UnreadableError } from "../../openapi/unreadable.ts";
 import { parseDocuments } from "../../openapi/yaml.ts";
 import { isObject } from "../../util/json.ts";
 
@@ -15,7 +15,7 @@ export function readSettings(text: string): { settings: Settings; fault?: string
   try {
     documents = parseDocuments(text).filter((document) => document !== null);
   } catch (error) {
-    if (error instanceof Unreadable) return { settings: fallback, fault: error.message };
+    if (error instanceof UnreadableError) return { settings: fallback, fault: error.message };
     throw error;
   }
   const [given = {}] = documents;

@@ -17,7 +17,9 @@ import { defaultSettings, type Settings } from "../../api/settings.ts";
 import { kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
 import { getIn } from "../../util/json.ts";
-import { checkTogether, readFeatureService } from "../features/parse.ts";
+import { withCycleFaults } from "../features/dependencies.ts";
+import { FLAG_SERVICE_KIND } from "../features/kinds.ts";
+import { readFeatureService } from "../features/parse.ts";
 import { readSettings } from "../features/settings.ts";
 import { observeFlagServices } from "./flag-services.ts";
 import { failureOf, whole, type Listing, type Reader } from "./reader.ts";
@@ -65,8 +67,8 @@ export async function observeConfiguration(reader: Reader): Promise<Configuratio
     stored,
     installation,
     savedCopies: copies.items,
-    features: checkTogether([...featuresRead.items.map(readFeatureService), ...flags.features]),
-    flagServices: flags.state,
+    features: withCycleFaults([...featuresRead.items.map(readFeatureService), ...flags.features]),
+    featureKinds: new Map([[FLAG_SERVICE_KIND, flags.state]]),
     pruneBlockedReason: holding && `${describeSubject(holding.subject)}: ${holding.message}`,
     unknownCauses: [],
     problems: [...problems.filter((item) => typeof item === "object"), ...flags.problems],

@@ -1,5 +1,6 @@
 import type { Installation } from "../../api/installation.ts";
 import { ANNOTATION, FLAG_SERVICES } from "../../api/names.ts";
+import type { Problem, Warning } from "../../api/report.ts";
 import type { Settings } from "../../api/settings.ts";
 import { kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { CONFIG_MAPS, DEPLOYMENTS } from "../../kubernetes/objects/resources.ts";
@@ -8,13 +9,15 @@ import { asObject, getIn } from "../../util/json.ts";
 import { noticeOf, type Feature } from "../features/feature.ts";
 import { readFlagService } from "../features/parse.ts";
 import { failureOf, whole, type Listing, type Reader } from "./reader.ts";
-import type { Configuration, ReadIssues } from "./snapshot.ts";
+import type { FeatureKindState } from "./snapshot.ts";
 
 const DEFAULT_FLAG_FILE = "flags.json";
 
-export interface FlagServices extends Omit<ReadIssues, "unknownCauses"> {
+export interface FlagServices {
+  problems: Problem[];
+  warnings: Warning[];
   features: Feature[];
-  state: Configuration["flagServices"];
+  state: FeatureKindState;
 }
 
 export async function observeFlagServices(
@@ -24,7 +27,7 @@ export async function observeFlagServices(
   installation: Installation | undefined,
 ): Promise<FlagServices> {
   const crd = listing.state === "complete" ? listing.crd : undefined;
-  const context = { flagNamespace, defaultImage: installation?.flagdImage, crdUid: crd?.metadata.uid ?? "" };
+  const context = { flagNamespace, installation, crdUid: crd?.metadata.uid ?? "" };
   const found: FlagServices = { features: [], state: { crd }, problems: [], warnings: [] };
 
   const failure = failureOf(listing, FLAG_SERVICES);
@@ -36,7 +39,7 @@ export async function observeFlagServices(
     });
     // What a CRD takes with it waits for a manual cleanup, like all else whose configuration is gone.
     const going = listing.state === "failed" && listing.cause === "terminating";
-    if (!going) found.state.unknown = `FlagServices could not be read: ${failure}`;
+    if (!going) found.state.listFailure = `FlagServices could not be read: ${failure}`;
     return found;
   }
 
@@ -61,7 +64,7 @@ export async function observeFlagServices(
   return found;
 }
 
-/** While the ConfigMap is missing, flagd keeps the files that it has: new arguments would replace working pods. */
+/** While the ConfigMap is missing, the Deployment keeps the files that it has: new arguments would replace working pods. */
 async function flagFiles(
   reader: Reader,
   { metadata: { namespace, name } }: KubeObject,

@@ -1,37 +1,63 @@
 import type { Installation } from "../../api/installation.ts";
 import type { StoredRecord } from "../../api/record.ts";
-import type { Problem, Subject, Warning } from "../../api/report.ts";
+import { describeSubject, type Problem, type Subject, type Warning } from "../../api/report.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import type { ObjectType, Resource } from "../../kubernetes/objects/resources.ts";
+import type { MatchResult } from "../../openapi/match.ts";
 import type { Feature } from "../features/feature.ts";
+import type { FeatureKind } from "../features/kinds.ts";
 
-/** What an observation hands to the pure stages. */
+/** The present state of a cluster, as one observation read it. Nothing changes a snapshot once it is made. */
+export interface Snapshot extends Configuration, ReadIssues {
+  /** By the API server's clock. */
+  readonly now: number;
+  readonly sourceMatches: readonly SourceMatch[];
+  readonly inventory: Inventory;
+}
 
-/** Something that could not be read, and the features that it could bear on. */
+/** What Housekeeper itself keeps in the cluster. */
+export interface Configuration {
+  readonly settings: Settings;
+  readonly stored: StoredRecord;
+  readonly installation?: Installation;
+  readonly features: readonly Feature[];
+  readonly featureKinds: ReadonlyMap<FeatureKind, FeatureKindState>;
+  /** The metadata of the ConfigMaps that hold copies of adopted objects. */
+  readonly savedCopies: readonly KubeObject[];
+  /** Why nothing at all may be removed: the settings, the record or the features could not be read. */
+  readonly pruneBlockedReason?: string;
+}
+
+/** Whether a missing custom resource of this kind can be taken as deleted on purpose. */
+export interface FeatureKindState {
+  listFailure?: string;
+  /** Unset if the CRD is absent or being deleted. */
+  crd?: KubeObject;
+}
+
+/** What went wrong while reading. */
+export interface ReadIssues {
+  readonly unknownCauses: readonly UnknownCause[];
+  readonly problems: readonly Problem[];
+  readonly warnings: readonly Warning[];
+}
+
+/** Something that could not be read. The features that it could affect are `Unknown`. */
 export interface UnknownCause {
   features: readonly string[] | "all";
   message: string;
-  /** Set if all that is in doubt is who asks, which a `Disabled` feature does not care about. */
+  /** Set if it hides only who asks for a feature. That does not matter to a `Disabled` feature. */
   onlyDemand?: boolean;
 }
 
-/** What one definition or object says, by feature. It holds no text of the definition's but short names. */
-export interface MatchResult {
-  /** Where each feature's rules matched. */
-  matches: [feature: string, at: string[]][];
-  /** The names under `x-housekeeper.features`. */
-  requested: string[];
-  /** Features whose rules ran into something that cannot be followed. */
-  undecided: [feature: string, cause: string][];
-  /** Set if the definition is unreadable. It then has nothing else. */
-  problem?: string;
-}
-
+/** What the rules found in one definition, or in one object that an `object` rule names. */
 export interface SourceMatch {
   source: Subject;
   /** The ConfigMap key, or the configured source's field, that holds the definition. */
   key?: string;
+  /** The field that holds the definition. */
+  path?: string[];
   isDefinition: boolean;
   result: MatchResult;
   /** The per-definition feature that made the source object. */
@@ -40,42 +66,39 @@ export interface SourceMatch {
   text?: string;
 }
 
+/** The live objects that the features declare, or that we made earlier. */
+export interface Inventory {
+  readonly scopes: ReadonlyMap<string, InventoryScope>;
+  /** By key: our objects, and any others that have the name of a declared object. */
+  readonly objects: ReadonlyMap<string, KubeObject>;
+  /** By the key of a workload with `min` or `max`: its autoscaler, or why one cannot be ruled out. */
+  readonly autoscalers: ReadonlyMap<string, string>;
+}
+
+/** One kind in one namespace, and how listing it went. */
 export type InventoryScope = ObjectType & { namespace: string } & (
     | { state: "listed"; resource: Resource }
-    /** Confirmed to hold nothing, and nothing can be put there. */
-    | { state: "void"; cause: string }
+    /** The kind or the namespace does not exist, so there are no objects and none can be created. */
+    | { state: "unavailable"; cause: string }
     | { state: "failed" }
   );
 
-export interface Inventory {
-  scopes: Map<string, InventoryScope>;
-  /** By key: our objects, and any others that bear a declared object's name. */
-  objects: Map<string, KubeObject>;
-  /** By the key of a workload with `min` or `max`: its autoscaler, or why one cannot be ruled out. */
-  autoscalers: Map<string, string>;
+export function mergeIssues(...parts: readonly Partial<ReadIssues>[]): ReadIssues {
+  return {
+    unknownCauses: parts.flatMap(({ unknownCauses = [] }) => unknownCauses),
+    problems: parts.flatMap(({ problems = [] }) => problems),
+    warnings: parts.flatMap(({ warnings = [] }) => warnings),
+  };
 }
 
-export interface Configuration {
-  settings: Settings;
-  stored: StoredRecord;
-  installation?: Installation;
-  features: Feature[];
-  /** The metadata of the ConfigMaps that hold copies of adopted objects. */
-  savedCopies: KubeObject[];
-  /** Why nothing at all may be removed: the settings, the record or the features are not known. */
-  pruneBlockedReason?: string;
-  /** Why a FlagService's absence proves nothing; otherwise its CRD, if that is there to stay. */
-  flagServices: { unknown?: string; crd?: KubeObject };
-}
-
-export interface ReadIssues {
-  unknownCauses: UnknownCause[];
-  problems: Problem[];
-  warnings: Warning[];
-}
-
-export interface Snapshot extends Configuration, ReadIssues {
-  now: number;
-  sourceMatches: SourceMatch[];
-  inventory: Inventory;
+/** The problem and the `Unknown` features that follow from a failed list. */
+export function failedListIssues(
+  subject: Subject,
+  message: string,
+  affected: Omit<UnknownCause, "message">,
+): Partial<ReadIssues> {
+  return {
+    problems: [{ subject, reason: "ReadFailed", message }],
+    unknownCauses: [{ ...affected, message: `${describeSubject(subject)}: ${message}` }],
+  };
 }

@@ -2,12 +2,19 @@ import { LABEL } from "../../api/names.ts";
 import type { Settings, Source } from "../../api/settings.ts";
 import type { KubeObject, ObjectRef } from "../../kubernetes/objects/object.ts";
 import { CONFIG_MAPS, type ObjectType, type Resource } from "../../kubernetes/objects/resources.ts";
-import { decodeText, hasDataExtension, Unreadable } from "../../openapi/text.ts";
+import { DIALECTS } from "../../openapi/dialects/index.ts";
+import { decodeText, hasDataExtension } from "../../openapi/text.ts";
+import { UnreadableError, type TextProblem } from "../../openapi/unreadable.ts";
 import { parseFieldPath } from "../../util/field-path.ts";
 import { asObject, getIn, isObject } from "../../util/json.ts";
 
-/** A definition's text as an object holds it, or why there is none. */
-export type RawDefinition = { key?: string } & ({ text: string } | { problem: string });
+/** A definition as an object or a file holds it: its text, or why there is none. */
+export type RawDefinition = {
+  /** Tells the definitions of one source apart: a ConfigMap's key, or a configured source's field. */
+  key?: string;
+  /** The field that holds it. */
+  path?: string[];
+} & ({ text: string } | { problem: TextProblem });
 
 export interface DefinitionSource {
   type: ObjectType | Resource;
@@ -15,21 +22,17 @@ export interface DefinitionSource {
   definitionsIn(object: KubeObject): RawDefinition[];
 }
 
-export const KUSK_APIS: Resource = {
-  apiVersion: "gateway.kusk.io/v1alpha1",
-  kind: "API",
-  plural: "apis",
-  namespaced: true,
-};
-
 export function definitionSources(settings: Settings): DefinitionSource[] {
   return [
-    { type: KUSK_APIS, definitionsIn: (object) => inField(object, { path: "spec.spec" }) },
+    ...DIALECTS.flatMap(({ sources }) => sources).map(({ resource, path }) => ({
+      type: resource,
+      definitionsIn: (object: KubeObject) => inField(object, { path }),
+    })),
     { type: CONFIG_MAPS, labels: { [LABEL.openapi]: "true" }, definitionsIn: inConfigMap },
     ...settings.sources.map((source) => ({
       type: { apiVersion: source.apiVersion, kind: source.kind },
       labels: source.labels,
-      definitionsIn: (object: KubeObject) => inField(object, source).map((held) => ({ ...held, key: source.path })),
+      definitionsIn: (object: KubeObject) => inField(object, source).map((raw) => ({ ...raw, key: source.path })),
     })),
   ];
 }
@@ -41,29 +44,31 @@ export function isExcluded({ excludedSources }: Settings, source: ObjectRef): bo
   );
 }
 
-function inField(object: KubeObject, { path, optional }: Pick<Source, "path" | "optional">): RawDefinition[] {
-  const value = getIn(object, parseFieldPath(path) ?? []) ?? undefined;
-  if (typeof value === "string") return [{ text: value }];
-  if (isObject(value)) return [{ text: JSON.stringify(value) }];
-  if (value === undefined) return optional ? [] : [{ problem: `it has no ${path}` }];
-  return [{ problem: `${path} is neither text nor a mapping` }];
+function inField(object: KubeObject, source: Pick<Source, "path" | "optional">): RawDefinition[] {
+  const path = parseFieldPath(source.path) ?? [];
+  const value = getIn(object, path) ?? undefined;
+  if (typeof value === "string") return [{ path, text: value }];
+  if (isObject(value)) return [{ path, text: JSON.stringify(value) }];
+  if (value === undefined) return source.optional ? [] : [{ problem: { reason: `it has no ${source.path}` } }];
+  return [{ problem: { reason: `${source.path} is neither text nor a mapping` } }];
 }
 
 function inConfigMap(object: KubeObject): RawDefinition[] {
-  const entries = [
-    ...Object.entries(asObject(object.data)).map(([key, value]) => ({ key, value, binary: false })),
-    ...Object.entries(asObject(object.binaryData)).map(([key, value]) => ({ key, value, binary: true })),
-  ];
+  const entries = ["data", "binaryData"].flatMap((field) =>
+    Object.entries(asObject(object[field])).map(([key, value]) => ({ field, key, value })),
+  );
   const definitions = entries.filter(({ key }) => hasDataExtension(key));
   if (entries.length > 0 && definitions.length === 0) {
-    return [{ problem: `it is labelled ${LABEL.openapi}, but none of its keys ends in .yaml, .yml or .json` }];
+    const reason = `it is labelled ${LABEL.openapi}, but none of its keys ends in .yaml, .yml or .json`;
+    return [{ problem: { reason } }];
   }
-  return definitions.map(({ key, value, binary }) => {
-    if (typeof value !== "string") return { key, problem: "the value is not text" };
+  return definitions.map(({ field, key, value }) => {
+    const path = [field, key];
+    if (typeof value !== "string") return { key, problem: { reason: "the value is not text" } };
     try {
-      return { key, text: binary ? decodeText(Buffer.from(value, "base64")) : value };
+      return { key, path, text: field === "data" ? value : decodeText(Buffer.from(value, "base64")) };
     } catch (error) {
-      if (error instanceof Unreadable) return { key, problem: error.message };
+      if (error instanceof UnreadableError) return { key, path, problem: error.problem };
       throw error;
     }
   });

@@ -4,7 +4,6 @@ import type { ChangeReason, Problem, ProblemReason } from "../../api/report.ts";
 import { hasDrifted } from "../../kubernetes/apply/drift.ts";
 import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
-import { isFlagServiceId } from "../features/feature.ts";
 import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
 import { replicasOf } from "../features/replicas.ts";
 import type { Snapshot } from "../observe/snapshot.ts";
@@ -37,7 +36,7 @@ export function planInstall(
     const scope = snapshot.inventory.scopes.get(scopeKeyOf(desired.manifest));
     const obstacle = instance.faulty ?? contested.get(desired.key);
     if (obstacle) return skip("Blocked", obstacle);
-    if (scope?.state === "void") {
+    if (scope?.state === "unavailable") {
       report(desired, "CannotCreate", `it cannot be created: ${scope.cause}`);
       return skip("Blocked", scope.cause);
     }
@@ -75,7 +74,7 @@ export function planInstall(
 
 function notOurs(instance: Instance, live: KubeObject): Step["change"] {
   const asked = { Needed: "it is needed", Unused: "nothing asks for it", Unknown: "it may be needed" }[instance.demand];
-  const remedy = isFlagServiceId(instance.feature) ? "" : `; \`housekeeper adopt ${instance.feature}\` takes it over`;
+  const remedy = instance.kind.adoptable ? `; \`housekeeper adopt ${instance.feature}\` takes it over` : "";
   const message = `it exists and is not ours, and ${asked}${remedy}`;
   return changeOf(instance, live, "keep", "NotOurs", { message });
 }

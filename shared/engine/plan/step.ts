@@ -1,5 +1,5 @@
 import type { Action, Change, ChangeReason, Outcome } from "../../api/report.ts";
-import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { refKey, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Instance } from "../render/instance.ts";
 
 /** One line of the plan, with what it takes to carry it out. */
@@ -41,4 +41,17 @@ export function changeOf(
 
 export function isPlanned(step: Step, ...actions: Action[]): boolean {
   return step.change.outcome === "planned" && actions.includes(step.change.action);
+}
+
+/**
+ * Whether a pass with these options makes this change. A cleanup installs nothing, except what it has just deleted
+ * if that turns out to be needed after all.
+ */
+export function isSelected(change: Change, { cleanup }: PlanOptions, done: readonly Change[]): boolean {
+  if (!cleanup || change.action === "unmark") return true;
+  if (change.action === "create") {
+    return done.some(({ action, object }) => action === "delete" && refKey(object) === refKey(change.object));
+  }
+  const isNamed = !cleanup.features?.length || cleanup.features.includes(change.feature);
+  return isNamed && change.action !== "update" && change.action !== "skip";
 }

@@ -2,7 +2,7 @@ import { ANNOTATION, LABEL } from "../../api/names.ts";
 import { groupKindOf, keyOf, withMetadata, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { configMapsUsedBy, rollsOut } from "../../kubernetes/objects/workloads.ts";
 import { digest, withValue } from "../../util/json.ts";
-import { isFlagServiceId, type Feature, type Template } from "../features/feature.ts";
+import type { Feature, Template } from "../features/feature.ts";
 import { replicasOf, replicasPathOf } from "../features/replicas.ts";
 import type { Desired } from "./instance.ts";
 
@@ -19,18 +19,22 @@ export function desiredObjects(templates: readonly Template[], owner: Owner, vis
     .filter((manifest) => groupKindOf(manifest) === "/ConfigMap");
   return templates.map(({ manifest: template, replicas: { min, max, initial } = {} }) => {
     const path = replicasPathOf(template);
-    const marked = mark(path ? withValue(template, path, undefined) : template, owner, configMaps);
+    const labelled = withOwnership(path ? withValue(template, path, undefined) : template, owner, configMaps);
     return {
-      key: keyOf(marked),
-      manifest: withMetadata(marked, { annotations: { [ANNOTATION.manifestHash]: digest(marked) } }),
+      key: keyOf(labelled),
+      manifest: withMetadata(labelled, { annotations: { [ANNOTATION.manifestHash]: digest(labelled) } }),
       replicas: path && { path, min, max, initial: initial ?? replicasOf(template) ?? 1 },
     };
   });
 }
 
-function mark(manifest: KubeObject, { feature, instance, dependsOn }: Owner, configMaps: KubeObject[]): KubeObject {
+function withOwnership(
+  manifest: KubeObject,
+  { feature, instance, dependsOn }: Owner,
+  configMaps: KubeObject[],
+): KubeObject {
   const labels: Record<string, string> = { [LABEL.feature]: feature.object.metadata.name };
-  if (isFlagServiceId(feature.id)) labels[LABEL.ownerKind] = feature.object.kind;
+  if (feature.kind.resource.namespaced) labels[LABEL.ownerKind] = feature.object.kind;
   if (instance) labels[LABEL.instance] = instance;
 
   const annotations: Record<string, string> = { [ANNOTATION.owned]: keyOf(manifest) };

@@ -1,6 +1,7 @@
 import type { ReplicaRule } from "../../api/feature-service.ts";
 import type { ChangeReason, Demand, Subject } from "../../api/report.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import type { FeatureKind } from "../features/kinds.ts";
 
 /** An object as it should be, apart from what is carried over from the live one. */
 export interface Desired {
@@ -14,6 +15,7 @@ export interface Desired {
 export interface Instance {
   id: string;
   feature: string;
+  kind: FeatureKind;
   /** The name and source of a per-definition instance. */
   name?: string;
   source?: Subject;

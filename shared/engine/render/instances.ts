@@ -1,28 +1,21 @@
 import type { Problem, Warning } from "../../api/report.ts";
-import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { didYouMean } from "../../util/did-you-mean.ts";
 import { parseDuration } from "../../util/duration.ts";
 import type { Demands, FeatureDemand } from "../demand/resolve.ts";
 import { allDependencies, dependencyGraph } from "../features/dependencies.ts";
-import { isFlagServiceId, noticeOf, type Feature } from "../features/feature.ts";
-import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
+import { isPerInstance, noticeOf, type Feature } from "../features/feature.ts";
+import { instanceId, isOurs, ownerOf, runningInstances } from "../features/ownership.ts";
 import type { Snapshot } from "../observe/snapshot.ts";
 import { desiredObjects } from "./desired.ts";
 import type { Instance } from "./instance.ts";
 import { ownerlessInstance } from "./ownerless.ts";
-import { isPerInstance, perDefinitionInstances } from "./per-definition.ts";
+import { perDefinitionInstances } from "./per-definition.ts";
 
 export interface Rendered {
   instances: Instance[];
   problems: Problem[];
   warnings: Warning[];
-}
-
-/** The names of the per-definition instances that have objects, by feature. */
-export function runningInstances(objects: Iterable<KubeObject>): Map<string, Set<string>> {
-  const owners = groupBy([...objects].filter(isOurs).map(ownerOf), ({ feature }) => feature);
-  return new Map([...owners].map(([id, group]) => [id, new Set(group.flatMap(({ instance }) => instance ?? []))]));
 }
 
 export function renderInstances(snapshot: Snapshot, demands: Demands): Rendered {
@@ -58,18 +51,18 @@ export function renderInstances(snapshot: Snapshot, demands: Demands): Rendered 
 }
 
 function mainInstance(snapshot: Snapshot, feature: Feature, demand: FeatureDemand, dependsOn: string[]): Instance {
-  const { id, spec, templates, fault } = feature;
+  const { id, kind, spec, templates, fault } = feature;
   const gracePeriodMs = parseDuration(spec.gracePeriod ?? snapshot.settings.gracePeriod) ?? Infinity;
   const own = templates.filter((template) => !isPerInstance(template));
   return {
     id,
     feature: id,
+    kind,
     demand: demand.demand,
     unknownBecause: demand.unknownBecause,
     unusedReason: spec.mode === "Disabled" ? "Disabled" : "Unused",
     gracePeriodMs,
-    // All that a FlagService can drop is a route, and whoever closes one means now.
-    dropGracePeriodMs: isFlagServiceId(id) ? 0 : gracePeriodMs,
+    dropGracePeriodMs: kind.dropsAtOnce ? 0 : gracePeriodMs,
     dependsOn,
     featureNeeded: demand.demand === "Needed",
     desired: desiredObjects(own, { feature, dependsOn }),

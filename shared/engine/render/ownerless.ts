@@ -1,6 +1,6 @@
 import { ANNOTATION } from "../../api/names.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
-import { isFlagServiceId } from "../features/feature.ts";
+import { parseFeatureId } from "../features/kinds.ts";
 import { instanceId, ownerOf } from "../features/ownership.ts";
 import type { Configuration } from "../observe/snapshot.ts";
 import type { Instance } from "./instance.ts";
@@ -11,14 +11,15 @@ export function ownerlessInstance(
   configuration: Configuration,
 ): Instance {
   const owner = ownerOf(objects[0]);
-  const { unknown, crd } = configuration.flagServices;
-  const isFlagService = isFlagServiceId(owner.feature);
-  const unknownBecause = configuration.pruneBlockedReason ?? (isFlagService ? unknown : undefined);
-  const deleted = isFlagService && crd !== undefined && objects.every((object) => wasMadeUnder(crd, object));
+  const { kind } = parseFeatureId(owner.feature);
+  const { listFailure, crd } = configuration.featureKinds.get(kind) ?? {};
+  const unknownBecause = configuration.pruneBlockedReason ?? listFailure;
+  const deleted = kind.cascades && crd !== undefined && objects.every((object) => wasMadeUnder(crd, object));
   const dependsOn = objects.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.dependsOn]?.split(",") ?? []);
   return {
     id: instanceId(owner),
     feature: owner.feature,
+    kind,
     name: owner.instance,
     demand: unknownBecause ? "Unknown" : "Unused",
     unknownBecause,

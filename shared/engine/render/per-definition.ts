@@ -1,17 +1,13 @@
 import { DEFAULT_MAX_INSTANCES } from "../../api/feature-service.ts";
-import { fillPlaceholders, INSTANCE } from "../../api/placeholders.ts";
+import { fillPlaceholders } from "../../api/placeholders.ts";
 import { describeSubject, type Problem } from "../../api/report.ts";
 import type { DefinitionDemand, FeatureDemand } from "../demand/resolve.ts";
-import { noticeOf, type Feature, type Template } from "../features/feature.ts";
+import { isPerInstance, noticeOf, type Feature } from "../features/feature.ts";
 import { instanceName } from "../features/instance-name.ts";
 import { desiredObjects } from "./desired.ts";
 import type { Instance } from "./instance.ts";
 
 const NEWCOMERS_NAMED = 5;
-
-export function isPerInstance({ manifest }: Template): boolean {
-  return manifest.metadata.name.includes(INSTANCE);
-}
 
 /**
  * The instances of a per-definition feature: one for each definition that needs it, and each that is running.

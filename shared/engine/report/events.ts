@@ -3,15 +3,7 @@ import { describeRef } from "../../kubernetes/objects/object.ts";
 import { groupBy } from "../../util/collections.ts";
 import { asArray, getIn } from "../../util/json.ts";
 import { clip } from "../../util/text.ts";
-import type { Feature } from "../features/feature.ts";
-import type { StatusUpdate } from "./status.ts";
-
-export interface FeatureEvent {
-  feature: Feature;
-  type: "Normal" | "Warning";
-  reason: string;
-  message: string;
-}
+import type { Feature, FeatureEvent, StatusUpdate } from "../features/feature.ts";
 
 const WORDS: Partial<Record<Action, { reason: string; verb: string }>> = {
   create: { reason: "Installed", verb: "Created" },

@@ -3,17 +3,12 @@ import type { Status, StatusCondition } from "../../api/status.ts";
 import { groupKindOf } from "../../kubernetes/objects/object.ts";
 import { getIn, objectsIn, sameJson, type JsonObject } from "../../util/json.ts";
 import { clip } from "../../util/text.ts";
-import type { Feature } from "../features/feature.ts";
+import type { Feature, StatusUpdate } from "../features/feature.ts";
 import type { Decision } from "../plan/decide.ts";
 import type { Instance } from "../render/instance.ts";
 import { describeProblemOf, featureReports, readinessOf } from "./features.ts";
 
 const PROBLEMS_LISTED = 10;
-
-export interface StatusUpdate {
-  feature: Feature;
-  status: Status;
-}
 
 /** The statuses that differ from what is stored. An unchanged state gives an unchanged status, and so no write. */
 export function statusUpdates(decision: Decision, problems: readonly Problem[]): StatusUpdate[] {

@@ -1,44 +1,44 @@
-import { diffOfApply } from "../../../cli/operations/diff.ts";
-import type { Change, Problem, Report } from "../../api/report.ts";
-import { refKey } from "../../kubernetes/objects/object.ts";
+import type { Change, FieldChange, Problem, Report } from "../../api/report.ts";
+import { refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { didYouMean } from "../../util/did-you-mean.ts";
-import { Journal } from "../execute/journal.ts";
-import { isInScope, RECORD_TASK } from "../execute/work.ts";
-import { featureRef } from "../features/feature.ts";
+import { allProblems, RECORD_TASK, taskKey, type PassResults } from "../execute/results.ts";
+import { parseFeatureId } from "../features/kinds.ts";
 import type { Decision } from "../plan/decide.ts";
-import type { PlanOptions, Step } from "../plan/step.ts";
+import { isSelected, type PlanOptions, type Step } from "../plan/step.ts";
 import { featureReports } from "./features.ts";
 
-/** The report of a pass: what it did, then what its last look still found. */
-export function summarise(decision: Decision, journal: Journal, options: PlanOptions & { diff?: boolean }): Report {
-  const dryRun = options.dryRun === true;
-  const told = new Set(journal.done.map((change) => `${change.action} ${refKey(change.object)}`));
-  const isTold = ({ reason, object }: Change): boolean =>
-    (reason === "GracePeriod" && told.has(`mark ${refKey(object)}`)) ||
-    (reason === "Terminating" && told.has(`delete ${refKey(object)}`));
+export interface ReportOptions extends PlanOptions {
+  /** In a preview: lists the fields that applying a manifest would change. */
+  diff?: (manifest: KubeObject, live: KubeObject | undefined) => FieldChange[];
+}
+
+/** The report of a pass: what it did, then what its last decision still calls for. */
+export function summarise(decision: Decision, results: PassResults, options: ReportOptions): Report {
+  const { dryRun = false, diff } = options;
+  const done = new Set(results.done.map(taskKey));
+  const repeatsDone = ({ reason, object }: Change): boolean =>
+    (reason === "GracePeriod" && done.has(taskKey({ action: "mark", object }))) ||
+    (reason === "Terminating" && done.has(taskKey({ action: "delete", object })));
 
   const withOutcome = ({ change, manifest, live }: Step): Change => {
-    if (dryRun) return options.diff && manifest ? { ...change, diff: diffOfApply(manifest, live) } : change;
+    if (dryRun) return diff && manifest ? { ...change, diff: diff(manifest, live) } : change;
     if (change.outcome !== "planned") return change;
-    const failure = journal.failureOf(change.action.endsWith("mark") ? RECORD_TASK : change);
+    const failure = results.failures.get(taskKey(change.action.endsWith("mark") ? RECORD_TASK : change));
     return failure ? { ...change, outcome: "failed", message: failure.message } : { ...change, outcome: "deferred" };
   };
   const remaining = decision.steps
-    .filter(({ change }) => isInScope(change, options, journal) && !isTold(change) && !journal.isSettled(change))
+    .filter(({ change }) => isSelected(change, options, results.done))
+    .filter(({ change }) => !repeatsDone(change) && !results.unchanged.has(taskKey(change)))
     .map(withOutcome);
 
-  const problems = [...decision.problems, ...journal.problems];
+  const problems = allProblems(decision, results);
   return {
     dryRun,
     features: featureReports(decision, problems),
-    changes: [...journal.done.map((change) => asItStands(change, decision)), ...remaining],
+    changes: [...results.done.map((change) => asItStands(change, decision)), ...remaining],
     problems,
-    warnings: [...decision.warnings, ...journal.warnings],
+    warnings: decision.warnings,
   };
-}
-
-export function previewOf(decision: Decision, diff = false): Report {
-  return summarise(decision, new Journal(), { dryRun: true, diff });
 }
 
 /** A delete that waited for a finalizer may have been finished since. */
@@ -55,7 +55,7 @@ export function unknownSelections({ instances }: Decision, { cleanup }: PlanOpti
   return (cleanup?.features ?? [])
     .filter((name) => !known.has(name))
     .map((name) => ({
-      subject: featureRef(name),
+      subject: parseFeatureId(name).ref,
       reason: "InvalidFeature",
       message: `there is no such feature, and nothing left by one${didYouMean(name, known)}`,
     }));

@@ -1,34 +1,37 @@
-import type { Step } from "../../util/field-path.ts";
+import { apiResource } from "../../kubernetes/objects/resources.ts";
 import { isObject, type JsonObject } from "../../util/json.ts";
-import { Unreadable } from "../text.ts";
+import { UnreadableError } from "../unreadable.ts";
+import type { Dialect } from "./dialect.ts";
 
-/** How Kusk reads `x-kusk`, beyond what holds for every extension. Its keys also match in any letter case. */
+const EXTENSION = "x-kusk";
 
-export const KUSK = "x-kusk";
-
-export function isKuskPath(steps: readonly Step[]): boolean {
-  return steps[0] === KUSK;
-}
+export const KUSK: Dialect = {
+  ownsKey: (key) => key === EXTENSION,
+  sources: [{ resource: apiResource("gateway.kusk.io/v1alpha1", "API", "apis", "Namespaced"), path: "spec.spec" }],
+  ignoresCase: true,
+  normalise,
+  isDisabled,
+};
 
 function valuesOf(node: unknown, key: string): unknown[] {
   const entries = isObject(node) ? Object.entries(node) : [];
   return entries.filter(([name, value]) => name.toLowerCase() === key && value !== null).map(([, value]) => value);
 }
 
-/** A level of a definition, with the older `auth.scheme: NAME` also spelt as `auth.NAME`. */
-export function inCurrentForm(level: JsonObject): JsonObject {
-  const policies = level[KUSK];
+/** Kusk up to v1.3.4 wrote `auth.NAME` as `auth.scheme: NAME`. */
+function normalise(level: JsonObject): JsonObject {
+  const policies = level[EXTENSION];
   if (policies === undefined || policies === null) return level;
-  if (!isObject(policies)) throw new Unreadable(`${KUSK} must be a mapping`);
+  if (!isObject(policies)) throw new UnreadableError(`${EXTENSION} must be a mapping`);
   const entries = Object.entries(policies).map(([name, policy]) => {
     const [scheme] = name.toLowerCase() === "auth" ? valuesOf(policy, "scheme") : [];
     return [name, typeof scheme === "string" && isObject(policy) ? { [scheme]: {}, ...policy } : policy];
   });
-  return { [KUSK]: Object.fromEntries(entries) };
+  return { [EXTENSION]: Object.fromEntries(entries) };
 }
 
 /** The nearest level that sets `disabled` decides. */
-export function isDisabled(levels: readonly JsonObject[]): boolean {
-  const nearest = levels.map((level) => valuesOf(level[KUSK], "disabled")).find((values) => values.length > 0);
+function isDisabled(levels: readonly JsonObject[]): boolean {
+  const nearest = levels.map((level) => valuesOf(level[EXTENSION], "disabled")).find((values) => values.length > 0);
   return nearest?.every((value) => value === true) ?? false;
 }

@@ -43,14 +43,14 @@ const rules = fc
   )
   .map(compileRules);
 
-describe("the verdict cache", () => {
+describe("the cache of results", () => {
   it("never changes an answer, unreadable included, as texts and rules come and go", async () => {
     const shared = new MatchCache();
     const seen = { unreadable: 0, matching: 0 };
     const property = fc.property(
       fc.array(fc.oneof(clean, damaged), { maxLength: 6 }),
       fc.array(rules, { maxLength: 4 }),
-      fc.nat(3000),
+      fc.integer({ min: 1, max: 3000 }),
       (texts, ruleSets, capacity) => {
         const small = new MatchCache(capacity);
         for (const set of [...ruleSets, ...ruleSets]) {

@@ -111,7 +111,7 @@ describe("other rules", () => {
   it.each(["{ feature: [a] }", "{ features: a }", "[a]", "{ features: [1] }"])(
     "x-housekeeper: %s is unreadable, not silent",
     (value) => {
-      expect(evaluate(oidc, `x-housekeeper: ${value}`).problem).toContain("x-housekeeper must have the form");
+      expect(evaluate(oidc, `x-housekeeper: ${value}`).problem.reason).toContain("x-housekeeper must have the form");
     },
   );
 

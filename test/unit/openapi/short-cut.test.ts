@@ -146,7 +146,7 @@ describe("leaving out what no rule can reach", () => {
       expect(quick).toEqual(plain);
       seen.skimmedAndMatching += Number(skimmed && plain.matches.length > 0);
       seen.skimmedAndUnreadable += Number(skimmed && plain.problem !== undefined);
-      seen.duplicates += Number(plain.problem?.includes("twice") ?? false);
+      seen.duplicates += Number(plain.problem?.reason.includes("twice") ?? false);
     });
     await fc.assert(property, { seed: Number(process.env.SEED ?? 3), numRuns: Number(process.env.RUNS ?? 8000) });
     expect(Math.min(...Object.values(seen))).toBeGreaterThan(50);
@@ -161,7 +161,7 @@ describe("leaving out what no rule can reach", () => {
     ["1000000000000000000000", '"1e+21"'],
   ])("still finds %s and %s to be one key, deep in a schema", (one, other) => {
     const { quick } = bothWays(`openapi: 3.0.3\ncomponents: { schemas: { ${one}: 1, ${other}: 2 } }`, KUSK);
-    expect(quick.problem).toBe("line 2: a key appears twice in one mapping");
+    expect(quick.problem).toEqual({ line: 2, reason: "a key appears twice in one mapping" });
   });
 
   it("is taken for an ordinary definition", () => {

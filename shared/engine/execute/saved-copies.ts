@@ -1,28 +1,14 @@
-import { ANNOTATION, LABEL, RECORD_NAME, SYSTEM_NAMESPACE } from "../../api/names.ts";
+import { ANNOTATION, LABEL, SYSTEM_NAMESPACE } from "../../api/names.ts";
 import { ownConfigMap } from "../../api/own-config-map.ts";
-import { GARBLED_KEY, RECORD_KEY, type PassRecord, type StoredRecord } from "../../api/record.ts";
 import { SAVED_COPY_DAYS, savedCopiesName, savedCopyKey, type SavedCopy } from "../../api/saved-copy.ts";
 import { conditionalOn } from "../../kubernetes/client/apply.ts";
 import type { Client } from "../../kubernetes/client/client.ts";
 import { withoutServerFields, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
-import { asObject, getIn } from "../../util/json.ts";
+import { asObject } from "../../util/json.ts";
 import { withoutOwnership } from "../features/ownership.ts";
 
-/** Writes the ConfigMaps in which passes keep what they must remember. */
-
-const MAX_GARBLED_CHARACTERS = 200_000;
-
-export async function writeRecord(client: Client, stored: StoredRecord, record: PassRecord): Promise<StoredRecord> {
-  const garbled = getIn(stored.configMap, ["data", stored.fault ? RECORD_KEY : GARBLED_KEY]);
-  const data = {
-    [RECORD_KEY]: JSON.stringify(record),
-    [GARBLED_KEY]: typeof garbled === "string" ? garbled.slice(0, MAX_GARBLED_CHARACTERS).toWellFormed() : undefined,
-  };
-  const manifest = conditionalOn(stored.configMap, ownConfigMap(RECORD_NAME, data));
-  return { record, configMap: await client.apply(CONFIG_MAPS, manifest) };
-}
-
+/** An adopted object as `housekeeper restore` would create it. */
 export function copyOf(object: KubeObject): KubeObject {
   const {
     finalizers: _finalizers,

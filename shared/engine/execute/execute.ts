@@ -1,0 +1,43 @@
+import type { PassRecord } from "../../api/record.ts";
+import type { Change } from "../../api/report.ts";
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
+import type { Step } from "../plan/step.ts";
+import { applyAll } from "./apply.ts";
+import { updateRecord } from "./record.ts";
+import { removeBatch } from "./remove.ts";
+import { expiryTask, RECORD_TASK, type RoundResult } from "./results.ts";
+import type { Round } from "./round.ts";
+
+/** The writes to objects that are still to be made for a decision. */
+export interface Writes {
+  /** The new record, and the marks and unmarks that it holds. */
+  record?: { content: PassRecord; steps: Step[] };
+  applies: Step[];
+  deletes: Step[];
+  expiredCopies: KubeObject[];
+}
+
+/**
+ * Makes the writes that one observation allows. The rest is left for the next round.
+ * If the pass is stopped meanwhile, it returns what it did until then.
+ */
+export async function execute(round: Round, { record, applies, deletes, expiredCopies }: Writes): Promise<RoundResult> {
+  const { client, tracker, lease, snapshot } = round;
+  const updated = record && (await updateRecord(round, record.content, record.steps));
+  const stored = updated ?? snapshot.stored;
+  const recorded = record && updated ? record.steps.map(({ change }): Change => ({ ...change, outcome: "done" })) : [];
+  const written = await applyAll(round, applies, stored.record);
+
+  if (tracker.hasFailed(RECORD_TASK)) {
+    for (const { change } of deletes) tracker.fail(change, "it stays, as the record could not be written");
+  } else if (!record && applies.length === 0) {
+    // Other writes take time, in which demand may return. So deletes get a round, and an observation, of their own.
+    written.push(...(await removeBatch(round, deletes)));
+  }
+
+  for (const configMap of expiredCopies) {
+    await tracker.attempt(expiryTask(configMap), lease.signal, () => client.delete(CONFIG_MAPS, configMap));
+  }
+  return { stored, recorded, written };
+}
