@@ -17,7 +17,7 @@ export function registerOnFeatures(
     .description(description)
     .argument("<feature...>")
     .addOption(dryRunOption())
-    // Fingers that have just typed `adopt --yes` should not be punished in an emergency.
+    // `adopt` needs --yes, so people type it here out of habit. It is accepted and has no effect.
     .addOption(new Option("-y, --yes").hideHelp().conflicts("dryRun"))
     .addHelpText("after", examples(`${name} dashboard --dry-run`, `${name} dashboard kusk-api`))
     .action(async (features: string[], { dryRun }: { dryRun?: boolean }, command: Command) => {

@@ -33,7 +33,7 @@ export class Session {
     this.#name = command.name();
   }
 
-  /** Each way in is loaded only when it is used. */
+  /** The AWS SDK and the kubeconfig library are slow to load, so only the one in use is imported. */
   async connect(): Promise<Client> {
     const { eks, kubeconfig, context } = this.options;
     if (eks !== undefined && (kubeconfig ?? context))

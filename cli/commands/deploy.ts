@@ -59,7 +59,8 @@ async function packageStack(flags: Flags, region?: string): Promise<Result> {
 
 async function deployStack(flags: Flags, givenRegion?: string, reset = false): Promise<Result> {
   const { cluster } = flags;
-  // A mistake in the flags is reported before AWS is asked anything. The network's two may be completed by the stack.
+  // Report a mistake in the flags before asking AWS anything. The deployed stack may still supply a subnet or security
+  // group.
   parseStackOptions({ ...flags, subnet: undefined, securityGroup: undefined });
   const [{ describeCluster, eksClient }, { deployedStack }, { preflight }] = await Promise.all([
     import("../../shared/aws/eks/cluster.ts"),

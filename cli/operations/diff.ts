@@ -34,7 +34,7 @@ export function diffOfValues(from: unknown, to: unknown): FieldChange[] {
   return compare([], from, to, undefined);
 }
 
-/** Without `ours`, everything in `from` is at stake. */
+/** `ours` limits the comparison to the fields that we own. Without it, every field of `from` is compared. */
 function compare(path: string[], from: unknown, to: unknown, ours: FieldSet | undefined): FieldChange[] {
   const mine = (fields: FieldSet | undefined): FieldSet | undefined =>
     ours && (fields && !hasChildren(fields) ? undefined : (fields ?? {}));

@@ -10,7 +10,7 @@ export interface CommandOptions extends Omit<LeaseOptions, "whenBusy"> {
   dryRun?: boolean;
 }
 
-/** Runs a command that writes, with no pass writing beside it. Word left meanwhile is answered with a pass. */
+/** Runs a command while holding the Lease. If a pass asked for a requeue meanwhile, it runs a pass afterwards. */
 export async function exclusively(
   client: Client,
   options: CommandOptions & { servesRequeue?: boolean },

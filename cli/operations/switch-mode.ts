@@ -47,7 +47,7 @@ export async function switchMode(
   return followedBy(changeSet.report, await runPass(client, { ...options, whenBusy: "wait" }));
 }
 
-/** Judged as if it were `Auto`: that it is `Enabled` is no reason to refuse. */
+/** Demand is worked out as if the mode were `Auto`, because being `Enabled` is no reason to refuse. */
 function whyNotDisable(snapshot: Snapshot, feature: Feature): string | undefined {
   const features = snapshot.features.map((one) =>
     one === feature ? { ...one, spec: { ...one.spec, mode: undefined } } : one,

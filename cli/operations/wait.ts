@@ -14,7 +14,7 @@ export async function passUntilReady(client: Client, options: PassOptions, timeo
   for (;;) {
     const report = await runPass(client, options);
     const waiting = report.features.filter(({ demand, ready }) => demand === "Needed" && !ready);
-    // Only a rollout ends by itself.
+    // Waiting helps only while something is rolling out.
     const isHopeful = waiting.some(({ state }) => state === "Progressing");
     if (!isHopeful || Date.now() >= deadline || options.signal?.aborted) {
       const untold = waiting.filter(({ name }) => !report.problems.some(({ feature }) => feature === name));

@@ -9,7 +9,7 @@ export function coloursFor(stream: { isTTY?: boolean }, env: NodeJS.ProcessEnv =
   return picocolors.createColors(!env.NO_COLOR && (forced || (stream.isTTY === true && env.TERM !== "dumb")));
 }
 
-/** Control characters, line separators, and the marks that turn text around. */
+/** Control characters, line separators, and the characters that change the direction of text. */
 const NOT_TEXT = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
 /** Names and messages come from users, and must not move the cursor or forge a line. */

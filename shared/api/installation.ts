@@ -13,7 +13,7 @@ const installationSchema = z.object({
   images: stringMap,
   registry: z.string().optional(),
   flagdImage: z.string(),
-  /** The features' roles and bindings that `install` has seen to. */
+  /** The features' roles and bindings that `install` has applied, or found already there. */
   rbac: z.array(z.string()),
 });
 

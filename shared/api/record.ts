@@ -17,7 +17,10 @@ const scopeSchema = z.object({
   features: z.array(z.string()),
 });
 
-/** A mark holds for one object and one instance, so that a namesake or a new owner starts afresh. */
+/**
+ * A mark starts an object's grace period. It names the UID and the instance, so a recreated or moved object gets a new
+ * one.
+ */
 const markSchema = z.object({ uid: z.string(), instance: z.string(), since: z.iso.datetime() });
 
 const recordSchema = z.object({
@@ -26,7 +29,7 @@ const recordSchema = z.object({
   marks: z.record(z.string(), markSchema),
 });
 
-/** A kind and namespace where we have put objects, and whose they are. */
+/** A kind and namespace where we have put objects, and the features that they belong to. Stored under `places`. */
 export type RecordedScope = z.infer<typeof scopeSchema>;
 export type Mark = z.infer<typeof markSchema>;
 export type PassRecord = z.infer<typeof recordSchema>;
@@ -34,7 +37,10 @@ export type PassRecord = z.infer<typeof recordSchema>;
 export interface StoredRecord {
   record: PassRecord;
   configMap?: KubeObject;
-  /** A garbled record is replaced, and its marks start again. One that is newer, or was not read, is never written over. */
+  /**
+   * A garbled record is replaced, and grace periods start again. An unusable one is newer or could not be read, and is
+   * never overwritten.
+   */
   fault?: { kind: "garbled" | "unusable"; message: string };
 }
 

@@ -179,7 +179,7 @@ export interface Report {
   changes: Change[];
   problems: Problem[];
   warnings: Warning[];
-  /** Set when the pass left work undone: word was left for the Lease's holder, or time ran out. */
+  /** Set when the pass left work undone: it asked the Lease's holder to do it, or it ran out of time. */
   deferred?: "LeaseHeld" | "OutOfTime";
   /** What a command has to say beyond its changes. Passes have none. */
   notes?: string[];

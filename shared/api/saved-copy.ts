@@ -13,7 +13,7 @@ export const savedCopySchema = z.object({
 
 export type SavedCopy = z.infer<typeof savedCopySchema>;
 
-/** One ConfigMap a feature, so that RBAC can name each, and the functions can write no other. */
+/** Each feature has one such ConfigMap, so that RBAC can list them by name and the functions can write no other. */
 export function savedCopiesName(feature: string): string {
   return SAVED_COPY_PREFIX + feature.toLowerCase().replaceAll("/", ".");
 }

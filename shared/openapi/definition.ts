@@ -26,7 +26,10 @@ export function isMethod(key: string): boolean {
   return METHODS.has(key.toLowerCase());
 }
 
-/** Each document of a text. All must be definitions: one that is not may be a definition gone wrong. */
+/**
+ * Each document of a text. One that is not a definition makes the text unreadable, since it may be a damaged
+ * definition.
+ */
 export function readDefinitions(text: string, select?: EventSelector): Definition[] {
   const documents = parseDocuments(text, select).filter((document) => document !== null);
   if (documents.length === 0) throw new UnreadableError("it is empty");

@@ -11,7 +11,7 @@ import { UnreadableError, type TextProblem } from "./unreadable.ts";
 import { matcherOf, Walker, type Matcher } from "./walker.ts";
 import type { EventSelector } from "./yaml.ts";
 
-/** What one definition or object says, by feature. It holds no text of the definition's but short names. */
+/** What the rules found in one definition or object. Of a definition's text, it keeps only short names. */
 export interface MatchResult {
   /** Where each feature's rules matched. */
   matches: [feature: string, at: string[]][];
@@ -33,7 +33,7 @@ export interface Rules {
   operation: CompiledRule[];
   document: CompiledRule[];
   object: ObjectRule[];
-  /** The same for any two sets of rules that judge every definition alike. */
+  /** Equal for two sets of rules that give the same result on every definition. */
   fingerprint: string;
   /** Leaves out of a definition what none of these rules can reach. */
   shortCut?: EventSelector;

@@ -4,7 +4,7 @@ import { isMethod } from "./definition.ts";
 /**
  * A short cut. Most of a definition is schemas and responses that no rule looks at, and building them costs more
  * than parsing. Their events are left out, but only if nothing in the text could make building them fail or let a
- * rule reach them. At the first doubt all events are returned, so the answer is always that of the plain way.
+ * rule reach them. If that is not certain, all events are returned, so the result is always that of a full parse.
  */
 
 type Role = "root" | "paths" | "item" | "operation" | "kept" | "dropped";

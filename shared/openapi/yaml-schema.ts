@@ -15,7 +15,7 @@ export function booleanOfWord(word: string): boolean | undefined {
   return WORDS.get(word);
 }
 
-/** A word whose place, key or value, is not known yet. */
+/** `yes`, `off` and the like, until it is known whether they are a key or a value. */
 class Word {
   readonly text: string;
   constructor(text: string) {

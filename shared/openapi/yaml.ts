@@ -24,7 +24,7 @@ const CAUSES: [RegExp, string][] = [
   [/maxTotalMergeKeys/, `it merges more than ${LIMITS.mergedKeys} keys with <<`],
 ];
 
-/** What people paste in, and the parser only trips over a line or two later. */
+/** Common paste mistakes. The parser reports each of them a line or two too late. */
 const LIKELY_CAUSES: [RegExp, string][] = [
   [/^```/, "a Markdown fence"],
   [/^\s*\/[/*]/, "a comment that JSON does not allow"],

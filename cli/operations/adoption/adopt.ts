@@ -24,7 +24,10 @@ import { authoredFields, comparable } from "./authorship.ts";
 const ADOPT_MANAGER = "housekeeper-adopt";
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
-/** Overrides and the record come first: stopped at any point, nothing is ours that a pass would change or remove. */
+/**
+ * Takes over existing objects. Overrides and the record are written first, so an interrupted adoption leaves nothing
+ * that a pass would change or remove.
+ */
 export function adopt(base: Client, names: readonly string[], options: CommandOptions & AdoptOptions): Promise<Report> {
   return exclusively(base, options, async (client) => {
     const snapshot = await observeCluster(client);

@@ -46,7 +46,7 @@ interface Context {
   changeSet: ChangeSet;
 }
 
-/** Undefined, with the reason in the ledger, if there is nothing to adopt or any of it is refused. */
+/** Undefined, with the reason in the change set, if there is nothing to adopt or any of it is refused. */
 export async function planAdoption(
   context: Context,
   feature: Feature,
@@ -58,7 +58,8 @@ export async function planAdoption(
   if (objection) changeSet.refuse(feature.object, `it cannot be adopted: ${objection}`);
   const found = objection ? [] : await existingObjects(context, instances, feature);
   const takeovers = found.filter(({ live }) => !isOurs(live) || (options.reset && isAdopted(live)));
-  if (!objection && takeovers.length === 0) changeSet.note(`${feature.id} has no objects that are not ours already.`);
+  if (!objection && takeovers.length === 0)
+    changeSet.note(`${feature.id} is already adopted, or has no existing objects.`);
   if (takeovers.length === 0 || !mayTake(takeovers, changeSet, options)) return undefined;
 
   let { spec } = feature;
@@ -135,7 +136,7 @@ function mayTake(takeovers: readonly Takeover[], changeSet: ChangeSet, { force }
   return refused.length === 0;
 }
 
-/** Tried before anything is written: half a feature changed, such as a Service without its Deployment, is an outage. */
+/** Every object gets a dry run before any is written, because adopting half of a feature can cause an outage. */
 async function wouldApply(
   { client, changeSet }: Context,
   takeover: Takeover,

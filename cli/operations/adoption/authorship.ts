@@ -19,11 +19,14 @@ import { asArray, asObject, getIn, isObject, jsonClone, own, withValue } from ".
 import { withoutAssigned } from "./assigned.ts";
 import { isToolMetadataKey } from "./other-managers.ts";
 
-/** Tells what people chose for an object, which adoption takes over, from what controllers and tools keep on it. */
+/** Separates the fields that people set, which adoption takes over, from those that controllers and tools maintain. */
 
 const PEOPLES_TOOLS = /^(kubectl(?!-rollout)|helm|before-first-apply)/;
 
-/** A manager that sets nothing of the manifest's, such as a reloader or an injector, goes on with its own fields. */
+/**
+ * A field manager that sets none of the manifest's fields, such as a reloader or an injector, is no author and keeps
+ * its fields.
+ */
 function isAuthor({ manager = "", subresource, fieldsV1 = {} }: ManagedFieldsEntry, manifest: KubeObject): boolean {
   if (subresource) return false;
   return manager === FIELD_MANAGER || PEOPLES_TOOLS.test(manager) || setsAnyOf(fieldsV1, manifest);
@@ -39,7 +42,7 @@ function setsAnyOf(fields: FieldSet, value: unknown): boolean {
   });
 }
 
-/** Undefined if nothing is left. */
+/** Removes from `value` the fields that only `theirs` has. Undefined if nothing is left. */
 function without(value: unknown, theirs: FieldSet | undefined, authors: FieldSet | undefined): unknown {
   if (!theirs) return value;
   if (!hasChildren(theirs) || (!authors && "." in theirs)) return authors ? value : undefined;
@@ -69,7 +72,10 @@ export function authoredPart(live: KubeObject, manifest: KubeObject): KubeObject
   return hasChildren(theirs) ? (without(live, theirs, fieldsOf(true)) as KubeObject) : live;
 }
 
-/** An object reduced to what can be compared with `manifest`: no count, nothing handed out, and no tool's marks. */
+/**
+ * An object without what must not count as a difference: its replica count, assigned addresses, and tools' labels and
+ * annotations.
+ */
 export function comparable(object: KubeObject, manifest: KubeObject): KubeObject {
   const { name, namespace } = object.metadata;
   const [labels, annotations] = [object.metadata.labels, object.metadata.annotations].map((map = {}) => {
@@ -85,8 +91,8 @@ export function comparable(object: KubeObject, manifest: KubeObject): KubeObject
 }
 
 /**
- * Left with their old managers, fields could never be dropped by an upgrade, and a changed probe would be refused.
- * Finalizers, owners and tools' marks, keep marks among them, stay with whoever set them.
+ * Picks the fields that adoption takes over. If their old managers kept them, an upgrade could never drop one.
+ * Finalizers, owner references, and tools' labels and annotations stay with whoever set them.
  */
 export function authoredFields(manifest: KubeObject): FieldPicker {
   const ofMetadata = (fields: FieldSet): FieldSet | undefined =>

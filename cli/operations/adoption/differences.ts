@@ -20,7 +20,7 @@ import { patchBetween } from "./patch-between.ts";
 export interface Existing {
   resource: Resource;
   live: KubeObject;
-  /** Its place among the feature's resources. */
+  /** Its index in the feature's `resources`. */
   index: number;
 }
 
@@ -31,7 +31,9 @@ export interface Comparison {
   refusal?: string;
 }
 
-/** A replacement that is only tried shows the manifest with the server's defaults, which are no differences. */
+/**
+ * A dry-run replace gives the manifest with the server's defaults filled in, so that those do not show as differences.
+ */
 export async function compare(
   client: Client,
   existing: Omit<Existing, "index">,
@@ -47,7 +49,7 @@ export async function compare(
     if (!hasStatus(error, 422)) throw error;
     refusal = error.message;
   });
-  // The tried replacement is given the live object's address, and with it whether it is headless.
+  // The dry run copies the live `clusterIP`, which would hide whether the manifest is headless.
   const address = ["spec", "clusterIP"];
   const tried = stored && isService(stored) ? withValue(stored, address, getIn(manifest, address)) : stored;
   const declared = comparable(tried ?? manifest, manifest);

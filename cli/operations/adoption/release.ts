@@ -31,14 +31,16 @@ export function release(base: Client, names: readonly string[], options: Command
 
 export async function releaseAll(client: Client, found: Search["found"], changeSet: ChangeSet): Promise<void> {
   for (const { resource, object } of sortedBy(found, (item) => keyOf(item.object))) {
-    await changeSet.write("release", object, () => unmark(client, resource, object), {
+    await changeSet.write("release", object, () => removeOwnership(client, resource, object), {
       feature: ownerOf(object).feature,
     });
   }
 }
 
-/** By patch: an apply that named only the marks would wipe all else that we have applied. */
-async function unmark(client: Client, resource: Resource, object: KubeObject): Promise<void> {
+/**
+ * This is a patch because an apply that named only labels and annotations would remove every other field that we own.
+ */
+async function removeOwnership(client: Client, resource: Resource, object: KubeObject): Promise<void> {
   const erased = (keys: string[]): object => Object.fromEntries(keys.map((key) => [key, null]));
   const metadata = { labels: erased(OWNERSHIP_LABELS), annotations: erased(OWNERSHIP_ANNOTATIONS) };
   await retryOnConflict(

@@ -19,7 +19,10 @@ export interface ConsolidateOptions {
 
 export type Consolidation = Report & { services: KubeObject[]; notes: string[] };
 
-/** Works out the Services that could replace several each. It only reads: host names may be compiled into clients. */
+/**
+ * Works out which Services could be merged into one. It changes nothing, because clients may have the old host names
+ * compiled in.
+ */
 export async function consolidate(
   reader: Reader,
   { namespace, only, name }: ConsolidateOptions,

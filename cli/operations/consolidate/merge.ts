@@ -25,7 +25,10 @@ export function servesXds(service: KubeObject): boolean {
   return isLabelled || portsOf(service).some(({ name }) => name === "xds");
 }
 
-/** For each set of Services with one selector, the Service that can replace them. It is the first one, grown. */
+/**
+ * For each set of Services with one selector, the Service that can replace them: the first, with the others' ports
+ * added.
+ */
 export function mergeServices(services: readonly KubeObject[], name?: string): Merged[] {
   const selecting = services.filter(
     (service) => Object.keys(asObject(getIn(service, ["spec", "selector"]))).length > 0,

@@ -9,7 +9,7 @@ import { policyManifests } from "../install/own-manifests.ts";
 import { guessResource } from "../known-kinds.ts";
 import { failed, ok, warning, type CheckResult } from "./finding.ts";
 
-/** What only `install` writes, so that no pass would put it back. */
+/** Checks of the objects that only `install` writes. If one is lost, no pass puts it back. */
 
 export async function checkFeatureRoles(
   client: Client,

@@ -1,6 +1,6 @@
 import { messageOf } from "../../../shared/util/errors.ts";
 
-/** The result of one check. A warning leaves Housekeeper working, if more slowly, or is a doubt. */
+/** The result of one check. With a warning, Housekeeper still works, or the check could not tell. */
 export interface Finding {
   check: string;
   status: "ok" | "warning" | "failed";

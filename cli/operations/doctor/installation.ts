@@ -47,7 +47,7 @@ export async function diagnoseInstallation(client: Client, stack?: StackDiagnosi
   return [...crds, ...others.flat()];
 }
 
-/** Says nothing against the installation, only that the person who asks may not look. */
+/** A 403 means that this person may not run the check. It says nothing about the installation. */
 function unlessForbidden(error: unknown): CheckResult {
   if (!hasStatus(error, 403)) throw error;
   return warning(`not checked: ${error.message}`, "run `housekeeper doctor` as an administrator");
@@ -91,7 +91,8 @@ function checkFeatures({ features }: Configuration): CheckResult | CheckResult[]
 }
 
 function checkWaking(grants: readonly Grant[], deployed: readonly string[] | undefined, cluster = "NAME"): CheckResult {
-  // Demand is only listed, cluster-wide. What features hold is patched under any name, unless `install` makes it.
+  // The grants show the kinds that matter: sources are listed cluster-wide, and features' objects are patched under any
+  // name.
   const watched = grants.filter(
     ({ namespace, resource, verbs, names }) =>
       !names && !resource.includes("/") && (verbs.includes("patch") || (!namespace && verbs.join() === "list")),

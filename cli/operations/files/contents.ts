@@ -36,7 +36,7 @@ export interface Contents {
 
 const DEFINITION_KEYS = ["openapi", "swagger", "paths", "info", "x-kusk", "x-housekeeper"];
 const OWN_KINDS = [FEATURE_SERVICES.kind, FLAG_SERVICES.kind];
-/** Passed over for a slip in its spelling, an object of these kinds would read as "asks for nothing". */
+/** A misspelling of one of these kinds is an error. Skipping the object would make it seem to ask for nothing. */
 const KINDS_THAT_MATTER = ["API", "ConfigMap", "StaticRoute", ...OWN_KINDS];
 const SOURCE_GROUPS = [
   "",

@@ -7,6 +7,7 @@ import {
   SYSTEM_NAMESPACE,
 } from "../../../shared/api/names.ts";
 import type { Problem } from "../../../shared/api/report.ts";
+import { faultProblem } from "../../../shared/engine/features/feature.ts";
 import { readFeatureService } from "../../../shared/engine/features/parse.ts";
 import { readSettings } from "../../../shared/engine/features/settings.ts";
 import { applyPatch } from "../../../shared/kubernetes/apply/patch.ts";
@@ -96,8 +97,7 @@ function problemOf(object: KubeObject): Problem | undefined {
     const fault = typeof text === "string" ? readSettings(text).fault : "it is missing";
     return fault ? { subject, reason: "InvalidSettings", message: `${SETTINGS_KEY}: ${fault}` } : undefined;
   }
-  const fault = object.kind === FEATURE_SERVICES.kind ? readFeatureService(object).fault : undefined;
-  return fault && { subject, ...fault };
+  return object.kind === FEATURE_SERVICES.kind ? faultProblem(readFeatureService(object)) : undefined;
 }
 
 function isEdited({ metadata: { managedFields = [] } }: KubeObject): boolean {
@@ -105,7 +105,10 @@ function isEdited({ metadata: { managedFields = [] } }: KubeObject): boolean {
   return owners.length > 0 && owners.every(({ manager }) => manager !== INSTALL_MANAGER);
 }
 
-/** Under a catalog's label it is the user's once they have added an object, which the catalog's version would drop. */
+/**
+ * A catalog's feature counts as the user's own once they have added an object to it, since an upgrade would drop that
+ * object.
+ */
 function isUsers(live: KubeObject, offered: KubeObject): boolean {
   const keysOf = (feature: KubeObject): string[] =>
     asArray(getIn(feature, ["spec", "resources"]))

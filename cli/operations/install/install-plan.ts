@@ -20,7 +20,10 @@ import { grantsFor } from "./plurals.ts";
 /** Everything that `install` applies, in order. The same plan is printed for GitOps. */
 export interface InstallPlan {
   foundation: KubeObject[];
-  /** People's to edit: created if missing, and applied only if it is among the user's files. */
+  /**
+   * The settings belong to the user. They are created if missing, and otherwise applied only if they are among the
+   * user's files.
+   */
   settings: { manifest: KubeObject; given: boolean };
   /** Namespaces that a role must stand in. Those that only the record names are not worth creating. */
   namespaces: { name: string; wanted: boolean }[];
@@ -40,7 +43,7 @@ export interface Cluster extends Standing {
   reader: Reader;
   client?: Client;
   hasSettings: boolean;
-  /** The roles and bindings that earlier runs have seen to. */
+  /** The features' roles and bindings that earlier installs have handled. */
   rbac?: readonly string[];
 }
 

@@ -68,7 +68,7 @@ export function rbacManifests(grants: readonly Grant[]): KubeObject[] {
   });
 }
 
-/** It matches creation only, so that a stray can still be edited and deleted. */
+/** The policy matches only creation, so that a FlagService in the wrong namespace can still be edited and deleted. */
 export function policyManifests(flagNamespace: string): KubeObject[] {
   const rule = {
     apiGroups: [names.GROUP],

@@ -28,8 +28,8 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
   const client = base.with({ signal: options.signal });
   const remove = async (resource: Resource, name: string, namespace?: string, message?: string): Promise<void> => {
     const live = await client.get(resource, { name, namespace });
-    const mark = live && keepDirectiveOn(live);
-    if (live && mark) changeSet.keep(live, `it is marked ${mark}`);
+    const directive = live && keepDirectiveOn(live);
+    if (live && directive) changeSet.keep(live, `it is marked ${directive}`);
     else if (live)
       await changeSet.write("delete", live, () => client.delete(resource, live), message ? { message } : {});
   };
@@ -56,7 +56,7 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
 
   const namespace = await client.get(NAMESPACES, { name: SYSTEM_NAMESPACE });
   const isUsable = namespace && !namespace.metadata.deletionTimestamp;
-  // Before the CRDs go: while they do, their kinds are offered but cannot be listed.
+  // Search before the CRDs are deleted. While they terminate, their kinds are in discovery but cannot be listed.
   const { found, problems } = await searchEveryKind(client, { namespace: SYSTEM_NAMESPACE }, isTenant);
   await (isUsable ? exclusively(base, { ...options, servesRequeue: false }, dismantle) : dismantle());
   if (isUsable) {

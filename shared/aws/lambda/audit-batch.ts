@@ -19,7 +19,7 @@ export type WakeDecision =
   | { wake: true; because: "RelevantWrite" | "UnreadableLine" | "BatchTooLarge" }
   | { wake: false; because: "ControlMessage" | "OtherLogStream" | "NothingRelevant" };
 
-/** Judges the `awslogs.data` of a subscription's event. Whatever cannot be ruled out wakes a pass. */
+/** Evaluates the `awslogs.data` of a subscription's event. Whatever cannot be ruled out wakes a pass. */
 export function evaluateBatch(data: string, extraResources: readonly string[]): WakeDecision {
   const text = inflate(data);
   if (text === undefined) return { wake: true, because: "BatchTooLarge" };

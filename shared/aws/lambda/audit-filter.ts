@@ -71,7 +71,7 @@ export function wakingRule(extra: readonly string[]): AuditRule {
   };
 }
 
-/** The pattern's own answer, except that an event which lacks a field gets the benefit of the doubt. */
+/** Answers as the filter pattern does, except that an event which lacks a field wakes a pass. */
 export function wakesPass(extra: readonly string[]): (event: unknown) => boolean {
   const rule = wakingRule(extra);
   return (event) => mayHold(rule, event);

@@ -16,7 +16,7 @@ const LEASE_RELEASE_MS = 3000;
 const NOTICE_MS = 3000;
 const RESERVE_MS = LEASE_RELEASE_MS + NOTICE_MS + 2000;
 
-/** The one outcome that a retry may cure and that leaves no work done. */
+/** This fails the invocation, so that Lambda retries. After any other problem, the rest of the pass has run. */
 export class ClusterUnreachableError extends Error {
   override name = "ClusterUnreachableError";
 }

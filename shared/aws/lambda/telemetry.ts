@@ -7,7 +7,7 @@ import { METRIC_NAMESPACE, metricDimensions } from "./metrics.ts";
 /** Only fields of the report are logged: never an event, an object's content or a request. */
 export const logger = new Logger({ serviceName: "housekeeper" });
 
-/** Of each: changes, problems, warnings. A lasting problem is logged by every pass. */
+/** The most changes, problems and warnings that one pass logs, each. A lasting problem is logged by every pass. */
 export const MAX_LOGGED = 200;
 
 export function logReport(report: Report): void {

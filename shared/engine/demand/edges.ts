@@ -6,16 +6,16 @@ import { declarersByKey } from "../features/conflicts.ts";
 import type { Feature } from "../features/feature.ts";
 import type { SourceMatch, UnknownCause } from "../observe/snapshot.ts";
 
-/** One reason to want a feature, or to keep it. */
+/** An edge of the demand graph: one reason why a feature is needed, or might be. */
 export interface DemandEdge {
   feature: string;
-  /** The claim counts only as far as one of these features is wanted itself. */
+  /** If not empty, the edge counts only as far as one of these features is needed itself. */
   via: readonly string[];
   needs: Need[];
-  /** Set if the claim is no more than a possibility. */
+  /** Set if the edge can only make the feature `Unknown`. */
   unknownBecause?: string;
   evenIfDisabled?: boolean;
-  /** The definition that makes the claim, for a per-definition feature. */
+  /** The definition that the edge comes from, which a per-definition feature needs to know. */
   definition?: SourceMatch;
 }
 
@@ -51,7 +51,7 @@ export function sourceEdges(features: readonly Feature[], sourceMatches: readonl
   for (const item of sourceMatches) {
     const { source, key, result, madeBy } = item;
     const via = madeBy ? [madeBy] : ("kind" in source && declarers.get(refKey(source))) || [];
-    // What an instance made must not get an instance of its own, or there would be no end.
+    // A definition that an instance created gets no instance of its own, or instances would multiply without end.
     const base = { via, definition: item.isDefinition && !madeBy ? item : undefined };
     const need = (at: string): Need => (key === undefined ? { source, at } : { source, key, at });
     const where = `${describeSubject(source)}${key === undefined ? "" : ` key ${key}`}`;

@@ -16,7 +16,7 @@ export interface FeatureDemand {
   /** Who asks for it, even if it is `Disabled`. */
   needs: Need[];
   unknownBecause?: string;
-  /** A doubt that is about no definition in particular, and so holds every per-definition instance. */
+  /** A cause of `Unknown` that concerns no single definition, and so applies to every per-definition instance. */
   allUnknownBecause?: string;
   /** For a per-definition feature: the definitions that ask for it, or might. */
   definitions: DefinitionDemand[];
@@ -24,7 +24,10 @@ export interface FeatureDemand {
 
 export type Demands = ReadonlyMap<string, FeatureDemand>;
 
-/** Demand only ever rises from `Unused`, so features that refer to each other cannot keep each other alive. */
+/**
+ * Every feature starts as `Unused` and is raised by its edges. So features that refer to each other cannot keep each
+ * other alive.
+ */
 export function resolveDemand(
   features: readonly Feature[],
   sourceMatches: readonly SourceMatch[],

@@ -33,7 +33,7 @@ export async function writeStatuses(
   return written.flat();
 }
 
-/** Events are a courtesy: one that cannot be stored is a warning, and fails nothing. */
+/** An Event that cannot be stored gives a warning, and does not fail the pass. */
 export async function writeEvents(client: Client, events: readonly FeatureEvent[]): Promise<Warning[]> {
   const timestamp = new Date(client.now()).toISOString();
   const warnings = await mapInParallel(events, async ({ feature, type, reason, message }): Promise<Warning[]> => {

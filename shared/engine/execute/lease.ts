@@ -8,7 +8,7 @@ import { LEASES } from "../../kubernetes/objects/resources.ts";
 import { asObject, getIn, withValue, type JsonObject } from "../../util/json.ts";
 
 export interface LeaseOptions {
-  /** Who is asking, for whoever finds the Lease taken. */
+  /** Shown to whoever finds the Lease taken. */
   holder: string;
   whenBusy: "requeue" | "wait";
   signal?: AbortSignal;
@@ -18,7 +18,7 @@ export interface LeaseOptions {
 
 const ADDRESS = { namespace: SYSTEM_NAMESPACE, name: LEASE_NAME };
 const REQUEUE = ["metadata", "annotations", ANNOTATION.wake];
-/** Left by a holder whose delete got no answer. */
+/** Set by a holder whose DELETE got no answer, to tell the next holder that it may still take effect. */
 const FENCE = ["metadata", "annotations", ANNOTATION.fenced];
 const DEFAULT_SECONDS = 20;
 /** As shares of the duration: how often it is renewed, and how long after a renewal we still trust it. */
@@ -43,7 +43,10 @@ export interface LeaseGuard {
   noteUnansweredDelete(): void;
 }
 
-/** One writer at a time. Every write to the Lease is conditional, so word left on it is never lost. */
+/**
+ * Allows one writer at a time. Every write to the Lease is conditional, so a requeue request on it is never
+ * overwritten.
+ */
 export class Lease implements LeaseGuard {
   readonly signal: AbortSignal;
   mustFence: boolean;
@@ -81,11 +84,13 @@ export class Lease implements LeaseGuard {
     this.#leavesDelete = true;
   }
 
-  /** Releases the Lease, unless word has been left: then it takes the word, keeps the Lease and returns true. */
+  /**
+   * Releases the Lease. If a requeue was requested, it clears the request instead, keeps the Lease and returns true.
+   */
   async releaseUnlessRequeued(): Promise<boolean> {
     let requeued = false;
     await this.#update(this.#client, (lease) => {
-      // If the answer to taking the word is lost, the next attempt no longer finds it.
+      // Remembered across attempts: if clearing the request works but its answer is lost, the retry no longer sees it.
       requeued ||= getIn(lease, REQUEUE) !== undefined;
       return requeued ? withValue(lease, REQUEUE, undefined) : this.#released(lease);
     });
@@ -93,7 +98,7 @@ export class Lease implements LeaseGuard {
     return requeued;
   }
 
-  /** Lets go at once, whatever has happened. If even that fails, the Lease runs out. */
+  /** Releases the Lease without serving a requeue request. If even that fails, the Lease expires. */
   async abandon(): Promise<void> {
     clearInterval(this.#timer);
     if (getIn(this.#object, ["spec", "holderIdentity"]) !== this.#identity) return;
@@ -140,7 +145,7 @@ export class Lease implements LeaseGuard {
   }
 }
 
-/** Undefined if the Lease is taken and word has been left for its holder. */
+/** Undefined if the Lease is taken and its holder has been asked to run another pass. */
 export async function acquireLease(client: Client, options: LeaseOptions): Promise<Lease | undefined> {
   const { signal, leaseSeconds = DEFAULT_SECONDS } = options;
   const identity = `${options.holder.slice(0, 200)} ${randomBytes(4).toString("hex")}`;
@@ -159,7 +164,7 @@ export async function acquireLease(client: Client, options: LeaseOptions): Promi
         const mustFence = !lease || Boolean(holder) || getIn(lease, FENCE) !== undefined;
         return new Lease(client, taken, { at, mustFence, signal });
       }
-      // Word left for a holder that has died would wait for the next tick.
+      // A dead holder would not serve a requeue request, so wait for its Lease to expire instead.
       const seemsDead = silentFor > durationMs / 2 && durationMs <= DEFAULT_SECONDS * 1000;
       if (options.whenBusy === "requeue" && !seemsDead) {
         if (getIn(lease, REQUEUE) === undefined) await client.replace(LEASES, withValue(lease, REQUEUE, "true"));
@@ -178,7 +183,8 @@ export async function acquireLease(client: Client, options: LeaseOptions): Promi
 function take(client: Client, lease: KubeObject | undefined, holding: JsonObject): Promise<KubeObject> {
   const now = microTime(client.now());
   const spec = { ...holding, acquireTime: now, renewTime: now };
-  // Word that the last holder never answered stays: the new one may be a cleanup, which would not do that work unasked.
+  // Keep a requeue request that the previous holder did not serve. The new holder may be a cleanup, which installs
+  // nothing by itself.
   if (lease) return client.replace(LEASES, { ...lease, spec });
   // By apply, because RBAC cannot limit a POST to one name.
   const metadata = { ...ADDRESS, resourceVersion: CREATE_ONLY };

@@ -1,8 +1,8 @@
 import type { FeatureSpec, ReplicaRule } from "../../api/feature-service.ts";
 import { INSTANCE } from "../../api/placeholders.ts";
-import { POSITIONS, type Notice, type Position, type ProblemReason } from "../../api/report.ts";
+import { POSITIONS, type Notice, type Position, type Problem, type ProblemReason } from "../../api/report.ts";
 import type { Status } from "../../api/status.ts";
-import type { Issue } from "../../api/validation.ts";
+import { describeIssue, type Issue } from "../../api/validation.ts";
 import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import type { FeatureKind } from "./kinds.ts";
 
@@ -31,7 +31,10 @@ export interface Feature {
   unconditional?: boolean;
   /** With a fault, nothing of the feature is written or removed. */
   fault?: Fault;
-  /** What a faulty feature may have meant: any words that could be features' names, and objects' keys. */
+  /**
+   * Anything in an invalid feature that looks like a feature's name or an object's key. What it may refer to is not
+   * removed.
+   */
   mentions?: { names: string[]; objects: string[] };
   /** Overrides that match nothing. */
   unmatched: Position[];
@@ -67,4 +70,10 @@ export interface FeatureEvent {
   type: "Normal" | "Warning";
   reason: string;
   message: string;
+}
+
+export function faultProblem(feature: Feature): Problem | undefined {
+  const { fault } = feature;
+  const invalidFields = fault?.issues?.map((issue) => ({ path: issue.path, message: describeIssue(issue) }));
+  return fault && noticeOf(feature, fault.reason, fault.message, invalidFields);
 }

@@ -5,7 +5,7 @@ import { digest } from "../../util/json.ts";
 const READABLE_LENGTH = 24;
 const DIGEST_LENGTH = 16;
 
-/** Matches any name that holds an instance name. */
+/** Matches any object name that contains an instance name. */
 export const HOLDS_INSTANCE_NAME = new RegExp(`-[0-9a-z]{${DIGEST_LENGTH}}`);
 
 export function sourceKey({ source, key }: Pick<Need, "source" | "key">): string {

@@ -13,7 +13,7 @@ export function isAdopted(object: KubeObject): boolean {
   return object.metadata.labels?.[LABEL.adopted] !== undefined;
 }
 
-/** The feature, and the per-definition instance, that one of our objects is marked with. */
+/** The feature, and the per-definition instance, that one of our objects is labelled with. */
 export function ownerOf({ metadata: { labels = {}, namespace } }: KubeObject): { feature: string; instance?: string } {
   const feature = featureId(featureKindNamed(labels[LABEL.ownerKind]), namespace, labels[LABEL.feature] ?? "");
   return { feature, instance: labels[LABEL.instance] };
@@ -35,7 +35,7 @@ export const OWNERSHIP_ANNOTATIONS = [
   ANNOTATION.fenced,
 ];
 
-/** The object as it is once it has been handed back. */
+/** The object as `housekeeper release` leaves it. */
 export function withoutOwnership(object: KubeObject): KubeObject {
   const without = (map: Record<string, string> = {}, keys: string[]): Record<string, string> =>
     Object.fromEntries(Object.entries(map).filter(([key]) => !keys.includes(key)));

@@ -53,7 +53,7 @@ function faulty(object: KubeObject, fault: Fault): Feature {
   return { ...identityOf(object), spec: {}, templates: [], unmatched: [], fault };
 }
 
-/** The slip may be in the very name of `dependsOn` or `resources`, so every field is searched for what it meant. */
+/** The mistake may be a misspelt `dependsOn` or `resources`, so every field is searched for names and objects. */
 function invalid(object: KubeObject, issues: Issue[]): Feature {
   const { spec } = object;
   const misplaced = Object.entries(object).flatMap(([field, value]) =>

@@ -6,7 +6,7 @@ import { isObject } from "../../util/json.ts";
 
 /** With a `fault`, the settings are the defaults and whichever fields could still be read. */
 export function readSettings(text: string): { settings: Settings; fault?: string } {
-  // Whoever wrote this line meant to stop us, however the rest has gone wrong.
+  // A line that looks like `suspend: true` is honoured even if the settings are invalid.
   const fallback = {
     ...defaultSettings(),
     suspend: /^\s*["']?susp\w*["']?\s*[:=](?!\s*(false|no|off)\b)/im.test(text),

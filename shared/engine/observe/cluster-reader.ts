@@ -41,7 +41,7 @@ export class ClusterReader implements Reader {
       }
       if (picked.error) throw picked.error;
 
-      // After the list: a CRD that is being deleted answers with ever fewer items.
+      // Checked after the list, because a CRD that is being deleted still answers lists, with fewer and fewer items.
       const crd = query.checkCrd ? await this.#discovery.crdOf(resource) : undefined;
       if (!crd?.metadata.deletionTimestamp) return { items: picked.items, state: "complete", resource, crd };
       const message = `the CRD ${crd.metadata.name} is being deleted`;

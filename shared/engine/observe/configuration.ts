@@ -28,7 +28,10 @@ import type { Configuration, ReadIssues } from "./snapshot.ts";
 /** Nothing could be read at all. */
 export class ClusterUnreachable extends Error {}
 
-/** Reads what Housekeeper itself keeps in the cluster. Whatever is missing or unreadable holds all removal. */
+/**
+ * Reads what Housekeeper itself keeps in the cluster. If an essential part is missing or unreadable, nothing is
+ * removed.
+ */
 export async function observeConfiguration(reader: Reader): Promise<Configuration & ReadIssues> {
   const inSystem = { type: CONFIG_MAPS, namespace: SYSTEM_NAMESPACE };
   const [settingsRead, recordRead, installationRead, copies, featuresRead, flagsRead] = await Promise.all([
@@ -92,7 +95,7 @@ function readProblem(listing: Listing<unknown>, subject: Subject): Problem | und
 function settingsFrom(listing: Listing<KubeObject>): { settings: Settings; problem?: Problem } {
   const subject = ownRef("ConfigMap", SETTINGS_NAME);
   const failure = readProblem(listing, subject);
-  // They may say `suspend`.
+  // The unread settings may say `suspend`, so assume that they do.
   if (failure) return { settings: { ...defaultSettings(), suspend: true }, problem: failure };
 
   const text = getIn(listing.items[0], ["data", SETTINGS_KEY]);

@@ -37,7 +37,7 @@ export async function observeFlagServices(
       reason: "ReadFailed",
       message: `it could not be read: ${failure}`,
     });
-    // What a CRD takes with it waits for a manual cleanup, like all else whose configuration is gone.
+    // FlagServices that go with their CRD leave orphans, which wait for `housekeeper cleanup`.
     const going = listing.state === "failed" && listing.cause === "terminating";
     if (!going) found.state.listFailure = `FlagServices could not be read: ${failure}`;
     return found;

@@ -20,7 +20,10 @@ interface ScopeQuery {
   perDefinition: boolean;
 }
 
-/** One list a place, and a second where a declared object is not among ours: it may be someone else's. */
+/**
+ * Lists our objects in each scope. If a declared object is not among them, a second read checks whether it is someone
+ * else's.
+ */
 export async function observeInventory(
   reader: Reader,
   features: readonly Feature[],
@@ -45,7 +48,7 @@ export async function observeInventory(
 
     const subject = kindRef(toList.type, toList.namespace);
     const message = `it could not be listed: ${listing.message}`;
-    // What a lost feature left here may depend on any other.
+    // Objects of a deleted feature may be here, and may depend on any other feature.
     const affected = [...toList.features].every((id) => known.has(id)) ? [...toList.features] : "all";
     issues.push(failedListIssues(subject, message, { features: affected }));
   }

@@ -4,7 +4,7 @@ import type { ObjectType, Resource } from "../../kubernetes/objects/resources.ts
 export interface Query {
   /** A whole `Resource` spares a round of discovery. */
   type: ObjectType | Resource;
-  /** "" for a place at cluster scope; unset for every namespace. */
+  /** "" for cluster-scoped objects; unset for every namespace. */
   namespace?: string;
   name?: string;
   /** Labels that must be there; `true` stands for any value. */
@@ -12,7 +12,7 @@ export interface Query {
   metadataOnly?: boolean;
   large?: boolean;
   anyVersion?: boolean;
-  /** The list is taken as proof of what does not exist, so a CRD that is being deleted must fail it. */
+  /** Set if the list must prove that something does not exist. It then fails while the kind's CRD is being deleted. */
   checkCrd?: boolean;
 }
 
@@ -20,7 +20,7 @@ export type Listing<T> = { items: T[] } & (
   | { state: "complete"; resource: Resource; crd?: KubeObject }
   | { state: "absent" | "noSuchKind" }
   | { state: "wrongScope"; message: string }
-  /** The items, if any, are only some. */
+  /** The items are those that arrived before the failure. */
   | { state: "failed"; message: string; cause?: "unreachable" | "refused" | "terminating" }
 );
 
@@ -39,7 +39,7 @@ export function scopeMismatch({ kind, namespaced }: Resource, namespace: string 
   return namespaced ? `a ${kind} needs metadata.namespace` : `a ${kind} has no namespace, so it must not name one`;
 }
 
-/** Why a list cannot be relied on, unless it can. */
+/** Why a list cannot be relied on. Undefined if it can. */
 export function failureOf(listing: Listing<unknown>, { apiVersion, kind }: ObjectType): string | undefined {
   if (listing.state === "noSuchKind") return `${apiVersion} has no kind ${kind}`;
   return "message" in listing ? listing.message : undefined;

@@ -5,7 +5,7 @@ import { getIn, withValue } from "../../util/json.ts";
 import { replicasOf } from "../features/replicas.ts";
 import type { Desired } from "../render/instance.ts";
 
-/** The parts of an apply that depend on the live object: the replica count, and the cue to roll the pods. */
+/** The parts of an apply that depend on the live object: the replica count, and the hash that restarts the pods. */
 
 export const CONFIG_HASH_PATH = ["spec", "template", "metadata", "annotations", ANNOTATION.configHash];
 

@@ -1,12 +1,11 @@
 import { INSTALL_AGAIN } from "../../api/names.ts";
 import type { Problem, Warning } from "../../api/report.ts";
-import { describeIssue } from "../../api/validation.ts";
 import { describeObject, keyOf } from "../../kubernetes/objects/object.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
 import { resolveDemand, type Demands } from "../demand/resolve.ts";
 import { demandWarnings } from "../demand/warnings.ts";
 import { ownershipConflicts, type OwnershipConflict } from "../features/conflicts.ts";
-import { noticeOf, type Feature } from "../features/feature.ts";
+import { faultProblem, noticeOf, type Feature } from "../features/feature.ts";
 import type { Snapshot, UnknownCause } from "../observe/snapshot.ts";
 import type { Instance } from "../render/instance.ts";
 import { renderInstances } from "../render/instances.ts";
@@ -53,7 +52,7 @@ export function decide(snapshot: Snapshot, options: PlanOptions): Decision {
     ],
     warnings: [
       ...snapshot.warnings,
-      // With part of the features unknown, every name might be a slip.
+      // If the features could not all be read, every name would look misspelt.
       ...(pruneBlockedReason ? [] : demandWarnings(features, sourceMatches)),
       ...rendered.warnings,
       ...features.flatMap((feature) => rbacWarnings(feature, snapshot)),
@@ -62,11 +61,12 @@ export function decide(snapshot: Snapshot, options: PlanOptions): Decision {
 }
 
 function featureProblems(feature: Feature, conflicts: OwnershipConflict[]): Problem[] {
-  const { fault, unmatched } = feature;
-  const invalidFields = fault?.issues?.map((issue) => ({ path: issue.path, message: describeIssue(issue) }));
+  const fault = faultProblem(feature);
   return [
-    ...(fault ? [noticeOf(feature, fault.reason, fault.message, invalidFields)] : []),
-    ...unmatched.map((position) => noticeOf(feature, "UnmatchedOverride" as const, position.message, [position])),
+    ...(fault ? [fault] : []),
+    ...feature.unmatched.map((position) =>
+      noticeOf(feature, "UnmatchedOverride" as const, position.message, [position]),
+    ),
     ...conflicts
       .filter((conflict) => conflict.features.includes(feature.id))
       .map(({ message }) => noticeOf(feature, "ClaimedTwice" as const, message)),

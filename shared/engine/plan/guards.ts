@@ -11,7 +11,7 @@ export interface Candidate {
   instance: Instance;
   /** Its instance is needed, but no longer declares it. */
   dropped: boolean;
-  /** Why this object may not be judged, apart from its instance's demand. */
+  /** Why it is unknown whether this one object is needed, whatever its instance's demand. */
   unknownBecause?: string;
   /** The objects of its instance, ours or not. */
   siblings: readonly KubeObject[];
@@ -30,8 +30,8 @@ const protectedKind: Guard = ({ object }) => {
 };
 
 const keepDirective: Guard = ({ object }) => {
-  const mark = keepDirectiveOn(object);
-  return mark ? { reason: "Kept", message: `it is marked ${mark}` } : undefined;
+  const directive = keepDirectiveOn(object);
+  return directive ? { reason: "Kept", message: `it is marked ${directive}` } : undefined;
 };
 
 const servesKept: Guard = ({ object, siblings, dropped }) => {

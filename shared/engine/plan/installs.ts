@@ -14,7 +14,10 @@ import { changeOf, type Step } from "./step.ts";
 /** The kinds that others cannot be created without. */
 const FIRST = ["Namespace", "CustomResourceDefinition"];
 
-/** Plans what a needed instance lacks, and points out the namesakes of any instance that are not ours. */
+/**
+ * Plans the creates and updates of a needed instance. For any instance, it reports declared objects that are someone
+ * else's.
+ */
 export function planInstall(
   instance: Instance,
   snapshot: Snapshot,

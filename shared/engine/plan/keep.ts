@@ -25,7 +25,7 @@ export function keepDirectiveOn({ metadata: { labels = {}, annotations = {} } }:
   return labelsAndAnnotations.find(([key, value]) => KEEP_DIRECTIVES.get(key.toLowerCase())?.(value))?.[0];
 }
 
-/** The kinds that no pass removes, and that therefore never hold a dependency. */
+/** The kinds that no pass removes. Their objects never count as dependents that remain. */
 export function isNeverRemoved(type: ObjectType): boolean {
   return NEVER_REMOVED.has(groupKindOf(type)) || isRbac(type);
 }

@@ -13,7 +13,10 @@ export interface Marked {
   marks: Record<string, Mark>;
 }
 
-/** Rule 3: mark, wait, sweep. `incomplete` are the instances that still lack an object that they declare. */
+/**
+ * Marks each candidate, and plans its deletion once its grace period is over. `incomplete` are the instances that
+ * still lack an object.
+ */
 export function planMarks(
   candidates: readonly Candidate[],
   incomplete: ReadonlySet<string>,
@@ -55,7 +58,7 @@ export function planMarks(
     }
   }
 
-  // An instance goes whole, when its youngest mark is old enough. A dropped object goes by itself.
+  // An instance's objects go together, when the newest of their marks is old enough. A dropped object has its own time.
   for (const group of groupBy(waiting, ({ key, instance, dropped }) => (dropped ? key : instance)).values()) {
     const since = Math.max(...group.map(({ mark }) => Date.parse(mark.since)));
     for (const candidate of group) {

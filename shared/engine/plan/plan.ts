@@ -50,7 +50,7 @@ export function planPass(
       group.map(({ object }) => object),
     ]),
   );
-  // Rule 1: only our own.
+  // Only our own objects are ever candidates for removal.
   const ours = holdings.filter(({ object }) => isOurs(object));
 
   const isNeeded = ({ instance, declared }: Holding): boolean => instance.demand === "Needed" && declared;
@@ -98,7 +98,7 @@ export function planPass(
 }
 
 /**
- * Gives each live object to the instance that declares it, else to the one that it is marked with.
+ * Gives each live object to the instance that declares it, else to the one that it is labelled with.
  * Within an instance, the last declared comes first, which is the order of removal.
  */
 function holdingsOf(instances: readonly Instance[], { inventory }: Snapshot): Holding[] {

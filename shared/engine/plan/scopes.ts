@@ -4,8 +4,8 @@ import { groupBy, sortedBy } from "../../util/collections.ts";
 import type { Snapshot } from "../observe/snapshot.ts";
 
 /**
- * Rule 8: forget nothing. `residents` are our objects, those that exist and those about to be created.
- * A place leaves the record only once it has been seen to hold none of them.
+ * The scopes to record. `residents` are our objects, both those that exist and those about to be created.
+ * A scope leaves the record only once a list has shown none of them in it, so that no object is forgotten.
  */
 export function planScopes(
   snapshot: Snapshot,

@@ -8,14 +8,14 @@ export interface Step {
   instance: Instance;
   /** What to apply, for a create or an update. */
   manifest?: KubeObject;
-  /** The object as it was judged. Its UID and resourceVersion go with every update and delete. */
+  /** The object as it was observed. Its UID and resourceVersion are the preconditions of an update or delete. */
   live?: KubeObject;
 }
 
 export interface PlanOptions {
-  /** A preview looks ahead to the steps that wait for earlier ones; a real pass takes those once it has looked again. */
+  /** A preview also shows the steps that wait for earlier ones. A real pass plans those after observing again. */
   dryRun?: boolean;
-  /** A manual cleanup: marks and removals only, with the say over what rules 4 and 7 hold. */
+  /** A manual cleanup only marks and removes. It may remove orphans, and is not bound by the mass-deletion limit. */
   cleanup?: { skipGracePeriod?: boolean; features?: readonly string[] };
 }
 

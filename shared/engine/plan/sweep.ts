@@ -7,7 +7,7 @@ import { isNeverRemoved } from "./keep.ts";
 import { isPlanned, type PlanOptions, type Step } from "./step.ts";
 
 /**
- * The rules that look across instances: dependents go first (6), and many at once is suspect (7).
+ * The guards that compare instances: a dependency outlasts its dependents, and the mass-deletion limit.
  * `present` has each instance's objects, ours or not.
  */
 export function limitSweep(

@@ -12,7 +12,9 @@ export interface Owner {
   dependsOn: readonly string[];
 }
 
-/** Marks manifests as ours. `visible` are the manifests among which a workload's ConfigMaps are looked for. */
+/**
+ * Adds our labels and annotations to manifests. A workload's ConfigMaps are looked for among the `visible` templates.
+ */
 export function desiredObjects(templates: readonly Template[], owner: Owner, visible = templates): Desired[] {
   const configMaps = visible
     .map(({ manifest }) => manifest)
@@ -38,7 +40,7 @@ function withOwnership(
   if (instance) labels[LABEL.instance] = instance;
 
   const annotations: Record<string, string> = { [ANNOTATION.owned]: keyOf(manifest) };
-  // Should the FeatureService be lost, its objects still hold what they depend on.
+  // If the FeatureService is ever lost, this still keeps the features that its objects depend on.
   if (dependsOn.length > 0) annotations[ANNOTATION.dependsOn] = dependsOn.join(",");
 
   const used = rollsOut(manifest) ? configMapsUsedBy(manifest) : [];

@@ -6,7 +6,7 @@ import type { FeatureKind } from "../features/kinds.ts";
 /** An object as it should be, apart from what is carried over from the live one. */
 export interface Desired {
   key: string;
-  /** With our marks and its hash, and without a replica count. */
+  /** With our labels and annotations, and without a replica count. */
   manifest: KubeObject;
   replicas?: Omit<ReplicaRule, "path" | "initial"> & { path: string[]; initial: number };
 }
@@ -21,14 +21,17 @@ export interface Instance {
   source?: Subject;
   demand: Demand;
   unknownBecause?: string;
-  /** What a removal is put down to. */
+  /** The reason that a removal is reported with. */
   unusedReason: Extract<ChangeReason, "Unused" | "Disabled" | "Deleted" | "Orphaned">;
   gracePeriodMs: number;
   /** The grace period of an object that it no longer declares. */
   dropGracePeriodMs: number;
   /** The features that it depends on, directly or not. */
   dependsOn: readonly string[];
-  /** Set if its feature as a whole is needed. Rule 6 then does not tie it to that feature's dependents. */
+  /**
+   * Set if its feature as a whole is needed. The instance can then go even though features that depend on that one
+   * remain.
+   */
   featureNeeded: boolean;
   desired: Desired[];
   suspended: boolean;

@@ -33,7 +33,10 @@ export function ownerlessInstance(
   };
 }
 
-/** Deleting a CRD deletes its objects, and nobody meant those. The UID tells two CRDs of one second apart. */
+/**
+ * Deleting a CRD deletes its custom resources too, which nobody intended. So the CRD must still be the one that the
+ * object was made under.
+ */
 function wasMadeUnder({ metadata: crd }: KubeObject, { metadata }: KubeObject): boolean {
   const isOlder = Date.parse(crd.creationTimestamp ?? "") <= Date.parse(metadata.creationTimestamp ?? "");
   return isOlder && metadata.annotations?.[ANNOTATION.crdUid] === crd.uid;

@@ -26,7 +26,7 @@ export function changeEvents(done: readonly Change[], features: readonly Feature
   });
 }
 
-/** A failure makes an Event only as it enters the status, so one that lasts is told once. */
+/** A failure gets an Event only when it first appears in the status, so a lasting one does not repeat. */
 export function failureEvents({ feature, status }: StatusUpdate): FeatureEvent[] {
   const known = asArray(getIn(feature.object, ["status", "problems"]));
   const fresh = status.problems?.filter((problem) => !known.includes(problem)) ?? [];

@@ -18,7 +18,7 @@ export function hasDrifted(manifest: KubeObject, live: KubeObject): boolean {
   );
 }
 
-/** The server records no owner for these, or no value. */
+/** The server records no owner for an empty value, so it cannot show drift. */
 function isBlank(value: unknown): boolean {
   if (Array.isArray(value)) return value.length === 0;
   return isObject(value) ? Object.values(value).every(isBlank) : value === null || value === undefined;

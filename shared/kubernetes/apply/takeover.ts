@@ -42,7 +42,10 @@ function subtract(fields: FieldSet, picked: FieldSet): FieldSet | undefined {
   return mapFields(fields, (key, child) => (key in picked ? subtract(child, asObject(picked[key])) : child));
 }
 
-/** Where a person's version and ours cannot stand side by side: two ports of one name, two handlers in a probe. */
+/**
+ * Fields where merging a person's edit with our manifest can be invalid: two ports of one name, two handlers in a
+ * probe.
+ */
 const EXCLUSIVE = [
   "ports",
   "env",

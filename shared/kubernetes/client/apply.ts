@@ -4,7 +4,7 @@ import type { Resource } from "../objects/resources.ts";
 import { CREATE_ONLY, type Client } from "./client.ts";
 import { hasStatus } from "./errors.ts";
 
-/** Applies a manifest over the very object that was judged, or where there was none. */
+/** Applies a manifest only if the object is still the version `live`, or, without `live`, only if there is none. */
 export async function applyIfUnchanged(
   client: Client,
   listedAs: Resource,
@@ -15,7 +15,7 @@ export async function applyIfUnchanged(
   try {
     return await client.apply(resource, conditionalOn(live, manifest));
   } catch (error) {
-    // A hand edit can leave something that ours cannot stand beside. Once it is ours, the apply removes it.
+    // A hand edit can make the merged object invalid. Once we own the edited fields, the apply removes them.
     const managedFields =
       live && hasStatus(error, 422) && withFieldsTakenOver(live, clashingFields(manifest, live, error.fields));
     if (!live || !managedFields) throw error;
@@ -24,7 +24,7 @@ export async function applyIfUnchanged(
   }
 }
 
-/** A manifest that lands only on the version that was read, or only where there was nothing. */
+/** Adds preconditions: the object must be the version that was read, or, if none was read, must not exist. */
 export function conditionalOn(read: KubeObject | undefined, manifest: KubeObject): KubeObject {
   const { uid, resourceVersion = CREATE_ONLY } = read?.metadata ?? {};
   return { ...manifest, metadata: { ...manifest.metadata, uid, resourceVersion } };

@@ -87,7 +87,7 @@ export class Client {
     return this.#object(write("PUT", pathOf(resource, object.metadata), object, options));
   }
 
-  /** A merge patch that lands only on the very version of the object that was read. */
+  /** A merge patch that applies only to the version of the object that was read. */
   patch(
     resource: Resource,
     read: KubeObject,
@@ -114,7 +114,7 @@ export class Client {
     });
   }
 
-  /** Deletes the very version that was read, with its children. Returns the object if it lingers. */
+  /** Deletes the version that was read, with its children. Returns the object if a finalizer keeps it. */
   async delete(resource: Resource, read: KubeObject, beforeSend?: () => void): Promise<KubeObject | undefined> {
     const { uid, resourceVersion } = read.metadata;
     const body = { preconditions: { uid, resourceVersion }, propagationPolicy: "Background" };

@@ -19,7 +19,7 @@ export class ApiError extends Error {
   }
 }
 
-/** No whole answer came. A write may have landed all the same. */
+/** No complete answer came. A write may still have taken effect. */
 export class UnreachableError extends Error {}
 
 function parseStatus(text: string): Record<string, unknown> {
@@ -35,7 +35,7 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is ApiEr
   return error instanceof ApiError && statuses.includes(error.status);
 }
 
-/** Only the API server's own word confirms that something is absent. */
+/** Only a NotFound status from the API server confirms absence. A proxy's 404 does not. */
 export function isNotFound(error: unknown): boolean {
   return hasStatus(error, 404) && error.reason === "NotFound";
 }

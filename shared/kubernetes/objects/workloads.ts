@@ -16,7 +16,7 @@ export function containersOf(object: KubeObject): JsonObject[] {
   ]);
 }
 
-/** Whether a workload mounts the object, runs as it, or is fenced in by it. */
+/** Whether a workload mounts the ConfigMap, runs as the ServiceAccount, or is selected by the NetworkPolicy. */
 export function reliesOn(workload: KubeObject, object: KubeObject): boolean {
   const pod = getIn(workload, ["spec", "template"]);
   const { name, namespace } = object.metadata;
