@@ -8,7 +8,7 @@ const CLUSTER_TIMEOUT_MS = 120_000;
 /** Tests that take minutes, or install and compile programs. `npm run test:separate` runs these. */
 export const SEPARATE = ["test/**/*.slow.test.ts"];
 
-/** The fault matrices take minutes each, and started last they would leave the other worker idle. */
+/** The fault matrices take minutes each. Started last, they would leave the other worker idle. */
 class LongestFirst extends BaseSequencer {
   override sort(files: TestSpecification[]): Promise<TestSpecification[]> {
     const rank = ({ moduleId }: TestSpecification): number => Number(!moduleId.includes("/faults-"));

@@ -140,7 +140,7 @@ describe("the kusk catalog", () => {
       [],
     ],
     ["a labelled ConfigMap", () => definitionMap(cluster.ns, "a", CLOUDENTITY), ["cloudentity-auth"]],
-  ])("judges %s", async (_, source, needed) => {
+  ])("evaluates %s", async (_, source, needed) => {
     await cluster.install({ catalogs: ["kusk"] });
     await cluster.apply(source());
     const report = await cluster.pass({ dryRun: true });

@@ -67,7 +67,7 @@ describe("twenty passes at once", () => {
   });
 });
 
-describe("word left on the Lease", () => {
+describe("a requeue request", () => {
   it.for([
     ["an automatic pass", () => cluster.pass()],
     ["a cleanup", () => cluster.cleanup()],
@@ -132,7 +132,7 @@ describe("a holder that stops", () => {
     expect((await cluster.pass()).deferred).toBe("LeaseHeld");
     expect(await standing()).toEqual(["spare", "wanted"]);
 
-    // Half-way through, a pass waits for the end instead of leaving word that nobody would read.
+    // Half-way through, a pass waits for the end instead of asking for a requeue that nobody would serve.
     cluster.advance(11_000);
     const report = await cluster.pass({ onWait: () => cluster.advance(2_000) });
     expect([report.deferred, await standing()]).toEqual([undefined, ["wanted"]]);

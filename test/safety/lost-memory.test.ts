@@ -117,7 +117,7 @@ describe("lost memory", () => {
 });
 
 describe("cleanup --deep", () => {
-  it("finds our strays in kinds and namespaces that nothing names any more, and only ours", async () => {
+  it("finds our objects in kinds and namespaces that nothing names any more, and only ours", async () => {
     await cluster.addCrds(looseCrd("strays.test", "Stray", "strays", { scope: "Cluster" }));
     const elsewhere = await cluster.freshNamespace();
     const leftOver = [

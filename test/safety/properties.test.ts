@@ -1,6 +1,5 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { expectDocumented } from "./support/documented.ts";
 import { carriedOut, isPlannedWrite, objectsOf, planFor, randomCluster } from "./support/random-cluster.ts";
 
 const RUNS = 1000;
@@ -66,7 +65,6 @@ describe("for any features, definitions and live objects", () => {
     // The clusters are worth the trouble only if things do go, and each reason is at some time the only one.
     expect(deleted).toBeGreaterThan(RUNS / 4);
     expect(soleReasons.size).toBe(11);
-    expectDocumented("Random clusters for each property", RUNS);
   });
 
   it("a plan carried out leaves an empty plan, and does just what its preview said", () =>

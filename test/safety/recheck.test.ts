@@ -67,7 +67,7 @@ describe.for([
   });
 });
 
-describe("look again", () => {
+describe("the check before a delete", () => {
   it("reads demand afresh before each batch", async () => {
     const many = Array.from({ length: 100 }, (_, index) => configMap(cluster.ns, `part-${index}`));
     await running([featureOf("large", many), "returns", "spare"]);
@@ -117,7 +117,7 @@ describe("look again", () => {
     expect((await cluster.list("v1", "Service", cluster.ns)).map(({ spec }) => spec.ports[0].port)).toEqual([81, 80]);
   });
 
-  it("judges a conflict again a bounded number of times", async () => {
+  it("plans again after a conflict a bounded number of times", async () => {
     await running(["busy", "spare"]);
     await makeDue("busy", "spare");
     let edits = 0;

@@ -8,7 +8,7 @@ import { listsDefinitions, listsKuskApis, PAST_GRACE, scenesIn } from "./support
 const cluster = useCluster({ controllers: false, audit: false });
 const { answering, ask, makeDue, marked, mend, plain, running, standing, twins, withdraw } = scenesIn(cluster);
 
-/** `spare` is held for now, and goes once `repair` has cleared the doubt. */
+/** `spare` is held for now, and goes once `repair` has mended what made it Unknown. */
 async function expectHeldUntil(repair, reason) {
   const report = await cluster.pass();
   expect(reasons(report)).toContain(reason);

@@ -1,10 +1,10 @@
 // The ways in which a request is broken, and the loop that breaks each request of a pass in turn.
 import { expect } from "vitest";
+import { housekeeper } from "../../support/cli.ts";
 import { status } from "../../support/proxy.ts";
-import { nameOf, numbering } from "./busy-pass.ts";
+import { nameOf, numbering, prepareBusyPass } from "./busy-pass.ts";
 import { watchedClient } from "./watched-client.ts";
 
-export const MATRIX_TIMEOUT_MS = 300_000;
 const HANG_TIMEOUT_MS = 30;
 
 const FAULTS = {
@@ -50,13 +50,62 @@ async function passWithFault(cluster, target, fault, lasting = false) {
   return { report, met };
 }
 
-export async function expectRecoveryFromEach(cluster, scene, targets, fault, lasting = false) {
-  for (const target of targets) {
-    const label = `${fault} at ${target.name}, turn ${target.turn}`;
-    await scene.rewind();
-    const { report, met } = await passWithFault(cluster, target, fault, lasting);
-    expect(met, label).toBeGreaterThan(0);
-    if (report.problems.length === 0 && !report.deferred) await scene.expectFinished(`${label}, said to be done`);
-    await scene.expectRecovery(label);
-  }
+async function expectRecoveryFromFault(cluster, scene, target, fault, lasting = false) {
+  const label = `${fault} at ${target.name}, turn ${target.turn}`;
+  await scene.rewind();
+  const { report, met } = await passWithFault(cluster, target, fault, lasting);
+  expect(met, label).toBeGreaterThan(0);
+  if (report.problems.length === 0 && !report.deferred) await scene.expectFinished(`${label}, said to be done`);
+  await scene.expectRecovery(label);
+}
+
+/** Runs the real command, and kills it at `target`, which reaches the server only if it `lands`. */
+async function expectRecoveryFromKill(cluster, scene, target, lands) {
+  const label = `killed at ${target.name}, turn ${target.turn}`;
+  await scene.rewind();
+  const number = numbering();
+  const command = housekeeper("reconcile", { env: { KUBECONFIG: cluster.proxiedKubeconfig } });
+  cluster.proxy.intercept = async (request, forward) => {
+    const { name, turn } = number(request);
+    if (name !== target.name || turn !== target.turn) return undefined;
+    if (lands) await forward();
+    command.child.kill("SIGKILL");
+    return "hang";
+  };
+  await command;
+  expect(command.child.signalCode, label).toBe("SIGKILL");
+  await scene.expectRecovery(label);
+}
+
+const isWrite = (request) => request.isWrite;
+const broken = (fault, at = () => true, lasting = false) => ({
+  at,
+  expectRecovery: (cluster, scene, target) => expectRecoveryFromFault(cluster, scene, target, fault, lasting),
+});
+const killed = (at, lands) => ({
+  at,
+  expectRecovery: (cluster, scene, target) => expectRecoveryFromKill(cluster, scene, target, lands),
+});
+
+/** Each matrix says `at` which requests its fault is injected, and checks the recovery from one such fault. */
+export const MATRICES = {
+  ...Object.fromEntries(
+    ["401", "403", "409", "410", "429", "500", "Hang", "Cut body"].map((fault) => [fault, broken(fault)]),
+  ),
+  "Lost answer": broken("Lost answer", isWrite),
+  // The next observation corrects a single misreading before anything is deleted. Only a lasting one tests `Unknown`.
+  "Lasting 403": broken("403", ({ turn }) => turn === 1, true),
+  "Lasting 500": broken("500", ({ turn }) => turn === 1, true),
+  "Killed before a write": killed(isWrite, false),
+  "Killed after a write": killed(isWrite, true),
+  // A read changes nothing, so one read stands for all between the same two writes.
+  "Killed in a read": killed(({ name }) => name.startsWith("GET /api/v1/configmaps?"), false),
+};
+
+/** Injects one matrix's fault at each of its requests in turn. */
+export async function expectRecoveryFromEach(cluster, name) {
+  const scene = await prepareBusyPass(cluster);
+  const targets = scene.requests.filter(MATRICES[name].at);
+  expect(targets).not.toEqual([]);
+  for (const target of targets) await MATRICES[name].expectRecovery(cluster, scene, target);
 }

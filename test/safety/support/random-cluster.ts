@@ -1,14 +1,12 @@
 // Random features, definitions and live objects, and the plan for them, with no server involved.
 import * as fc from "fast-check";
-import { emptyReader, overlayReader } from "../../../cli/operations/files/overlay-reader.ts";
-import { observe } from "../../../shared/engine/observe/observe.ts";
 import { decide } from "../../../shared/engine/plan/decide.ts";
 import { keyOf, refKey } from "../../../shared/kubernetes/objects/object.ts";
 import { isObject } from "../../../shared/util/json.ts";
 import { configMap, definition, definitionMap, featureOf, MINUTE, UNREADABLE } from "../../support/builders.ts";
+import { NOW, snapshotOf } from "../../support/snapshots.ts";
 import { RECORD, SETTINGS } from "./scenes.ts";
 
-const NOW = Date.parse("2030-01-01T00:00:00Z");
 const NAMES = ["a", "b", "c", "d"];
 const NAMESPACE = "apps";
 
@@ -91,7 +89,7 @@ export function objectsOf({ features, objects, definitions, maxRemovals }) {
 }
 
 export async function planFor(objects, options) {
-  return decide(await observe(overlayReader(emptyReader(NOW), objects)), options);
+  return decide(await snapshotOf(objects), options);
 }
 
 export const isPlannedWrite = ({ change }) => change.outcome === "planned";

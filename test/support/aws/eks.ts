@@ -6,7 +6,7 @@ import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { TestCluster } from "../cluster.ts";
 import { installPackage, type Installed } from "./installed.ts";
 
-/** A world whose API server takes EKS tokens, with the installed package beside it. */
+/** A cluster whose API server takes EKS tokens, with the installed package beside it. */
 class EksCluster extends TestCluster {
   aws!: LocalAws;
   installed!: Installed;

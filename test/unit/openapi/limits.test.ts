@@ -36,7 +36,7 @@ const HOSTILE = {
 
 describe("limits", () => {
   it.each(Object.entries(HOSTILE))(
-    "refuse one definition for its %s, under a memory cap, and judge the others",
+    "refuse one definition for its %s, under a memory cap, and evaluate the others",
     async (_, [text, cause]) => {
       const folder = folderWith({ "hostile.yaml": text, "good.json": CLOUDENTITY });
       const report = await housekeeperJson(["plan", "-f", folder], {
