@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
+import { dnsLabel } from "../shared/api/validation.ts";
 import { parseDuration } from "../shared/util/duration.ts";
 
 /** Options and help that several commands share. */
@@ -16,6 +17,13 @@ export function filesOption(description = "use these files or folders and no clu
 
 export function offlineCatalogOption(): Option {
   return repeatable("--catalog <name>", "with no cluster: use this catalog's features too");
+}
+
+export function namespaceOption(description: string): Option {
+  return new Option("-n, --namespace <name>", description).argParser((name) => {
+    if (dnsLabel.safeParse(name).success) return name;
+    throw new InvalidArgumentError("It must be the name of a namespace.");
+  });
 }
 
 export function yesOption(): Option {

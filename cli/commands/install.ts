@@ -1,20 +1,20 @@
 import { Option, type Command } from "commander";
+import { dryRunOption, examples, filesOption, repeatable } from "../options.ts";
+import { Session } from "../session.ts";
 import { thisRelease, type Release } from "../../infra/catalog/index.ts";
-import { emptyReport, type Report } from "../../shared/api/report.ts";
-import { refOf } from "../../shared/kubernetes/objects/object.ts";
-import { describeTextProblem } from "../../shared/openapi/unreadable.ts";
-import { UsageError } from "../errors.ts";
-import type { Contents } from "../operations/files/contents.ts";
-import { locate } from "../operations/files/locate.ts";
-import type { Choices } from "../operations/install/choices.ts";
+import { readContents } from "../preview.ts";
 import { isInstallable } from "../operations/install/choose-features.ts";
 import { install } from "../operations/install/install.ts";
 import { printInstallation } from "../operations/install/print.ts";
-import { dryRunOption, examples, filesOption, repeatable } from "../options.ts";
-import { manifestsYaml } from "../output/manifests.ts";
+import { emptyReport, type Report } from "../../shared/api/report.ts";
 import { json } from "../output/terminal.ts";
-import { readContents } from "../preview.ts";
-import { Session } from "../session.ts";
+import { manifestsYaml } from "../output/manifests.ts";
+import type { Choices } from "../operations/install/choices.ts";
+import { UsageError } from "../errors.ts";
+import type { Contents } from "../operations/files/contents.ts";
+import { describeTextProblem } from "../../shared/openapi/unreadable.ts";
+import { refOf } from "../../shared/kubernetes/objects/object.ts";
+import { locate } from "../operations/files/locate.ts";
 
 interface Options {
   catalog?: string[];
@@ -94,5 +94,8 @@ function withFileNotices(report: Report, contents: Contents): Report {
     ...contents.objects.filter((object) => !isInstallable(object)).map(refOf),
     ...contents.definitions.flatMap((item) => ("text" in item ? { file: item.file } : [])),
   ].map((subject) => ({ subject, reason: "SkippedFile" as const, message }));
-  return locate({ ...report, problems: [...unreadable, ...report.problems], warnings: skipped }, contents);
+  return locate(
+    { ...report, problems: [...unreadable, ...report.problems], warnings: [...skipped, ...report.warnings] },
+    contents,
+  );
 }

@@ -1,12 +1,14 @@
 import { Option, type Command } from "commander";
+import { preview, readContents, type PreviewOptions } from "../preview.ts";
+import { examples, filesOption, namespaceOption, offlineCatalogOption } from "../options.ts";
+import { EXIT, Session } from "../session.ts";
 import type { Report } from "../../shared/api/report.ts";
 import { runPass } from "../../shared/engine/pass.ts";
 import { diffOfApply } from "../operations/diff.ts";
-import { locate } from "../operations/files/locate.ts";
 import { proposalOf } from "../operations/files/overlay-reader.ts";
-import { examples, filesOption, offlineCatalogOption } from "../options.ts";
-import { preview, readContents, type PreviewOptions } from "../preview.ts";
-import { EXIT, Session } from "../session.ts";
+import { locate } from "../operations/files/locate.ts";
+import { lostDemandWarnings } from "../operations/lost-demand.ts";
+import { namespaceWarnings } from "../operations/files/assumed-namespace.ts";
 
 interface Options extends PreviewOptions {
   with?: string[];
@@ -20,6 +22,7 @@ export function register(program: Command): void {
     .addOption(filesOption())
     .addOption(offlineCatalogOption())
     .addOption(new Option("--with <path...>", "lay these files over the cluster, as if applied").conflicts("file"))
+    .addOption(namespaceOption("the namespace of objects in the files that name none"))
     .option("--diff", "show the fields that would change, with secret values masked")
     .option("--check", "exit 3 if changes are pending")
     .addHelpText("after", examples("plan", "plan -f apis/", "plan --with apis/orders.yaml --diff -o markdown"))
@@ -34,12 +37,19 @@ export function register(program: Command): void {
 }
 
 async function planLive(session: Session, options: Options): Promise<Report> {
-  const files = await readContents(options.with);
-  const report = await runPass(await session.connect(), {
+  const files = await readContents(options.with, options.namespace);
+  const client = await session.connect();
+  const report = await runPass(client, {
     ...session.manual,
     dryRun: true,
     diff: options.diff ? diffOfApply : undefined,
     proposed: proposalOf(files),
   });
-  return locate(report, files);
+  if (!options.with || report.problems.some(({ reason }) => reason === "ClusterUnreachable"))
+    return locate(report, files);
+  const warnings = [
+    ...(await lostDemandWarnings(client, report.features)),
+    ...(await namespaceWarnings(client, files)),
+  ];
+  return locate({ ...report, warnings: [...report.warnings, ...warnings] }, files);
 }

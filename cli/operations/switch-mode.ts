@@ -1,17 +1,17 @@
-import type { Mode } from "../../shared/api/feature-service.ts";
-import { FEATURE_SERVICES } from "../../shared/api/names.ts";
-import { describeNeed, type Report } from "../../shared/api/report.ts";
-import type { Feature } from "../../shared/engine/features/feature.ts";
-import { observeCluster } from "../../shared/engine/observe/observe.ts";
-import type { Snapshot } from "../../shared/engine/observe/snapshot.ts";
-import { runPass } from "../../shared/engine/pass.ts";
-import { decide } from "../../shared/engine/plan/decide.ts";
 import type { Client } from "../../shared/kubernetes/client/client.ts";
-import { sameJson } from "../../shared/util/json.ts";
-import { ChangeSet } from "./change-set.ts";
-import { followedBy, type CommandOptions } from "./exclusively.ts";
-import { findFeatureService } from "./find-feature.ts";
+import type { Feature } from "../../shared/engine/features/feature.ts";
 import { retryOnConflict } from "./retry-on-conflict.ts";
+import { FEATURE_SERVICES } from "../../shared/api/names.ts";
+import { sameJson } from "../../shared/util/json.ts";
+import type { Mode } from "../../shared/api/feature-service.ts";
+import { followedBy, type CommandOptions } from "./exclusively.ts";
+import { describeNeed, type Report } from "../../shared/api/report.ts";
+import { observeCluster } from "../../shared/engine/observe/observe.ts";
+import { findFeatureService } from "./find-feature.ts";
+import { ChangeSet } from "./change-set.ts";
+import { runPass } from "../../shared/engine/pass.ts";
+import type { Snapshot } from "../../shared/engine/observe/snapshot.ts";
+import { decide } from "../../shared/engine/plan/decide.ts";
 
 const OPERATOR_MANAGER = "housekeeper-operator";
 const NEEDS_NAMED = 5;
@@ -52,9 +52,14 @@ function whyNotDisable(snapshot: Snapshot, feature: Feature): string | undefined
   const features = snapshot.features.map((one) =>
     one === feature ? { ...one, spec: { ...one.spec, mode: undefined } } : one,
   );
-  const { demand, needs = [], unknownBecause } = decide({ ...snapshot, features }, {}).demands.get(feature.id) ?? {};
+  const {
+    demand,
+    needs = [],
+    needCount = 0,
+    unknownBecause,
+  } = decide({ ...snapshot, features }, {}).demands.get(feature.id) ?? {};
   if (demand === "Unknown") return `it may be needed: ${unknownBecause}`;
   if (demand !== "Needed") return undefined;
-  const more = needs.length > NEEDS_NAMED ? ` and ${needs.length - NEEDS_NAMED} more` : "";
+  const more = needCount > NEEDS_NAMED ? ` and ${needCount - NEEDS_NAMED} more` : "";
   return `it is needed by ${needs.slice(0, NEEDS_NAMED).map(describeNeed).join(", ")}${more}`;
 }

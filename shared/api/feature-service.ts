@@ -1,11 +1,11 @@
 import * as z from "zod";
+import * as v from "./validation.ts";
+import { neededWhenSchema } from "./rule.ts";
 import { isKubeObject, keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import { DEFINITION, hasPlaceholder, INSTANCE, misspeltPlaceholder } from "./placeholders.ts";
 import { isRbac } from "../kubernetes/objects/resources.ts";
 import { asObject, getIn } from "../util/json.ts";
 import { API_VERSION } from "./names.ts";
-import { DEFINITION, hasPlaceholder, INSTANCE, misspeltPlaceholder } from "./placeholders.ts";
-import { neededWhenSchema } from "./rule.ts";
-import * as v from "./validation.ts";
 
 export const DEFAULT_MAX_INSTANCES = 100;
 
@@ -54,6 +54,9 @@ const fields = v.strict({
   maxInstances: v.count
     .optional()
     .describe(`With perDefinition: the most instances, ${DEFAULT_MAX_INSTANCES} if unset.`),
+  maxInstancesPerNamespace: v.count
+    .optional()
+    .describe("With perDefinition: the most instances for the definitions of one namespace."),
 });
 
 export type FeatureSpec = z.infer<typeof fields>;

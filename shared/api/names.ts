@@ -1,5 +1,5 @@
-import type { ObjectRef } from "../kubernetes/objects/object.ts";
 import { apiResource } from "../kubernetes/objects/resources.ts";
+import type { ObjectRef } from "../kubernetes/objects/object.ts";
 
 /** The names that Housekeeper stores in a cluster. All of them are public and permanent. */
 
@@ -43,6 +43,10 @@ export const ANNOTATION = {
   flagFiles: `${GROUP}/flag-files`,
   fenced: `${GROUP}/fenced`,
   expires: `${GROUP}/expires`,
+  /** On a catalog's feature: a digest of the rules that the catalog gave it. */
+  catalogRules: `${GROUP}/catalog-rules`,
+  /** On settings that were found empty: the resourceVersion at which `install` filled them again. */
+  refilled: `${GROUP}/refilled`,
   wake: `${GROUP}/wake`,
 } as const;
 

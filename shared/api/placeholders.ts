@@ -1,4 +1,5 @@
-import { mapStrings } from "../util/json.ts";
+import type { KubeObject } from "../kubernetes/objects/object.ts";
+import { asObject, mapStrings } from "../util/json.ts";
 
 /** What the manifests of a per-definition feature may hold. Any other `${...}` is the manifest's own text. */
 export const INSTANCE = "${instance}";
@@ -8,7 +9,8 @@ export interface Placeholders {
   instance: string;
   "source.name": string;
   "source.namespace": string;
-  definition: string;
+  /** As UTF-8. */
+  definition: Buffer;
 }
 
 const PLACEHOLDER = /\$\{(instance|source\.name|source\.namespace|definition)\}/g;
@@ -22,6 +24,13 @@ export function misspeltPlaceholder(value: unknown): string | undefined {
 }
 
 /** One pass over parsed values: what is filled in is never read again, as YAML or for placeholders. */
-export function fillPlaceholders<T>(template: T, values: Placeholders): T {
-  return mapStrings(template, (text) => text.replace(PLACEHOLDER, (_, name: keyof Placeholders) => values[name]));
+export function fillPlaceholders(manifest: KubeObject, { definition, ...names }: Placeholders): KubeObject {
+  const filled = mapStrings(manifest, (text) =>
+    text.replace(PLACEHOLDER, (whole, name: keyof Placeholders) => (name === "definition" ? whole : names[name])),
+  );
+  // Decoded only when it is read. A hundred definitions held as strings would take several times their size in heap.
+  for (const [key, value] of Object.entries(asObject(filled.data))) {
+    if (value === DEFINITION) Object.defineProperty(filled.data, key, { get: () => definition.toString() });
+  }
+  return filled;
 }

@@ -1,13 +1,15 @@
 import * as z from "zod";
+import * as v from "./validation.ts";
+import { MEMORY_KEY, MEMORY_VERSION, parseMemory, type Memory } from "./memory.ts";
 import { groupOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import type { ObjectType } from "../kubernetes/objects/resources.ts";
 import { getIn } from "../util/json.ts";
-import * as v from "./validation.ts";
 
 export const RECORD_VERSION = 1;
 export const RECORD_KEY = "record.json";
 /** Where the text of a garbled record is set aside when it is replaced. */
 export const GARBLED_KEY = "garbled.txt";
+export const MAX_GARBLED_BYTES = 200_000;
 
 const scopeSchema = z.object({
   apiVersion: v.apiVersion,
@@ -36,12 +38,14 @@ export type PassRecord = z.infer<typeof recordSchema>;
 
 export interface StoredRecord {
   record: PassRecord;
+  /** Unset if there is none, as in a record that release 0.1.0 left. */
+  memory?: Memory;
   configMap?: KubeObject;
   /**
    * A garbled record is replaced, and grace periods start again. An unusable one is newer or could not be read, and is
    * never overwritten.
    */
-  fault?: { kind: "garbled" | "unusable"; message: string };
+  fault?: { kind: "garbled" | "unusable"; key?: string; message: string };
 }
 
 export function scopeKey(type: ObjectType, namespace = ""): string {
@@ -57,28 +61,46 @@ export function isRecorded({ places }: PassRecord, object: KubeObject): boolean 
 }
 
 export function readRecord(configMap: KubeObject | undefined): StoredRecord {
-  const record: PassRecord = { version: RECORD_VERSION, places: [], marks: {} };
-  if (!configMap) return { record };
-  const garbled = (cause: string): StoredRecord => ({
-    record,
+  const empty: PassRecord = { version: RECORD_VERSION, places: [], marks: {} };
+  if (!configMap) return { record: empty };
+  const record = readKey(configMap, RECORD_KEY, RECORD_VERSION, (json) => v.validate(recordSchema, json));
+  const hasMemory = getIn(configMap, ["data", MEMORY_KEY]) !== undefined;
+  const memory = hasMemory ? readKey(configMap, MEMORY_KEY, MEMORY_VERSION, parseMemory) : {};
+  const faults = [record.fault, memory.fault];
+  const fault = faults.find((one) => one?.kind === "unusable") ?? faults.find(Boolean);
+  return {
+    record: record.value ?? empty,
     configMap,
-    fault: {
-      kind: "garbled",
-      message: `${cause}; grace periods start again, and \`housekeeper cleanup --deep\` finds what it named`,
-    },
-  });
+    ...(memory.value && { memory: memory.value }),
+    ...(fault && { fault }),
+  };
+}
 
+const IF_GARBLED: Record<string, string> = {
+  [RECORD_KEY]: "grace periods start again, and `housekeeper cleanup --deep` finds what it named",
+  [MEMORY_KEY]: "who last needed each feature is forgotten",
+};
+
+function readKey<T>(
+  configMap: KubeObject,
+  key: string,
+  readable: number,
+  parse: (json: unknown) => { value: T } | { issues: v.Issue[] },
+): { value?: T; fault?: StoredRecord["fault"] } {
+  const garbled = (cause: string): Pick<StoredRecord, "fault"> => ({
+    fault: { kind: "garbled", key, message: `${cause}; ${IF_GARBLED[key]}` },
+  });
   let json: unknown;
   try {
-    json = JSON.parse(String(getIn(configMap, ["data", RECORD_KEY])));
+    json = JSON.parse(String(getIn(configMap, ["data", key])));
   } catch {
-    return garbled(`${RECORD_KEY} is missing or is not JSON`);
+    return garbled(`${key} is missing or is not JSON`);
   }
   const version = getIn(json, ["version"]);
-  if (typeof version === "number" && version > RECORD_VERSION) {
-    const message = `it has format ${version} and this release reads ${RECORD_VERSION}: upgrade this CLI or the functions`;
-    return { record, configMap, fault: { kind: "unusable", message } };
+  if (typeof version === "number" && version > readable) {
+    const message = `it has format ${version} and this release reads ${readable}: upgrade this CLI or the functions`;
+    return { fault: { kind: "unusable", message } };
   }
-  const result = v.validate(recordSchema, json);
-  return "value" in result ? { record: result.value, configMap } : garbled(v.describeIssues(result.issues));
+  const result = parse(json);
+  return "value" in result ? result : garbled(v.describeIssues(result.issues));
 }

@@ -45,6 +45,8 @@ export const CHANGE_REASONS = [
   "Blocked",
   "Terminating",
   "Requested",
+  "ConfigurationChanged",
+  "SlowRead",
 ] as const;
 export type ChangeReason = (typeof CHANGE_REASONS)[number];
 
@@ -83,6 +85,9 @@ export const WARNING_REASONS = [
   "SkippedFile",
   "EventNotRecorded",
   "StillNamed",
+  "ConfigurationChanged",
+  "NoLongerNeeded",
+  "NoNamespace",
 ] as const;
 export type WarningReason = (typeof WARNING_REASONS)[number];
 
@@ -146,6 +151,11 @@ export interface FeatureReport {
   message: string;
   /** Why the demand is `Unknown`. */
   unknownBecause?: string;
+  /** Why it is kept although it is `Unused`: the change was on our own side. */
+  heldBecause?: string;
+  /** Set while it is `Unused`, if it has been needed: who needed it last, and when a pass first found it unused. */
+  lastNeededBy?: Need[];
+  lastNeededAt?: string;
   removeAt?: string;
   overrides?: string[];
   /** Set while the feature is idle: unused, with nothing running. */
@@ -173,6 +183,9 @@ export interface FieldChange {
   to?: unknown;
 }
 
+/** The key of a report's marks that no function had announced yet. It is a symbol so that they stay out of the JSON. */
+export const UNANNOUNCED = Symbol("unannounced");
+
 export interface Report {
   dryRun: boolean;
   features: FeatureReport[];
@@ -183,6 +196,7 @@ export interface Report {
   deferred?: "LeaseHeld" | "OutOfTime";
   /** What a command has to say beyond its changes. Passes have none. */
   notes?: string[];
+  [UNANNOUNCED]?: readonly Change[];
 }
 
 export function emptyReport(dryRun: boolean, problems: Problem[] = []): Report {
@@ -201,6 +215,11 @@ function describeKind({ group, kind, namespace }: ObjectRef): string {
 
 export function describeNeed({ source, key, at }: Need): string {
   return `${describeSubject(source)}${key ? ` key ${key}` : ""} (${at})`;
+}
+
+export function describeLastNeed(needs: readonly Need[], until: string): string {
+  const by = needs[0] ? ` by ${describeNeed(needs[0])}${needs.length > 1 ? " and others" : ""}` : "";
+  return `last needed${by} until ${until}`;
 }
 
 /** The subject of a problem with the cluster as a whole. */

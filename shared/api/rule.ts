@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { apiVersion, kind, path, strict } from "./validation.ts";
+import { digest } from "../util/json.ts";
 
 const condition = {
   path: path.describe('Dotted path. ["a.b/c"] quotes a key; * and [*] mean any key or element.'),
@@ -18,4 +19,10 @@ const ruleSchema = strict({
 export const neededWhenSchema = z.array(ruleSchema).describe("Any one rule is enough to make the feature needed.");
 
 export type Rule = z.infer<typeof ruleSchema>;
+
+/** Identifies a rule by what it says. It is stored in the memory, so never change it. */
+export function ruleId(rule: Rule): string {
+  return digest(rule, 12);
+}
+
 export type Condition = NonNullable<Rule["document"]>;

@@ -1,6 +1,8 @@
 import * as z from "zod";
-import { SYSTEM_NAMESPACE } from "./names.ts";
 import * as v from "./validation.ts";
+import { SYSTEM_NAMESPACE } from "./names.ts";
+import { digest } from "../util/json.ts";
+import type { ObjectRef } from "../kubernetes/objects/object.ts";
 
 const sourceSchema = v.strict({
   apiVersion: v.apiVersion,
@@ -21,7 +23,9 @@ export const settingsSchema = v.strict({
   sources: z.array(sourceSchema).default([]).describe("More kinds and fields that hold definitions."),
   excludedSources: z.array(exclusionSchema).default([]).describe("Objects whose definitions do not count."),
   gracePeriod: v.duration.default("15m").describe("How long an unused object stays."),
-  maxRemovals: v.count.default(20).describe("With more instances due than this, automatic passes remove none."),
+  maxRemovals: v.count
+    .default(20)
+    .describe("With more instances of one group due than this, automatic passes remove none of them."),
   suspend: z.boolean().default(false).describe("Observe and report only."),
   flagNamespace: v.dnsLabel.default(SYSTEM_NAMESPACE).describe("The one namespace where a FlagService is valid."),
 });
@@ -29,6 +33,18 @@ export const settingsSchema = v.strict({
 export type Settings = z.infer<typeof settingsSchema>;
 export type Source = z.infer<typeof sourceSchema>;
 
+/** Identifies a source by what it says. It is stored in the memory, so never change it. */
+export function sourceId(source: Source): string {
+  return digest(source, 12);
+}
+
 export function defaultSettings(): Settings {
   return settingsSchema.parse({});
+}
+
+export function isExcluded({ excludedSources }: Settings, source: ObjectRef): boolean {
+  return excludedSources.some(
+    ({ group = source.group, kind, namespace = "", name }) =>
+      group === source.group && kind === source.kind && namespace === source.namespace && name === source.name,
+  );
 }

@@ -15,6 +15,8 @@ export const statusSchema = z.object({
   conditions: z.array(conditionSchema).describe("Needed and Ready."),
   neededByCount: z.int(),
   neededBy: z.array(freeForm).describe("The first 20 that ask for it."),
+  lastNeededBy: z.array(freeForm).optional().describe("While it is unused: some of those that needed it last."),
+  lastNeededAt: z.string().optional().describe("When a pass first found it unused."),
   removeAt: z.string().optional().describe("When its grace period ends."),
   problems: z.array(z.string()).optional(),
   instances: z

@@ -1,23 +1,33 @@
-import { LEASE_NAME, ownRef } from "../api/names.ts";
-import { CLUSTER_REF, emptyReport, type Change, type Problem, type Report, type Warning } from "../api/report.ts";
-import type { Client } from "../kubernetes/client/client.ts";
-import { uniqueBy } from "../util/collections.ts";
-import { writeEvents, writeStatuses } from "./execute/announce.ts";
-import { execute } from "./execute/execute.ts";
-import { acquireLease, LeaseLostError, type Lease, type LeaseOptions } from "./execute/lease.ts";
-import { snapshotAfter, type PassResults } from "./execute/results.ts";
-import type { Round } from "./execute/round.ts";
-import { WriteTracker } from "./execute/write-tracker.ts";
-import type { FeatureEvent } from "./features/feature.ts";
-import { ClusterUnreachable } from "./observe/configuration.ts";
-import { explain } from "./observe/explain.ts";
-import { observeCluster, type ObserveOptions } from "./observe/observe.ts";
-import type { Snapshot } from "./observe/snapshot.ts";
-import { decide, type Decision } from "./plan/decide.ts";
-import { isPlanned } from "./plan/step.ts";
-import { changeEvents, failureEvents } from "./report/events.ts";
 import { summarise, unknownSelections, type ReportOptions } from "./report/summary.ts";
+import { acquireLease, LeaseLostError, type Lease, type LeaseOptions } from "./execute/lease.ts";
+import { observeBeforeDeletes, observeCluster, type ObserveOptions } from "./observe/observe.ts";
+import type { Client } from "../kubernetes/client/client.ts";
+import {
+  CLUSTER_REF,
+  emptyReport,
+  UNANNOUNCED,
+  type Change,
+  type Problem,
+  type Report,
+  type Warning,
+} from "../api/report.ts";
+import { WriteTracker } from "./execute/write-tracker.ts";
+import { snapshotAfter, taskKey, type PassResults } from "./execute/results.ts";
+import type { FeatureEvent } from "./features/feature.ts";
+import { decide, type Decision } from "./plan/decide.ts";
 import { changesObjects, isIdle, wantedTasks, workFor, type Work } from "./work.ts";
+import { ClusterUnreachable } from "./observe/configuration.ts";
+import { capped } from "./report/caps.ts";
+import { uniqueBy } from "../util/collections.ts";
+import type { Snapshot } from "./observe/snapshot.ts";
+import { isPlanned } from "./plan/step.ts";
+import { explain } from "./observe/explain.ts";
+import { LEASE_NAME, ownRef } from "../api/names.ts";
+import type { Round } from "./execute/round.ts";
+import { untilOneIsGone } from "./execute/remove.ts";
+import { execute } from "./execute/execute.ts";
+import { writeEvents, writeStatuses } from "./execute/announce.ts";
+import { changeEvents, statusEvents } from "./report/events.ts";
 
 export interface PassOptions extends ReportOptions, LeaseOptions, ObserveOptions {
   onProgress?: (message: string) => void;
@@ -26,6 +36,10 @@ export interface PassOptions extends ReportOptions, LeaseOptions, ObserveOptions
 /** A pass that is requeued again and again must still end. The next pass does the rest. */
 const MAX_ROUNDS = 100;
 const MAX_LEASES = 3;
+/** Deletes wait for a round with nothing else to write. On a busy cluster there may be none, so they wait only so long. */
+const MAX_ROUNDS_BEFORE_DELETES = 3;
+/** How long a pass waits, in all, for finalizers that stand between it and further deletes. */
+export const FINALIZER_WAIT_MS = 5_000;
 
 /** Observes, decides and writes until nothing is left to write. Trouble in the cluster is reported, never thrown. */
 export function runPass(client: Client, options: PassOptions): Promise<Report> {
@@ -40,15 +54,20 @@ class Pass {
     done: this.#done,
     failures: this.#tracker.failures,
     unchanged: this.#tracker.unchanged,
+    restless: this.#tracker.restless,
+    stalled: this.#tracker.stalled,
   };
   /** Problems and warnings that a later observation would no longer show. */
   readonly #problems: Problem[] = [];
   readonly #warnings: Warning[] = [];
-  readonly #failureEvents: FeatureEvent[] = [];
+  readonly #statusEvents: FeatureEvent[] = [];
+  readonly #unannounced: Change[] = [];
   #options: PassOptions;
   #decision: Decision | undefined;
   #deferred: Report["deferred"];
   #rounds = 0;
+  #roundsBeforeDeletes = 0;
+  #waitLeftMs = FINALIZER_WAIT_MS;
   /** How many of the changes done have had their Event. */
   #announced = 0;
 
@@ -73,16 +92,19 @@ class Pass {
     const report = this.#decision ? summarise(this.#decision, this.#results, this.#options) : emptyReport(dryRun);
     return {
       ...report,
-      problems: uniqueBy([...this.#problems, ...report.problems], (problem) => JSON.stringify(problem)),
-      warnings: [...report.warnings, ...this.#warnings],
+      problems: capped(uniqueBy([...this.#problems, ...report.problems], (problem) => JSON.stringify(problem))),
+      warnings: capped([...report.warnings, ...this.#warnings]),
+      ...(this.#unannounced.length > 0 && { [UNANNOUNCED]: this.#unannounced }),
       ...(this.#deferred && { deferred: this.#deferred }),
     };
   }
 
   async #observe(signal: AbortSignal | undefined): Promise<Snapshot> {
     this.#options.onProgress?.("Reading the cluster");
-    const demandLast = this.#decision?.steps.some((step) => isPlanned(step, "delete"));
-    const snapshot = await observeCluster(this.#client.with({ signal }), { ...this.#options, demandLast });
+    const { steps = [], snapshot: previous } = this.#decision ?? {};
+    const mayDelete = steps.some((step) => isPlanned(step, "delete") || step.change.reason === "SlowRead");
+    const options = { ...this.#options, previous, wholeObjects: this.#options.diff !== undefined };
+    const snapshot = await (mayDelete ? observeBeforeDeletes : observeCluster)(this.#client.with({ signal }), options);
     // Reads that were cut off say nothing about the cluster.
     signal?.throwIfAborted();
     this.#done.push(...this.#tracker.confirmDeletes(snapshot.inventory));
@@ -146,30 +168,50 @@ class Pass {
   async #converge(lease: Lease): Promise<void> {
     for (; this.#rounds < MAX_ROUNDS; this.#rounds++) {
       const snapshot = await this.#observe(lease.signal);
-      const { work } = this.#decide(snapshot);
-      if (isIdle(work)) return;
+      const round = { client: this.#client.with({ signal: lease.signal }), tracker: this.#tracker, lease, snapshot };
+      const { decision, work } = this.#decide(snapshot);
+      if (isIdle(work) && !(await this.#awaitFinalizers(round, decision))) return;
       if (work.record) this.#problems.push(...snapshot.problems.filter(({ reason }) => reason === "InvalidRecord"));
-      await this.#write(
-        { client: this.#client.with({ signal: lease.signal }), tracker: this.#tracker, lease, snapshot },
-        work,
-      );
+      await this.#write(round, decision, this.#withDeletesInTurn(work));
     }
     this.#deferred = "OutOfTime";
   }
 
-  async #write(round: Round, work: Work): Promise<void> {
+  #withDeletesInTurn(work: Work): Work {
+    const isWaiting = work.deletes.length > 0 && (work.record !== undefined || work.applies.length > 0);
+    this.#roundsBeforeDeletes = isWaiting ? this.#roundsBeforeDeletes + 1 : 0;
+    if (this.#roundsBeforeDeletes <= MAX_ROUNDS_BEFORE_DELETES) return work;
+    this.#roundsBeforeDeletes = 0;
+    return { ...work, record: undefined, applies: [] };
+  }
+
+  /** Whether an object that this pass deleted, and that others are waiting for, has gone after a short wait. */
+  async #awaitFinalizers(round: Round, { steps }: Decision): Promise<boolean> {
+    const deleted = new Set(this.#done.map(taskKey));
+    const terminating = steps.flatMap(({ change, live }) =>
+      change.reason === "Terminating" && deleted.has(taskKey(change)) && live ? live : [],
+    );
+    if (terminating.length === 0 || !steps.some(({ change }) => change.reason === "DependentsRemain")) return false;
+    const deadline = performance.now() + this.#waitLeftMs;
+    const isGone = await untilOneIsGone(round, terminating, deadline);
+    this.#waitLeftMs = deadline - performance.now();
+    return isGone;
+  }
+
+  async #write(round: Round, { unannounced }: Decision, work: Work): Promise<void> {
     this.#options.onProgress?.("Writing");
     round.lease.check();
     const result = await execute(round, work);
     this.#done.push(...result.recorded, ...result.written.map(({ change }) => change));
+    if (result.stored !== round.snapshot.stored) this.#unannounced.push(...unannounced);
     const { statuses } = changesObjects(work) ? this.#decide(snapshotAfter(round.snapshot, result)).work : work;
-    this.#failureEvents.push(...(await writeStatuses(round, statuses)).flatMap(failureEvents));
+    this.#statusEvents.push(...(await writeStatuses(round, statuses)).flatMap(statusEvents));
     round.lease.signal.throwIfAborted();
   }
 
   async #announce(): Promise<void> {
     const changes = changeEvents(this.#done.slice(this.#announced), this.#decision?.snapshot.features ?? []);
     this.#announced = this.#done.length;
-    this.#warnings.push(...(await writeEvents(this.#client, [...changes, ...this.#failureEvents.splice(0)])));
+    this.#warnings.push(...(await writeEvents(this.#client, [...changes, ...this.#statusEvents.splice(0)])));
   }
 }

@@ -1,22 +1,26 @@
-import { ANNOTATION } from "../api/names.ts";
-import type { Change } from "../api/report.ts";
-import { SAVED_COPY_PREFIX } from "../api/saved-copy.ts";
-import type { KubeObject } from "../kubernetes/objects/object.ts";
 import type { Writes } from "./execute/execute.ts";
+import type { Feature, StatusUpdate } from "./features/feature.ts";
+import type { Decision } from "./plan/decide.ts";
+import { isPlanned, isSelected, type PlanOptions, type Step } from "./plan/step.ts";
+import type { Change } from "../api/report.ts";
 import {
   allProblems,
   expiryTask,
   isOpen,
+  MEMORY_TASK,
   RECORD_TASK,
   statusTask,
+  whyDeferred,
   type PassResults,
   type Task,
 } from "./execute/results.ts";
-import type { StatusUpdate } from "./features/feature.ts";
 import type { Snapshot } from "./observe/snapshot.ts";
-import type { Decision } from "./plan/decide.ts";
+import { getIn, objectsIn, sameJson } from "../util/json.ts";
+import type { RecordWrite } from "./execute/record.ts";
+import type { KubeObject } from "../kubernetes/objects/object.ts";
 import { keepDirectiveOn } from "./plan/keep.ts";
-import { isPlanned, isSelected, type PlanOptions, type Step } from "./plan/step.ts";
+import { SAVED_COPY_PREFIX } from "../api/saved-copy.ts";
+import { ANNOTATION } from "../api/names.ts";
 import { statusUpdates } from "./report/status.ts";
 
 /** All that is still to be written for a decision. */
@@ -34,18 +38,44 @@ export function wantedTasks(decision: Decision, options: PlanOptions, done: read
   ];
 }
 
+/** Features whose writes failed in the last pass wait until all else is done, since they may use up the time again. */
 export function workFor(decision: Decision, options: PlanOptions, results: PassResults): Work {
-  const { record, steps, snapshot } = decision;
-  const open = objectWrites(decision, options, results.done).filter(({ change }) => isOpen(change, results));
-  const marks = steps.filter((step) => isPlanned(step, "mark", "unmark"));
+  const selects = (change: Change): boolean => isSelected(change, options, results.done);
+  const open = objectWrites(decision, options, results.done).filter(
+    (step) => isOpen(step.change, results) && !whyDeferred(step, results, selects),
+  );
+  const failing = failingFeatures(decision.snapshot);
+  const first = open.filter(({ instance }) => ![instance.feature, ...instance.dependsOn].some((id) => failing.has(id)));
+  // A status written before its objects would be out of date at once.
+  const busy = new Set(open.map(({ change }) => change.feature));
+  const statuses =
+    first.length > 0 ? [] : statusesToWrite(decision, options, results).filter(({ feature }) => !busy.has(feature.id));
+  const record = recordWrite(decision, results);
+  const steps = first.length + statuses.length > 0 ? first : open;
   return {
-    record: record && isOpen(RECORD_TASK, results) ? { content: record, steps: marks } : undefined,
-    applies: open.filter((step) => step.manifest),
-    deletes: open.filter((step) => !step.manifest),
-    expiredCopies: expiredCopies(snapshot).filter((configMap) => isOpen(expiryTask(configMap), results)),
-    // A status written before its objects would be out of date at once.
-    statuses: open.length > 0 ? [] : statusesToWrite(decision, options, results),
+    record,
+    applies: steps.filter((step) => step.manifest),
+    deletes: steps.filter((step) => !step.manifest),
+    expiredCopies: expiredCopies(decision.snapshot).filter((configMap) => isOpen(expiryTask(configMap), results)),
+    statuses,
   };
+}
+
+/** The status affects only the order of the work here, never what is decided. */
+function failingFeatures({ features }: Snapshot): Set<string> {
+  const hasFailed = ({ object }: Feature): boolean =>
+    objectsIn(getIn(object, ["status", "conditions"])).some(({ reason }) => reason === "WriteFailed");
+  return new Set(features.filter(hasFailed).map(({ id }) => id));
+}
+
+function recordWrite(
+  { record, memory, steps, snapshot: { stored } }: Decision,
+  results: PassResults,
+): RecordWrite | undefined {
+  if (!record || !isOpen(RECORD_TASK, results)) return undefined;
+  const isRefresh = !stored.fault && sameJson(record, stored.record);
+  if (isRefresh && !isOpen(MEMORY_TASK, results)) return undefined;
+  return { content: { record, memory }, steps: steps.filter((step) => isPlanned(step, "mark", "unmark")), isRefresh };
 }
 
 function objectWrites({ steps }: Decision, options: PlanOptions, done: readonly Change[]): Step[] {

@@ -1,8 +1,9 @@
 import { isObject, type JsonObject } from "../util/json.ts";
+import { parseDocuments, type EventSelector } from "./yaml.ts";
+import { noUsage, type Usage } from "./usage.ts";
+import { UnreadableError } from "./unreadable.ts";
 import { clip } from "../util/text.ts";
 import { readingsOf } from "./references.ts";
-import { UnreadableError } from "./unreadable.ts";
-import { parseDocuments, type EventSelector } from "./yaml.ts";
 
 export interface Operation {
   /** Such as `POST /orders`. */
@@ -18,6 +19,7 @@ export interface Definition {
   requested: string[];
 }
 
+/** In all the documents of one text. */
 export const MAX_OPERATIONS = 50_000;
 
 const METHODS = new Set(["get", "put", "post", "delete", "options", "head", "patch", "trace", "connect", "query"]);
@@ -30,15 +32,17 @@ export function isMethod(key: string): boolean {
  * Each document of a text. One that is not a definition makes the text unreadable, since it may be a damaged
  * definition.
  */
-export function readDefinitions(text: string, select?: EventSelector): Definition[] {
-  const documents = parseDocuments(text, select).filter((document) => document !== null);
+export function readDefinitions(text: string, select?: EventSelector, usage = noUsage()): Definition[] {
+  const documents = parseDocuments(text, select, usage).filter((document) => document !== null);
   if (documents.length === 0) throw new UnreadableError("it is empty");
   return documents.map((document, index) =>
-    documents.length > 1 ? within(`document ${index + 1}`, () => readDefinition(document)) : readDefinition(document),
+    documents.length > 1
+      ? within(`document ${index + 1}`, () => readDefinition(document, usage))
+      : readDefinition(document, usage),
   );
 }
 
-function readDefinition(root: unknown): Definition {
+function readDefinition(root: unknown, usage: Usage): Definition {
   const version = isObject(root) ? (root.openapi ?? root.swagger) : undefined;
   if (!isObject(root) || (typeof version !== "string" && typeof version !== "number")) {
     throw new UnreadableError(
@@ -48,7 +52,7 @@ function readDefinition(root: unknown): Definition {
   if (!/^[23](\.|$)/.test(String(version))) {
     throw new UnreadableError(`its version is ${clip(String(version), 20)}; Swagger 2.0 and OpenAPI 3.x can be read`);
   }
-  return { root, operations: operationsOf(root), requested: requestedFeatures(root) };
+  return { root, operations: operationsOf(root, usage), requested: requestedFeatures(root) };
 }
 
 function within<T>(place: string, read: () => T): T {
@@ -59,7 +63,7 @@ function within<T>(place: string, read: () => T): T {
   }
 }
 
-function operationsOf(root: JsonObject): Operation[] {
+function operationsOf(root: JsonObject, usage: Usage): Operation[] {
   const mappings = (place: string, node: unknown): JsonObject[] =>
     within(place, () =>
       readingsOf(root, node ?? {}).map((reading) => {
@@ -76,10 +80,12 @@ function operationsOf(root: JsonObject): Operation[] {
       const methods = Object.entries(item).filter(([key]) => isMethod(key));
       for (const [method, operation] of [...methods, ...additional.flatMap((more) => Object.entries(more))]) {
         const name = clip(`${method.toUpperCase()} ${path}`, 200);
-        for (const reading of mappings(name, operation)) operations.push({ name, levels: [reading, item, root] });
+        for (const reading of mappings(name, operation)) {
+          if (++usage.operations > MAX_OPERATIONS)
+            throw new UnreadableError(`it has more than ${MAX_OPERATIONS} operations`);
+          operations.push({ name, levels: [reading, item, root] });
+        }
       }
-      if (operations.length > MAX_OPERATIONS)
-        throw new UnreadableError(`it has more than ${MAX_OPERATIONS} operations`);
     }
   }
   return operations;

@@ -1,9 +1,9 @@
 import type { Condition } from "../api/rule.ts";
 import { ANY, parsePath, type PathStep } from "../util/field-path.ts";
 import { isObject, own, type JsonObject } from "../util/json.ts";
-import { readingsOf } from "./references.ts";
 import { UnreadableError } from "./unreadable.ts";
 import { booleanOfWord } from "./yaml-schema.ts";
+import { readingsOf } from "./references.ts";
 
 export interface Matcher extends Condition {
   steps: PathStep[];
@@ -19,10 +19,12 @@ export const MAX_VISITS = 5_000_000;
 /** Walks one document. In a definition, local references resolve; elsewhere `$ref` is a key like any other. */
 export class Walker {
   readonly #definitionRoot: JsonObject | undefined;
-  #visits = 0;
+  readonly #counter: { visits: number };
 
-  constructor(definitionRoot?: JsonObject) {
+  /** Walkers that share a `counter` share the limit on visits. */
+  constructor(definitionRoot?: JsonObject, counter = { visits: 0 }) {
     this.#definitionRoot = definitionRoot;
+    this.#counter = counter;
   }
 
   /** The keys and values that one step leads to. */
@@ -34,8 +36,9 @@ export class Walker {
       if (anyCase) return Object.entries(reading).filter(([key]) => key.toLowerCase() === step.toLowerCase());
       return own(reading, step) === undefined ? [] : [[step, reading[step]]];
     });
-    this.#visits += found.length;
-    if (this.#visits > MAX_VISITS) throw new UnreadableError(`a rule would visit more than ${MAX_VISITS} values`);
+    this.#counter.visits += found.length;
+    if (this.#counter.visits > MAX_VISITS)
+      throw new UnreadableError(`a rule would visit more than ${MAX_VISITS} values`);
     return found;
   }
 

@@ -1,8 +1,9 @@
 import { constructFromEvents, EVENT_ID, parseEvents, YAMLException, type Event } from "js-yaml";
-import { messageOf } from "../util/errors.ts";
-import { clip } from "../util/text.ts";
-import { UnreadableError } from "./unreadable.ts";
+import { noUsage } from "./usage.ts";
 import { SCHEMA } from "./yaml-schema.ts";
+import { UnreadableError } from "./unreadable.ts";
+import { clip } from "../util/text.ts";
+import { messageOf } from "../util/errors.ts";
 
 export const LIMITS = {
   /** Four times what etcd stores in one object. */
@@ -41,15 +42,18 @@ const REPARSE_CHARACTERS = 20_000_000;
 export type EventSelector = (events: Event[], source: string) => Event[];
 
 /** The documents of a YAML or JSON text, empty ones as null. JSON is read as YAML, to catch duplicate keys. */
-export function parseDocuments(text: string, select?: EventSelector): unknown[] {
+export function parseDocuments(text: string, select?: EventSelector, usage = noUsage()): unknown[] {
   checkSize(text);
   try {
     const { source, events: all } = readEvents(text);
     const events = select?.(all, source) ?? all;
     const documents = constructFromEvents(events, { source, schema: SCHEMA, maxTotalMergeKeys: LIMITS.mergedKeys });
-    if (events.some(({ type }) => type === EVENT_ID.ALIAS)) checkExpansion(documents);
+    if (events.some(({ type }) => type === EVENT_ID.ALIAS)) usage.expandedValues = checkExpansion(documents);
     return documents;
   } catch (error) {
+    // The parser does not say how many keys it merged, so a text that it gave up on counts as the most allowed.
+    if (error instanceof YAMLException && error.reason.includes("maxTotalMergeKeys"))
+      usage.expandedValues = LIMITS.expandedValues;
     throw explainYamlError(error);
   }
 }
@@ -95,7 +99,7 @@ function explainYamlError(error: unknown): UnreadableError {
 }
 
 /** Measures what the aliases would expand to, visiting each shared node once. */
-function checkExpansion(documents: unknown[]): void {
+function checkExpansion(documents: unknown[]): number {
   const sizes = new Map<object, { values: number; height: number } | "open">();
   const measure = (node: unknown, depth: number): { values: number; height: number } => {
     if (typeof node !== "object" || node === null) return { values: 1, height: 0 };
@@ -118,5 +122,5 @@ function checkExpansion(documents: unknown[]): void {
     sizes.set(node, size);
     return size;
   };
-  measure(documents, 0);
+  return measure(documents, 0).values;
 }

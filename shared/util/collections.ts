@@ -14,6 +14,19 @@ export function uniqueBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
   return [...items].filter((item) => !seen.has(key(item)) && seen.add(key(item)));
 }
 
+/** The items in their own order, except that each comes after those that it must follow. */
+export function orderedAfter<T>(items: readonly T[], mustFollow: (item: T) => Iterable<T>): T[] {
+  const waiting = new Set(items);
+  const ordered: T[] = [];
+  const place = (item: T): void => {
+    if (!waiting.delete(item)) return;
+    for (const earlier of mustFollow(item)) place(earlier);
+    ordered.push(item);
+  };
+  items.forEach(place);
+  return ordered;
+}
+
 export function groupBy<T, K>(items: Iterable<T>, key: (item: T) => K): Map<K, T[]> {
   const groups = new Map<K, T[]>();
   for (const item of items) {

@@ -1,6 +1,9 @@
-/** Shortens text from users or servers, so that one of them cannot flood a report or a status. */
+/**
+ * Shortens text from users or servers, so that one of them cannot flood a report or a status. A lone surrogate is
+ * replaced, because the API server would store another character, and the status would never look up to date.
+ */
 export function clip(text: string, length = 500): string {
-  return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
+  return (text.length > length ? `${text.slice(0, length - 1)}…` : text).toWellFormed();
 }
 
 /** A character as JSON escapes it, such as `\u001b`. */

@@ -1,25 +1,25 @@
-import { LABEL } from "../../../shared/api/names.ts";
-import { isRecorded, type StoredRecord } from "../../../shared/api/record.ts";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import { exclusively, type CommandOptions } from "../exclusively.ts";
+import { planAdoption, type AdoptOptions, type Takeover } from "./adoption-plan.ts";
 import type { Report } from "../../../shared/api/report.ts";
-import { writeRecord } from "../../../shared/engine/execute/record.ts";
-import type { Feature } from "../../../shared/engine/features/feature.ts";
 import { observeCluster } from "../../../shared/engine/observe/observe.ts";
-import { manifestToUpdate } from "../../../shared/engine/plan/carry-over.ts";
+import { findFeatureService } from "../find-feature.ts";
+import { ChangeSet } from "../change-set.ts";
+import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
 import { decide } from "../../../shared/engine/plan/decide.ts";
+import { patchSpec } from "../switch-mode.ts";
+import { isRecorded, type StoredRecord } from "../../../shared/api/record.ts";
+import type { Feature } from "../../../shared/engine/features/feature.ts";
+import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
+import { writeRecord } from "../../../shared/engine/execute/record.ts";
+import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { getIn, sameJson } from "../../../shared/util/json.ts";
+import { retryOnConflict } from "../retry-on-conflict.ts";
+import { authoredFields, comparable } from "./authorship.ts";
 import { withFieldsTakenOver } from "../../../shared/kubernetes/apply/takeover.ts";
 import { applyIfUnchanged, conditionalOn } from "../../../shared/kubernetes/client/apply.ts";
-import type { Client } from "../../../shared/kubernetes/client/client.ts";
-import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
-import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
-import { getIn, sameJson } from "../../../shared/util/json.ts";
-import { ChangeSet } from "../change-set.ts";
-import { exclusively, type CommandOptions } from "../exclusively.ts";
-import { findFeatureService } from "../find-feature.ts";
-import { retryOnConflict } from "../retry-on-conflict.ts";
-import { patchSpec } from "../switch-mode.ts";
-import { planAdoption, type AdoptOptions, type Takeover } from "./adoption-plan.ts";
-import { authoredFields, comparable } from "./authorship.ts";
+import { manifestToUpdate } from "../../../shared/engine/plan/carry-over.ts";
+import { LABEL } from "../../../shared/api/names.ts";
 
 const ADOPT_MANAGER = "housekeeper-adopt";
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
@@ -76,7 +76,7 @@ async function recordScope(
   if (isRbac(live) || isRecorded(record, live)) return stored;
   const { apiVersion, kind, plural } = resource;
   const scope = { apiVersion, kind, plural, namespace: live.metadata.namespace ?? "", features: [feature.id] };
-  return writeRecord(client, stored, { ...record, places: [...record.places, scope] });
+  return writeRecord(client, stored, { ...stored, record: { ...record, places: [...record.places, scope] } });
 }
 
 async function takeOver(

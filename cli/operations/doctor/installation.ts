@@ -1,3 +1,13 @@
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import type { StackDiagnosis } from "./stack.ts";
+import { check, failed, ok, warning, type CheckResult, type Finding } from "./finding.ts";
+import type { Configuration, ReadIssues } from "../../../shared/engine/observe/snapshot.ts";
+import { ClusterUnreachable, observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
+import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
+import { grantsFor } from "../install/plurals.ts";
+import { checkPermissions } from "./permissions.ts";
+import { checkFeatureRoles, checkFlagPolicy } from "./administered.ts";
+import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import {
   FEATURE_SERVICES,
   FLAG_SERVICES,
@@ -5,21 +15,12 @@ import {
   SETTINGS_NAME,
   SYSTEM_NAMESPACE,
 } from "../../../shared/api/names.ts";
-import { describeSubject, type Problem } from "../../../shared/api/report.ts";
-import { DEFAULT_WAKING_RESOURCES } from "../../../shared/aws/lambda/audit-filter.ts";
-import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
-import { ClusterUnreachable, observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
-import type { Configuration, ReadIssues } from "../../../shared/engine/observe/snapshot.ts";
-import type { Client } from "../../../shared/kubernetes/client/client.ts";
-import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { crdName, CRDS } from "../../../shared/kubernetes/objects/resources.ts";
 import { getIn, objectsIn } from "../../../shared/util/json.ts";
+import { describeSubject, type Problem } from "../../../shared/api/report.ts";
+import { checkObjectRules } from "../rule-check.ts";
 import type { Grant } from "../install/grants.ts";
-import { grantsFor } from "../install/plurals.ts";
-import { checkFeatureRoles, checkFlagPolicy } from "./administered.ts";
-import { check, failed, ok, warning, type CheckResult, type Finding } from "./finding.ts";
-import { checkPermissions } from "./permissions.ts";
-import type { StackDiagnosis } from "./stack.ts";
+import { DEFAULT_WAKING_RESOURCES } from "../../../shared/aws/lambda/audit-filter.ts";
 
 /** Checks what is in the cluster. Without `stack`, kinds are compared with the default filter. */
 export async function diagnoseInstallation(client: Client, stack?: StackDiagnosis): Promise<Finding[]> {
@@ -39,6 +40,7 @@ export async function diagnoseInstallation(client: Client, stack?: StackDiagnosi
   const others = await Promise.all([
     check("Settings", () => checkSettings(configuration)),
     check("Features", () => checkFeatures(configuration)),
+    check("Rules", () => checkRules(client, configuration)),
     check("Permissions", () => checkPermissions(client, grants).catch(unlessForbidden)),
     check("Features' roles", () => checkFeatureRoles(client, configuration).catch(unlessForbidden)),
     check("Flag policy", () => checkFlagPolicy(client, configuration).catch(unlessForbidden)),
@@ -88,6 +90,13 @@ function checkFeatures({ features }: Configuration): CheckResult | CheckResult[]
     return fault ? [failed(`${id}: ${fault.message}`, edit)] : [];
   });
   return faults.length > 0 ? faults : ok(`${features.length} valid`);
+}
+
+async function checkRules(client: Client, { features }: Configuration): Promise<CheckResult[]> {
+  const slips = await checkObjectRules(client, features);
+  return slips.map(({ feature, message }) =>
+    warning(`${feature}: ${message}`, "correct the rule, and run `housekeeper install`"),
+  );
 }
 
 function checkWaking(grants: readonly Grant[], deployed: readonly string[] | undefined, cluster = "NAME"): CheckResult {

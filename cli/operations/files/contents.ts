@@ -1,6 +1,3 @@
-import { API_VERSION, FEATURE_SERVICES, FLAG_SERVICES, GROUP } from "../../../shared/api/names.ts";
-import type { Warning } from "../../../shared/api/report.ts";
-import type { BareDefinition } from "../../../shared/engine/observe/source-matches.ts";
 import {
   describeObject,
   groupOf,
@@ -8,15 +5,18 @@ import {
   keyOf,
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
+import type { BareDefinition } from "../../../shared/engine/observe/source-matches.ts";
+import type { Warning } from "../../../shared/api/report.ts";
+import { API_VERSION, FEATURE_SERVICES, FLAG_SERVICES, GROUP } from "../../../shared/api/names.ts";
 import { DIALECTS } from "../../../shared/openapi/dialects/index.ts";
-import { UnreadableError } from "../../../shared/openapi/unreadable.ts";
-import { parseDocuments } from "../../../shared/openapi/yaml.ts";
-import { didYouMean } from "../../../shared/util/did-you-mean.ts";
-import { isObject, sameJson, type JsonObject } from "../../../shared/util/json.ts";
-import { clip } from "../../../shared/util/text.ts";
-import { isInstallable } from "../install/choose-features.ts";
-import { seemsClusterScoped } from "../known-kinds.ts";
 import type { UserFile } from "./read.ts";
+import { UnreadableError } from "../../../shared/openapi/unreadable.ts";
+import { isObject, sameJson, type JsonObject } from "../../../shared/util/json.ts";
+import { parseDocuments } from "../../../shared/openapi/yaml.ts";
+import { seemsClusterScoped } from "../known-kinds.ts";
+import { clip } from "../../../shared/util/text.ts";
+import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { isInstallable } from "../install/choose-features.ts";
 
 /** Where an object stands: in which text, and under which path from the list of its documents. */
 export interface Origin {
@@ -24,6 +24,8 @@ export interface Origin {
   text: string;
   path: PropertyKey[];
   object: KubeObject;
+  /** Set if the file names no namespace and none was given, so that `default` is assumed. */
+  isNamespaceAssumed?: boolean;
 }
 
 export interface Contents {
@@ -44,12 +46,12 @@ const SOURCE_GROUPS = [
 ];
 
 /** Sorts the documents of the user's files into definitions and manifests. */
-export function contentsOf(files: readonly UserFile[]): Contents {
+export function contentsOf(files: readonly UserFile[], namespace?: string): Contents {
   const contents: Contents = { objects: [], definitions: [], origins: new Map(), warnings: [] };
   for (const userFile of files) {
     try {
       if ("problem" in userFile) throw new UnreadableError(userFile.problem);
-      addFile(contents, userFile);
+      addFile(contents, userFile, namespace);
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error;
       contents.definitions.push({ file: userFile.file, problem: error.problem });
@@ -63,7 +65,7 @@ function looksLikeDefinition(document: unknown): boolean {
   return !("kind" in document) && DEFINITION_KEYS.some((key) => key in document);
 }
 
-function addFile(contents: Contents, { file, text, named }: UserFile & { text: string }): void {
+function addFile(contents: Contents, { file, text, named }: UserFile & { text: string }, namespace?: string): void {
   const documents = [...parseDocuments(text).entries()].filter(([, document]) => document !== null);
   if (documents.every(([, document]) => looksLikeDefinition(document))) {
     contents.definitions.push({ file, text });
@@ -79,7 +81,9 @@ function addFile(contents: Contents, { file, text, named }: UserFile & { text: s
         add(typedItem(document, item), [...path, "items", index], `${where}item ${index + 1}: `),
       );
     } else if (isKubeObject(document)) {
-      const cause = addObject(contents, { file, text, path, object: withNamespace(document) });
+      const object = withNamespace(document, namespace ?? "default");
+      const isNamespaceAssumed = !namespace && !document.metadata.namespace && Boolean(object.metadata.namespace);
+      const cause = addObject(contents, { file, text, path, object, isNamespaceAssumed });
       if (cause) refuse(cause);
     } else if (isObject(document) && KINDS_THAT_MATTER.includes(String(document.kind))) {
       refuse(`a ${String(document.kind)} needs apiVersion and metadata.name`);
@@ -103,11 +107,11 @@ function typedItem({ apiVersion, kind }: JsonObject, item: unknown): unknown {
   return isObject(item) && kind !== "List" ? { apiVersion, kind: String(kind).replace(/List$/, ""), ...item } : item;
 }
 
-function withNamespace(object: KubeObject): KubeObject {
+function withNamespace(object: KubeObject, fallback: string): KubeObject {
   const { namespace, ...metadata } = object.metadata;
   return {
     ...object,
-    metadata: seemsClusterScoped(object.kind) ? metadata : { ...metadata, namespace: namespace ?? "default" },
+    metadata: seemsClusterScoped(object.kind) ? metadata : { ...metadata, namespace: namespace || fallback },
   };
 }
 

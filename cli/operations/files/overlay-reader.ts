@@ -1,12 +1,12 @@
-import { FEATURE_SERVICES } from "../../../shared/api/names.ts";
-import type { ObserveOptions } from "../../../shared/engine/observe/observe.ts";
 import { scopeMismatch, type Query, type Reader } from "../../../shared/engine/observe/reader.ts";
+import { guessResource } from "../known-kinds.ts";
 import { groupKindOf, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
+import { FEATURE_SERVICES } from "../../../shared/api/names.ts";
 import { asObject } from "../../../shared/util/json.ts";
-import { guessResource } from "../known-kinds.ts";
 import { OPERATOR_FIELDS } from "../operator-fields.ts";
 import type { Contents } from "./contents.ts";
+import type { ObserveOptions } from "../../../shared/engine/observe/observe.ts";
 
 /** A cluster with nothing in it, which serves every kind. */
 export function emptyReader(now: number): Reader {
@@ -45,8 +45,9 @@ export function overlayReader(base: Reader, objects: readonly KubeObject[]): Rea
   };
 }
 
-/** Applying an author's file leaves the operator's fields in place. */
-function appliedOver(live: KubeObject, object: KubeObject): KubeObject {
+/** An apply keeps the UID, and an author's file leaves the operator's fields in place. */
+function appliedOver(live: KubeObject, file: KubeObject): KubeObject {
+  const object: KubeObject = { ...file, metadata: { ...file.metadata, uid: live.metadata.uid } };
   if (groupKindOf(object) !== groupKindOf(FEATURE_SERVICES)) return object;
   const kept = Object.entries(asObject(live.spec)).filter(([field]) => OPERATOR_FIELDS.includes(field));
   return { ...object, spec: { ...Object.fromEntries(kept), ...asObject(object.spec) } };

@@ -1,10 +1,11 @@
-import type { Release } from "../../../infra/catalog/index.ts";
 import type { Installation } from "../../../shared/api/installation.ts";
-import { LABEL } from "../../../shared/api/names.ts";
-import { withMetadata, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import type { Release } from "../../../infra/catalog/index.ts";
+import { UsageError } from "../../errors.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
 import { mapStrings, own } from "../../../shared/util/json.ts";
-import { UsageError } from "../../errors.ts";
+import { withMetadata, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { ANNOTATION, LABEL } from "../../../shared/api/names.ts";
+import { rulesDigest } from "../../../shared/engine/features/catalog-rules.ts";
 
 export type Choices = Pick<Installation, "catalogs" | "images" | "registry">;
 
@@ -43,7 +44,10 @@ export function catalogFeatures(release: Release, choices: Choices): KubeObject[
     text.replace(/\$\{image:([\w-]+)\}/g, (_, name: string) => imageFor(release, choices, name));
   return choices.catalogs.flatMap((catalog) =>
     (release.catalogs.get(catalog) ?? []).map((feature) =>
-      withMetadata(mapStrings(feature, fill), { labels: { [LABEL.catalog]: catalog } }),
+      withMetadata(mapStrings(feature, fill), {
+        labels: { [LABEL.catalog]: catalog },
+        annotations: { [ANNOTATION.catalogRules]: rulesDigest(feature) },
+      }),
     ),
   );
 }

@@ -1,17 +1,4 @@
 import {
-  FEATURE_SERVICES,
-  FLAG_SERVICES,
-  LABEL,
-  SETTINGS_KEY,
-  SETTINGS_NAME,
-  SYSTEM_NAMESPACE,
-} from "../../../shared/api/names.ts";
-import type { Problem } from "../../../shared/api/report.ts";
-import { faultProblem } from "../../../shared/engine/features/feature.ts";
-import { readFeatureService } from "../../../shared/engine/features/parse.ts";
-import { readSettings } from "../../../shared/engine/features/settings.ts";
-import { applyPatch } from "../../../shared/kubernetes/apply/patch.ts";
-import {
   bareObject,
   groupKindOf,
   isKubeObject,
@@ -19,15 +6,27 @@ import {
   refOf,
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
+import type { Problem } from "../../../shared/api/report.ts";
 import { CONFIG_MAPS } from "../../../shared/kubernetes/objects/resources.ts";
-import { uniqueBy } from "../../../shared/util/collections.ts";
-import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import {
+  FEATURE_SERVICES,
+  FLAG_SERVICES,
+  LABEL,
+  SETTINGS_KEY,
+  SETTINGS_NAME,
+  SYSTEM_NAMESPACE,
+} from "../../../shared/api/names.ts";
 import { asArray, asObject, getIn } from "../../../shared/util/json.ts";
 import { OPERATOR_FIELDS } from "../operator-fields.ts";
+import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { readSettings } from "../../../shared/engine/features/settings.ts";
+import { faultProblem } from "../../../shared/engine/features/feature.ts";
+import { readFeatureService } from "../../../shared/engine/features/parse.ts";
+import { INSTALL_MANAGER } from "../../../shared/engine/features/catalog-rules.ts";
+import { applyPatch } from "../../../shared/kubernetes/apply/patch.ts";
+import { uniqueBy } from "../../../shared/util/collections.ts";
 
 /** Which of the catalogs' features and the user's files `install` applies. */
-
-export const INSTALL_MANAGER = "housekeeper-install";
 
 export interface Standing {
   /** The FeatureServices in the cluster. */

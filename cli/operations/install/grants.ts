@@ -1,11 +1,5 @@
 import * as names from "../../../shared/api/names.ts";
-import { scopeKey } from "../../../shared/api/record.ts";
-import { savedCopiesName } from "../../../shared/api/saved-copy.ts";
-import { FEATURE_KINDS, parseFeatureId } from "../../../shared/engine/features/kinds.ts";
 import type { Configuration } from "../../../shared/engine/observe/snapshot.ts";
-import { definitionSources } from "../../../shared/engine/observe/sources.ts";
-import { isNeverRemoved } from "../../../shared/engine/plan/keep.ts";
-import { groupOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import {
   AUTOSCALERS,
   CONFIG_MAPS,
@@ -17,9 +11,16 @@ import {
   type ObjectType,
   type Resource,
 } from "../../../shared/kubernetes/objects/resources.ts";
-import { compileRules } from "../../../shared/openapi/match.ts";
 import { groupBy, sortedBy, uniqueBy } from "../../../shared/util/collections.ts";
+import { scopeKey } from "../../../shared/api/record.ts";
 import { getIn } from "../../../shared/util/json.ts";
+import { groupOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { definitionSources } from "../../../shared/engine/observe/sources.ts";
+import { compileRules } from "../../../shared/openapi/match.ts";
+import { FEATURE_KINDS, parseFeatureId } from "../../../shared/engine/features/kinds.ts";
+import { isNeverRemoved } from "../../../shared/engine/plan/keep.ts";
+import { savedCopiesName } from "../../../shared/api/saved-copy.ts";
+import { EMPTY_MEMORY, rememberedAskers, resourceOfAsker } from "../../../shared/api/memory.ts";
 
 /** Something that the functions must be allowed to do. */
 export interface Grant {
@@ -109,6 +110,8 @@ export function requiredGrants(inputs: GrantInputs, resourceOf: ResourceOf): Gra
     grant(CRDS, "", ["get", "list"]),
     grant(NAMESPACES, "", ["get"], namespaces),
     ...readKinds(inputs).map((type) => grant(type, "", ["list"])),
+    // No rule may lead to a remembered asker any more, and a pass must still see when it goes.
+    ...rememberedAskers(stored.memory ?? EMPTY_MEMORY).map((asker) => grant(resourceOfAsker(asker), "", ["list"])),
     grant(CONFIG_MAPS, system, ["get"], [names.SETTINGS_NAME, names.INSTALLATION_NAME]),
     grant(CONFIG_MAPS, system, ["get", "create", "patch"], [names.RECORD_NAME]),
     grant(CONFIG_MAPS, system, ["get", "create", "patch", "delete"], copies),

@@ -1,21 +1,21 @@
-import type { Release } from "../../../infra/catalog/index.ts";
-import { SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
-import type { Problem } from "../../../shared/api/report.ts";
-import { allDependencies, dependencyGraph } from "../../../shared/engine/features/dependencies.ts";
-import type { Feature } from "../../../shared/engine/features/feature.ts";
-import { observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
-import type { Reader } from "../../../shared/engine/observe/reader.ts";
-import type { Configuration } from "../../../shared/engine/observe/snapshot.ts";
-import { desiredObjects } from "../../../shared/engine/render/desired.ts";
-import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { bareObject, groupKindOf, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import type { Feature } from "../../../shared/engine/features/feature.ts";
+import type { Problem } from "../../../shared/api/report.ts";
+import { chooseFeatures, combined, type Standing } from "./choose-features.ts";
+import type { Reader } from "../../../shared/engine/observe/reader.ts";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import type { Release } from "../../../infra/catalog/index.ts";
+import { catalogFeatures, imageFor, type Choices } from "./choices.ts";
+import { installationManifest, installed, policyManifests, rbacManifests, settingsManifest } from "./own-manifests.ts";
+import { observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
+import { overlayReader } from "../files/overlay-reader.ts";
+import { SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import { grantsFor } from "./plurals.ts";
 import { isRbac, NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
 import { sortedBy, uniqueBy } from "../../../shared/util/collections.ts";
-import { overlayReader } from "../files/overlay-reader.ts";
-import { catalogFeatures, imageFor, type Choices } from "./choices.ts";
-import { chooseFeatures, combined, type Standing } from "./choose-features.ts";
-import { installationManifest, installed, policyManifests, rbacManifests, settingsManifest } from "./own-manifests.ts";
-import { grantsFor } from "./plurals.ts";
+import type { Configuration } from "../../../shared/engine/observe/snapshot.ts";
+import { allDependencies, dependencyGraph } from "../../../shared/engine/features/dependencies.ts";
+import { desiredObjects } from "../../../shared/engine/render/desired.ts";
 
 /** Everything that `install` applies, in order. The same plan is printed for GitOps. */
 export interface InstallPlan {
@@ -35,6 +35,9 @@ export interface InstallPlan {
   rest: KubeObject[];
   catalog: KubeObject[];
   own: KubeObject[];
+  /** The features and settings as they will stand: as objects to lay over the cluster, and as a pass will read them. */
+  laid: KubeObject[];
+  features: readonly Feature[];
   problems: Problem[];
   notes: string[];
 }
@@ -67,6 +70,12 @@ export async function planInstallation(
     installationManifest(installation),
   ];
   const configuration = await observeConfiguration(overlayReader(cluster.reader, laid));
+  const lost = configuration.stored.memory?.settings?.summary;
+  if (!cluster.hasSettings && !given && cluster.rbac) {
+    notes.push(
+      `The settings were missing or empty, so the defaults take their place. ${lost && lost !== "{}" ? `Lost with them: ${lost}. Put that back` : "If they had sources or other choices, put those back"} with \`kubectl edit configmap ${SETTINGS_NAME} --namespace ${SYSTEM_NAMESPACE}\`.`,
+    );
+  }
   const { grants, guessed } = await grantsFor(configuration, cluster.client);
   if (cluster.client && guessed.length > 0) {
     const list = guessed.map(({ kind }) => kind).join(", ");
@@ -94,6 +103,8 @@ export async function planInstallation(
     rest: [...policyManifests(configuration.settings.flagNamespace), installationManifest({ ...installation, rbac })],
     catalog,
     own,
+    laid,
+    features: configuration.features,
     problems: [...problems, ...unusual],
     notes,
   };

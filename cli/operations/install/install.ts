@@ -1,46 +1,57 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import compare from "semver/functions/compare.js";
 import valid from "semver/functions/valid.js";
-import type { Release } from "../../../infra/catalog/index.ts";
-import { readInstallation } from "../../../shared/api/installation.ts";
-import {
-  FEATURE_SERVICES,
-  FLAG_SERVICES,
-  INSTALLATION_NAME,
-  LABEL,
-  SETTINGS_NAME,
-  SYSTEM_NAMESPACE,
-} from "../../../shared/api/names.ts";
-import type { Report } from "../../../shared/api/report.ts";
-import { isOurs } from "../../../shared/engine/features/ownership.ts";
-import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
-import { whole } from "../../../shared/engine/observe/reader.ts";
-import { keepDirectiveOn } from "../../../shared/engine/plan/keep.ts";
-import { FIELD_MANAGER } from "../../../shared/kubernetes/apply/managed-fields.ts";
-import type { Client } from "../../../shared/kubernetes/client/client.ts";
-import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
-import { listAll } from "../../../shared/kubernetes/client/list.ts";
+import { checkChoices, mergeChoices, NO_CHOICES, type Choices } from "./choices.ts";
 import {
   bareObject,
   keyOf,
   refKey,
   refOf,
+  withMetadata,
   withoutServerFields,
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import type { Release } from "../../../infra/catalog/index.ts";
+import type { Report } from "../../../shared/api/report.ts";
+import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
 import { CONFIG_MAPS, isRbac, NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
-import { uniqueBy } from "../../../shared/util/collections.ts";
+import {
+  ANNOTATION,
+  FEATURE_SERVICES,
+  FLAG_SERVICES,
+  INSTALLATION_NAME,
+  LABEL,
+  SETTINGS_KEY,
+  SETTINGS_NAME,
+  SYSTEM_NAMESPACE,
+} from "../../../shared/api/names.ts";
+import { whole } from "../../../shared/engine/observe/reader.ts";
 import { InputError } from "../../../shared/util/errors.ts";
-import { asArray, digest } from "../../../shared/util/json.ts";
-import { mapInParallel } from "../../../shared/util/parallel.ts";
-import { explainToPerson } from "../../errors.ts";
-import { ChangeSet } from "../change-set.ts";
-import { diffOfValues } from "../diff.ts";
-import { guessResource } from "../known-kinds.ts";
-import { checkChoices, mergeChoices, NO_CHOICES, type Choices } from "./choices.ts";
-import { hasResources, INSTALL_MANAGER } from "./choose-features.ts";
+import { readInstallation } from "../../../shared/api/installation.ts";
 import { planInstallation, type InstallPlan } from "./install-plan.ts";
+import { checkObjectRules } from "../rule-check.ts";
+import { observeCluster } from "../../../shared/engine/observe/observe.ts";
+import { proposalOf } from "../files/overlay-reader.ts";
+import { lostDemandWarnings } from "../lost-demand.ts";
+import { previewOf } from "../preview-report.ts";
+import { decide } from "../../../shared/engine/plan/decide.ts";
+import { asArray, asObject, digest, getIn } from "../../../shared/util/json.ts";
+import { readSettings } from "../../../shared/engine/features/settings.ts";
+import { ChangeSet } from "../change-set.ts";
+import { INSTALL_MANAGER } from "../../../shared/engine/features/catalog-rules.ts";
+import { hasResources } from "./choose-features.ts";
+import { guessResource } from "../known-kinds.ts";
+import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
+import { mapInParallel } from "../../../shared/util/parallel.ts";
 import { isInstalled, ROLE_BINDINGS, ROLE_NAME, ROLES } from "./own-manifests.ts";
+import { uniqueBy } from "../../../shared/util/collections.ts";
+import { diffOfValues } from "../diff.ts";
+import { explainToPerson } from "../../errors.ts";
+import { isOurs } from "../../../shared/engine/features/ownership.ts";
+import { FIELD_MANAGER } from "../../../shared/kubernetes/apply/managed-fields.ts";
+import { listAll } from "../../../shared/kubernetes/client/list.ts";
+import { keepDirectiveOn } from "../../../shared/engine/plan/keep.ts";
 
 export interface InstallOptions {
   choices: Choices;
@@ -79,14 +90,35 @@ export async function install(client: Client, release: Release, options: Install
   }
   const labelled = features.items.flatMap(({ metadata }) => metadata.labels?.[LABEL.catalog] ?? []);
   const choices = mergeChoices(before ?? { ...NO_CHOICES, catalogs: labelled }, options.choices);
-  const cluster = { reader, client, features: features.items, hasSettings: settings !== undefined, rbac: before?.rbac };
+  const hasSettings = settings !== undefined && !isBlank(settings);
+  const cluster = { reader, client, features: features.items, hasSettings, rbac: before?.rbac };
   const plan = await planInstallation(release, choices, files, cluster);
 
   const installer = new Installer(client, dryRun);
   installer.changeSet.report.problems.push(...plan.problems);
   for (const note of plan.notes) installer.changeSet.note(note);
-  await installer.run(plan, settings === undefined);
+  const { warnings } = installer.changeSet.report;
+  warnings.push(...(await checkObjectRules(client, plan.features)));
+  if (features.items.length > 0) {
+    const snapshot = await observeCluster(client, { proposed: proposalOf({ objects: plan.laid, definitions: [] }) });
+    warnings.push(...(await lostDemandWarnings(client, previewOf(decide(snapshot, { dryRun: true })).features)));
+  }
+  await installer.run(plan, hasSettings && !plan.settings.given ? undefined : settingsToWrite(plan, settings));
   return installer.changeSet.report;
+}
+
+/** Whether the settings have lost their text. Invalid ones are still the user's, and are never replaced. */
+function isBlank(settings: KubeObject): boolean {
+  const text = getIn(settings, ["data", SETTINGS_KEY]);
+  if (typeof text !== "string") return Object.keys(asObject(settings.data)).length === 0;
+  const { isEmpty, fault } = readSettings(text);
+  return isEmpty === true && fault !== undefined;
+}
+
+/** Refilled settings keep their UID, so an annotation tells the passes that nobody deleted their sources on purpose. */
+function settingsToWrite({ settings: { manifest } }: InstallPlan, live: KubeObject | undefined): KubeObject {
+  if (!live || !isBlank(live)) return manifest;
+  return withMetadata(manifest, { annotations: { [ANNOTATION.refilled]: live.metadata.resourceVersion ?? "" } });
 }
 
 class Installer {
@@ -100,9 +132,9 @@ class Installer {
     this.#dryRun = dryRun;
   }
 
-  async run(plan: InstallPlan, lacksSettings: boolean): Promise<void> {
+  async run(plan: InstallPlan, settings: KubeObject | undefined): Promise<void> {
     for (const manifest of plan.foundation) if (!(await this.#apply(manifest, INSTALL_MANAGER))) return;
-    if (plan.settings.given || lacksSettings) await this.#apply(plan.settings.manifest, OVERRIDES_MANAGER);
+    if (settings) await this.#apply(settings, OVERRIDES_MANAGER);
 
     for (const manifest of plan.ofFeatures.filter(({ kind }) => kind === NAMESPACES.kind))
       await this.#applyIfOurs(manifest);

@@ -10,6 +10,9 @@ spec:
         kind: StaticRoute
         path: spec.upstream.service
         equals: &name { name: kusk-gateway-dashboard, namespace: kusk-system }
+    - operation:
+        path: x-kusk.upstream.service
+        equals: { name: kusk-gateway-dashboard, namespace: kusk-system }
   dependsOn: [kusk-api]
   resources:
     - apiVersion: v1

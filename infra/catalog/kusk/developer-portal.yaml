@@ -15,6 +15,14 @@ spec:
         kind: StaticRoute
         path: spec.fleet
         equals: *fleet
+    - object:
+        apiVersion: gateway.kusk.io/v1alpha1
+        kind: StaticRoute
+        path: spec.upstream.service
+        equals: { name: kusk-devportal, namespace: kusk-system }
+    - operation:
+        path: x-kusk.upstream.service
+        equals: { name: kusk-devportal, namespace: kusk-system }
   dependsOn: [kusk-api]
   resources:
     - apiVersion: apps/v1

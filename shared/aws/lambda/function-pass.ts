@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { Context } from "aws-lambda";
-import type { Report } from "../../api/report.ts";
 import { runPass } from "../../engine/pass.ts";
 import { Client } from "../../kubernetes/client/client.ts";
-import { messageOf } from "../../util/errors.ts";
-import { eksConnection } from "../eks/connection.ts";
+import type { Report } from "../../api/report.ts";
 import { functionSettings } from "./function-settings.ts";
+import { eksConnection } from "../eks/connection.ts";
+import { logger, logReport, publishMetrics } from "./telemetry.ts";
 import { changeMetrics, healthMetrics } from "./metrics.ts";
 import { removalNotice } from "./notice.ts";
-import { logger, logReport, publishMetrics } from "./telemetry.ts";
+import { messageOf } from "../../util/errors.ts";
 
 export type PassRequest = Pick<Parameters<typeof runPass>[1], "dryRun" | "cleanup" | "whenBusy">;
 
@@ -32,6 +32,7 @@ export async function runFunctionPass(request: PassRequest, context: Partial<Con
   const report = await runPass(warm.client, {
     ...request,
     holder: `${context.functionName ?? "housekeeper"}/${context.awsRequestId ?? randomUUID()}`,
+    announces: topic !== undefined,
     signal: deadlineOf(context),
   });
 

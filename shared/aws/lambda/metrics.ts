@@ -27,7 +27,7 @@ const FAILURES = new Set<ProblemReason>([
   "LeaseUnavailable",
 ]);
 
-const HOLDS = new Set<ChangeReason>(["Unknown", "TooManyRemovals"]);
+const HOLDS = new Set<ChangeReason>(["Unknown", "TooManyRemovals", "ConfigurationChanged", "SlowRead"]);
 
 /** What a pass changed. A cleanup reports only this, since it says nothing of the automatic passes' health. */
 export function changeMetrics({ changes }: Report): Partial<Record<MetricName, number>> {

@@ -1,6 +1,6 @@
-import type { Change, Report } from "../../api/report.ts";
-import { describeRef } from "../../kubernetes/objects/object.ts";
+import { UNANNOUNCED, type Change, type Report } from "../../api/report.ts";
 import { groupBy } from "../../util/collections.ts";
+import { describeRef } from "../../kubernetes/objects/object.ts";
 import { clip } from "../../util/text.ts";
 
 export interface RemovalNotice {
@@ -10,17 +10,18 @@ export interface RemovalNotice {
 
 /** Keeps the longest notice far below SNS's 256 KB. */
 const MAX_LISTED = 200;
+const MAX_CAUSES = 5;
 const MAX_SUBJECT_LENGTH = 99;
 
-/** One notice for all that a pass marked or removed, or none if it did neither. */
-export function removalNotice(cluster: string, { changes }: Report): RemovalNotice | undefined {
-  const done = changes.filter(
+/** One notice for all that a pass marked or removed, and for the marks that nobody has announced yet. */
+export function removalNotice(cluster: string, report: Report): RemovalNotice | undefined {
+  const done = [...(report[UNANNOUNCED] ?? []), ...report.changes].filter(
     ({ action, outcome }) => outcome === "done" && (action === "mark" || action === "delete"),
   );
   if (done.length === 0) return undefined;
 
   const paragraphs = [...groupBy(done.slice(0, MAX_LISTED), headingOf)].map(([heading, group]) =>
-    [heading, ...group.map(({ object }) => `  ${describeRef(object)}`)].map(asOneLine).join("\n"),
+    [heading, ...group.map(({ object }) => `  ${describeRef(object)}`), ...causesOf(group)].map(asOneLine).join("\n"),
   );
   if (done.length > MAX_LISTED) paragraphs.push(`And ${done.length - MAX_LISTED} more objects.`);
   if (done.some(({ action }) => action === "mark")) {
@@ -43,7 +44,12 @@ function headingOf({ action, feature, reason, removeAt }: Change): string {
   return `Marked for removal from ${feature} (${reason})${removeAt ? `, to go after ${removeAt}` : ""}:`;
 }
 
+/** Who last needed them, and until when. */
+function causesOf(changes: readonly Change[]): string[] {
+  return [...new Set(changes.flatMap(({ message }) => (message ? `  (${message})` : [])))].slice(0, MAX_CAUSES);
+}
+
 /** A name from a user cannot start a line of its own. */
 function asOneLine(text: string): string {
-  return clip(text.replaceAll(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, " "), 300);
+  return clip(text.replaceAll(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, " "), 400);
 }

@@ -1,10 +1,20 @@
-import { describeSubject, type Need } from "../../api/report.ts";
-import { refKey, refOf } from "../../kubernetes/objects/object.ts";
-import { describeTextProblem } from "../../openapi/unreadable.ts";
-import { groupBy, uniqueBy } from "../../util/collections.ts";
-import { declarersByKey } from "../features/conflicts.ts";
-import type { Feature } from "../features/feature.ts";
 import type { SourceMatch, UnknownCause } from "../observe/snapshot.ts";
+import { describeSubject, type Need } from "../../api/report.ts";
+import type { Feature } from "../features/feature.ts";
+import { refKey, refOf } from "../../kubernetes/objects/object.ts";
+import { declarersByKey } from "../features/conflicts.ts";
+import { groupBy, uniqueBy } from "../../util/collections.ts";
+import { describeTextProblem } from "../../openapi/unreadable.ts";
+
+/** These stand among the ids of rules, for the two ways of asking that need no rule. */
+export const BY_NAME = "x-housekeeper";
+export const BY_MODE = "mode: Enabled";
+
+export interface Asking {
+  match: SourceMatch;
+  rules: readonly string[];
+  at: string;
+}
 
 /** An edge of the demand graph: one reason why a feature is needed, or might be. */
 export interface DemandEdge {
@@ -12,6 +22,10 @@ export interface DemandEdge {
   /** If not empty, the edge counts only as far as one of these features is needed itself. */
   via: readonly string[];
   needs: Need[];
+  /** How many more places ask than `needs` lists. */
+  unlisted?: number;
+  /** The match that the edge comes from, and the ids of the rules that found it. */
+  asking?: Asking;
   /** Set if the edge can only make the feature `Unknown`. */
   unknownBecause?: string;
   evenIfDisabled?: boolean;
@@ -55,10 +69,14 @@ export function sourceEdges(features: readonly Feature[], sourceMatches: readonl
     const base = { via, definition: item.isDefinition && !madeBy ? item : undefined };
     const need = (at: string): Need => (key === undefined ? { source, at } : { source, key, at });
     const where = `${describeSubject(source)}${key === undefined ? "" : ` key ${key}`}`;
+    const asking = (rules: string[], at = rules[0] ?? ""): Asking => ({ match: item, rules, at });
 
-    for (const [feature, places] of result.matches) edges.push({ ...base, feature, needs: places.map(need) });
+    for (const { feature, places, count, rules } of result.matches) {
+      const unlisted = count - places.length;
+      edges.push({ ...base, feature, needs: places.map(need), unlisted, asking: asking(rules, places[0]) });
+    }
     for (const { id } of result.requested.flatMap((name) => byName.get(name) ?? [])) {
-      edges.push({ ...base, feature: id, needs: [need("x-housekeeper")] });
+      edges.push({ ...base, feature: id, needs: [need(BY_NAME)], asking: asking([BY_NAME]) });
     }
     for (const [feature, cause] of result.undecided) {
       edges.push({ ...base, feature, needs: [], unknownBecause: `${where}: ${cause}` });
@@ -71,7 +89,7 @@ export function sourceEdges(features: readonly Feature[], sourceMatches: readonl
       });
     } else if (base.definition) {
       for (const { id, spec } of perDefinition)
-        if (spec.mode === "Enabled") edges.push({ ...base, feature: id, needs: [] });
+        if (spec.mode === "Enabled") edges.push({ ...base, feature: id, needs: [], asking: asking([BY_MODE]) });
     }
   }
 

@@ -1,21 +1,28 @@
 import type { Demand, Need } from "../../api/report.ts";
-import { groupBy, sortedBy, uniqueBy } from "../../util/collections.ts";
-import type { Feature } from "../features/feature.ts";
-import { sourceKey } from "../features/instance-name.ts";
+import { featureEdges, sourceEdges, type Asking, type DemandEdge } from "./edges.ts";
 import type { SourceMatch, UnknownCause } from "../observe/snapshot.ts";
-import { featureEdges, sourceEdges, type DemandEdge } from "./edges.ts";
+import type { Feature } from "../features/feature.ts";
+import { groupBy, sortedBy, uniqueBy } from "../../util/collections.ts";
+import { sourceKey } from "../features/instance-name.ts";
 
-export interface DefinitionDemand {
-  sourceMatch: SourceMatch;
+/** What a set of edges comes to. */
+export interface Weight {
   demand: Demand;
   unknownBecause?: string;
+  /** Those that ask for it in their own right, and not through another feature. */
+  askings: Asking[];
+  /** The features through which something asks for it, whether or not they are needed now. */
+  through: string[];
 }
 
-export interface FeatureDemand {
-  demand: Demand;
-  /** Who asks for it, even if it is `Disabled`. */
+export interface DefinitionDemand extends Weight {
+  sourceMatch: SourceMatch;
+}
+
+export interface FeatureDemand extends Weight {
+  /** Who asks for it, even if it is `Disabled`. Of each source, only the first few places are listed. */
   needs: Need[];
-  unknownBecause?: string;
+  needCount: number;
   /** A cause of `Unknown` that concerns no single definition, and so applies to every per-definition instance. */
   allUnknownBecause?: string;
   /** For a per-definition feature: the definitions that ask for it, or might. */
@@ -65,19 +72,30 @@ export function resolveDemand(
       (unknown[0] && `it may be needed through ${unknown[0].via.join(" or ")}, which is Unknown`)
     );
   };
-  const weigh = (among: DemandEdge[]): Pick<FeatureDemand, "demand" | "unknownBecause"> => {
+  const weigh = (among: DemandEdge[]): Weight => {
     const demand = strongest(among.map(strength));
-    return demand === "Unknown" ? { demand, unknownBecause: cause(among) } : { demand };
+    const certain = among.filter(({ unknownBecause }) => unknownBecause === undefined);
+    return {
+      demand,
+      ...(demand === "Unknown" && { unknownBecause: cause(among) }),
+      askings: certain.flatMap(({ asking, via }) => (asking && via.length === 0 ? asking : [])),
+      through: [...new Set(certain.flatMap(({ via }) => via))],
+    };
   };
 
   return new Map(
     features.map((feature) => {
       const counted = counting(feature);
-      const needs = (edges.get(feature.id) ?? []).flatMap((edge) => (strength(edge) === "Needed" ? edge.needs : []));
+      const needing = (edges.get(feature.id) ?? []).filter((edge) => strength(edge) === "Needed");
+      const needs = uniqueBy(
+        needing.flatMap((edge) => edge.needs),
+        (need) => `${sourceKey(need)}\0${need.at}`,
+      );
       const byDefinition = groupBy(feature.spec.perDefinition ? counted : [], ({ definition }) => definition);
       const demand: FeatureDemand = {
         ...weigh(counted),
-        needs: uniqueBy(needs, (need) => `${sourceKey(need)}\0${need.at}`),
+        needs,
+        needCount: needing.reduce((count, { unlisted = 0 }) => count + unlisted, needs.length),
         allUnknownBecause: cause(counted.filter(({ definition, via }) => !definition && via.length === 0)),
         definitions: [...byDefinition].flatMap(([item, among]) => (item ? { sourceMatch: item, ...weigh(among) } : [])),
       };

@@ -1,24 +1,48 @@
-import { isRecorded, type PassRecord } from "../../api/record.ts";
-import { applyIfUnchanged } from "../../kubernetes/client/apply.ts";
-import { groupBy } from "../../util/collections.ts";
-import { mapInParallel } from "../../util/parallel.ts";
-import type { Step } from "../plan/step.ts";
-import { RECORD_TASK, type WriteResult } from "./results.ts";
 import { resourceOf, type Round } from "./round.ts";
+import type { Step } from "../plan/step.ts";
+import { isRecorded, type PassRecord } from "../../api/record.ts";
+import { RECORD_TASK, taskKey, type WriteResult } from "./results.ts";
+import { groupBy, sortedBy } from "../../util/collections.ts";
+import { mapInParallel } from "../../util/parallel.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
+import { digest } from "../../util/json.ts";
+import { ANNOTATION } from "../../api/names.ts";
+import { applyIfUnchanged } from "../../kubernetes/client/apply.ts";
+import { withoutDefinitions } from "../observe/inventory.ts";
 
-/** Dependencies go first, and instances of one depth side by side. A failure stops nothing else. */
+/** Dependencies go first, and instances of one depth side by side. A failure stops only what relies on it. */
 export async function applyAll(round: Round, steps: readonly Step[], record: PassRecord): Promise<WriteResult[]> {
   const results: WriteResult[] = [];
-  const byDepth = groupBy(steps, ({ instance }) => instance.dependsOn.length);
+  const done = new Set<Step>();
+  const isInPlace = (step: Step): boolean => done.has(step) || round.tracker.unchanged.has(taskKey(step.change));
+  // Per-definition instances come last, because their number is up to the tenants.
+  const byDepth = groupBy(steps, ({ instance }) => (instance.name ? Number.MAX_VALUE : instance.dependsOn.length));
   for (const [, level] of [...byDepth].toSorted(([a], [b]) => a - b)) {
-    await mapInParallel(groupBy(level, ({ instance }) => instance).values(), async (ofInstance) => {
+    await mapInParallel(inTurn(level, round.snapshot), async (ofInstance) => {
       for (const step of ofInstance) {
-        const result = await applyOne(round, step, record);
-        if (result) results.push(result);
+        const result = (step.after ?? []).every(isInPlace) && (await applyOne(round, step, record));
+        if (!result) continue;
+        done.add(step);
+        results.push(result);
       }
     });
   }
   return results;
+}
+
+/**
+ * The steps of each instance. A per-definition instance that an earlier pass left half made may well fail again, so
+ * those go last, in an order that differs from pass to pass.
+ */
+function inTurn(steps: readonly Step[], { inventory, now }: Snapshot): Step[][] {
+  const turns = sortedBy(
+    groupBy(steps, ({ instance }) => instance),
+    ([{ id, name, desired }, own]) => {
+      const isHalfMade = name && own.some(({ live }) => !live) && desired.some(({ key }) => inventory.objects.has(key));
+      return isHalfMade ? digest([id, now]) : "";
+    },
+  );
+  return turns.map(([, ofInstance]) => ofInstance);
 }
 
 async function applyOne(
@@ -32,13 +56,15 @@ async function applyOne(
     if (tracker.hasFailed(RECORD_TASK)) tracker.fail(change, "its kind and namespace could not be recorded first");
     return undefined;
   }
+  if (tracker.noteContent(change, manifest.metadata.annotations?.[ANNOTATION.manifestHash] ?? ""))
+    tracker.noteRewrite(change);
   const applied = await tracker.attempt(change, lease.signal, () => {
     lease.check();
     return applyIfUnchanged(client, resourceOf(snapshot, manifest), manifest, live);
   });
   if (!applied) return undefined;
   if (applied.result.metadata.resourceVersion !== live?.metadata.resourceVersion) {
-    return { change: { ...change, outcome: "done" }, object: applied.result };
+    return { change: { ...change, outcome: "done" }, object: withoutDefinitions(applied.result) };
   }
   tracker.noteUnchanged(change);
   return undefined;

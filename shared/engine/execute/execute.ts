@@ -1,18 +1,16 @@
-import type { PassRecord } from "../../api/record.ts";
-import type { Change } from "../../api/report.ts";
-import type { KubeObject } from "../../kubernetes/objects/object.ts";
-import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
+import { updateRecord, type RecordWrite } from "./record.ts";
 import type { Step } from "../plan/step.ts";
-import { applyAll } from "./apply.ts";
-import { updateRecord } from "./record.ts";
-import { removeBatch } from "./remove.ts";
-import { expiryTask, RECORD_TASK, type RoundResult } from "./results.ts";
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Round } from "./round.ts";
+import { expiryTask, RECORD_TASK, type RoundResult } from "./results.ts";
+import type { Change } from "../../api/report.ts";
+import { applyAll } from "./apply.ts";
+import { removeBatch } from "./remove.ts";
+import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
 
 /** The writes to objects that are still to be made for a decision. */
 export interface Writes {
-  /** The new record, and the marks and unmarks that it holds. */
-  record?: { content: PassRecord; steps: Step[] };
+  record?: RecordWrite;
   applies: Step[];
   deletes: Step[];
   expiredCopies: KubeObject[];
@@ -24,7 +22,7 @@ export interface Writes {
  */
 export async function execute(round: Round, { record, applies, deletes, expiredCopies }: Writes): Promise<RoundResult> {
   const { client, tracker, lease, snapshot } = round;
-  const updated = record && (await updateRecord(round, record.content, record.steps));
+  const updated = record && (await updateRecord(round, record));
   const stored = updated ?? snapshot.stored;
   const recorded = record && updated ? record.steps.map(({ change }): Change => ({ ...change, outcome: "done" })) : [];
   const written = await applyAll(round, applies, stored.record);

@@ -1,36 +1,54 @@
-import { ANNOTATION, RECORD_NAME } from "../../api/names.ts";
-import { ownConfigMap } from "../../api/own-config-map.ts";
-import { GARBLED_KEY, RECORD_KEY, type PassRecord, type StoredRecord } from "../../api/record.ts";
-import { conditionalOn } from "../../kubernetes/client/apply.ts";
 import type { Client } from "../../kubernetes/client/client.ts";
+import { GARBLED_KEY, MAX_GARBLED_BYTES, RECORD_KEY, type StoredRecord } from "../../api/record.ts";
+import { digest, getIn } from "../../util/json.ts";
+import { EMPTY_MEMORY, MEMORY_KEY, MEMORY_MANAGER } from "../../api/memory.ts";
+import { conditionalOn } from "../../kubernetes/client/apply.ts";
+import { ownConfigMap } from "../../api/own-config-map.ts";
+import { ANNOTATION, RECORD_NAME } from "../../api/names.ts";
 import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
-import { getIn } from "../../util/json.ts";
 import type { Step } from "../plan/step.ts";
-import { RECORD_TASK } from "./results.ts";
 import { resourceOf, type Round } from "./round.ts";
+import { MEMORY_TASK, RECORD_TASK } from "./results.ts";
 
-const MAX_GARBLED_CHARACTERS = 200_000;
-
-export async function writeRecord(client: Client, stored: StoredRecord, record: PassRecord): Promise<StoredRecord> {
-  const garbled = getIn(stored.configMap, ["data", stored.fault ? RECORD_KEY : GARBLED_KEY]);
+/**
+ * Writes the record and the memory in one request, so that they always agree. Release 0.1.0 applies `record.json`
+ * alone under another field manager, which leaves the memory in place.
+ */
+export async function writeRecord(
+  client: Client,
+  stored: StoredRecord,
+  { record, memory }: Pick<StoredRecord, "record" | "memory">,
+): Promise<StoredRecord> {
+  const garbled = getIn(stored.configMap, ["data", stored.fault?.key ?? GARBLED_KEY]);
   const data = {
     [RECORD_KEY]: JSON.stringify(record),
-    [GARBLED_KEY]: typeof garbled === "string" ? garbled.slice(0, MAX_GARBLED_CHARACTERS).toWellFormed() : undefined,
+    [MEMORY_KEY]: JSON.stringify(memory ?? EMPTY_MEMORY),
+    [GARBLED_KEY]:
+      typeof garbled === "string" ? Buffer.from(garbled).toString("utf8", 0, MAX_GARBLED_BYTES) : undefined,
   };
   const manifest = conditionalOn(stored.configMap, ownConfigMap(RECORD_NAME, data));
-  return { record, configMap: await client.apply(CONFIG_MAPS, manifest) };
+  return { record, memory, configMap: await client.apply(CONFIG_MAPS, manifest, { manager: MEMORY_MANAGER }) };
+}
+
+export interface RecordWrite {
+  content: Pick<StoredRecord, "record" | "memory">;
+  /** The marks and unmarks that it holds. */
+  steps: Step[];
+  /** Set if only the memory changes. */
+  isRefresh: boolean;
 }
 
 /** Undefined if the record could not be written. */
 export async function updateRecord(
   round: Round,
-  record: PassRecord,
-  steps: readonly Step[],
+  { content, steps, isRefresh }: RecordWrite,
 ): Promise<StoredRecord | undefined> {
   const { client, tracker, lease, snapshot } = round;
   if (lease.mustFence) await fenceUnmarked(round, steps);
-  const written = await tracker.attempt(RECORD_TASK, lease.signal, () => writeRecord(client, snapshot.stored, record));
-  if (written) tracker.noteWritten(RECORD_TASK, record);
+  const written = await tracker.attempt(RECORD_TASK, lease.signal, () => writeRecord(client, snapshot.stored, content));
+  // The times in it differ with each attempt, so it counts as new content only once it has been written.
+  if (written) tracker.noteContent(RECORD_TASK, digest(content));
+  if (written && isRefresh) tracker.noteRewrite(MEMORY_TASK);
   return written?.result;
 }
 

@@ -1,20 +1,22 @@
-import { ApiError, hasStatus } from "../../kubernetes/client/errors.ts";
-import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { groupBy } from "../../util/collections.ts";
-import { digest } from "../../util/json.ts";
-import { mapInParallel } from "../../util/parallel.ts";
-import { isAdopted } from "../features/ownership.ts";
-import { explain } from "../observe/explain.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { resourceOf, type Round } from "./round.ts";
 import type { Step } from "../plan/step.ts";
 import type { WriteResult } from "./results.ts";
-import { resourceOf, type Round } from "./round.ts";
-import { copyOf, saveCopies } from "./saved-copies.ts";
+import { isAdopted } from "../features/ownership.ts";
+import { groupBy } from "../../util/collections.ts";
+import { mapInParallel } from "../../util/parallel.ts";
+import { MAX_READ_AGE_MS } from "../observe/snapshot.ts";
 import { StaleSnapshotError } from "./write-tracker.ts";
+import { ApiError, hasStatus } from "../../kubernetes/client/errors.ts";
+import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { metadataOnly } from "../../kubernetes/client/client.ts";
+import { digest } from "../../util/json.ts";
+import { copyOf, saveCopies } from "./saved-copies.ts";
+import { explain } from "../observe/explain.ts";
 
 /** Whole instances are added to a batch until it has this many objects. */
 const BATCH_OBJECTS = 100;
-/** No DELETE is sent on the strength of a snapshot that is older than this. */
-const MAX_SNAPSHOT_AGE_MS = 10_000;
+const POLL_MS = 100;
 
 /** Deletes one batch. It must be called straight after an observation, so that demand is fresh. */
 export async function removeBatch(round: Round, steps: readonly Step[]): Promise<WriteResult[]> {
@@ -30,8 +32,11 @@ export async function removeBatch(round: Round, steps: readonly Step[]): Promise
     if (batch.flat().length < BATCH_OBJECTS) batch.push(ofInstance);
   }
   await mapInParallel(batch, async (ofInstance) => {
+    const gone = new Set<Step>();
     for (const step of ofInstance) {
+      if (!(step.after ?? []).every((earlier) => gone.has(earlier))) continue;
       const result = await removeOne(round, step);
+      if (result && !result.object) gone.add(step);
       if (result) results.push(result);
       // After a conflict, the rest of the instance must be planned again.
       else if (!round.tracker.hasFailed(step.change)) return;
@@ -44,7 +49,7 @@ async function removeOne(
   { client, tracker, lease, snapshot }: Round,
   { change, live }: Step,
 ): Promise<WriteResult | undefined> {
-  const isStale = (): boolean => client.now() - snapshot.now > MAX_SNAPSHOT_AGE_MS;
+  const isStale = (): boolean => client.now() - snapshot.readAt > MAX_READ_AGE_MS;
   if (!live || isStale()) return undefined;
   let sent = false;
   const beforeSend = (): void => {
@@ -65,6 +70,24 @@ async function removeOne(
   }
   tracker.unconfirmedDeletes.delete(keyOf(live));
   return { change: { ...change, outcome: deleted.result ? "pending" : "done" }, object: deleted.result };
+}
+
+/** Waits until one of these terminating objects is gone. False if none is by the deadline. */
+export async function untilOneIsGone(
+  { client, lease, snapshot }: Round,
+  objects: readonly KubeObject[],
+  deadline: number,
+): Promise<boolean> {
+  const isGone = (object: KubeObject): Promise<boolean> =>
+    client.get(resourceOf(snapshot, object), object.metadata, metadataOnly("PartialObjectMetadata")).then(
+      (live) => live?.metadata.uid !== object.metadata.uid,
+      () => false,
+    );
+  while (performance.now() < deadline) {
+    await sleep(POLL_MS, undefined, { signal: lease.signal });
+    if ((await mapInParallel(objects, isGone)).includes(true)) return true;
+  }
+  return false;
 }
 
 function isSaved({ tracker }: Round, live: KubeObject): boolean {

@@ -1,20 +1,25 @@
+import { describeRef, refKey, refOf, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
 import { ownRef, RECORD_NAME } from "../../api/names.ts";
-import type { StoredRecord } from "../../api/record.ts";
-import type { Change, Problem } from "../../api/report.ts";
-import { refKey, refOf, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
-import { sortedBy } from "../../util/collections.ts";
 import type { Feature } from "../features/feature.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
+import type { Change, Problem } from "../../api/report.ts";
+import type { StoredRecord } from "../../api/record.ts";
+import type { Step } from "../plan/step.ts";
 import type { Decision } from "../plan/decide.ts";
+import { sortedBy } from "../../util/collections.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
 
 /** One write that a pass may make. A `Change` is one too. */
 export interface Task {
   action: string;
   object: ObjectRef;
   feature?: string;
+  instance?: string;
 }
 
 export const RECORD_TASK: Task = { action: "update", object: ownRef("ConfigMap", RECORD_NAME) };
+
+/** A write of the record in which only the memory changes. */
+export const MEMORY_TASK: Task = { ...RECORD_TASK, action: "refresh" };
 
 export function statusTask(feature: Feature): Task {
   return { action: "status update", object: refOf(feature.object) };
@@ -51,12 +56,46 @@ export interface PassResults {
   failures: ReadonlyMap<string, Problem>;
   /** The keys of the writes that changed nothing, and so are not made again. */
   unchanged: ReadonlySet<string>;
+  /** The keys of the writes whose content keeps changing. They are left for the pass that the next change wakes. */
+  restless: ReadonlySet<string>;
+  /** By `failureGroup`: writes of which others have been failing slowly, and which are not tried in this pass. */
+  stalled: ReadonlySet<string>;
 }
 
-export const NO_RESULTS: PassResults = { done: [], failures: new Map(), unchanged: new Set() };
+export const NO_RESULTS: PassResults = {
+  done: [],
+  failures: new Map(),
+  unchanged: new Set(),
+  restless: new Set(),
+  stalled: new Set(),
+};
 
-export function isOpen(task: Task, { failures, unchanged }: Omit<PassResults, "done">): boolean {
-  return !failures.has(taskKey(task)) && !unchanged.has(taskKey(task));
+/** Writes that are likely to fail alike: a per-definition feature's instances, or another feature's objects of one kind. */
+export function failureGroup({ action, object, feature, instance }: Task): string {
+  return [feature, instance === undefined ? object.kind : "", action === "delete"].join("\0");
+}
+
+export function isOpen(task: Task, { failures, unchanged, restless, stalled }: Omit<PassResults, "done">): boolean {
+  const isSettled = [failures, unchanged, restless].some((keys) => keys.has(taskKey(task)));
+  return !isSettled && !stalled.has(failureGroup(task));
+}
+
+/** Why a step that has not failed is left for a later pass. Undefined if it can still be taken. */
+export function whyDeferred(
+  step: Step,
+  results: PassResults,
+  isSelected: (change: Change) => boolean,
+): string | undefined {
+  const { change, after = [] } = step;
+  if (results.restless.has(taskKey(change))) return "its manifest keeps changing, so the next pass writes it";
+  if (results.stalled.has(failureGroup(change))) return "writes like it have been failing slowly, so it was not tried";
+  const awaited = after.find(
+    (earlier) =>
+      results.failures.has(taskKey(earlier.change)) ||
+      !isSelected(earlier.change) ||
+      whyDeferred(earlier, results, isSelected),
+  );
+  return awaited && `it waits for the ${awaited.change.action} of ${describeRef(awaited.change.object)}`;
 }
 
 /** The decision's problems, followed by the failed writes. */

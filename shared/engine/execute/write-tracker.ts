@@ -1,11 +1,15 @@
 import type { Change, Problem } from "../../api/report.ts";
-import { hasStatus } from "../../kubernetes/client/errors.ts";
-import { digest } from "../../util/json.ts";
-import { explain } from "../observe/explain.ts";
+import { failureGroup, taskKey, type Task } from "./results.ts";
+import { groupBy } from "../../util/collections.ts";
 import type { Inventory } from "../observe/snapshot.ts";
-import { taskKey, type Task } from "./results.ts";
+import { hasStatus } from "../../kubernetes/client/errors.ts";
+import { explain } from "../observe/explain.ts";
 
 const MAX_ATTEMPTS = 5;
+/** How often one pass follows an input that keeps changing. */
+const MAX_REWRITES = 4;
+/** How long a group of writes may spend failing before the rest of it is left for the next pass. */
+export const MAX_FAILING_MS = 5_000;
 
 /** The snapshot that a write was planned from is too old. Like a conflict, this calls for a new observation. */
 export class StaleSnapshotError extends Error {}
@@ -14,12 +18,16 @@ export class StaleSnapshotError extends Error {}
 export class WriteTracker {
   readonly failures = new Map<string, Problem>();
   readonly unchanged = new Set<string>();
+  readonly restless = new Set<string>();
+  readonly stalled = new Set<string>();
   /** By UID: the digest of the copy of an adopted object that this pass has saved. */
   readonly savedCopies = new Map<string, string>();
   /** By key: DELETE requests that were sent but not confirmed. They may still take effect. */
   readonly unconfirmedDeletes = new Map<string, Change>();
   readonly #attempts = new Map<string, number>();
-  readonly #lastWritten = new Map<string, string>();
+  readonly #contents = new Map<string, string>();
+  readonly #rewrites = new Map<string, number>();
+  readonly #timeFailing = new Map<string, { group: string; ms: number }>();
 
   hasFailed(task: Task): boolean {
     return this.failures.has(taskKey(task));
@@ -39,6 +47,15 @@ export class WriteTracker {
   keepFailuresOf(wanted: readonly Task[]): void {
     const keys = new Set(wanted.map(taskKey));
     for (const key of this.failures.keys()) if (!keys.has(key)) this.failures.delete(key);
+    this.#findStalls();
+  }
+
+  #findStalls(): void {
+    const standing = [...this.#timeFailing].flatMap(([key, time]) => (this.failures.has(key) ? time : []));
+    this.stalled.clear();
+    for (const [group, times] of groupBy(standing, (time) => time.group)) {
+      if (times.reduce((total, { ms }) => total + ms, 0) >= MAX_FAILING_MS) this.stalled.add(group);
+    }
   }
 
   /** Returns, and stops tracking, the unconfirmed deletes whose objects the inventory shows to be gone. */
@@ -50,11 +67,18 @@ export class WriteTracker {
     return gone.map(([, change]) => ({ ...change, outcome: "done" }));
   }
 
-  /** Writing new content is progress, and resets the count. Only repeating the same write counts towards the limit. */
-  noteWritten(task: Task, content: unknown): void {
-    const written = digest(content);
-    if (this.#lastWritten.get(taskKey(task)) !== written) this.#attempts.delete(taskKey(task));
-    this.#lastWritten.set(taskKey(task), written);
+  /** New content resets the count, since only repeating the same write is a fight. Returns whether it is new. */
+  noteContent(task: Task, contentDigest: string): boolean {
+    const isNew = this.#contents.get(taskKey(task)) !== contentDigest;
+    if (isNew) this.#attempts.delete(taskKey(task));
+    this.#contents.set(taskKey(task), contentDigest);
+    return isNew;
+  }
+
+  noteRewrite(task: Task): void {
+    const rewrites = (this.#rewrites.get(taskKey(task)) ?? 0) + 1;
+    this.#rewrites.set(taskKey(task), rewrites);
+    if (rewrites >= MAX_REWRITES) this.restless.add(taskKey(task));
   }
 
   /** Something has changed in the cluster, so every write is worth trying again. */
@@ -62,22 +86,30 @@ export class WriteTracker {
     this.#attempts.clear();
     this.failures.clear();
     this.unchanged.clear();
+    this.restless.clear();
+    this.#rewrites.clear();
+    this.#findStalls();
   }
 
   /** Runs a write. Undefined if it failed, must be planned again, or was stopped by `signal`. It never throws. */
   async attempt<T>(task: Task, signal: AbortSignal, write: () => Promise<T>): Promise<{ result: T } | undefined> {
-    if (signal.aborted) return undefined;
+    if (signal.aborted || this.stalled.has(failureGroup(task))) return undefined;
     const attempts = (this.#attempts.get(taskKey(task)) ?? 0) + 1;
     this.#attempts.set(taskKey(task), attempts);
     if (attempts > MAX_ATTEMPTS) {
       this.fail(task, `something else changed it each of the ${MAX_ATTEMPTS} times that this was tried`);
       return undefined;
     }
+    const started = performance.now();
     try {
       return { result: await write() };
     } catch (error) {
       const isRetried = signal.aborted || error instanceof StaleSnapshotError || hasStatus(error, 409);
-      if (!isRetried) this.fail(task, explain(error));
+      if (isRetried) return undefined;
+      this.fail(task, explain(error));
+      if (task.feature)
+        this.#timeFailing.set(taskKey(task), { group: failureGroup(task), ms: performance.now() - started });
+      this.#findStalls();
       return undefined;
     }
   }

@@ -1,4 +1,4 @@
-import type { Need } from "../../api/report.ts";
+import type { Need, Subject } from "../../api/report.ts";
 import { refKey } from "../../kubernetes/objects/object.ts";
 import { digest } from "../../util/json.ts";
 
@@ -17,14 +17,21 @@ export function sourceKey({ source, key }: Pick<Need, "source" | "key">): string
  * identity, since joining and shortening names would let `a-b/c` and `a/b-c` collide. Stored: never change it.
  */
 export function instanceName(feature: string, definition: Pick<Need, "source" | "key">): string {
-  const { source } = definition;
+  const unique = BigInt(`0x${digest([feature, sourceKey(definition)], 20)}`).toString(36);
+  return `${readablePart(definition.source)}-${unique.padStart(DIGEST_LENGTH, "0")}`;
+}
+
+/** Whether an instance's name could have been made for some definition in this source. */
+export function mayBeInstanceOf(name: string, source: Subject): boolean {
+  return name.slice(0, -DIGEST_LENGTH - 1) === readablePart(source);
+}
+
+function readablePart(source: Subject): string {
   const name = "kind" in source ? source.name : (source.file.split(/[\\/]/).at(-1) ?? "");
-  const readable = name
+  return name
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "-")
     .replace(/^(?![a-z])-?/, "d-")
     .slice(0, READABLE_LENGTH)
     .replace(/-$/, "");
-  const unique = BigInt(`0x${digest([feature, sourceKey(definition)], 20)}`).toString(36);
-  return `${readable}-${unique.padStart(DIGEST_LENGTH, "0")}`;
 }

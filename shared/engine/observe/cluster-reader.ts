@@ -1,11 +1,11 @@
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import { scopeMismatch, type Listing, type Query, type Reader } from "./reader.ts";
 import type { Client } from "../../kubernetes/client/client.ts";
 import { Discovery } from "../../kubernetes/client/discovery.ts";
-import { hasStatus, UnreachableError } from "../../kubernetes/client/errors.ts";
 import { pickFromList, type Picked } from "../../kubernetes/client/list.ts";
-import type { KubeObject } from "../../kubernetes/objects/object.ts";
-import type { Resource } from "../../kubernetes/objects/resources.ts";
+import { hasStatus, UnreachableError } from "../../kubernetes/client/errors.ts";
 import { explain } from "./explain.ts";
-import { scopeMismatch, type Listing, type Query, type Reader } from "./reader.ts";
+import type { Resource } from "../../kubernetes/objects/resources.ts";
 
 type Selector<T> = (object: KubeObject) => T | undefined;
 
@@ -53,12 +53,18 @@ export class ClusterReader implements Reader {
 
   async #read<T>(resource: Resource, query: Query, pick: Selector<T>): Promise<Picked<T>> {
     const { namespace, name, labels = {}, metadataOnly, large } = query;
-    if (name === undefined) {
+    if (name === undefined || query.listOnly) {
       const terms = Object.entries(labels).map(([key, value]) => (value === true ? key : `${key}=${value}`));
       return pickFromList(
         this.#client,
         resource,
-        { namespace, metadataOnly, large, labelSelector: terms.join() },
+        {
+          namespace,
+          metadataOnly,
+          large,
+          labelSelector: terms.join(),
+          fieldSelector: name && `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`,
+        },
         pick,
       );
     }

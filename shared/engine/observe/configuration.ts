@@ -1,5 +1,8 @@
-import { readInstallation } from "../../api/installation.ts";
+import { failureOf, whole, type Listing, type Reader } from "./reader.ts";
+import type { Configuration, ReadIssues } from "./snapshot.ts";
+import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
 import {
+  ANNOTATION,
   FEATURE_SERVICES,
   FLAG_SERVICES,
   INSTALL_AGAIN,
@@ -11,19 +14,17 @@ import {
   SETTINGS_NAME,
   SYSTEM_NAMESPACE,
 } from "../../api/names.ts";
-import { readRecord, type StoredRecord } from "../../api/record.ts";
+import { readInstallation } from "../../api/installation.ts";
+import { observeFlagServices } from "./flag-services.ts";
+import { kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { withCycleFaults } from "../features/dependencies.ts";
+import { readFeatureService } from "../features/parse.ts";
+import { FLAG_SERVICE_KIND } from "../features/kinds.ts";
 import { describeSubject, type Problem, type ProblemReason, type Subject } from "../../api/report.ts";
 import { defaultSettings, type Settings } from "../../api/settings.ts";
-import { kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
 import { getIn } from "../../util/json.ts";
-import { withCycleFaults } from "../features/dependencies.ts";
-import { FLAG_SERVICE_KIND } from "../features/kinds.ts";
-import { readFeatureService } from "../features/parse.ts";
 import { readSettings } from "../features/settings.ts";
-import { observeFlagServices } from "./flag-services.ts";
-import { failureOf, whole, type Listing, type Reader } from "./reader.ts";
-import type { Configuration, ReadIssues } from "./snapshot.ts";
+import { readRecord, type StoredRecord } from "../../api/record.ts";
 
 /** Nothing could be read at all. */
 export class ClusterUnreachable extends Error {}
@@ -47,7 +48,7 @@ export async function observeConfiguration(reader: Reader): Promise<Configuratio
   );
   if (unreachable.every(Boolean)) throw new ClusterUnreachable(String(unreachable[0]));
 
-  const { settings, problem: settingsProblem } = settingsFrom(settingsRead);
+  const { settings, id: settingsId, problem: settingsProblem } = settingsFrom(settingsRead);
   const stored = recordFrom(recordRead);
   const installation = readInstallation(installationRead.items[0]);
   const flags = await observeFlagServices(reader, flagsRead, settings, installation);
@@ -67,6 +68,7 @@ export async function observeConfiguration(reader: Reader): Promise<Configuratio
   ];
   return {
     settings,
+    settingsId,
     stored,
     installation,
     savedCopies: copies.items,
@@ -92,19 +94,23 @@ function readProblem(listing: Listing<unknown>, subject: Subject): Problem | und
   return failure === undefined ? undefined : problem(subject, "ReadFailed", `it could not be read: ${failure}`);
 }
 
-function settingsFrom(listing: Listing<KubeObject>): { settings: Settings; problem?: Problem } {
+function settingsFrom(listing: Listing<KubeObject>): { settings: Settings; id?: string; problem?: Problem } {
   const subject = ownRef("ConfigMap", SETTINGS_NAME);
   const failure = readProblem(listing, subject);
   // The unread settings may say `suspend`, so assume that they do.
   if (failure) return { settings: { ...defaultSettings(), suspend: true }, problem: failure };
 
-  const text = getIn(listing.items[0], ["data", SETTINGS_KEY]);
-  if (typeof text !== "string") {
-    const message = listing.items[0] ? `it has no key ${SETTINGS_KEY}` : `the settings are missing; ${INSTALL_AGAIN}`;
-    return { settings: defaultSettings(), problem: problem(subject, "InvalidSettings", message) };
+  const [configMap] = listing.items;
+  const text = getIn(configMap, ["data", SETTINGS_KEY]);
+  if (!configMap || typeof text !== "string") {
+    const message = configMap ? `it has no key ${SETTINGS_KEY}` : `the settings are missing; ${INSTALL_AGAIN}`;
+    return { settings: defaultSettings(), id: "", problem: problem(subject, "InvalidSettings", message) };
   }
-  const { settings, fault } = readSettings(text);
-  return { settings, problem: fault ? problem(subject, "InvalidSettings", `${SETTINGS_KEY}: ${fault}`) : undefined };
+  const { settings, fault, isEmpty } = readSettings(text);
+  const { uid = "", annotations } = configMap.metadata;
+  const id = isEmpty ? "" : fault ? undefined : uid + (annotations?.[ANNOTATION.refilled] ?? "");
+  const message = `${SETTINGS_KEY}: ${fault}${isEmpty ? `; ${INSTALL_AGAIN}` : ""}`;
+  return { settings, id, problem: fault ? problem(subject, "InvalidSettings", message) : undefined };
 }
 
 function recordFrom(listing: Listing<KubeObject>): StoredRecord {

@@ -1,15 +1,16 @@
-import { LABEL } from "../../api/names.ts";
-import { scopeKey, type RecordedScope } from "../../api/record.ts";
-import { keyOf, kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { isRbac, NAMESPACES, type ObjectType, type Resource } from "../../kubernetes/objects/resources.ts";
-import { sortedBy } from "../../util/collections.ts";
-import { mapInParallel } from "../../util/parallel.ts";
-import { isPerInstance, type Feature } from "../features/feature.ts";
-import { HOLDS_INSTANCE_NAME } from "../features/instance-name.ts";
-import { isOurs } from "../features/ownership.ts";
-import { observeAutoscalers } from "./autoscalers.ts";
 import { whole, type Listing, type Reader } from "./reader.ts";
+import { isPerInstance, type Feature } from "../features/feature.ts";
+import { scopeKey, type RecordedScope } from "../../api/record.ts";
 import { failedListIssues, mergeIssues, type Inventory, type InventoryScope, type ReadIssues } from "./snapshot.ts";
+import { groupKindOf, keyOf, kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { mapInParallel } from "../../util/parallel.ts";
+import { sortedBy } from "../../util/collections.ts";
+import { observeAutoscalers } from "./autoscalers.ts";
+import { isAdopted, isOurs, ownerOf } from "../features/ownership.ts";
+import { HOLDS_INSTANCE_NAME } from "../features/instance-name.ts";
+import { LABEL } from "../../api/names.ts";
+import { asObject } from "../../util/json.ts";
 
 /** A kind and namespace that a feature declares objects in, or the record names. */
 interface ScopeQuery {
@@ -28,6 +29,7 @@ export async function observeInventory(
   reader: Reader,
   features: readonly Feature[],
   recorded: readonly RecordedScope[],
+  wholeObjects: boolean,
 ): Promise<ReadIssues & { inventory: Inventory }> {
   const issues: Partial<ReadIssues>[] = [];
   const scopes = new Map<string, InventoryScope>();
@@ -37,7 +39,7 @@ export async function observeInventory(
   const results = await mapInParallel(
     sortedBy(scopesToList(features, recorded), ([key]) => key),
     async ([key, toList]) => {
-      const listing = await listScope(reader, toList);
+      const listing = await listScope(reader, toList, wholeObjects);
       return { key, toList, listing, scope: await scopeFrom(reader, toList, listing) };
     },
   );
@@ -79,12 +81,13 @@ function scopesToList(features: readonly Feature[], recorded: readonly RecordedS
   return scopes;
 }
 
-async function listScope(reader: Reader, toList: ScopeQuery): Promise<Listing<KubeObject>> {
+async function listScope(reader: Reader, toList: ScopeQuery, wholeObjects: boolean): Promise<Listing<KubeObject>> {
   const { type, namespace, names, perDefinition } = toList;
   const query = { type, namespace, anyVersion: true };
   const relevant = (object: KubeObject): KubeObject | undefined => {
     const { name } = object.metadata;
-    return isOurs(object) || names.has(name) || (perDefinition && HOLDS_INSTANCE_NAME.test(name)) ? object : undefined;
+    if (isOurs(object)) return wholeObjects ? object : withoutDefinitions(object);
+    return names.has(name) || (perDefinition && HOLDS_INSTANCE_NAME.test(name)) ? object : undefined;
   };
   if (perDefinition) return reader.list(query, relevant);
 
@@ -98,6 +101,15 @@ async function listScope(reader: Reader, toList: ScopeQuery): Promise<Listing<Ku
     missing.includes(object.metadata.name) ? object : undefined,
   );
   return { ...namesakes, items: [...labelled.items, ...namesakes.items] };
+}
+
+/**
+ * An instance's ConfigMap may hold a whole definition. Its manifest hash says whether that is up to date, so only the
+ * keys are kept. An adopted object stays whole, since a copy of it is saved before it is deleted.
+ */
+export function withoutDefinitions(object: KubeObject): KubeObject {
+  if (groupKindOf(object) !== "/ConfigMap" || !ownerOf(object).instance || isAdopted(object)) return object;
+  return { ...object, data: Object.fromEntries(Object.keys(asObject(object.data)).map((key) => [key, ""])) };
 }
 
 async function scopeFrom(

@@ -1,24 +1,34 @@
+import type { Reader } from "./reader.ts";
+import { observeSourceMatches, type BareDefinition } from "./source-matches.ts";
 import type { RecordedScope } from "../../api/record.ts";
-import type { Client } from "../../kubernetes/client/client.ts";
+import { mergeIssues, type Snapshot } from "./snapshot.ts";
 import { MatchCache } from "../../openapi/match-cache.ts";
-import { compileRules, evaluateDefinition } from "../../openapi/match.ts";
-import { runningInstances } from "../features/ownership.ts";
+import type { Client } from "../../kubernetes/client/client.ts";
 import { ClusterReader } from "./cluster-reader.ts";
+import { RecordingReader } from "./recording-reader.ts";
+import { formatDuration } from "../../util/duration.ts";
 import { observeConfiguration } from "./configuration.ts";
 import { observeInventory } from "./inventory.ts";
-import type { Reader } from "./reader.ts";
-import { mergeIssues, type Snapshot } from "./snapshot.ts";
-import { observeSourceMatches, type BareDefinition } from "./source-matches.ts";
+import { runningInstances } from "../features/ownership.ts";
+import { compileRules, evaluateDefinition } from "../../openapi/match.ts";
 import { TextKeeper } from "./text-keeper.ts";
+import { observeAskers } from "./askers.ts";
 
 export interface ObserveOptions {
   /** Files to read as if they had been applied. They stand for configuration and demand, never for a live object. */
   proposed?: { overlay: (base: Reader) => Reader; definitions: readonly BareDefinition[] };
   /** Scopes to list besides those that the record and the features name. */
   extraScopes?: readonly RecordedScope[];
-  /** Read demand after all else, so that it is as fresh as possible for the deletes that follow. */
-  demandLast?: boolean;
+  /** Keep the large values in per-definition ConfigMaps, which only a diff needs. */
+  wholeObjects?: boolean;
+  /** The last snapshot of this pass. Texts that are the same in both are held in memory once. */
+  previous?: Snapshot;
 }
+
+/** A read that took longer is confirmed before deletes. Confirming may take up to the second, which leaves time to send them. */
+const QUICK_READ_MS = 5_000;
+const MAX_CONFIRMATION_MS = 8_000;
+const MAX_SLOW_READS = 2;
 
 /** The only state that a warm function keeps about a cluster. It never changes an answer. */
 const warmCache = new MatchCache();
@@ -27,31 +37,61 @@ export function observeCluster(client: Client, options: ObserveOptions = {}): Pr
   return observe(new ClusterReader(client), options, warmCache);
 }
 
+/** An observation that is fresh enough to delete by, or that says why it is not. */
+export async function observeBeforeDeletes(client: Client, options: ObserveOptions): Promise<Snapshot> {
+  for (let reads = 1; ; reads++) {
+    const base = new ClusterReader(client);
+    const recording = new RecordingReader(base);
+    const snapshot = await read(base, recording, options, warmCache);
+    const tookMs = snapshot.now - snapshot.readAt;
+    if (tookMs <= QUICK_READ_MS) return snapshot;
+
+    const isCurrent = await recording.isCurrent(new ClusterReader(client));
+    const now = client.now();
+    const slow = `reading demand took ${formatDuration(tookMs)}`;
+    if (now - snapshot.now > MAX_CONFIRMATION_MS) {
+      return { ...snapshot, staleBecause: `${slow}, and confirming it ${formatDuration(now - snapshot.now)}` };
+    }
+    if (isCurrent) return { ...snapshot, readAt: snapshot.now };
+    if (reads === MAX_SLOW_READS) return { ...snapshot, staleBecause: `${slow}, and each time it changed meanwhile` };
+  }
+}
+
 /** Reads the present state. A failed read makes features `Unknown`; it throws only if nothing at all can be read. */
-export async function observe(base: Reader, options: ObserveOptions = {}, cache?: MatchCache): Promise<Snapshot> {
-  const { proposed, extraScopes = [], demandLast } = options;
-  const reader = proposed?.overlay(base) ?? base;
+export function observe(base: Reader, options: ObserveOptions = {}, cache?: MatchCache): Promise<Snapshot> {
+  return read(base, options.proposed?.overlay(base) ?? base, options, cache);
+}
+
+/** Our own objects are read from `base`; the configuration and demand from `reader`. */
+async function read(base: Reader, reader: Reader, options: ObserveOptions, cache?: MatchCache): Promise<Snapshot> {
+  const { proposed, extraScopes = [], wholeObjects = false, previous } = options;
+  const readAt = base.now();
   const configuration = await observeConfiguration(reader);
   const { settings, features, stored } = configuration;
 
-  const inventoryRead = observeInventory(base, features, [...extraScopes, ...stored.record.places]);
+  const inventoryRead = observeInventory(base, features, [...extraScopes, ...stored.record.places], wholeObjects);
   const perDefinition = features.filter(({ spec }) => spec.perDefinition);
-  const readFirst = demandLast || perDefinition.length > 0 ? await inventoryRead : undefined;
+  // Demand is read last where deletes may follow, so that it is as fresh as it can be.
+  const readFirst = reader instanceof RecordingReader || perDefinition.length > 0 ? await inventoryRead : undefined;
+  const running = runningInstances(readFirst?.inventory.objects.values() ?? []);
   const rules = compileRules(features);
   const evaluator = {
     rules,
     evaluate: (text: string) => (cache ? cache.evaluate(text, rules) : evaluateDefinition(text, rules)),
-    keeper: new TextKeeper(perDefinition, runningInstances(readFirst?.inventory.objects.values() ?? [])),
+    keeper: new TextKeeper(perDefinition, running, previous?.sourceMatches ?? []),
   };
   const [demand, live] = await Promise.all([
     observeSourceMatches(reader, settings, evaluator, proposed?.definitions ?? []),
     inventoryRead,
   ]);
+  const askers = await observeAskers(reader, stored.memory, demand.sourceMatches);
   return {
     ...configuration,
     ...mergeIssues(configuration, demand, live),
     now: base.now(),
+    readAt,
     sourceMatches: demand.sourceMatches,
+    askers,
     inventory: live.inventory,
   };
 }

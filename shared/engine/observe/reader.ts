@@ -1,5 +1,5 @@
-import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import type { ObjectType, Resource } from "../../kubernetes/objects/resources.ts";
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
 
 export interface Query {
   /** A whole `Resource` spares a round of discovery. */
@@ -7,6 +7,8 @@ export interface Query {
   /** "" for cluster-scoped objects; unset for every namespace. */
   namespace?: string;
   name?: string;
+  /** Find `name` with a list. The functions may list the kinds that ask for features, but may not get them. */
+  listOnly?: boolean;
   /** Labels that must be there; `true` stands for any value. */
   labels?: Record<string, string | true>;
   metadataOnly?: boolean;

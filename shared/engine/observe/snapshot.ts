@@ -1,24 +1,37 @@
-import type { Installation } from "../../api/installation.ts";
-import type { StoredRecord } from "../../api/record.ts";
-import { describeSubject, type Problem, type Subject, type Warning } from "../../api/report.ts";
 import type { Settings } from "../../api/settings.ts";
-import type { KubeObject } from "../../kubernetes/objects/object.ts";
-import type { ObjectType, Resource } from "../../kubernetes/objects/resources.ts";
-import type { MatchResult } from "../../openapi/match.ts";
+import type { StoredRecord } from "../../api/record.ts";
+import type { Installation } from "../../api/installation.ts";
 import type { Feature } from "../features/feature.ts";
 import type { FeatureKind } from "../features/kinds.ts";
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import { describeSubject, type Problem, type Subject, type Warning } from "../../api/report.ts";
+import type { MatchResult } from "../../openapi/match.ts";
+import type { ObjectType, Resource } from "../../kubernetes/objects/resources.ts";
+
+/** No DELETE is sent on the strength of a read that began longer ago than this. */
+export const MAX_READ_AGE_MS = 10_000;
+/** For the texts of all instances together. It fits the default 100 instances with the largest objects that etcd stores. */
+export const MAX_KEPT_BYTES = 160_000_000;
 
 /** The present state of a cluster, as one observation read it. Nothing changes a snapshot once it is made. */
 export interface Snapshot extends Configuration, ReadIssues {
   /** By the API server's clock. */
   readonly now: number;
+  /** When the oldest read began that a delete would rest on. */
+  readonly readAt: number;
+  /** Why demand could not be read quickly enough to delete by. Set only in an observation that precedes deletes. */
+  readonly staleBecause?: string;
   readonly sourceMatches: readonly SourceMatch[];
+  /** By key: each remembered asker, as it is now. */
+  readonly askers: ReadonlyMap<string, AskerState>;
   readonly inventory: Inventory;
 }
 
 /** What Housekeeper itself keeps in the cluster. */
 export interface Configuration {
   readonly settings: Settings;
+  /** Changes when the settings are made anew. It is "" if they are missing or empty, and unset if they are unreadable. */
+  readonly settingsId?: string;
   readonly stored: StoredRecord;
   readonly installation?: Installation;
   readonly features: readonly Feature[];
@@ -62,9 +75,18 @@ export interface SourceMatch {
   result: MatchResult;
   /** The per-definition feature that made the source object. */
   madeBy?: string;
-  /** Kept only for a definition that may get an instance of its own. */
-  text?: string;
+  /** The id of the settings' source through which it was read. */
+  sourceId?: string;
+  /** What it takes to remember the source object as an asker. */
+  origin?: { resource: Resource; digest: string };
+  /** As UTF-8. Kept only for a definition that may get an instance of its own. */
+  text?: Buffer;
 }
+
+export type AskerState =
+  | { state: "present"; digest: string }
+  | { state: "gone" }
+  | { state: "unreadable"; cause: string };
 
 /** The live objects that the features declare, or that we made earlier. */
 export interface Inventory {

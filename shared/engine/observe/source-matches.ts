@@ -1,28 +1,15 @@
-import { POSITIONS, type Problem, type Subject, type Warning } from "../../api/report.ts";
-import type { Settings } from "../../api/settings.ts";
-import { kindRef, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
-import type { ObjectType } from "../../kubernetes/objects/resources.ts";
-import {
-  evaluateObject,
-  isEmptyResult,
-  unreadable,
-  type MatchResult,
-  type ObjectRule,
-  type Rules,
-} from "../../openapi/match.ts";
-import { describeTextProblem, type TextProblem } from "../../openapi/unreadable.ts";
-import { groupBy } from "../../util/collections.ts";
-import { isOurs, ownerOf } from "../features/ownership.ts";
+import { definitionSources, type DefinitionSource, type RawDefinition } from "./sources.ts";
+import type { ObjectRule, Rules } from "../../openapi/match.ts";
 import { failureOf, type Listing, type Reader } from "./reader.ts";
+import { isExcluded, type Settings } from "../../api/settings.ts";
+import { matchDefinition, matchObject, type Evaluator } from "./match-object.ts";
 import { failedListIssues, mergeIssues, type ReadIssues, type SourceMatch } from "./snapshot.ts";
-import { definitionSources, isExcluded, type DefinitionSource, type RawDefinition } from "./sources.ts";
-import type { TextKeeper } from "./text-keeper.ts";
-
-export interface Evaluator {
-  rules: Rules;
-  evaluate: (text: string) => MatchResult;
-  keeper: TextKeeper;
-}
+import { askerDigest } from "./askers.ts";
+import { groupBy } from "../../util/collections.ts";
+import type { ObjectType } from "../../kubernetes/objects/resources.ts";
+import { kindRef } from "../../kubernetes/objects/object.ts";
+import { POSITIONS, type Problem, type Warning } from "../../api/report.ts";
+import { describeTextProblem, type TextProblem } from "../../openapi/unreadable.ts";
 
 /** A definition from a file, which no object holds. */
 export type BareDefinition = RawDefinition & { file: string };
@@ -35,6 +22,9 @@ interface SourceQuery {
   rules: ObjectRule[];
 }
 
+/** For each kind. It bounds what many objects can cause together, as `OBJECT_LIMITS` does for one. */
+export const MAX_MATCHES = 100_000;
+
 /** Streams the definitions and the objects that rules name through the rules. Only the results are kept. */
 export async function observeSourceMatches(
   reader: Reader,
@@ -43,13 +33,7 @@ export async function observeSourceMatches(
   bare: readonly BareDefinition[],
 ): Promise<ReadIssues & { sourceMatches: SourceMatch[] }> {
   const lists = await Promise.all(
-    sourceQueries(settings, evaluator.rules).map(async (query) => {
-      const { type, labels } = query;
-      const listing = await reader.list({ type, labels, large: true, checkCrd: true }, (object) =>
-        matchObject(object, query, evaluator),
-      );
-      return { matches: listing.items.flat(), issues: listIssues(query, listing) };
-    }),
+    sourceQueries(settings, evaluator.rules).map((query) => listMatches(reader, query, evaluator)),
   );
   const all = [
     ...lists.flatMap(({ matches }) => matches),
@@ -61,6 +45,30 @@ export async function observeSourceMatches(
   const problems = sourceMatches.flatMap(problemsOf);
   const warnings = all.filter((match) => !counts(match)).flatMap(exclusionWarning);
   return { ...mergeIssues(...lists.map(({ issues }) => issues), { problems, warnings }), sourceMatches };
+}
+
+async function listMatches(
+  reader: Reader,
+  query: SourceQuery,
+  evaluator: Evaluator,
+): Promise<{ matches: SourceMatch[]; issues: Partial<ReadIssues> }> {
+  const { type, labels } = query;
+  let kept = 0;
+  const listed = await reader.list({ type, labels, large: true, checkCrd: true }, (object) => {
+    if (kept > MAX_MATCHES) return undefined;
+    const matches = matchObject(object, query.sources, query.rules, evaluator);
+    kept += matches.length;
+    return matches.length > 0 ? { matches, digest: askerDigest(object) } : undefined;
+  });
+  const message = `more than ${MAX_MATCHES} of its definitions ask for a feature or are unreadable, and the rest were not read`;
+  const listing: Listing<unknown> = kept > MAX_MATCHES ? { items: [], state: "failed", message } : listed;
+  const resource = listed.state === "complete" ? listed.resource : undefined;
+  return {
+    matches: listed.items.flatMap(({ matches, digest }) =>
+      matches.map((match) => ({ ...match, origin: resource && { resource, digest } })),
+    ),
+    issues: listIssues(query, listing),
+  };
 }
 
 function sourceQueries(settings: Settings, rules: Rules): SourceQuery[] {
@@ -86,30 +94,6 @@ function listIssues({ type, sources, rules }: SourceQuery, listing: Listing<unkn
   return failedListIssues(kindRef(type), `it could not be listed${named}: ${failure}`, { features, onlyDemand: true });
 }
 
-function matchObject(
-  object: KubeObject,
-  { sources, rules }: SourceQuery,
-  evaluator: Evaluator,
-): SourceMatch[] | undefined {
-  if (object.metadata.deletionTimestamp) return undefined;
-  const source = refOf(object);
-  const matches = sources
-    .flatMap((from) => from.definitionsIn(object))
-    .flatMap((raw) => matchDefinition(source, raw, evaluator));
-  const result = evaluateObject(object, rules);
-  if (!isEmptyResult(result)) matches.push({ source, isDefinition: false, result });
-  if (matches.length === 0) return undefined;
-  const owner = isOurs(object) ? ownerOf(object) : undefined;
-  return owner?.instance ? matches.map((match) => ({ ...match, madeBy: owner.feature })) : matches;
-}
-
-function matchDefinition(source: Subject, raw: RawDefinition, { evaluate, keeper }: Evaluator): SourceMatch[] {
-  const result = "text" in raw ? evaluate(raw.text) : unreadable(raw.problem);
-  const match: SourceMatch = { source, key: raw.key, path: raw.path, isDefinition: true, result };
-  if (isEmptyResult(result) && !keeper.wantsEveryDefinition) return [];
-  return ["text" in raw && keeper.wantsText(match) ? { ...match, text: raw.text } : match];
-}
-
 function withKey({ key }: SourceMatch, message: string): string {
   return key === undefined ? message : `${key}: ${message}`;
 }
@@ -127,7 +111,7 @@ function problemsOf(match: SourceMatch): Problem[] {
 }
 
 function exclusionWarning(match: SourceMatch): Warning[] {
-  const asked = new Set([...match.result.matches.map(([feature]) => feature), ...match.result.requested]);
+  const asked = new Set([...match.result.matches.map(({ feature }) => feature), ...match.result.requested]);
   const message = `it is readable and asks for ${[...asked].join(", ")}, but is in excludedSources`;
   return asked.size > 0 ? [{ subject: match.source, reason: "ExcludedSource", message: withKey(match, message) }] : [];
 }

@@ -1,12 +1,12 @@
-import { LABEL } from "../../api/names.ts";
-import type { Settings, Source } from "../../api/settings.ts";
-import type { KubeObject, ObjectRef } from "../../kubernetes/objects/object.ts";
-import { CONFIG_MAPS, type ObjectType, type Resource } from "../../kubernetes/objects/resources.ts";
-import { DIALECTS } from "../../openapi/dialects/index.ts";
-import { decodeText, hasDataExtension } from "../../openapi/text.ts";
 import { UnreadableError, type TextProblem } from "../../openapi/unreadable.ts";
+import { CONFIG_MAPS, type ObjectType, type Resource } from "../../kubernetes/objects/resources.ts";
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import { sourceId, type Settings, type Source } from "../../api/settings.ts";
+import { DIALECTS } from "../../openapi/dialects/index.ts";
+import { LABEL } from "../../api/names.ts";
 import { parseFieldPath } from "../../util/field-path.ts";
 import { asObject, getIn, isObject } from "../../util/json.ts";
+import { decodeText, hasDataExtension } from "../../openapi/text.ts";
 
 /** A definition as an object or a file holds it: its text, or why there is none. */
 export type RawDefinition = {
@@ -14,11 +14,14 @@ export type RawDefinition = {
   key?: string;
   /** The field that holds it. */
   path?: string[];
+  sourceId?: string;
 } & ({ text: string } | { problem: TextProblem });
 
 export interface DefinitionSource {
   type: ObjectType | Resource;
   labels?: Record<string, string>;
+  /** Set for a source from the settings. */
+  id?: string;
   definitionsIn(object: KubeObject): RawDefinition[];
 }
 
@@ -32,16 +35,10 @@ export function definitionSources(settings: Settings): DefinitionSource[] {
     ...settings.sources.map((source) => ({
       type: { apiVersion: source.apiVersion, kind: source.kind },
       labels: source.labels,
+      id: sourceId(source),
       definitionsIn: (object: KubeObject) => inField(object, source).map((raw) => ({ ...raw, key: source.path })),
     })),
   ];
-}
-
-export function isExcluded({ excludedSources }: Settings, source: ObjectRef): boolean {
-  return excludedSources.some(
-    ({ group = source.group, kind, namespace = "", name }) =>
-      group === source.group && kind === source.kind && namespace === source.namespace && name === source.name,
-  );
 }
 
 function inField(object: KubeObject, source: Pick<Source, "path" | "optional">): RawDefinition[] {

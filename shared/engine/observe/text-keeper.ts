@@ -1,41 +1,68 @@
-import { DEFAULT_MAX_INSTANCES } from "../../api/feature-service.ts";
 import type { Feature } from "../features/feature.ts";
-import { instanceName } from "../features/instance-name.ts";
-import type { SourceMatch } from "./snapshot.ts";
+import { MAX_KEPT_BYTES, type SourceMatch } from "./snapshot.ts";
+import { instanceName, sourceKey } from "../features/instance-name.ts";
+import { DEFAULT_MAX_INSTANCES } from "../../api/feature-service.ts";
 
 /** Decides which definitions' texts are worth their memory: those that have an instance, or may get one. */
 export class TextKeeper {
   readonly wantsEveryDefinition: boolean;
   readonly #features: readonly Feature[];
   readonly #running: ReadonlyMap<string, ReadonlySet<string>>;
+  readonly #previous: ReadonlyMap<string, Buffer>;
   /** Counted for each kind of source apart, so that the order in which lists arrive changes nothing. */
   readonly #newcomers = new Map<string, Set<string>>();
+  readonly #lengths = new Map<string, number>();
+  #total = 0;
 
-  constructor(perDefinition: readonly Feature[], running: ReadonlyMap<string, ReadonlySet<string>>) {
+  constructor(
+    perDefinition: readonly Feature[],
+    running: ReadonlyMap<string, ReadonlySet<string>>,
+    previous: readonly SourceMatch[],
+  ) {
     this.#features = perDefinition;
     this.#running = running;
+    this.#previous = new Map(previous.flatMap((match) => (match.text ? [[sourceKey(match), match.text]] : [])));
     this.wantsEveryDefinition = perDefinition.some(({ spec }) => spec.mode === "Enabled");
   }
 
-  wantsText(sourceMatch: SourceMatch): boolean {
-    return (
-      this.#features.filter((feature) => asksFor(sourceMatch, feature) && this.#hasRoom(feature, sourceMatch)).length >
-      0
-    );
+  /** The text, if it is to be kept. */
+  keep(match: SourceMatch, text: string): Buffer | undefined {
+    const takers = this.#features.filter((feature) => asksFor(match, feature) && this.#hasRoom(feature, match));
+    if (takers.length === 0) return undefined;
+    const key = sourceKey(match);
+    const bytes = Buffer.from(text);
+    // A list that expires starts over, and brings the same texts again.
+    const total = this.#total - (this.#lengths.get(key) ?? 0) + bytes.length;
+    if (total > MAX_KEPT_BYTES) return undefined;
+    this.#total = total;
+    this.#lengths.set(key, bytes.length);
+    const earlier = this.#previous.get(key);
+    return earlier?.equals(bytes) ? earlier : bytes;
   }
 
-  #hasRoom({ id, spec }: Feature, sourceMatch: SourceMatch): boolean {
-    const name = instanceName(id, sourceMatch);
+  #hasRoom({ id, spec }: Feature, match: SourceMatch): boolean {
+    const name = instanceName(id, match);
     if (this.#running.get(id)?.has(name)) return true;
-    const queue = `${id}\0${"kind" in sourceMatch.source ? sourceMatch.source.kind : ""}`;
-    const names = this.#newcomers.get(queue) ?? new Set();
-    this.#newcomers.set(queue, names);
-    if (names.size < (spec.maxInstances ?? DEFAULT_MAX_INSTANCES)) names.add(name);
-    return names.has(name);
+    const { kind = "", namespace = "" } = "kind" in match.source ? match.source : {};
+    const inCluster = this.#queue(id, kind);
+    const inNamespace = this.#queue(id, kind, namespace);
+    const { maxInstances = DEFAULT_MAX_INSTANCES, maxInstancesPerNamespace = Infinity } = spec;
+    if (inCluster.size < maxInstances && inNamespace.size < maxInstancesPerNamespace) {
+      for (const queue of [inCluster, inNamespace]) queue.add(name);
+    }
+    return inCluster.has(name);
+  }
+
+  #queue(...path: string[]): Set<string> {
+    const names = this.#newcomers.get(path.join("\0")) ?? new Set();
+    this.#newcomers.set(path.join("\0"), names);
+    return names;
   }
 }
 
 function asksFor({ result }: SourceMatch, { id, spec }: Feature): boolean {
   if (result.problem !== undefined) return false;
-  return spec.mode === "Enabled" || result.requested.includes(id) || result.matches.some(([feature]) => feature === id);
+  return (
+    spec.mode === "Enabled" || result.requested.includes(id) || result.matches.some(({ feature }) => feature === id)
+  );
 }

@@ -1,16 +1,16 @@
-import { INSTALL_AGAIN } from "../../api/names.ts";
-import type { Problem, Warning } from "../../api/report.ts";
-import { describeObject, keyOf } from "../../kubernetes/objects/object.ts";
-import { isRbac } from "../../kubernetes/objects/resources.ts";
-import { resolveDemand, type Demands } from "../demand/resolve.ts";
-import { demandWarnings } from "../demand/warnings.ts";
-import { ownershipConflicts, type OwnershipConflict } from "../features/conflicts.ts";
-import { faultProblem, noticeOf, type Feature } from "../features/feature.ts";
-import type { Snapshot, UnknownCause } from "../observe/snapshot.ts";
-import type { Instance } from "../render/instance.ts";
-import { renderInstances } from "../render/instances.ts";
 import { planPass, type Plan } from "./plan.ts";
+import type { Snapshot, UnknownCause } from "../observe/snapshot.ts";
+import { resolveDemand, type Demands } from "../demand/resolve.ts";
+import type { Instance } from "../render/instance.ts";
+import type { Problem, Warning } from "../../api/report.ts";
 import type { PlanOptions } from "./step.ts";
+import { ownershipConflicts, type OwnershipConflict } from "../features/conflicts.ts";
+import { renderInstances } from "../render/instances.ts";
+import { demandWarnings } from "../demand/warnings.ts";
+import { faultProblem, noticeOf, type Feature } from "../features/feature.ts";
+import { isRbac } from "../../kubernetes/objects/resources.ts";
+import { describeObject, keyOf } from "../../kubernetes/objects/object.ts";
+import { INSTALL_AGAIN } from "../../api/names.ts";
 
 export interface Decision extends Plan {
   snapshot: Snapshot;
@@ -38,7 +38,7 @@ export function decide(snapshot: Snapshot, options: PlanOptions): Decision {
       ),
     ),
   };
-  const plan = planPass(rendered.instances, snapshot, disputes, options);
+  const plan = planPass(rendered.instances, { snapshot, demands, disputes }, options);
   return {
     ...plan,
     snapshot,
@@ -55,6 +55,7 @@ export function decide(snapshot: Snapshot, options: PlanOptions): Decision {
       // If the features could not all be read, every name would look misspelt.
       ...(pruneBlockedReason ? [] : demandWarnings(features, sourceMatches)),
       ...rendered.warnings,
+      ...features.flatMap((feature) => holdWarnings(feature, plan)),
       ...features.flatMap((feature) => rbacWarnings(feature, snapshot)),
     ],
   };
@@ -71,6 +72,13 @@ function featureProblems(feature: Feature, conflicts: OwnershipConflict[]): Prob
       .filter((conflict) => conflict.features.includes(feature.id))
       .map(({ message }) => noticeOf(feature, "ClaimedTwice" as const, message)),
   ];
+}
+
+function holdWarnings(feature: Feature, { recollections }: Plan): Warning[] {
+  const held = [...recollections].find(
+    ([instance, { hold, isFollowing }]) => instance.feature === feature.id && hold && !isFollowing,
+  );
+  return held ? [noticeOf(feature, "ConfigurationChanged", `it is kept: ${held[1].hold}`)] : [];
 }
 
 function rbacWarnings(feature: Feature, { installation }: Snapshot): Warning[] {

@@ -1,7 +1,7 @@
-import type { ChangeReason } from "../../api/report.ts";
 import { describeObject, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { reliesOn } from "../../kubernetes/objects/workloads.ts";
 import type { Instance } from "../render/instance.ts";
+import type { Recollection } from "./memory/recall.ts";
+import type { ChangeReason } from "../../api/report.ts";
 import { keepDirectiveOn, whyProtected } from "./keep.ts";
 
 /** One of our objects that nothing is known to need. */
@@ -13,8 +13,13 @@ export interface Candidate {
   dropped: boolean;
   /** Why it is unknown whether this one object is needed, whatever its instance's demand. */
   unknownBecause?: string;
-  /** The objects of its instance, ours or not. */
-  siblings: readonly KubeObject[];
+  /** An object of its instance that will never be removed as things stand, and relies on it. */
+  keeper?: KubeObject;
+  /** Why its instance is not ready without it. Set only if it is dropped. */
+  notReplacedBecause?: string;
+  /** It is dropped, and its replacement cannot be made while it exists. */
+  blocksReplacement: boolean;
+  recollection: Recollection;
 }
 
 export interface Hold {
@@ -34,9 +39,11 @@ const keepDirective: Guard = ({ object }) => {
   return directive ? { reason: "Kept", message: `it is marked ${directive}` } : undefined;
 };
 
-const servesKept: Guard = ({ object, siblings, dropped }) => {
-  const kept = !dropped && siblings.find((sibling) => reliesOn(sibling, object) && keepDirectiveOn(sibling));
-  return kept ? { reason: "Kept", message: `the kept ${describeObject(kept)} relies on it` } : undefined;
+const reliedOn: Guard = ({ keeper }) => {
+  if (!keeper) return undefined;
+  return keepDirectiveOn(keeper)
+    ? { reason: "Kept", message: `the kept ${describeObject(keeper)} relies on it` }
+    : { reason: "DependentsRemain", message: `${describeObject(keeper)} relies on it, and stays` };
 };
 
 const suspended: Guard = ({ instance }) => (instance.suspended ? { reason: "Suspended" } : undefined);
@@ -51,8 +58,11 @@ const orphaned: Guard = ({ instance }, manual) =>
     ? { reason: "Orphaned", message: `${instance.feature} is gone; \`housekeeper cleanup\` removes what it left` }
     : undefined;
 
+const configurationChanged: Guard = ({ recollection: { hold } }) =>
+  hold === undefined ? undefined : { reason: "ConfigurationChanged", message: hold };
+
 /** Each guard names one reason to keep an object unmarked. Removal needs every one of them to pass. */
-const GUARDS = [protectedKind, keepDirective, servesKept, suspended, unknown, orphaned];
+const GUARDS = [protectedKind, keepDirective, suspended, unknown, orphaned, configurationChanged, reliedOn];
 
 export function firstHold(candidate: Candidate, manual: boolean): Hold | undefined {
   return GUARDS.map((guard) => guard(candidate, manual)).find((hold) => hold !== undefined);

@@ -1,29 +1,32 @@
-import { ANNOTATION } from "../../api/names.ts";
-import { scopeKeyOf } from "../../api/record.ts";
-import type { ChangeReason, Problem, ProblemReason } from "../../api/report.ts";
-import { hasDrifted } from "../../kubernetes/apply/drift.ts";
-import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { isRbac } from "../../kubernetes/objects/resources.ts";
-import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
-import { replicasOf } from "../features/replicas.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
 import type { Desired, Instance } from "../render/instance.ts";
-import { clamp, manifestToCreate, manifestToUpdate } from "./carry-over.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
+import { describeObject, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { changeOf, type Step } from "./step.ts";
+import type { ChangeReason, Problem, ProblemReason } from "../../api/report.ts";
+import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
+import { scopeKeyOf } from "../../api/record.ts";
+import { clashWith } from "./replacement.ts";
+import { clamp, manifestToCreate, manifestToUpdate } from "./carry-over.ts";
+import { replicasOf } from "../features/replicas.ts";
+import { isRbac } from "../../kubernetes/objects/resources.ts";
+import { ANNOTATION } from "../../api/names.ts";
+import { hasDrifted } from "../../kubernetes/apply/drift.ts";
 
 /** The kinds that others cannot be created without. */
 const FIRST = ["Namespace", "CustomResourceDefinition"];
 
 /**
  * Plans the creates and updates of a needed instance. For any instance, it reports declared objects that are someone
- * else's.
+ * else's. `dropped` are its objects that it no longer declares, and `blocking` those of them that are in the way.
  */
 export function planInstall(
   instance: Instance,
   snapshot: Snapshot,
   contested: ReadonlyMap<string, string>,
-): { steps: Step[]; problems: Problem[] } {
+  dropped: readonly KubeObject[],
+): { steps: Step[]; problems: Problem[]; blocking: KubeObject[] } {
   const problems: Problem[] = [];
+  const blocking: KubeObject[] = [];
   const report = ({ manifest }: Desired, reason: ProblemReason, message: string): void =>
     void problems.push({ subject: refOf(manifest), reason, message, feature: instance.feature });
 
@@ -42,6 +45,13 @@ export function planInstall(
     if (scope?.state === "unavailable") {
       report(desired, "CannotCreate", `it cannot be created: ${scope.cause}`);
       return skip("Blocked", scope.cause);
+    }
+    const blocker = dropped.find((object) => clashWith(desired.manifest, object));
+    if (blocker) {
+      const message = `the dropped ${describeObject(blocker)} still has ${clashWith(desired.manifest, blocker)}; \`housekeeper cleanup --feature ${instance.feature}\` replaces it`;
+      blocking.push(blocker);
+      report(desired, "CannotCreate", message);
+      return skip("Blocked", message);
     }
     if (!live) {
       if (scope?.state !== "listed") return skip("Unknown", "it is not known whether it exists");
@@ -72,7 +82,7 @@ export function planInstall(
   const objects = instance.desired.filter(({ manifest }) => !isRbac(manifest));
   const rank = ({ manifest }: Desired): number => Number(!FIRST.includes(manifest.kind));
   const steps = objects.toSorted((a, b) => rank(a) - rank(b)).flatMap((desired) => plan(desired) ?? []);
-  return { steps, problems };
+  return { steps, problems, blocking };
 }
 
 function notOurs(instance: Instance, live: KubeObject): Step["change"] {

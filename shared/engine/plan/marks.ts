@@ -1,30 +1,29 @@
+import { changeOf, isCleanupOf, type PlanOptions, type Step } from "./step.ts";
 import type { Mark } from "../../api/record.ts";
-import type { Action, ChangeReason } from "../../api/report.ts";
+import type { Instance } from "../render/instance.ts";
+import { describeLastNeed, type Action, type Change, type ChangeReason } from "../../api/report.ts";
+import { firstHold, type Candidate } from "./guards.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
+import { own } from "../../util/json.ts";
 import { groupBy } from "../../util/collections.ts";
 import { formatDuration } from "../../util/duration.ts";
-import { own } from "../../util/json.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
-import { firstHold, type Candidate } from "./guards.ts";
-import { changeOf, type PlanOptions, type Step } from "./step.ts";
+import type { Recollection } from "./memory/recall.ts";
+import { lastNeededBy } from "../../api/memory.ts";
 
 export interface Marked {
   /** With a `delete` for each object whose time is up. The rules about other instances have yet to be applied. */
   steps: Step[];
   marks: Record<string, Mark>;
+  /** For each object whose grace period is running: when it began, and the change that marked it or will. */
+  running: { since: string; instance: Instance; change: Change; isNew: boolean }[];
 }
 
-/**
- * Marks each candidate, and plans its deletion once its grace period is over. `incomplete` are the instances that
- * still lack an object.
- */
-export function planMarks(
-  candidates: readonly Candidate[],
-  incomplete: ReadonlySet<string>,
-  snapshot: Snapshot,
-  { cleanup }: PlanOptions,
-): Marked {
+/** Marks each candidate, and plans its deletion once its grace period is over. */
+export function planMarks(candidates: readonly Candidate[], snapshot: Snapshot, options: PlanOptions): Marked {
+  const { cleanup } = options;
   const steps: Step[] = [];
   const marks: Record<string, Mark> = {};
+  const running: Marked["running"] = [];
   const add = (candidate: Candidate, action: Action, reason: ChangeReason, details = {}): void => {
     const { instance, object } = candidate;
     steps.push({ instance, live: object, change: changeOf(instance, object, action, reason, details) });
@@ -36,7 +35,7 @@ export function planMarks(
 
   const waiting: (Candidate & { mark: Mark })[] = [];
   for (const candidate of candidates) {
-    const { key, object, instance, dropped } = candidate;
+    const { key, object, instance, notReplacedBecause } = candidate;
     const stored = storedMark(candidate);
     const hold = firstHold(candidate, cleanup !== undefined);
     if (object.metadata.deletionTimestamp) {
@@ -45,10 +44,12 @@ export function planMarks(
     } else if (hold) {
       if (stored) add(candidate, "unmark", hold.reason);
       add(candidate, "keep", hold.reason, { message: hold.message });
-    } else if (dropped && incomplete.has(instance.id)) {
+    } else if (candidate.blocksReplacement && isCleanupOf(instance.feature, options)) {
+      add(candidate, "delete", "Dropped", { message: "it blocks its own replacement" });
+    } else if (notReplacedBecause) {
       if (stored) marks[key] = stored;
-      add(candidate, "keep", "ReplacementMissing", { message: "what the feature now declares is not all in place" });
-    } else if (cleanup?.features?.length && !cleanup.features.includes(instance.feature)) {
+      add(candidate, "keep", "ReplacementMissing", { message: notReplacedBecause });
+    } else if (cleanup && !isCleanupOf(instance.feature, options)) {
       if (stored) marks[key] = stored;
     } else {
       const since = new Date(snapshot.now).toISOString();
@@ -62,18 +63,26 @@ export function planMarks(
   for (const group of groupBy(waiting, ({ key, instance, dropped }) => (dropped ? key : instance)).values()) {
     const since = Math.max(...group.map(({ mark }) => Date.parse(mark.since)));
     for (const candidate of group) {
-      const { instance, dropped } = candidate;
+      const { instance, object, dropped, mark } = candidate;
+      const history = dropped ? undefined : historyOf(candidate.recollection);
       const reason = dropped ? "Dropped" : instance.unusedReason;
       const gracePeriodMs = dropped ? instance.dropGracePeriodMs : instance.gracePeriodMs;
       if (cleanup?.skipGracePeriod || gracePeriodMs === 0 || snapshot.now >= since + gracePeriodMs) {
-        add(candidate, "delete", reason);
+        add(candidate, "delete", reason, { message: history });
         continue;
       }
       const removeAt = new Date(since + gracePeriodMs).toISOString();
-      const message = `its grace period is ${formatDuration(gracePeriodMs)}`;
-      if (storedMark(candidate)) add(candidate, "keep", "GracePeriod", { removeAt, message });
-      else add(candidate, "mark", reason, { removeAt, message });
+      const message = [`its grace period is ${formatDuration(gracePeriodMs)}`, history].filter(Boolean).join("; ");
+      const isNew = !storedMark(candidate);
+      add(candidate, isNew ? "mark" : "keep", isNew ? reason : "GracePeriod", { removeAt, message });
+      const change = changeOf(instance, object, "mark", reason, { outcome: "done", removeAt, message });
+      running.push({ since: mark.since, instance, change, isNew });
     }
   }
-  return { steps, marks };
+  return { steps, marks, running };
+}
+
+function historyOf({ memory, overruled }: Recollection): string | undefined {
+  if (overruled) return `this cleanup ends a hold: ${overruled}`;
+  return memory.lastNeededAt && describeLastNeed(lastNeededBy(memory), memory.lastNeededAt);
 }

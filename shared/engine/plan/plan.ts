@@ -1,24 +1,38 @@
+import { changeOf, type PlanOptions, type Step } from "./step.ts";
 import { RECORD_VERSION, type PassRecord } from "../../api/record.ts";
-import type { Problem } from "../../api/report.ts";
-import type { KubeObject } from "../../kubernetes/objects/object.ts";
-import { groupBy, sortedBy } from "../../util/collections.ts";
-import { own, sameJson } from "../../util/json.ts";
-import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
+import { EMPTY_MEMORY, type Memory } from "../../api/memory.ts";
 import type { Instance } from "../render/instance.ts";
+import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { recall, type Recollection, type Recollections } from "./memory/recall.ts";
+import type { Change, Problem } from "../../api/report.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
+import type { Demands } from "../demand/resolve.ts";
+import { holdingsOf, type Holdings } from "./holdings.ts";
+import { planMarks } from "./marks.ts";
+import { groupBy, sortedBy } from "../../util/collections.ts";
+import { keptBy, orderDeletes, orderInstalls } from "./reliance.ts";
+import { limitSweep } from "./sweep.ts";
+import { planScopes } from "./scopes.ts";
+import { isOurs } from "../features/ownership.ts";
+import { planAnnouncements } from "./announcements.ts";
+import { planMemory } from "./memory/memory.ts";
+import { own, sameJson } from "../../util/json.ts";
 import type { Candidate } from "./guards.ts";
 import { planInstall } from "./installs.ts";
-import { planMarks } from "./marks.ts";
-import { planScopes } from "./scopes.ts";
-import { changeOf, isPlanned, type PlanOptions, type Step } from "./step.ts";
-import { limitSweep } from "./sweep.ts";
+import { keepDirectiveOn, whyProtected } from "./keep.ts";
+import { whyNotReplaced } from "./replacement.ts";
 
 export interface Plan {
   steps: Step[];
-  /** The record as it must stand before any step is taken. Unset if it already does. */
+  /** The record as it must stand before any step is taken. Unset if it and the memory already do. */
   record?: PassRecord;
+  /** What is stored beside the record. */
+  memory: Memory;
   /** Each instance's live objects, ours or not. */
   present: ReadonlyMap<Instance, KubeObject[]>;
+  recollections: Recollections;
+  /** Earlier passes' marks that the caller must announce once the record is written. */
+  unannounced: Change[];
   problems: Problem[];
 }
 
@@ -28,91 +42,103 @@ export interface Disputes {
   mentioned: ReadonlyMap<string, string>;
 }
 
-interface Holding {
-  key: string;
-  object: KubeObject;
-  instance: Instance;
-  declared: boolean;
+interface Inputs {
+  snapshot: Snapshot;
+  demands: Demands;
+  disputes: Disputes;
 }
 
-export function planPass(
-  instances: readonly Instance[],
-  snapshot: Snapshot,
-  disputes: Disputes,
-  options: PlanOptions,
-): Plan {
-  const installs = instances.map((instance) => planInstall(instance, snapshot, disputes.contested));
-  const installSteps = installs.flatMap(({ steps }) => steps);
+export function planPass(instances: readonly Instance[], inputs: Inputs, options: PlanOptions): Plan {
+  const { snapshot } = inputs;
   const holdings = holdingsOf(instances, snapshot);
-  const present = new Map(
-    [...groupBy(holdings, ({ instance }) => instance)].map(([instance, group]) => [
-      instance,
-      group.map(({ object }) => object),
-    ]),
+  const present = new Map([...holdings].map(([instance, { objects }]) => [instance, objects]));
+  const recollections = recall(instances, present, inputs, options);
+
+  // Instances are sorted, so a feature's shared objects are planned before its per-definition instances.
+  const installsOf = new Map<string, Step[]>();
+  const parts = [...holdings].map(([instance, its]) => {
+    const shared = (instance.name && installsOf.get(instance.feature)) || [];
+    const part = planInstance(instance, its, shared, recollections.get(instance) ?? { memory: {} }, inputs, options);
+    installsOf.set(instance.id, part.installs);
+    return part;
+  });
+  const installs = parts.flatMap((part) => part.installs);
+  const marked = planMarks(
+    parts.flatMap(({ candidates }) => candidates),
+    snapshot,
+    options,
   );
-  // Only our own objects are ever candidates for removal.
-  const ours = holdings.filter(({ object }) => isOurs(object));
+  const byInstance = groupBy(marked.steps, ({ instance }) => instance);
+  const removals = [...holdings].flatMap(([instance, { objects, needed }]) =>
+    orderDeletes(byInstance.get(instance) ?? [], objects, needed),
+  );
+  const swept = limitSweep(removals, present, snapshot, options);
 
-  const isNeeded = ({ instance, declared }: Holding): boolean => instance.demand === "Needed" && declared;
-  const candidates = ours
-    .filter((holding) => !isNeeded(holding))
-    .map(({ key, object, instance }): Candidate => {
-      const unknownBecause = snapshot.pruneBlockedReason ?? disputes.contested.get(key) ?? disputes.mentioned.get(key);
-      return {
-        key,
-        object,
-        instance,
-        dropped: instance.demand === "Needed",
-        unknownBecause,
-        siblings: present.get(instance) ?? [],
-      };
-    });
-  const reprieves = ours
-    .filter((holding) => isNeeded(holding) && own(snapshot.stored.record.marks, holding.key))
-    .map(({ instance, object }): Step => ({
-      instance,
-      live: object,
-      change: changeOf(instance, object, "unmark", "Needed"),
-    }));
-
-  const looksAhead = options.dryRun === true && !options.cleanup;
-  const lacking = installSteps.filter((step) => step.change.action !== "keep" && !(looksAhead && step.manifest));
-  const marked = planMarks(candidates, new Set(lacking.map(({ instance }) => instance.id)), snapshot, options);
-  const swept = limitSweep(marked.steps, present, snapshot.settings.maxRemovals, options);
-
-  const steps = [...reprieves, ...installSteps, ...swept.steps];
-  const creates = installSteps.filter((step) => isPlanned(step, "create"));
   const places = planScopes(snapshot, [
-    ...ours.map(({ object, instance }) => ({ object, feature: instance.feature })),
-    ...creates.flatMap(({ manifest, instance }) => (manifest ? { object: manifest, feature: instance.feature } : [])),
+    ...[...present].flatMap(([{ feature }, objects]) => objects.filter(isOurs).map((object) => ({ object, feature }))),
+    ...installs.flatMap(({ manifest, live, instance }) =>
+      manifest && !live ? { object: manifest, feature: instance.feature } : [],
+    ),
   ]);
   const record: PassRecord = { version: RECORD_VERSION, places, marks: marked.marks };
-  const { record: stored, fault } = snapshot.stored;
-  const recordStands = fault ? fault.kind === "unusable" : sameJson(record, stored);
+  const { entries, unannounced } = planAnnouncements(recollections, marked, options);
+  const memory = planMemory(entries, snapshot, record);
+  const { fault, ...stored } = snapshot.stored;
+  const stands = fault
+    ? fault.kind === "unusable"
+    : sameJson([record, memory], [stored.record, stored.memory ?? EMPTY_MEMORY]);
   return {
-    steps: sortedBy(steps, ({ instance }) => instance.id),
-    record: recordStands ? undefined : record,
+    steps: sortedBy(
+      [...parts.flatMap(({ reprieves }) => reprieves), ...installs, ...swept.steps],
+      ({ instance }) => instance.id,
+    ),
+    record: stands ? undefined : record,
+    memory,
     present,
-    problems: [...installs.flatMap(({ problems }) => problems), ...swept.problems],
+    recollections,
+    // A mark whose announcement cannot be remembered would be announced by every pass.
+    unannounced: unannounced.flatMap(({ instance, change }) => (own(memory.instances, instance.id) ? change : [])),
+    problems: [...parts.flatMap(({ problems }) => problems), ...swept.problems],
   };
 }
 
-/**
- * Gives each live object to the instance that declares it, else to the one that it is labelled with.
- * Within an instance, the last declared comes first, which is the order of removal.
- */
-function holdingsOf(instances: readonly Instance[], { inventory }: Snapshot): Holding[] {
-  const declared = instances.flatMap((instance) =>
-    instance.desired.toReversed().flatMap(({ key }) => {
-      const object = inventory.objects.get(key);
-      return object ? { key, object, instance, declared: true } : [];
-    }),
+/** What can be decided about one instance without regard to time or to other instances. */
+function planInstance(
+  instance: Instance,
+  { objects, needed }: Holdings,
+  sharedSteps: readonly Step[],
+  recollection: Recollection,
+  { snapshot, disputes }: Inputs,
+  options: PlanOptions,
+): { installs: Step[]; reprieves: Step[]; candidates: Candidate[]; problems: Problem[] } {
+  // Only our own objects are ever candidates for removal.
+  const unneeded = objects.filter(isOurs).filter((object) => !needed.has(object));
+  const dropped = instance.demand === "Needed";
+  const { steps, problems, blocking } = planInstall(instance, snapshot, disputes.contested, dropped ? unneeded : []);
+  const installs = orderInstalls(instance, steps, sharedSteps);
+  const reprieves = [...needed]
+    .filter((object) => isOurs(object) && own(snapshot.stored.record.marks, keyOf(object)))
+    .map((live): Step => ({ instance, live, change: changeOf(instance, live, "unmark", "Needed") }));
+  if (unneeded.length === 0) return { installs, reprieves, candidates: [], problems };
+
+  const lasting = objects.filter(
+    (object) => !unneeded.includes(object) || whyProtected(object) || keepDirectiveOn(object),
   );
-  const keys = new Set(declared.map(({ key }) => key));
-  const byId = new Map(instances.map((instance) => [instance.id, instance]));
-  const undeclared = sortedBy(inventory.objects, ([key]) => key).flatMap(([key, object]) => {
-    const instance = !keys.has(key) && isOurs(object) && byId.get(instanceId(ownerOf(object)));
-    return instance ? { key, object, instance, declared: false } : [];
+  const keepers = keptBy(lasting, objects, needed);
+  const notReplacedBecause = dropped ? whyNotReplaced(instance, installs, snapshot, options) : undefined;
+  const candidates = unneeded.map((object): Candidate => {
+    const key = keyOf(object);
+    return {
+      key,
+      object,
+      instance,
+      dropped,
+      unknownBecause: snapshot.pruneBlockedReason ?? disputes.contested.get(key) ?? disputes.mentioned.get(key),
+      keeper: keepers.get(object),
+      notReplacedBecause,
+      blocksReplacement: blocking.includes(object),
+      recollection,
+    };
   });
-  return [...declared, ...undeclared];
+  return { installs, reprieves, candidates, problems };
 }

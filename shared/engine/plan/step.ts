@@ -1,6 +1,6 @@
 import type { Action, Change, ChangeReason, Outcome } from "../../api/report.ts";
-import { refKey, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Instance } from "../render/instance.ts";
+import { refKey, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 
 /** One line of the plan, with what it takes to carry it out. */
 export interface Step {
@@ -10,6 +10,8 @@ export interface Step {
   manifest?: KubeObject;
   /** The object as it was observed. Its UID and resourceVersion are the preconditions of an update or delete. */
   live?: KubeObject;
+  /** The steps that must have been carried out first. */
+  after?: readonly Step[];
 }
 
 export interface PlanOptions {
@@ -17,6 +19,8 @@ export interface PlanOptions {
   dryRun?: boolean;
   /** A manual cleanup only marks and removes. It may remove orphans, and is not bound by the mass-deletion limit. */
   cleanup?: { skipGracePeriod?: boolean; features?: readonly string[] };
+  /** Set if the caller tells people of marks. It is then given, once, those that passes without this have made. */
+  announces?: boolean;
 }
 
 const OUTCOME: Partial<Record<Action, Outcome>> = { keep: "held", skip: "held" };
@@ -43,15 +47,26 @@ export function isPlanned(step: Step, ...actions: Action[]): boolean {
   return step.change.outcome === "planned" && actions.includes(step.change.action);
 }
 
+/** A planned delete, turned into a reason to keep. */
+export function held({ instance, live, change }: Step, reason: ChangeReason, message?: string): Step {
+  return { instance, live, change: { ...change, action: "keep", outcome: "held", reason, message } };
+}
+
+export function isCleanupOf(feature: string, { cleanup }: PlanOptions): boolean {
+  return cleanup !== undefined && (!cleanup.features?.length || cleanup.features.includes(feature));
+}
+
 /**
  * Whether a pass with these options makes this change. A cleanup installs nothing, except what it has just deleted
- * if that turns out to be needed after all.
+ * if that turns out to be needed after all, and the replacement of a dropped object that it has deleted.
  */
-export function isSelected(change: Change, { cleanup }: PlanOptions, done: readonly Change[]): boolean {
-  if (!cleanup || change.action === "unmark") return true;
-  if (change.action === "create") {
-    return done.some(({ action, object }) => action === "delete" && refKey(object) === refKey(change.object));
+export function isSelected(change: Change, options: PlanOptions, done: readonly Change[]): boolean {
+  if (!options.cleanup || change.action === "unmark") return true;
+  if (change.action === "create" || change.action === "update") {
+    const replaces = ({ reason, feature, object }: Change): boolean =>
+      reason === "Dropped" && feature === change.feature && object.kind === change.object.kind;
+    const restores = ({ object }: Change): boolean => refKey(object) === refKey(change.object);
+    return done.some((earlier) => earlier.action === "delete" && (restores(earlier) || replaces(earlier)));
   }
-  const isNamed = !cleanup.features?.length || cleanup.features.includes(change.feature);
-  return isNamed && change.action !== "update" && change.action !== "skip";
+  return isCleanupOf(change.feature, options) && change.action !== "skip";
 }

@@ -1,19 +1,22 @@
-import { ownRef, SETTINGS_NAME } from "../../api/names.ts";
-import type { ChangeReason, Problem } from "../../api/report.ts";
-import type { KubeObject } from "../../kubernetes/objects/object.ts";
-import { groupBy } from "../../util/collections.ts";
+import { held, isPlanned, type PlanOptions, type Step } from "./step.ts";
 import type { Instance } from "../render/instance.ts";
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import { MAX_READ_AGE_MS, type Snapshot } from "../observe/snapshot.ts";
+import { CLUSTER_REF, type Problem } from "../../api/report.ts";
 import { isNeverRemoved } from "./keep.ts";
-import { isPlanned, type PlanOptions, type Step } from "./step.ts";
+import { groupBy } from "../../util/collections.ts";
+import { ownRef, SETTINGS_NAME } from "../../api/names.ts";
+import { formatDuration } from "../../util/duration.ts";
+import { sourceKey } from "../features/instance-name.ts";
 
 /**
- * The guards that compare instances: a dependency outlasts its dependents, and the mass-deletion limit.
- * `present` has each instance's objects, ours or not.
+ * The guards that compare instances: a dependency outlasts its dependents, and the mass-deletion limit. Last comes the
+ * age of the read. `present` has each instance's objects, ours or not.
  */
 export function limitSweep(
   steps: readonly Step[],
   present: ReadonlyMap<Instance, KubeObject[]>,
-  maxRemovals: number,
+  { settings: { maxRemovals }, staleBecause }: Snapshot,
   { dryRun, cleanup }: PlanOptions,
 ): { steps: Step[]; problems: Problem[] } {
   const deletes = steps.filter((step) => isPlanned(step, "delete"));
@@ -28,32 +31,61 @@ export function limitSweep(
       .filter((other) => !instance.featureNeeded && !(instance.name && other.feature === instance.feature));
   const dependents = new Map([...due].map((instance) => [instance, dependentsOf(instance)]));
 
-  const removable = new Set<Instance>();
-  const goesWhole = (instance: Instance): boolean =>
-    removable.has(instance) &&
-    (present.get(instance) ?? []).every((object) => doomed.has(object) || isNeverRemoved(object));
-  for (let before = -1; before < removable.size;) {
-    before = removable.size;
-    for (const [instance, others] of dependents) if (others.every(goesWhole)) removable.add(instance);
-  }
+  /** The due instances that can go once their dependents have, if those in `staying` do not. */
+  const removableBeside = (staying: ReadonlySet<Instance>): Set<Instance> => {
+    const removable = new Set<Instance>();
+    const goesWhole = (instance: Instance): boolean =>
+      removable.has(instance) &&
+      (present.get(instance) ?? []).every((object) => doomed.has(object) || isNeverRemoved(object));
+    for (let before = -1; before < removable.size;) {
+      before = removable.size;
+      for (const [instance, others] of dependents) {
+        if (!staying.has(instance) && others.every(goesWhole)) removable.add(instance);
+      }
+    }
+    return removable;
+  };
 
-  const tooMany = !cleanup && removable.size > maxRemovals;
-  const alarm = `${removable.size} instances are due for removal, and maxRemovals is ${maxRemovals}; \`housekeeper cleanup\` decides`;
+  const groups = cleanup ? [] : groupsOf(removableBeside(new Set()), [...present.keys()]);
+  const overLimit = groups.filter(({ count }) => count > maxRemovals);
+  const tooMany = new Set(overLimit.flatMap(({ instances }) => instances));
+  const removable = removableBeside(tooMany);
   const evaluate = (step: Step): Step => {
     const others = dependents.get(step.instance) ?? [];
-    if (tooMany && removable.has(step.instance)) return hold(step, "TooManyRemovals");
-    if (others.length === 0 || (dryRun && removable.has(step.instance))) return step;
-    const names = [...groupBy(others, ({ feature }) => feature).keys()].join(", ");
-    return hold(step, "DependentsRemain", `it is a dependency of ${names}, of which objects remain`);
+    if (tooMany.has(step.instance)) return held(step, "TooManyRemovals");
+    if (others.length > 0 && !(dryRun && removable.has(step.instance))) {
+      const names = [...groupBy(others, ({ feature }) => feature).keys()].join(", ");
+      return held(step, "DependentsRemain", `it is a dependency of ${names}, of which objects remain`);
+    }
+    return staleBecause ? held(step, "SlowRead", `demand may have returned: ${staleBecause}`) : step;
   };
-  return {
-    steps: steps.map((step) => (isPlanned(step, "delete") ? evaluate(step) : step)),
-    problems: tooMany
-      ? [{ subject: ownRef("ConfigMap", SETTINGS_NAME), reason: "TooManyRemovals", message: alarm }]
-      : [],
-  };
+  const checked = steps.map((step) => (isPlanned(step, "delete") ? evaluate(step) : step));
+
+  const problems = overLimit.map(({ count, unit }): Problem => ({
+    subject: ownRef("ConfigMap", SETTINGS_NAME),
+    reason: "TooManyRemovals",
+    message: `${count} ${unit} are due for removal, and maxRemovals is ${maxRemovals}; \`housekeeper cleanup\` decides`,
+  }));
+  if (checked.some(({ change }) => change.reason === "SlowRead")) {
+    const message = `nothing is removed: ${staleBecause}, and a read is trusted for ${formatDuration(MAX_READ_AGE_MS)}`;
+    problems.push({ subject: CLUSTER_REF, reason: "ReadFailed", message });
+  }
+  return { steps: checked, problems };
 }
 
-function hold(step: Step, reason: ChangeReason, message?: string): Step {
-  return { ...step, change: { ...step.change, action: "keep", outcome: "held", reason, ...(message && { message }) } };
+/** Plain features are one group. Each per-definition feature is another, in which a source object counts once. */
+function groupsOf(
+  removable: ReadonlySet<Instance>,
+  all: readonly Instance[],
+): { instances: Instance[]; count: number; unit: string }[] {
+  const perDefinition = new Set(all.flatMap(({ name, feature }) => (name ? feature : [])));
+  return [...groupBy(removable, ({ feature }) => (perDefinition.has(feature) ? feature : ""))].map(
+    ([feature, instances]) => {
+      if (!feature) return { instances, count: instances.length, unit: "instances" };
+      const sources = new Set(
+        instances.flatMap(({ name, source }) => (name ? (source ? sourceKey({ source }) : name) : [])),
+      );
+      return { instances, count: Math.max(sources.size, 1), unit: `sources' instances of ${feature}` };
+    },
+  );
 }

@@ -1,7 +1,8 @@
-import type { ReplicaRule } from "../../api/feature-service.ts";
-import type { ChangeReason, Demand, Subject } from "../../api/report.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import type { ReplicaRule } from "../../api/feature-service.ts";
 import type { FeatureKind } from "../features/kinds.ts";
+import type { ChangeReason, Demand, Subject } from "../../api/report.ts";
+import type { Asking } from "../demand/edges.ts";
 
 /** An object as it should be, apart from what is carried over from the live one. */
 export interface Desired {
@@ -21,6 +22,10 @@ export interface Instance {
   source?: Subject;
   demand: Demand;
   unknownBecause?: string;
+  /** Those that ask for it in their own right. */
+  askings: readonly Asking[];
+  /** The features through which something asks for it, whether or not they are needed now. */
+  through: readonly string[];
   /** The reason that a removal is reported with. */
   unusedReason: Extract<ChangeReason, "Unused" | "Disabled" | "Deleted" | "Orphaned">;
   gracePeriodMs: number;
@@ -34,6 +39,8 @@ export interface Instance {
    */
   featureNeeded: boolean;
   desired: Desired[];
+  /** For a per-definition instance: the objects that all instances of its feature have in common. */
+  shared?: readonly Desired[];
   suspended: boolean;
   /** Why nothing of it may be created. */
   blocked?: string;

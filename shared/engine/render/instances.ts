@@ -1,16 +1,16 @@
+import type { Instance } from "./instance.ts";
 import type { Problem, Warning } from "../../api/report.ts";
-import { groupBy, sortedBy } from "../../util/collections.ts";
-import { didYouMean } from "../../util/did-you-mean.ts";
-import { parseDuration } from "../../util/duration.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
 import type { Demands, FeatureDemand } from "../demand/resolve.ts";
 import { allDependencies, dependencyGraph } from "../features/dependencies.ts";
-import { isPerInstance, noticeOf, type Feature } from "../features/feature.ts";
 import { instanceId, isOurs, ownerOf, runningInstances } from "../features/ownership.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
-import { desiredObjects } from "./desired.ts";
-import type { Instance } from "./instance.ts";
-import { ownerlessInstance } from "./ownerless.ts";
 import { perDefinitionInstances } from "./per-definition.ts";
+import { groupBy, sortedBy } from "../../util/collections.ts";
+import { ownerlessInstance } from "./ownerless.ts";
+import { isPerInstance, noticeOf, type Feature } from "../features/feature.ts";
+import { parseDuration } from "../../util/duration.ts";
+import { desiredObjects } from "./desired.ts";
+import { didYouMean } from "../../util/did-you-mean.ts";
 
 export interface Rendered {
   instances: Instance[];
@@ -34,7 +34,7 @@ export function renderInstances(snapshot: Snapshot, demands: Demands): Rendered 
 
     const names = running.get(feature.id) ?? new Set();
     if (feature.spec.perDefinition || names.size > 0) {
-      const { instances, problems } = perDefinitionInstances(feature, demand, main, names);
+      const { instances, problems } = perDefinitionInstances(feature, demand, main, names, snapshot.stored.memory);
       rendered.instances.push(...instances);
       rendered.problems.push(...problems);
     }
@@ -60,6 +60,8 @@ function mainInstance(snapshot: Snapshot, feature: Feature, demand: FeatureDeman
     kind,
     demand: demand.demand,
     unknownBecause: demand.unknownBecause,
+    askings: demand.askings,
+    through: demand.through,
     unusedReason: spec.mode === "Disabled" ? "Disabled" : "Unused",
     gracePeriodMs,
     dropGracePeriodMs: kind.dropsAtOnce ? 0 : gracePeriodMs,

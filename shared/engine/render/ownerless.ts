@@ -1,9 +1,12 @@
-import { ANNOTATION } from "../../api/names.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
-import { parseFeatureId } from "../features/kinds.ts";
-import { instanceId, ownerOf } from "../features/ownership.ts";
 import type { Configuration } from "../observe/snapshot.ts";
 import type { Instance } from "./instance.ts";
+import { instanceId, ownerOf } from "../features/ownership.ts";
+import { parseFeatureId } from "../features/kinds.ts";
+import { ANNOTATION } from "../../api/names.ts";
+import type { StoredRecord } from "../../api/record.ts";
+import { ourFields } from "../../kubernetes/apply/managed-fields.ts";
+import { own } from "../../util/json.ts";
 
 /** The instance for objects of ours whose FeatureService or FlagService was not found. */
 export function ownerlessInstance(
@@ -14,7 +17,10 @@ export function ownerlessInstance(
   const { kind } = parseFeatureId(owner.feature);
   const { listFailure, crd } = configuration.featureKinds.get(kind) ?? {};
   const unknownBecause = configuration.pruneBlockedReason ?? listFailure;
-  const deleted = kind.cascades && crd !== undefined && objects.every((object) => wasMadeUnder(crd, object));
+  const deleted =
+    kind.cascades &&
+    crd !== undefined &&
+    objects.every((object) => wasMadeUnder(crd, object) && wasSeenWithOwner(object, configuration.stored));
   const dependsOn = objects.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.dependsOn]?.split(",") ?? []);
   return {
     id: instanceId(owner),
@@ -23,6 +29,8 @@ export function ownerlessInstance(
     name: owner.instance,
     demand: unknownBecause ? "Unknown" : "Unused",
     unknownBecause,
+    askings: [],
+    through: [],
     unusedReason: deleted ? "Deleted" : "Orphaned",
     gracePeriodMs: 0,
     dropGracePeriodMs: 0,
@@ -40,4 +48,13 @@ export function ownerlessInstance(
 function wasMadeUnder({ metadata: crd }: KubeObject, { metadata }: KubeObject): boolean {
   const isOlder = Date.parse(crd.creationTimestamp ?? "") <= Date.parse(metadata.creationTimestamp ?? "");
   return isOlder && metadata.annotations?.[ANNOTATION.crdUid] === crd.uid;
+}
+
+/**
+ * A restore from a backup may bring the objects back before their custom resource, with new UIDs. In a record
+ * that release 0.1.0 left, which has no memory, an object that we applied ourselves counts as seen.
+ */
+function wasSeenWithOwner(object: KubeObject, { memory, configMap, fault }: StoredRecord): boolean {
+  if (!memory) return configMap !== undefined && !fault && ourFields(object) !== undefined;
+  return own(memory.instances, instanceId(ownerOf(object)))?.seen?.includes(object.metadata.uid ?? "") ?? false;
 }

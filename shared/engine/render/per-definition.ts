@@ -1,13 +1,13 @@
-import { DEFAULT_MAX_INSTANCES } from "../../api/feature-service.ts";
-import { fillPlaceholders } from "../../api/placeholders.ts";
-import { describeSubject, type Problem } from "../../api/report.ts";
+import { isPerInstance, type Feature } from "../features/feature.ts";
 import type { DefinitionDemand, FeatureDemand } from "../demand/resolve.ts";
-import { isPerInstance, noticeOf, type Feature } from "../features/feature.ts";
-import { instanceName } from "../features/instance-name.ts";
-import { desiredObjects } from "./desired.ts";
 import type { Instance } from "./instance.ts";
-
-const NEWCOMERS_NAMED = 5;
+import { lastNeededBy, type Memory } from "../../api/memory.ts";
+import type { Problem, Subject } from "../../api/report.ts";
+import { instanceName, mayBeInstanceOf, sourceKey } from "../features/instance-name.ts";
+import { own } from "../../util/json.ts";
+import { admit, TEXTS_TOO_LARGE } from "./admission.ts";
+import { fillPlaceholders } from "../../api/placeholders.ts";
+import { desiredObjects } from "./desired.ts";
 
 /**
  * The instances of a per-definition feature: one for each definition that needs it, and each that is running.
@@ -18,37 +18,48 @@ export function perDefinitionInstances(
   demand: FeatureDemand,
   shared: Instance,
   running: ReadonlySet<string>,
+  memory: Memory | undefined,
 ): { instances: Instance[]; problems: Problem[] } {
   const asking = new Map(demand.definitions.map((item) => [instanceName(feature.id, item.sourceMatch), item]));
-  const cap = feature.spec.maxInstances ?? DEFAULT_MAX_INSTANCES;
-  const newcomers = [...asking].filter(([name, item]) => item.demand === "Needed" && !running.has(name));
-  const admitted = newcomers
-    .filter(([, { sourceMatch }]) => sourceMatch.text !== undefined)
-    .slice(0, Math.max(0, cap - running.size))
-    .map(([name]) => name);
+  const sourceOf = (name: string): Subject | undefined =>
+    asking.get(name)?.sourceMatch.source ?? lastNeededBy(own(memory?.instances, `${feature.id}/${name}`))[0]?.source;
+  const newcomers = [...asking].filter(([name]) => !running.has(name));
+  const { admitted, problems } = admit(
+    feature,
+    newcomers.filter(([, item]) => item.demand === "Needed"),
+    [...running].map(sourceOf),
+  );
+
+  // An unreadable definition with no instance may be a running instance's definition under a new key.
+  const unreadable = newcomers.flatMap(([, item]) => (item.demand === "Unknown" ? item : []));
+  const mayBeRenamed = (name: string): DefinitionDemand | undefined => {
+    const known = sourceOf(name);
+    const isSource = ({ sourceMatch: { source } }: DefinitionDemand): boolean =>
+      known ? sourceKey({ source: known }) === sourceKey({ source }) : mayBeInstanceOf(name, source);
+    return asking.has(name) ? undefined : unreadable.find(isSource);
+  };
 
   const instances = [...running, ...admitted].toSorted().map((name): Instance => {
     const item = asking.get(name);
     const needed = item?.demand === "Needed";
-    const unknownBecause = needed ? undefined : (item?.unknownBecause ?? demand.allUnknownBecause);
+    const unknownBecause = needed
+      ? undefined
+      : ((item ?? mayBeRenamed(name))?.unknownBecause ?? demand.allUnknownBecause);
     return {
       ...shared,
       id: `${feature.id}/${name}`,
       name,
-      source: item?.sourceMatch.source,
+      source: sourceOf(name),
       demand: needed ? "Needed" : unknownBecause ? "Unknown" : "Unused",
       unknownBecause,
+      askings: item?.askings ?? [],
+      through: item?.through ?? [],
       dependsOn: [...shared.dependsOn, feature.id],
+      shared: shared.desired,
       ...(needed ? filled(feature, name, item, shared) : { desired: [] }),
     };
   });
-
-  const refused = newcomers.filter(([name]) => !admitted.includes(name));
-  if (refused.length === 0) return { instances, problems: [] };
-  const named = refused.slice(0, NEWCOMERS_NAMED).map(([, { sourceMatch }]) => describeSubject(sourceMatch.source));
-  const more = refused.length > named.length ? ` and ${refused.length - named.length} more` : "";
-  const message = `it is at its cap of ${cap} instances (spec.maxInstances), so there is none for ${named.join(", ")}${more}`;
-  return { instances, problems: [noticeOf(feature, "TooManyInstances", message)] };
+  return { instances, problems };
 }
 
 function filled(
@@ -57,14 +68,16 @@ function filled(
   { sourceMatch: { source, text } }: DefinitionDemand,
   shared: Instance,
 ): Pick<Instance, "desired" | "faulty"> {
-  if (text === undefined) return { desired: [], faulty: "the definition's text was not kept" };
+  if (text === undefined) return { desired: [], faulty: TEXTS_TOO_LARGE };
   const values = {
     instance: name,
     "source.name": "kind" in source ? source.name : name,
     "source.namespace": "kind" in source ? source.namespace : "",
     definition: text,
   };
-  const own = feature.templates.filter(isPerInstance).map((template) => fillPlaceholders(template, values));
+  const templates = feature.templates
+    .filter(isPerInstance)
+    .map((template) => ({ ...template, manifest: fillPlaceholders(template.manifest, values) }));
   const owner = { feature, instance: name, dependsOn: shared.dependsOn };
-  return { desired: desiredObjects(own, owner, [...own, ...feature.templates]) };
+  return { desired: desiredObjects(templates, owner, [...templates, ...feature.templates]) };
 }

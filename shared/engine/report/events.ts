@@ -1,9 +1,9 @@
 import type { Action, Change } from "../../api/report.ts";
-import { describeRef } from "../../kubernetes/objects/object.ts";
-import { groupBy } from "../../util/collections.ts";
-import { asArray, getIn } from "../../util/json.ts";
-import { clip } from "../../util/text.ts";
 import type { Feature, FeatureEvent, StatusUpdate } from "../features/feature.ts";
+import { groupBy } from "../../util/collections.ts";
+import { clip } from "../../util/text.ts";
+import { describeRef } from "../../kubernetes/objects/object.ts";
+import { asArray, getIn, objectsIn } from "../../util/json.ts";
 
 const WORDS: Partial<Record<Action, { reason: string; verb: string }>> = {
   create: { reason: "Installed", verb: "Created" },
@@ -21,16 +21,20 @@ export function changeEvents(done: readonly Change[], features: readonly Feature
     const words = first && WORDS[first.action];
     if (!first || !feature || !words) return [];
     const cause = first.removeAt ? `${first.reason}, goes at ${first.removeAt}` : first.reason;
-    const message = `${words.verb} (${cause}): ${changes.map(({ object }) => describeRef(object)).join(", ")}`;
+    const objects = clip(changes.map(({ object }) => describeRef(object)).join(", "), 600);
+    const message = `${words.verb} (${cause}): ${objects}${first.message ? `; ${first.message}` : ""}`;
     return { feature, type: "Normal", reason: words.reason, message: clip(message, 1000) } as const;
   });
 }
 
-/** A failure gets an Event only when it first appears in the status, so a lasting one does not repeat. */
-export function failureEvents({ feature, status }: StatusUpdate): FeatureEvent[] {
+/** A failure or a hold gets an Event only when it first appears in the status, so a lasting one does not repeat. */
+export function statusEvents({ feature, status }: StatusUpdate): FeatureEvent[] {
   const known = asArray(getIn(feature.object, ["status", "problems"]));
   const fresh = status.problems?.filter((problem) => !known.includes(problem)) ?? [];
-  return fresh.length > 0
-    ? [{ feature, type: "Warning", reason: "Failed", message: clip(fresh.join("; "), 1000) }]
-    : [];
+  const isHold = ({ reason }: { reason?: unknown }): boolean => reason === "ConfigurationChanged";
+  const wasHeld = objectsIn(getIn(feature.object, ["status", "conditions"])).some(isHold);
+  return [
+    ...(fresh.length > 0 ? [{ reason: "Failed", message: fresh.join("; ") }] : []),
+    ...(wasHeld ? [] : status.conditions.filter(isHold)),
+  ].map(({ reason, message }) => ({ feature, type: "Warning", reason, message: clip(message, 1000) }));
 }

@@ -1,17 +1,18 @@
 import { describeSubject, NEEDS_LISTED, type Change, type FeatureReport, type Problem } from "../../api/report.ts";
-import { describeObject, describeRef } from "../../kubernetes/objects/object.ts";
-import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
-import { isRbac } from "../../kubernetes/objects/resources.ts";
-import { groupBy } from "../../util/collections.ts";
-import { formatPath } from "../../util/field-path.ts";
-import { asObject } from "../../util/json.ts";
-import { clip } from "../../util/text.ts";
-import type { Feature } from "../features/feature.ts";
-import { isOurs } from "../features/ownership.ts";
 import type { Decision } from "../plan/decide.ts";
+import { groupBy } from "../../util/collections.ts";
 import { isNeverRemoved } from "../plan/keep.ts";
-import type { Instance } from "../render/instance.ts";
+import { clip } from "../../util/text.ts";
 import { footprintOf } from "./footprint.ts";
+import type { Instance } from "../render/instance.ts";
+import { lastNeededBy } from "../../api/memory.ts";
+import type { Feature } from "../features/feature.ts";
+import { describeObject, describeRef } from "../../kubernetes/objects/object.ts";
+import { isRbac } from "../../kubernetes/objects/resources.ts";
+import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
+import { isOurs } from "../features/ownership.ts";
+import { asObject } from "../../util/json.ts";
+import { formatPath } from "../../util/field-path.ts";
 
 export type Readiness = Pick<FeatureReport, "ready" | "state" | "message">;
 
@@ -27,7 +28,7 @@ export function featureReports(decision: Decision, problems: readonly Problem[])
   );
 
   return decision.snapshot.features.map((feature): FeatureReport => {
-    const { demand = "Unknown", needs = [], unknownBecause } = decision.demands.get(feature.id) ?? {};
+    const { demand = "Unknown", needs = [], needCount = 0, unknownBecause } = decision.demands.get(feature.id) ?? {};
     const own = instances.get(feature.id) ?? [];
     const ownChanges = changes.get(feature.id) ?? [];
     const failure = problems.find((problem) => problem.feature === feature.id && !LESSER.has(problem.reason));
@@ -38,17 +39,31 @@ export function featureReports(decision: Decision, problems: readonly Problem[])
     return {
       name: feature.id,
       demand,
-      neededByCount: needs.length,
+      neededByCount: needCount,
       neededBy: needs.slice(0, NEEDS_LISTED),
       mode: feature.spec.mode ?? "Auto",
       suspended: own.some(({ suspended }) => suspended),
       ...(failure ? failed(failure, feature) : readinessOf(own, ownChanges, decision)),
       ...(unknownBecause === undefined ? {} : { unknownBecause: clip(unknownBecause) }),
+      ...(demand === "Unused" && historyOf(own, decision)),
       ...(removeAt ? { removeAt } : {}),
       ...(overrides.length > 0 ? { overrides } : {}),
       ...(idle ? { saving: footprintOf(own.flatMap(({ desired }) => desired)) } : {}),
     };
   });
+}
+
+function historyOf(
+  instances: readonly Instance[],
+  { recollections }: Decision,
+): Pick<FeatureReport, "heldBecause" | "lastNeededBy" | "lastNeededAt"> {
+  const recalled = instances.flatMap((instance) => recollections.get(instance) ?? []);
+  const held = recalled.find(({ hold, isFollowing }) => hold && !isFollowing) ?? recalled.find(({ hold }) => hold);
+  const memory = recalled[0]?.memory;
+  return {
+    ...(held?.hold && { heldBecause: clip(held.hold, 1500) }),
+    ...(memory?.lastNeededAt && { lastNeededBy: lastNeededBy(memory), lastNeededAt: memory.lastNeededAt }),
+  };
 }
 
 export function describeProblemOf({ object }: Feature, { subject, message }: Problem): string {
@@ -101,7 +116,7 @@ export function readinessOf(
 function overridesOf({ object }: Feature): string[] {
   const spec = asObject(object.spec);
   return [
-    ...["gracePeriod", "maxInstances"].filter((field) => spec[field] !== undefined),
+    ...["gracePeriod", "maxInstances", "maxInstancesPerNamespace"].filter((field) => spec[field] !== undefined),
     ...["images", "replicas", "patches"].flatMap((field) =>
       Object.keys(asObject(spec[field])).map((key) => formatPath([field, key])),
     ),

@@ -1,12 +1,12 @@
-import { describeNeed, type FeatureReport, type Problem } from "../../api/report.ts";
-import type { Status, StatusCondition } from "../../api/status.ts";
-import { groupKindOf } from "../../kubernetes/objects/object.ts";
-import { getIn, objectsIn, sameJson, type JsonObject } from "../../util/json.ts";
-import { clip } from "../../util/text.ts";
-import type { Feature, StatusUpdate } from "../features/feature.ts";
 import type { Decision } from "../plan/decide.ts";
-import type { Instance } from "../render/instance.ts";
+import { describeLastNeed, describeNeed, type FeatureReport, type Problem } from "../../api/report.ts";
+import type { Feature, StatusUpdate } from "../features/feature.ts";
 import { describeProblemOf, featureReports, readinessOf } from "./features.ts";
+import { asObject, getIn, mapStrings, objectsIn, sameJson, type JsonObject } from "../../util/json.ts";
+import type { Status, StatusCondition } from "../../api/status.ts";
+import { clip } from "../../util/text.ts";
+import type { Instance } from "../render/instance.ts";
+import { groupKindOf } from "../../kubernetes/objects/object.ts";
 
 const PROBLEMS_LISTED = 10;
 
@@ -15,9 +15,15 @@ export function statusUpdates(decision: Decision, problems: readonly Problem[]):
   const reports = new Map(featureReports(decision, problems).map((report) => [report.name, report]));
   return decision.snapshot.features.flatMap((feature) => {
     const report = reports.get(feature.id);
-    const status = report && statusOf(feature, report, decision, problems);
-    return status && !sameJson(status, feature.object.status) ? { feature, status } : [];
+    // The API server would store a lone surrogate as another character.
+    const status = report && mapStrings(statusOf(feature, report, decision, problems), (text) => text.toWellFormed());
+    return status && !isStored(status, feature.object.status) ? { feature, status } : [];
   });
+}
+
+/** The CRD of release 0.1.0 drops the two fields about the last need. The `Needed` condition says the same. */
+function isStored({ lastNeededBy: _by, lastNeededAt: _at, ...status }: Status, stored: unknown): boolean {
+  return sameJson(status, { ...asObject(stored), lastNeededBy: undefined, lastNeededAt: undefined });
 }
 
 function statusOf(feature: Feature, report: FeatureReport, decision: Decision, problems: readonly Problem[]): Status {
@@ -42,6 +48,8 @@ function statusOf(feature: Feature, report: FeatureReport, decision: Decision, p
     conditions,
     neededByCount: report.neededByCount,
     neededBy: report.neededBy.map((need) => ({ ...need })),
+    lastNeededBy: report.lastNeededBy?.map((need) => ({ ...need })),
+    lastNeededAt: report.lastNeededAt,
     removeAt: report.removeAt,
     problems: own.length > 0 ? own.map((problem) => clip(describeProblemOf(feature, problem), 1000)) : undefined,
     instances: instances.length > 0 ? instances.map((instance) => instanceStatus(instance, decision)) : undefined,
@@ -51,7 +59,7 @@ function statusOf(feature: Feature, report: FeatureReport, decision: Decision, p
 export function neededCondition(
   report: FeatureReport,
 ): Pick<StatusCondition, "type" | "status" | "reason" | "message"> {
-  const { demand, mode, neededBy, neededByCount, unknownBecause = "" } = report;
+  const { demand, mode, neededBy, neededByCount, unknownBecause = "", heldBecause, lastNeededAt } = report;
   const type = "Needed";
   const more = neededByCount > 1 ? ` and ${neededByCount - 1} more` : "";
   const askers = neededBy[0] && `${describeNeed(neededBy[0])}${more}`;
@@ -64,7 +72,12 @@ export function neededCondition(
       message: `its mode is Disabled${askers ? `, though asked for by ${askers}` : ""}`,
     };
   }
-  if (demand === "Unused") return { type, status: "False", reason: "Unused", message: "nothing asks for it" };
+  if (heldBecause)
+    return { type, status: "False", reason: "ConfigurationChanged", message: `it is kept: ${heldBecause}` };
+  if (demand === "Unused") {
+    const history = lastNeededAt ? `; ${describeLastNeed(report.lastNeededBy ?? [], lastNeededAt)}` : "";
+    return { type, status: "False", reason: "Unused", message: `nothing asks for it${history}` };
+  }
   if (askers) return { type, status: "True", reason: "Needed", message: `asked for by ${askers}` };
   if (mode === "Enabled") return { type, status: "True", reason: mode, message: "its mode is Enabled" };
   return { type, status: "True", reason: "Needed", message: "it has no neededWhen rule, so it always runs" };

@@ -1,11 +1,11 @@
-import type { Change, FieldChange, Problem, Report } from "../../api/report.ts";
-import { refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { didYouMean } from "../../util/did-you-mean.ts";
-import { allProblems, RECORD_TASK, taskKey, type PassResults } from "../execute/results.ts";
-import { parseFeatureId } from "../features/kinds.ts";
-import type { Decision } from "../plan/decide.ts";
 import { isSelected, type PlanOptions, type Step } from "../plan/step.ts";
+import { refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
+import type { Change, FieldChange, Problem, Report } from "../../api/report.ts";
+import type { Decision } from "../plan/decide.ts";
+import { allProblems, RECORD_TASK, taskKey, whyDeferred, type PassResults } from "../execute/results.ts";
 import { featureReports } from "./features.ts";
+import { parseFeatureId } from "../features/kinds.ts";
+import { didYouMean } from "../../util/did-you-mean.ts";
 
 export interface ReportOptions extends PlanOptions {
   /** In a preview: lists the fields that applying a manifest would change. */
@@ -20,14 +20,18 @@ export function summarise(decision: Decision, results: PassResults, options: Rep
     (reason === "GracePeriod" && done.has(taskKey({ action: "mark", object }))) ||
     (reason === "Terminating" && done.has(taskKey({ action: "delete", object })));
 
-  const withOutcome = ({ change, manifest, live }: Step): Change => {
+  const selects = (change: Change): boolean => isSelected(change, options, results.done);
+  const withOutcome = (step: Step): Change => {
+    const { change, manifest, live } = step;
     if (dryRun) return diff && manifest ? { ...change, diff: diff(manifest, live) } : change;
     if (change.outcome !== "planned") return change;
     const failure = results.failures.get(taskKey(change.action.endsWith("mark") ? RECORD_TASK : change));
-    return failure ? { ...change, outcome: "failed", message: failure.message } : { ...change, outcome: "deferred" };
+    if (failure) return { ...change, outcome: "failed", message: failure.message };
+    const message = whyDeferred(step, results, selects);
+    return { ...change, outcome: "deferred", ...(message && { message }) };
   };
   const remaining = decision.steps
-    .filter(({ change }) => isSelected(change, options, results.done))
+    .filter(({ change }) => selects(change))
     .filter(({ change }) => !repeatsDone(change) && !results.unchanged.has(taskKey(change)))
     .map(withOutcome);
 

@@ -1,5 +1,5 @@
-import { asObject, getIn, objectsIn } from "../../util/json.ts";
 import { clip } from "../../util/text.ts";
+import { asObject, getIn, objectsIn } from "../../util/json.ts";
 
 /** The server answered, and said no. */
 export class ApiError extends Error {
@@ -21,6 +21,9 @@ export class ApiError extends Error {
 
 /** No complete answer came. A write may still have taken effect. */
 export class UnreachableError extends Error {}
+
+/** The answer was longer than the request allowed, and was dropped. */
+export class TooLargeError extends Error {}
 
 function parseStatus(text: string): Record<string, unknown> {
   try {

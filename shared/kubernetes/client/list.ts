@@ -1,15 +1,16 @@
 import { setImmediate as yieldToNetwork } from "node:timers/promises";
-import { getIn, isObject } from "../../util/json.ts";
-import { isKubeObject, type KubeObject } from "../objects/object.ts";
-import type { Resource } from "../objects/resources.ts";
 import { metadataOnly, pathOf, type Client } from "./client.ts";
-import { hasStatus, UnreachableError } from "./errors.ts";
+import type { Resource } from "../objects/resources.ts";
+import { isKubeObject, type KubeObject } from "../objects/object.ts";
+import { hasStatus, TooLargeError, UnreachableError } from "./errors.ts";
+import { getIn, isObject } from "../../util/json.ts";
 
 export interface ListOptions {
   namespace?: string;
   labelSelector?: string;
+  fieldSelector?: string;
   metadataOnly?: boolean;
-  /** For objects that may be large: each page is then sized by the one before, to bound memory. */
+  /** For objects that are often large, so that the first page is a small one. */
   large?: boolean;
 }
 
@@ -24,6 +25,10 @@ const MAX_PAGE_ITEMS = 2000;
 const FIRST_LARGE_PAGE_ITEMS = 50;
 const MAX_LARGE_PAGE_ITEMS = 500;
 const PAGE_CHARACTERS = 2 * 2 ** 20;
+/** Small objects may be followed by huge ones. A page past this size is dropped, and asked for in smaller parts. */
+const MAX_PAGE_CHARACTERS = 16 * 2 ** 20;
+/** So few objects of the largest size that etcd stores always fit. */
+const SAFE_PAGE_ITEMS = 4;
 const BUSY_MS = 4;
 
 /**
@@ -70,27 +75,38 @@ interface Page {
 
 async function* pages(client: Client, resource: Resource, options: ListOptions): AsyncGenerator<KubeObject[]> {
   let characters = 1;
+  let maxItems = options.large ? MAX_LARGE_PAGE_ITEMS : MAX_PAGE_ITEMS;
+  let isSized = options.large;
   const fetchPage = async (limit: number, token?: string): Promise<Page> => {
-    const answer = await client.request({
-      method: "GET",
-      path: pathOf(resource, { namespace: options.namespace }),
-      accept: options.metadataOnly ? metadataOnly("PartialObjectMetadataList") : undefined,
-      onAnswer: (size) => (characters = size),
-      query: {
-        limit: String(limit),
-        continue: token,
-        labelSelector: options.labelSelector,
-      },
-    });
-    return readPage(answer, resource);
+    try {
+      const answer = await client.request({
+        method: "GET",
+        path: pathOf(resource, { namespace: options.namespace }),
+        accept: options.metadataOnly ? metadataOnly("PartialObjectMetadataList") : undefined,
+        maxCharacters: limit > SAFE_PAGE_ITEMS ? MAX_PAGE_CHARACTERS : undefined,
+        onAnswer: (size) => (characters = size),
+        query: {
+          limit: String(limit),
+          continue: token,
+          labelSelector: options.labelSelector,
+          fieldSelector: options.fieldSelector,
+        },
+      });
+      return readPage(answer, resource);
+    } catch (error) {
+      if (!(error instanceof TooLargeError)) throw error;
+      // The limit stays lower for the rest of the list, or each run of small objects would cause another dropped page.
+      maxItems = Math.max(SAFE_PAGE_ITEMS, Math.floor(limit / 2));
+      isSized = true;
+      return fetchPage(SAFE_PAGE_ITEMS, token);
+    }
   };
 
-  let next: Promise<Page> | undefined = fetchPage(options.large ? FIRST_LARGE_PAGE_ITEMS : MAX_PAGE_ITEMS);
+  let next: Promise<Page> | undefined = fetchPage(options.large ? FIRST_LARGE_PAGE_ITEMS : maxItems);
   while (next) {
     const { objects, token }: Page = await next;
     const fitting = Math.ceil((PAGE_CHARACTERS * (objects.length || 1)) / characters);
-    const limit = options.large ? Math.min(fitting, MAX_LARGE_PAGE_ITEMS) : MAX_PAGE_ITEMS;
-    next = token ? fetchPage(limit, token) : undefined;
+    next = token ? fetchPage(isSized ? Math.min(fitting, maxItems) : maxItems, token) : undefined;
     // Its failure is met when it is awaited, and must not count as unhandled until then.
     next?.catch(() => {});
     yield objects;

@@ -2,10 +2,10 @@ import { setMaxListeners } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
+import { ApiError, TooLargeError, UnreachableError } from "./errors.ts";
+import type { Access, Connection } from "./connection.ts";
 import { messageOf } from "../../util/errors.ts";
 import { clip, unicodeEscape } from "../../util/text.ts";
-import type { Access, Connection } from "./connection.ts";
-import { ApiError, UnreachableError } from "./errors.ts";
 
 export interface Request {
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -18,6 +18,8 @@ export interface Request {
   timeoutMs?: number;
   /** Runs just before each attempt leaves, and stops it by throwing. */
   beforeSend?: () => void;
+  /** A longer answer is dropped with a `TooLargeError`. */
+  maxCharacters?: number;
   onAnswer?: (characters: number) => void;
 }
 
@@ -157,7 +159,12 @@ export class Transport {
         this.#noteClock(response.headers.date, sentAt);
         // Decoded as it comes: buffers are freed only by a full collection, so kept ones pile up over many pages.
         let text = "";
-        response.setEncoding("utf8").on("data", (chunk: string) => (text += chunk));
+        response.setEncoding("utf8").on("data", (chunk: string) => {
+          text += chunk;
+          if (text.length <= (request.maxCharacters ?? Infinity)) return;
+          reject(new TooLargeError(`the answer has more than ${request.maxCharacters} characters`));
+          outgoing.destroy();
+        });
         response.on("error", () => fail("the answer was cut short"));
         response.on("end", () => {
           clearTimeout(timer);

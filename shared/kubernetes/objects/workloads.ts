@@ -1,5 +1,5 @@
-import { asObject, getIn, nestedObjects, objectsIn, type JsonObject } from "../../util/json.ts";
 import { groupKindOf, type KubeObject } from "./object.ts";
+import { asArray, asObject, getIn, nestedObjects, objectsIn, own, type JsonObject } from "../../util/json.ts";
 
 const ROLLING = new Set(["apps/Deployment", "apps/StatefulSet", "apps/DaemonSet"]);
 
@@ -16,17 +16,29 @@ export function containersOf(object: KubeObject): JsonObject[] {
   ]);
 }
 
-/** Whether a workload mounts the ConfigMap, runs as the ServiceAccount, or is selected by the NetworkPolicy. */
-export function reliesOn(workload: KubeObject, object: KubeObject): boolean {
-  const pod = getIn(workload, ["spec", "template"]);
-  const { name, namespace } = object.metadata;
-  if (!pod || namespace !== workload.metadata.namespace) return false;
-  if (object.kind === "ConfigMap") return configMapsUsedBy(workload).includes(name);
-  if (object.kind === "ServiceAccount") return getIn(pod, ["spec", "serviceAccountName"]) === name;
-  const selected = Object.entries(asObject(getIn(object, ["spec", "podSelector", "matchLabels"])));
+export interface PodTemplate {
+  labels: JsonObject;
+  spec: JsonObject;
+}
+
+/** The pods that an object of any kind would run: its own, or those of each template in it. */
+export function podTemplatesOf(object: KubeObject): PodTemplate[] {
+  return [object, ...nestedObjects(object.spec)]
+    .filter((node) => Array.isArray(getIn(node, ["spec", "containers"])))
+    .map((node) => ({ labels: asObject(getIn(node, ["metadata", "labels"])), spec: asObject(node.spec) }));
+}
+
+/** Whether a label selector selects these labels. An empty one selects all. */
+export function selects(selector: unknown, labels: JsonObject): boolean {
+  const { matchLabels, matchExpressions } = asObject(selector);
+  const holds = ({ key, operator, values }: JsonObject): boolean => {
+    const value = own(labels, String(key));
+    if (operator === "Exists" || operator === "DoesNotExist") return (value !== undefined) === (operator === "Exists");
+    return asArray(values).includes(value) === (operator === "In");
+  };
   return (
-    object.kind === "NetworkPolicy" &&
-    selected.every(([key, value]) => getIn(pod, ["metadata", "labels", key]) === value)
+    Object.entries(asObject(matchLabels)).every(([key, value]) => own(labels, key) === value) &&
+    objectsIn(matchExpressions).every(holds)
   );
 }
 

@@ -1,0 +1,84 @@
+import * as z from "zod";
+import * as v from "./validation.ts";
+import type { Resource } from "../kubernetes/objects/resources.ts";
+
+/**
+ * What last needed each instance. With it, a pass can tell "nobody asks any more" from "we stopped listening".
+ * Release 0.1.0 drops what it does not know from `record.json`, so this has a key and a field manager of its own.
+ */
+
+export const MEMORY_VERSION = 1;
+export const MEMORY_KEY = "memory.json";
+export const MEMORY_MANAGER = "housekeeper-memory";
+
+const refSchema = z.object({ group: z.string(), kind: z.string(), namespace: z.string(), name: z.string() });
+const needSchema = z.object({ source: refSchema, key: z.string().optional(), at: z.string() });
+
+/** An object that asked for an instance. */
+const askerSchema = needSchema.extend({
+  apiVersion: v.apiVersion,
+  plural: z.string().regex(/^[a-z][-a-z0-9]*$/),
+  /** Of its labels, annotations and content, when it last counted. */
+  digest: z.string(),
+  /** The ids of the rules through which it counted, or of the rules that have replaced those since. */
+  rules: z.array(z.string()),
+  /** The same for the settings' `sources`. Unset if it counted without one. */
+  sources: z.array(z.string()).optional(),
+  /** Set if it counted although `excludedSources` names it, as it can through an `object` rule. */
+  excluded: z.boolean().optional(),
+  /** Set once it was seen unchanged and no longer counting. Later edits to it then release nothing. */
+  unheard: z.boolean().optional(),
+});
+
+const instanceSchema = z.object({
+  askers: z.array(askerSchema).optional(),
+  /** The UID of the FeatureService in which it was last `Enabled`. */
+  enabledIn: z.string().optional(),
+  /** The instances whose objects it has taken over, and whose askers it has therefore been given. */
+  inheritedFrom: z.array(z.string()).optional(),
+  /** Who last needed it, where `askers` does not say. */
+  lastNeededBy: z.array(needSchema).optional(),
+  /** When a pass first found it unused. Unset while it is needed. */
+  lastNeededAt: z.iso.datetime().optional(),
+  /** The UIDs of the objects that were seen beside their FlagService. */
+  seen: z.array(z.string()).optional(),
+  /** The time of the newest mark that a function has announced. */
+  announced: z.string().optional(),
+});
+
+const memorySchema = z.object({
+  version: z.literal(MEMORY_VERSION),
+  /** Our own side as the last pass saw it, so that the next can tell how it was edited. */
+  settings: z.object({ id: z.string(), sources: z.array(z.string()), summary: z.string() }).optional(),
+  features: z.record(z.string(), z.object({ uid: z.string(), mode: z.string(), rules: z.array(z.string()) })),
+  instances: z.record(z.string(), instanceSchema),
+});
+
+export type Memory = z.infer<typeof memorySchema>;
+export type FeatureMemory = Memory["features"][string];
+export type InstanceMemory = z.infer<typeof instanceSchema>;
+export type Asker = z.infer<typeof askerSchema>;
+export type RememberedNeed = z.infer<typeof needSchema>;
+
+export const EMPTY_MEMORY: Memory = { version: MEMORY_VERSION, features: {}, instances: {} };
+
+export function parseMemory(json: unknown): { value: Memory } | { issues: v.Issue[] } {
+  return v.validate(memorySchema, json);
+}
+
+export const LAST_NEEDS = 3;
+
+export function lastNeededBy({ askers = [], lastNeededBy: others }: InstanceMemory = {}): RememberedNeed[] {
+  return (
+    others ??
+    askers.slice(0, LAST_NEEDS).map(({ source, key, at }) => ({ source, ...(key !== undefined && { key }), at }))
+  );
+}
+
+export function rememberedAskers({ instances }: Memory): Asker[] {
+  return Object.values(instances).flatMap(({ askers = [] }) => askers);
+}
+
+export function resourceOfAsker({ apiVersion, plural, source }: Asker): Resource {
+  return { apiVersion, plural, kind: source.kind, namespaced: source.namespace !== "" };
+}

@@ -1,0 +1,91 @@
+import {
+  evaluateObject,
+  isEmptyResult,
+  unreadable,
+  type FeatureMatch,
+  type MatchResult,
+  type ObjectRule,
+  type Rules,
+} from "../../openapi/match.ts";
+import { TextKeeper } from "./text-keeper.ts";
+import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import type { DefinitionSource, RawDefinition } from "./sources.ts";
+import type { SourceMatch } from "./snapshot.ts";
+import { isOurs, ownerOf } from "../features/ownership.ts";
+import { NEEDS_LISTED, type Subject } from "../../api/report.ts";
+import { OBJECT_LIMITS, ObjectBudget } from "../../openapi/object-budget.ts";
+import { sortedBy } from "../../util/collections.ts";
+
+export interface Evaluator {
+  rules: Rules;
+  evaluate: (text: string) => MatchResult;
+  keeper: TextKeeper;
+}
+
+/** What the rules find in one object: in each definition that it holds, and in the object itself. */
+export function matchObject(
+  object: KubeObject,
+  sources: readonly DefinitionSource[],
+  rules: readonly ObjectRule[],
+  evaluator: Evaluator,
+): SourceMatch[] {
+  if (object.metadata.deletionTimestamp) return [];
+  const source = refOf(object);
+  const definitions = sources.flatMap((from) =>
+    from.definitionsIn(object).map((raw) => ({ ...raw, sourceId: from.id })),
+  );
+  const matches = withFewPlaces(matchDefinitions(source, definitions, evaluator));
+  const result = evaluateObject(object, rules);
+  if (!isEmptyResult(result)) matches.push({ source, isDefinition: false, result });
+  const owner = isOurs(object) ? ownerOf(object) : undefined;
+  return owner?.instance ? matches.map((match) => ({ ...match, madeBy: owner.feature })) : matches;
+}
+
+/** Past a limit the object as a whole is unreadable. What was read until then still counts, so installing goes on. */
+function matchDefinitions(source: Subject, definitions: readonly RawDefinition[], evaluator: Evaluator): SourceMatch[] {
+  const refusal = (reason: string): SourceMatch[] => matchDefinition(source, { problem: { reason } }, evaluator);
+  if (definitions.length > OBJECT_LIMITS.definitions) {
+    return refusal(
+      `it holds ${definitions.length} definitions, and the limit is ${OBJECT_LIMITS.definitions}; split it`,
+    );
+  }
+  const budget = new ObjectBudget();
+  const matches: SourceMatch[] = [];
+  for (const raw of definitions) {
+    const result = resultOf(raw, evaluator);
+    const exceeded = budget.spend(result.usage);
+    if (exceeded) return [...matches, ...refusal(exceeded)];
+    matches.push(...matchDefinition(source, raw, evaluator, result));
+  }
+  return matches;
+}
+
+function resultOf(raw: RawDefinition, { evaluate }: Evaluator): MatchResult {
+  return "text" in raw ? evaluate(raw.text) : unreadable(raw.problem);
+}
+
+export function matchDefinition(
+  source: Subject,
+  raw: RawDefinition,
+  evaluator: Evaluator,
+  result = resultOf(raw, evaluator),
+): SourceMatch[] {
+  const { key, path, sourceId } = raw;
+  if (isEmptyResult(result) && !evaluator.keeper.wantsEveryDefinition) return [];
+  const match: SourceMatch = { source, key, path, sourceId, isDefinition: true, result };
+  return ["text" in raw ? { ...match, text: evaluator.keeper.keep(match, raw.text) } : match];
+}
+
+/** A report lists only the first few places, so an object's later definitions keep one each. They are still counted. */
+function withFewPlaces(matches: SourceMatch[]): SourceMatch[] {
+  const listed = new Map<string, number>();
+  const shortened = (match: FeatureMatch): FeatureMatch => {
+    const before = listed.get(match.feature) ?? 0;
+    listed.set(match.feature, before + match.places.length);
+    return before < NEEDS_LISTED ? match : { ...match, places: match.places.slice(0, 1) };
+  };
+  return sortedBy(matches, ({ key = "" }) => key).map((match) => ({
+    ...match,
+    result: { ...match.result, matches: match.result.matches.map(shortened) },
+  }));
+}

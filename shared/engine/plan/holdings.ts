@@ -1,0 +1,31 @@
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import type { Instance } from "../render/instance.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
+import { groupBy, sortedBy } from "../../util/collections.ts";
+import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
+
+/** The live objects of one instance, ours or not. */
+export interface Holdings {
+  /** The last declared comes first, which is the order of removal. Those that it does not declare come after. */
+  objects: KubeObject[];
+  /** Those that a needed instance declares. */
+  needed: Set<KubeObject>;
+}
+
+/** Gives each live object to the instance that declares it, else to the one that it is labelled with. */
+export function holdingsOf(instances: readonly Instance[], { inventory }: Snapshot): Map<Instance, Holdings> {
+  const declared = new Set(instances.flatMap(({ desired }) => desired.map(({ key }) => key)));
+  const undeclared = groupBy(
+    sortedBy(inventory.objects, ([key]) => key).flatMap(([key, object]) =>
+      !declared.has(key) && isOurs(object) ? object : [],
+    ),
+    (object) => instanceId(ownerOf(object)),
+  );
+  return new Map(
+    instances.map((instance) => {
+      const live = instance.desired.toReversed().flatMap(({ key }) => inventory.objects.get(key) ?? []);
+      const objects = [...live, ...(undeclared.get(instance.id) ?? [])];
+      return [instance, { objects, needed: new Set(instance.demand === "Needed" ? live : []) }];
+    }),
+  );
+}

@@ -1,0 +1,72 @@
+import { EMPTY_MEMORY, MEMORY_VERSION, type InstanceMemory, type Memory } from "../../../api/memory.ts";
+import type { Snapshot } from "../../observe/snapshot.ts";
+import { GARBLED_KEY, MAX_GARBLED_BYTES, type PassRecord } from "../../../api/record.ts";
+import { instanceId, isOurs, ownerOf } from "../../features/ownership.ts";
+import { getIn, sameJson } from "../../../util/json.ts";
+import { isMemoryFrozen } from "./recall.ts";
+import { featureMemoryOf, settingsMemoryOf } from "./edits.ts";
+import { sortedBy } from "../../../util/collections.ts";
+
+export const MAX_MEMORY_BYTES = 400_000;
+/** A ConfigMap holds 1 MiB. The record comes first, since nothing is created or removed without it. */
+const MAX_CONFIG_MAP_BYTES = 1_000_000;
+
+/** The whole memory as it must now stand. */
+export function planMemory(
+  entries: ReadonlyMap<string, InstanceMemory>,
+  snapshot: Snapshot,
+  record: PassRecord,
+): Memory {
+  const stored = snapshot.stored.memory ?? EMPTY_MEMORY;
+  const { scopes, objects } = snapshot.inventory;
+  const labelled = new Set([...objects.values()].filter(isOurs).map((object) => instanceId(ownerOf(object))));
+  const seesAll =
+    !snapshot.pruneBlockedReason &&
+    [...scopes.values()].every(({ state }) => state !== "failed") &&
+    [...snapshot.featureKinds.values()].every(({ listFailure }) => !listFailure);
+  // An instance is forgotten only once it is known to have no objects.
+  const outOfSight = Object.entries(stored.instances).filter(
+    ([id]) => !entries.has(id) && (!seesAll || labelled.has(id)),
+  );
+  const all = [...entries, ...outOfSight].filter(([, memory]) => !sameJson(memory, {}));
+
+  const garbled = getIn(snapshot.stored.configMap, ["data", snapshot.stored.fault?.key ?? GARBLED_KEY]);
+  const taken = bytesOf(record) + Math.min(bytesOf(garbled ?? ""), MAX_GARBLED_BYTES);
+  const instances = withinBudget(all, Math.min(MAX_MEMORY_BYTES, MAX_CONFIG_MAP_BYTES - taken));
+  if (instances.length === 0) return EMPTY_MEMORY;
+
+  const isFrozen = isMemoryFrozen(snapshot);
+  const current = snapshot.features.filter(({ fault }) => !fault && !isFrozen);
+  const features = new Map([
+    ...Object.entries(stored.features),
+    ...current.map((feature) => [feature.id, featureMemoryOf(feature)] as const),
+  ]);
+  const asked = instances.filter(([, { askers, enabledIn }]) => askers ?? enabledIn).map(([id]) => id);
+  const isAsked = (feature: string): boolean => asked.some((id) => id === feature || id.startsWith(`${feature}/`));
+  return {
+    version: MEMORY_VERSION,
+    settings: isFrozen ? stored.settings : settingsOrLastKnown(snapshot, stored),
+    features: Object.fromEntries(sortedBy(features, ([id]) => id).filter(([id]) => isAsked(id))),
+    instances: Object.fromEntries(sortedBy(instances, ([id]) => id)),
+  };
+}
+
+/** While the settings are missing, the summary of the lost ones stays, so that `install` can say what they were. */
+function settingsOrLastKnown(snapshot: Snapshot, { settings: before }: Memory): Memory["settings"] {
+  const now = settingsMemoryOf(snapshot);
+  return now && before && snapshot.pruneBlockedReason ? { ...now, summary: before.summary } : now;
+}
+
+function bytesOf(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
+
+/** Holds come first, then plain features, then per-definition instances. One that is left out has no memory. */
+function withinBudget(entries: [string, InstanceMemory][], budget: number): [string, InstanceMemory][] {
+  const rank = ([id, { askers, seen }]: [string, InstanceMemory]): string => {
+    const isHeld = askers?.some(({ unheard }) => unheard);
+    return `${Number(!isHeld)}${Number(id.includes("/") && !seen)}${Number(!askers)}${id}`;
+  };
+  let used = 0;
+  return sortedBy(entries, rank).filter((entry) => (used += bytesOf(entry)) <= budget);
+}
