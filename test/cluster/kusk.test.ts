@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { useCluster } from "../support/cluster.ts";
 import {
   AUTH_SERVICE,
   changes,
@@ -12,7 +13,6 @@ import {
   MINUTE,
   service,
 } from "../support/builders.ts";
-import { useCluster } from "../support/cluster.ts";
 import { needsOutsideData, outsideText } from "../support/outside-data.ts";
 
 const cluster = useCluster({ controllers: false });
@@ -213,5 +213,30 @@ describe("the kusk catalog", () => {
     expect(await cluster.kubectl("get featureservice cloudentity-auth")).toMatch(
       /False +0 +True +Ready +\d{4}-\d\d-\d\dT/,
     );
+  });
+});
+
+describe("a user's own route on their own fleet", () => {
+  it.each([
+    ["kusk-devportal", "developer-portal"],
+    ["kusk-gateway-api", "kusk-api"],
+    ["kusk-gateway-dashboard", "dashboard"],
+  ])("that leads to %s needs %s", async (name, needed) => {
+    await cluster.install({ catalogs: ["kusk"] });
+    const upstream = { service: { name, namespace: "kusk-system", port: 80 } };
+    const fleet = { name: "own", namespace: cluster.ns };
+    const own = {
+      apiVersion: KUSK,
+      kind: "StaticRoute",
+      metadata: { name: "own", namespace: cluster.ns },
+      spec: { fleet, upstream },
+    };
+    const demand = async () => demands(await cluster.pass({ dryRun: true }))[needed];
+    for (const asker of [own, kuskApi(cluster.ns, "own", definition({}, { "x-kusk": { upstream } }), { fleet })]) {
+      await cluster.apply(asker);
+      expect(await demand()).toBe("Needed");
+      await cluster.remove(asker);
+      expect(await demand()).toBe("Unused");
+    }
   });
 });

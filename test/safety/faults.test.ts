@@ -1,8 +1,8 @@
 // A sample of each fault matrix. `npm run test:separate` runs them whole.
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { changes } from "../support/builders.ts";
 import { TestCluster } from "../support/cluster.ts";
 import { prepareBusyPass } from "./support/busy-pass.ts";
+import { changes } from "../support/builders.ts";
 import { MATRICES } from "./support/faults.ts";
 
 const cluster = new TestCluster();
@@ -19,8 +19,11 @@ describe("a pass that installs, updates and removes", () => {
     await scene.rewind();
     expect(changes(await cluster.pass())).toEqual([
       "update done Changed ConfigMap/updated",
-      "create done Needed Service/created",
+      "create done Needed ConfigMap/mounted",
+      "create done Needed Deployment/created",
+      "delete done Unused Deployment/leaving",
       "delete done Unused ConfigMap/removed",
+      "keep held ConfigurationChanged ConfigMap/unheard",
       "keep held NotOurs ConfigMap/foreign",
       "keep held Kept ConfigMap/kept",
     ]);

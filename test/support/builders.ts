@@ -90,3 +90,43 @@ export function changes(report) {
 export function reasons(report) {
   return report.problems.map(({ reason }) => reason);
 }
+
+/** The CRD of a namespaced kind in `example.test`. Without a schema for its spec, that holds anything. */
+export function crdOf(kind, plural, spec = { type: "object", "x-kubernetes-preserve-unknown-fields": true }) {
+  const openAPIV3Schema = {
+    type: "object",
+    properties: { spec, status: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+  };
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.example.test` },
+    spec: {
+      group: "example.test",
+      scope: "Namespaced",
+      names: { kind, plural },
+      versions: [
+        { name: "v1", served: true, storage: true, schema: { openAPIV3Schema }, subresources: { status: {} } },
+      ],
+    },
+  };
+}
+
+export function custom(kind, namespace, name, spec = {}) {
+  return { apiVersion: "example.test/v1", kind, metadata: { name, namespace }, spec };
+}
+
+export function serviceAccount(namespace, name) {
+  return { apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace } };
+}
+
+export function networkPolicy(namespace, name, podSelector = {}) {
+  return {
+    apiVersion: "networking.k8s.io/v1",
+    kind: "NetworkPolicy",
+    metadata: { name, namespace },
+    spec: { podSelector },
+  };
+}
+
+export const MOCKED = definition({ "x-kusk": { mocking: { enabled: true } } });

@@ -2,29 +2,30 @@
 import { join } from "node:path";
 import { dump } from "js-yaml";
 import { afterAll, beforeAll, beforeEach, expect } from "vitest";
-import { kubeconfigConnection } from "../../cli/kubeconfig.ts";
-import { install } from "../../cli/operations/install/install.ts";
 import { guessResource } from "../../cli/operations/known-kinds.ts";
-import { startControlPlane, writeKubeconfig } from "../../dev/control-plane/index.ts";
-import { thisRelease } from "../../infra/catalog/index.ts";
-import { runPass } from "../../shared/engine/pass.ts";
-import { Client, pathOf } from "../../shared/kubernetes/client/client.ts";
-import { listAll } from "../../shared/kubernetes/client/list.ts";
-import { Transport } from "../../shared/kubernetes/client/transport.ts";
-import { auditedDuring } from "./audit-log.ts";
-import { configMap, namespaceOf } from "./builders.ts";
-import { housekeeper, housekeeperJson, run } from "./cli.ts";
-import { kuskCrds } from "./outside-data.ts";
+import { startControlPlane } from "../../dev/control-plane/index.ts";
 import { startProxy } from "./proxy.ts";
+import { writeKubeconfig } from "../../dev/control-plane/kubeconfig.ts";
+import { Transport } from "../../shared/kubernetes/client/transport.ts";
+import { Client, pathOf } from "../../shared/kubernetes/client/client.ts";
+import { kubeconfigConnection } from "../../cli/kubeconfig.ts";
+import { kuskCrds } from "./outside-data.ts";
+import { configMap, namespaceOf } from "./builders.ts";
 import { until } from "./until.ts";
+import { listAll } from "../../shared/kubernetes/client/list.ts";
+import { thisRelease } from "../../infra/catalog/index.ts";
+import { install } from "../../cli/operations/install/install.ts";
+import { functionsMay, untilRbacIsInForce } from "./rbac.ts";
+import { runPass } from "../../shared/engine/pass.ts";
+import { housekeeper, housekeeperJson, run } from "./cli.ts";
+import { auditedDuring } from "./audit-log.ts";
 
 const SYSTEM = "housekeeper-system";
-const RBAC = "rbac.authorization.k8s.io";
 const KUSK = "gateway.kusk.io/v1alpha1";
 const SHARED_NAMESPACES = ["kusk-system", SYSTEM, "housekeeper-mocks"];
 const SWEPT = [
   ["housekeeper.dev/v1alpha1", "FlagService"],
-  ["apps/v1", "Deployment", "ReplicaSet"],
+  ["apps/v1", "Deployment", "ReplicaSet", "StatefulSet"],
   ["v1", "Service", "ConfigMap", "ServiceAccount"],
   ["networking.k8s.io/v1", "NetworkPolicy", "Ingress"],
   ["gateway.networking.k8s.io/v1", "HTTPRoute"],
@@ -185,36 +186,12 @@ export class TestCluster {
     return report;
   }
 
-  /** The authorizer sees roles in order, so once it has seen a new one it has seen all before. */
-  async rbacInForce() {
-    const name = `sync-${++this.#count}`;
-    for (const [kind, inNamespace] of [["ClusterRole"], ["Role", "default"]]) {
-      const metadata = { name, namespace: inNamespace };
-      const rules = [{ apiGroups: ["sync.test"], resources: [name], verbs: [kind] }];
-      const subjects = [{ kind: "User", name: this.plane.functions.user }];
-      await this.apply(
-        { apiVersion: `${RBAC}/v1`, kind, metadata, rules },
-        {
-          apiVersion: `${RBAC}/v1`,
-          kind: `${kind}Binding`,
-          metadata,
-          roleRef: { apiGroup: RBAC, kind, name },
-          subjects,
-        },
-      );
-      await until(() => this.functionsMay({ group: "sync.test", resource: name, verb: kind, namespace: inNamespace }));
-    }
+  rbacInForce() {
+    return untilRbacIsInForce(this, `sync-${++this.#count}`);
   }
 
-  async functionsMay(resourceAttributes) {
-    const spec = { user: this.plane.functions.user, groups: ["housekeeper"], resourceAttributes };
-    const body = { apiVersion: "authorization.k8s.io/v1", kind: "SubjectAccessReview", spec };
-    const review = await this.admin.request({
-      method: "POST",
-      path: "/apis/authorization.k8s.io/v1/subjectaccessreviews",
-      body,
-    });
-    return review.status.allowed;
+  functionsMay(resourceAttributes) {
+    return functionsMay(this, resourceAttributes);
   }
 
   /** Settings as an object, or as the text itself. */
@@ -225,6 +202,24 @@ export class TestCluster {
   async record() {
     const stored = await this.get(configMap(SYSTEM, "housekeeper-record"));
     return stored && JSON.parse(stored.data["record.json"]);
+  }
+
+  async memory() {
+    return JSON.parse((await this.get(configMap(SYSTEM, "housekeeper-record"))).data["memory.json"]);
+  }
+
+  /** Says in a Deployment's status that its pods run. With controllers, that would be overwritten. */
+  async makeReady(deployment) {
+    const { metadata, spec } = await this.get(deployment);
+    const counts = ["replicas", "updatedReplicas", "readyReplicas", "availableReplicas"].map((field) => [
+      field,
+      spec.replicas,
+    ]);
+    await this.patch(
+      deployment,
+      { status: { ...Object.fromEntries(counts), observedGeneration: metadata.generation } },
+      "/status",
+    );
   }
 
   /** One pass as the functions' user, under the RBAC that `install` made. */

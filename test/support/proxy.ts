@@ -21,7 +21,13 @@ export async function startProxy({ server: target, ca }) {
     const body = await buffer(incoming).catch(() => undefined);
     if (!body) return;
     const { pathname, searchParams } = new URL(incoming.url, target);
-    const request = { method: incoming.method, path: pathname, query: searchParams, body: body.toString() };
+    const request = {
+      method: incoming.method,
+      path: pathname,
+      query: searchParams,
+      accept: incoming.headers.accept ?? "",
+      body: body.toString(),
+    };
     proxy.requests.push(request);
     const forward = async () => {
       const headers = { ...incoming.headers, host: new URL(target).host };

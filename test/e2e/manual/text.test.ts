@@ -2,16 +2,19 @@ import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { load } from "js-yaml";
 import { describe, expect, it } from "vitest";
-import { createProgram } from "../../../cli/program.ts";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
+import { blocksOf, commandsOf, PAGES, textOf } from "./pages.ts";
+import { createProgram } from "../../../cli/program.ts";
+import { planPaths } from "../../support/offline.ts";
+import { housekeeper } from "../../support/cli.ts";
+import { ACTIONS, CHANGE_REASONS, OUTCOMES, PROBLEM_REASONS, WARNING_REASONS } from "../../../shared/api/report.ts";
 import { featureServiceSchema } from "../../../shared/api/feature-service.ts";
 import { flagServiceSchema } from "../../../shared/api/flag-service.ts";
-import { ACTIONS, CHANGE_REASONS, OUTCOMES, PROBLEM_REASONS, WARNING_REASONS } from "../../../shared/api/report.ts";
 import { settingsSchema } from "../../../shared/api/settings.ts";
 import { LIMITS } from "../../../shared/openapi/yaml.ts";
-import { housekeeper } from "../../support/cli.ts";
-import { planPaths } from "../../support/offline.ts";
-import { blocksOf, commandsOf, PAGES, textOf } from "./pages.ts";
+import { OBJECT_LIMITS } from "../../../shared/openapi/object-budget.ts";
+import { MAX_MATCHES } from "../../../shared/engine/observe/source-matches.ts";
+import { MAX_KEPT_BYTES } from "../../../shared/engine/observe/snapshot.ts";
 
 const EXAMPLES = readdirSync(join(PACKAGE_ROOT, "docs/examples"));
 const missingFrom = (page, words) => words.filter((word) => !textOf(page).includes(`\`${word}`));
@@ -87,7 +90,9 @@ describe("the manual", () => {
     ];
     expect(missingFrom("docs/resources.md", shapes.flatMap(Object.keys))).toEqual([]);
     expect(
-      Object.values(LIMITS).filter((limit) => !textOf("docs/definitions.md").includes(limit.toLocaleString("en"))),
+      [...Object.values(LIMITS), ...Object.values(OBJECT_LIMITS), MAX_MATCHES, MAX_KEPT_BYTES].filter(
+        (limit) => !textOf("docs/definitions.md").includes(limit.toLocaleString("en")),
+      ),
     ).toEqual([]);
   });
 });

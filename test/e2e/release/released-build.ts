@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -10,6 +10,11 @@ export const RELEASE_COMMIT = "35ec825";
 const BUNDLE = `
 const { bundleCli } = await import("./infra/build/cli-bundle.js");
 await bundleCli("cli/main.ts", "dist/cli");`;
+
+/** False in a shallow clone, or in a copy without its history. */
+export function hasReleaseCommit() {
+  return spawnSync("git", ["cat-file", "-e", RELEASE_COMMIT], { cwd: PACKAGE_ROOT }).status === 0;
+}
 
 /** Builds the command of release 0.1.0 from this repository's history. */
 export function buildRelease() {

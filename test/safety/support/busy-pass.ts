@@ -1,11 +1,11 @@
 // A cluster in which one pass installs, updates and removes, and which can be put back to before that pass.
 import { expect } from "vitest";
+import { configMap, definition, demandFor, deployment, featureOf, kuskApi } from "../../support/builders.ts";
+import { LEASE, PAST_LEASE, RECORD } from "./scenes.ts";
 import { guessResource } from "../../../cli/operations/known-kinds.ts";
 import { withoutServerFields } from "../../../shared/kubernetes/objects/object.ts";
-import { configMap, definition, demandFor, featureOf, kuskApi, service } from "../../support/builders.ts";
-import { LEASE, PAST_LEASE, RECORD } from "./scenes.ts";
 
-const SURVIVORS = ["copied", "foreign", "kept", "steady", "updated"];
+const SURVIVORS = ["copied", "foreign", "kept", "steady", "unheard", "updated"];
 
 export function nameOf({ method, path, query }) {
   const selector = query.get("labelSelector");
@@ -25,14 +25,18 @@ export function numbering() {
 export async function prepareBusyPass(cluster) {
   const { ns } = cluster;
   const map = (name, data?) => configMap(ns, name, data);
-  const created = service(ns, "created", { clusterIP: "None" });
-  const unwanted = featureOf("unwanted", [map("removed"), map("kept"), map("foreign")]);
+  const mounting = (name, mounted) =>
+    deployment(ns, name, { pod: { volumes: [{ name: "files", configMap: { name: mounted } }] } });
+  const [created, leaving] = [mounting("created", "mounted"), mounting("leaving", "removed")];
+  const unwanted = featureOf("unwanted", [leaving, map("removed"), map("kept"), map("foreign")]);
+  const misspelt = featureOf("misspelt", [map("unheard")]);
   const steady = featureOf("steady", [map("steady")]);
-  const growing = featureOf("growing", [map("updated", { key: "new" }), created]);
+  const growing = featureOf("growing", [map("updated", { key: "new" }), created, map("mounted")]);
+  const features = [unwanted, misspelt, steady, growing];
 
   // With no grace period, nothing but the other rules stands between a misreading and a deletion.
-  await cluster.install({ features: [unwanted, steady, growing], settings: { gracePeriod: "0s" } });
-  await cluster.apply(map("foreign"), demandFor(ns, "steady"), demandFor(ns, "unwanted"));
+  await cluster.install({ features, settings: { gracePeriod: "0s" } });
+  await cluster.apply(map("foreign"), demandFor(ns, "steady"), demandFor(ns, "unwanted"), demandFor(ns, "misspelt"));
   await cluster.apply(kuskApi(ns, "asks", definition({ "x-growing": true })));
   await cluster.patch(growing, { spec: { resources: [map("updated")] } });
   await cluster.pass();
@@ -41,9 +45,12 @@ export async function prepareBusyPass(cluster) {
   await cluster.apply({ ...map("copied"), metadata: { ...map("copied").metadata, labels, annotations } });
   await cluster.remove(demandFor(ns, "unwanted"));
   await cluster.patch(growing, { spec: growing.spec });
+  await cluster.patch(misspelt, { spec: { neededWhen: [{ operation: { path: "x-mispelt" } }] } });
 
-  const before = await Promise.all([map("removed"), map("updated"), RECORD, LEASE].map((one) => cluster.get(one)));
-  const featuresBefore = await Promise.all([unwanted, steady, growing].map((one) => cluster.get(one)));
+  const before = await Promise.all(
+    [leaving, map("removed"), map("updated"), RECORD, LEASE].map((one) => cluster.get(one)),
+  );
+  const featuresBefore = await Promise.all(features.map((one) => cluster.get(one)));
   const survivors = async () =>
     (await cluster.list("v1", "ConfigMap", ns))
       .filter(({ metadata }) => SURVIVORS.includes(metadata.name))
@@ -65,18 +72,24 @@ export async function prepareBusyPass(cluster) {
 
     rewind: () =>
       Promise.all([
-        cluster.remove(created),
+        cluster.remove(created, map("mounted")),
         ...before.map((object) => putBack(cluster, object)),
         ...featuresBefore.map((one) =>
           cluster.patch(one, [{ op: "add", path: "/status", value: one.status }], "/status"),
         ),
       ]),
 
-    /** Nothing needed or foreign is gone, and one clean pass ends where the undisturbed one did. */
+    /** Nothing needed or foreign is gone, nothing runs without what it relies on, and one clean pass ends where the undisturbed one did. */
     async expectRecovery(label) {
       cluster.proxy.intercept = undefined;
       cluster.proxy.requests.length = 0;
       expect(await survivors(), label).toEqual(survivorsBefore);
+      for (const [workload, mounted] of [
+        [created, "mounted"],
+        [leaving, "removed"],
+      ]) {
+        expect((await cluster.exists(workload)) && !(await cluster.exists(map(mounted))), label).toBe(false);
+      }
       cluster.advance(PAST_LEASE);
       const clean = await cluster.pass();
       expect([clean.problems, clean.deferred], label).toEqual([[], undefined]);
@@ -95,16 +108,18 @@ async function putBack(cluster, object) {
 }
 
 async function stateOf(cluster) {
-  const [maps, services, features, record] = await Promise.all([
+  const [maps, workloads, features, record, memory] = await Promise.all([
     cluster.list("v1", "ConfigMap", cluster.ns),
-    cluster.list("v1", "Service", cluster.ns),
+    cluster.list("apps/v1", "Deployment", cluster.ns),
     cluster.list("housekeeper.dev/v1alpha1", "FeatureService"),
     cluster.record(),
+    cluster.memory(),
   ]);
   const state = {
-    objects: [...maps, ...services].map(withoutServerFields),
+    objects: [...maps, ...workloads].map(withoutServerFields),
     record,
+    memory,
     statuses: features.map(({ status }) => status),
   };
-  return JSON.parse(JSON.stringify(state, (key, value) => (key === "lastTransitionTime" ? undefined : value)));
+  return JSON.parse(JSON.stringify(state).replaceAll(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, "a time"));
 }

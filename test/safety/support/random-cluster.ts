@@ -1,11 +1,11 @@
 // Random features, definitions and live objects, and the plan for them, with no server involved.
 import * as fc from "fast-check";
-import { decide } from "../../../shared/engine/plan/decide.ts";
 import { keyOf, refKey } from "../../../shared/kubernetes/objects/object.ts";
-import { isObject } from "../../../shared/util/json.ts";
-import { configMap, definition, definitionMap, featureOf, MINUTE, UNREADABLE } from "../../support/builders.ts";
-import { NOW, snapshotOf } from "../../support/snapshots.ts";
 import { RECORD, SETTINGS } from "./scenes.ts";
+import { NOW, snapshotOf } from "../../support/snapshots.ts";
+import { configMap, definition, definitionMap, featureOf, MINUTE, UNREADABLE } from "../../support/builders.ts";
+import { decide } from "../../../shared/engine/plan/decide.ts";
+import { isObject } from "../../../shared/util/json.ts";
 
 const NAMES = ["a", "b", "c", "d"];
 const NAMESPACE = "apps";
@@ -58,7 +58,10 @@ function liveObject(object) {
   return { ...manifest, metadata: { ...manifest.metadata, uid: object.name, ...marks } };
 }
 
-const recordMap = (record) => ({ ...RECORD, data: { "record.json": JSON.stringify(record) } });
+const recordMap = (record, memory?) => ({
+  ...RECORD,
+  data: { "record.json": JSON.stringify(record), "memory.json": JSON.stringify(memory) },
+});
 
 /** Everything that a cluster so described would hold. */
 export function objectsOf({ features, objects, definitions, maxRemovals }) {
@@ -95,9 +98,9 @@ export async function planFor(objects, options) {
 export const isPlannedWrite = ({ change }) => change.outcome === "planned";
 
 /** The objects after one round. As in a pass, deletes wait for a round with nothing else to write. */
-export function carriedOut(objects, { steps, record }) {
+export function carriedOut(objects, { steps, record, memory }) {
   const byKey = new Map(objects.map((object) => [keyOf(object), object]));
-  if (record) byKey.set(keyOf(RECORD), recordMap(record));
+  if (record) byKey.set(keyOf(RECORD), recordMap(record, memory));
   const planned = steps.filter(isPlannedWrite);
   const mayDelete = !record && !planned.some(({ manifest }) => manifest);
   for (const { change, manifest, live } of planned) {

@@ -2,9 +2,10 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { describe, expect, it } from "vitest";
 import { LIMITS } from "../../../shared/openapi/yaml.ts";
-import { CLOUDENTITY, demands, feature } from "../../support/builders.ts";
 import { folderWith, housekeeperJson } from "../../support/cli.ts";
+import { CLOUDENTITY, definitionMap, demands, feature, featureOf } from "../../support/builders.ts";
 import { planFiles } from "../../support/offline.ts";
+import { capped, MAX_NOTICES } from "../../../shared/engine/report/caps.ts";
 
 const HEAD = "openapi: 3.0.3\n";
 const times = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join("\n");
@@ -90,5 +91,47 @@ describe("limits", () => {
       0,
       "path /a: a $ref points into another file, which is never fetched; bundle the definition",
     ]);
+  });
+});
+
+describe("the limits on one object", () => {
+  const aliased = `${HEAD}x-0: &a0 [a]\n${times(12, (n) => `x-${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`)}`;
+  const operations = `${HEAD}x-a: &a { get: {}, put: {} }\npaths:\n${times(10_000, (n) => `  /p${n}: *a`)}`;
+  const holding = (texts) => ({
+    ...definitionMap("apps", "many", ""),
+    data: Object.fromEntries(texts.map((text, index) => [`${index}.yaml`, text])),
+  });
+
+  it.each([
+    ["operations in many keys", Array(6).fill(operations), "more than 100000 operations"],
+    ["operations in many documents", [Array(3).fill(operations).join("\n---\n")], "more than 50000 operations"],
+    ["aliases in many keys", Array(6).fill(aliased), "more than 4000000 values"],
+    [
+      "names",
+      [`${HEAD}x-housekeeper: { features: [${times(201, (n) => ` f${n},`).replaceAll("\n", "")}] }`],
+      "more than 200 features",
+    ],
+  ])("refuse it for its %s, and what was read before still counts", async (_, texts, cause) => {
+    const report = await planFiles({ "many.yaml": holding([CLOUDENTITY, ...texts]) });
+    expect(report.problems).toMatchObject([{ subject: { name: "many" }, message: expect.stringContaining(cause) }]);
+    expect(demands(report)).toMatchObject({ "cloudentity-auth": "Needed", dashboard: "Unknown" });
+  });
+
+  it("leave the count of what asks exact, though only the first places are kept", async () => {
+    const text = `${HEAD}x-f: true\npaths:\n${times(50, (n) => `  /p${n}: { get: {} }`)}`;
+    const [report] = (await planFiles({ "many.yaml": holding([text, text, text]), "f.yaml": featureOf("f", []) }))
+      .features;
+    expect([report.neededByCount, report.neededBy.length]).toEqual([150, 20]);
+  });
+
+  it("cap the problems of many objects, and keep each reason in sight", () => {
+    const flood = Array.from({ length: 5000 }, (_, index) => ({
+      subject: { file: `${index}` },
+      reason: "UnreadableDefinition",
+      message: "",
+    }));
+    const listed = capped([...flood, { subject: { file: "last" }, reason: "WriteFailed", message: "" }]);
+    expect(listed.slice(-2)).toMatchObject([{ message: "and 4751 more of this sort" }, { reason: "WriteFailed" }]);
+    expect(listed.length).toBeLessThanOrEqual(MAX_NOTICES);
   });
 });

@@ -1,13 +1,13 @@
 import { describe, expect, it } from "vitest";
-import { instanceName } from "../../../shared/engine/features/instance-name.ts";
 import { compileRules, evaluateDefinition, evaluateObject } from "../../../shared/openapi/match.ts";
 import { ANY, parsePath } from "../../../shared/util/field-path.ts";
+import { instanceName } from "../../../shared/engine/features/instance-name.ts";
 
 const rulesOf = (rule) => compileRules([{ id: "f", spec: { neededWhen: [rule] } }]);
 const evaluate = (rule, body) => evaluateDefinition(`openapi: 3.1.0\n${body}`, rulesOf(rule));
 const places = (rule, body) => {
   const { problem, undecided, matches } = evaluate(rule, body);
-  return problem ?? undecided[0]?.[1] ?? matches[0]?.[1] ?? [];
+  return problem ?? undecided[0]?.[1] ?? matches[0]?.places ?? [];
 };
 /** Root, path item and operation, each with its own flow-style fields. */
 const levels = (root, item, operation) => `${root}\npaths: { /a: { get: { ${operation} }, ${item} } }`;
@@ -101,7 +101,7 @@ describe("other rules", () => {
       oidc,
       "x-housekeeper: { features: [g] }\ncomponents: { securitySchemes: { a: { $ref: ./b.yaml } } }",
     );
-    expect(result).toEqual({
+    expect(result).toMatchObject({
       matches: [],
       requested: ["g"],
       undecided: [["f", expect.stringContaining("another file")]],

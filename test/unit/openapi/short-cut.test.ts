@@ -2,8 +2,8 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { definitionText } from "../../../dev/bench/definition-text.ts";
 import { compileRules, evaluateDefinition } from "../../../shared/openapi/match.ts";
+import { definitionText } from "../../../dev/bench/definition-text.ts";
 import { needsOutsideData, OUTSIDE_DATA, outsideText } from "../../support/outside-data.ts";
 
 /** Mostly ordinary, so that the short cut is often taken, and now and then awkward. */
@@ -167,7 +167,7 @@ describe("leaving out what no rule can reach", () => {
   it("is taken for an ordinary definition", () => {
     expect(bothWays(definitionText(0), KUSK)).toMatchObject({
       skimmed: true,
-      quick: { matches: [["f0", ["GET /things-0-0/{id}"]]] },
+      quick: { matches: [{ feature: "f0", places: ["GET /things-0-0/{id}"] }] },
     });
   });
 
