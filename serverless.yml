@@ -1,9 +1,11 @@
-# `housekeeper deploy` runs this file. Whatever depends on its flags comes from infra/stack, built into dist/stack.cjs.
-service: ${self:custom.stack.name}
+# Run it with `serverless deploy --param cluster=NAME`, or with `housekeeper deploy`, which checks the cluster first.
+# Whatever depends on the parameters comes from infra/stack, built into dist/stack.cjs.
+service: ${self:custom.target.name}
 # Not `error`: the schema lists regions, and lacks the newest.
 configValidationMode: warn
 
 custom:
+  target: ${file(./dist/stack.cjs):target}
   stack: ${file(./dist/stack.cjs):stack}
   failureQueue:
     onFailure:
@@ -13,6 +15,9 @@ custom:
 provider:
   name: aws
   stage: live
+  region: ${self:custom.target.region}
+  stackTags: ${self:custom.stack.tags}
+  tags: ${self:custom.stack.tags}
   stackName: ${self:service}
   deploymentMethod: direct
   runtime: nodejs24.x

@@ -1,14 +1,32 @@
-import { InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option, type Command } from "commander";
+import { plain } from "./output/terminal.ts";
 import { dnsLabel } from "../shared/api/validation.ts";
 import { parseDuration } from "../shared/util/duration.ts";
 
 /** Options and help that several commands share. */
 
+class RepeatableOption extends Option {}
+
 export function repeatable(flags: string, description: string): Option {
-  return new Option(flags, `${description}; may be repeated`).argParser((value, earlier?: string[]) => [
+  return new RepeatableOption(flags, `${description}; may be repeated`).argParser((value, earlier?: string[]) => [
     ...(earlier ?? []),
     value,
   ]);
+}
+
+/** Commander keeps the last of two values in silence, and `--cluster prod --cluster stage` looks as if it meant both. */
+export function warnOfRepeats(command: Command): void {
+  for (const option of command.options.filter(
+    (one) => one.required && !one.variadic && !(one instanceof RepeatableOption),
+  )) {
+    let earlier: string | undefined;
+    command.on(`option:${option.name()}`, (value: string) => {
+      const message = `warning: ${option.long} takes one value, so ${value} is used and ${earlier} is not`;
+      if (earlier !== undefined && earlier !== value) process.stderr.write(`${plain(message)}\n`);
+      earlier = value;
+    });
+  }
+  command.commands.forEach(warnOfRepeats);
 }
 
 export function filesOption(description = "use these files or folders and no cluster"): Option {

@@ -1,6 +1,5 @@
 import { basename } from "node:path";
 import { Command, Option } from "commander";
-import { packageVersion } from "../infra/catalog/index.ts";
 import * as adopt from "./commands/adopt.ts";
 import * as cleanup from "./commands/cleanup.ts";
 import * as consolidate from "./commands/consolidate.ts";
@@ -17,7 +16,8 @@ import * as switches from "./commands/switches.ts";
 import * as uninstall from "./commands/uninstall.ts";
 import * as validate from "./commands/validate.ts";
 import * as why from "./commands/why.ts";
-import { examples } from "./options.ts";
+import { packageVersion } from "../infra/catalog/index.ts";
+import { examples, warnOfRepeats } from "./options.ts";
 
 const GROUPS = {
   "Look:": [plan, status, why, graph, validate, consolidate],
@@ -33,6 +33,7 @@ export function createProgram(): Command {
     .option("--kubeconfig <path>", "the kubeconfig; by default KUBECONFIG, else ~/.kube/config")
     .option("--context <name>", "the kubeconfig's context")
     .option("--eks <name>", "reach this EKS cluster with your AWS credentials, and no kubeconfig")
+    .option("--region <region>", "with --eks or deploy: the AWS region; by default that of your AWS configuration")
     .addOption(
       new Option("-o, --output <format>", "the form of the result")
         .choices(["text", "json", "markdown"])
@@ -46,5 +47,6 @@ export function createProgram(): Command {
     program.commandsGroup(heading);
     for (const { register } of commands) register(program);
   }
+  warnOfRepeats(program);
   return program;
 }

@@ -1,13 +1,16 @@
 import { hostname } from "node:os";
+import { isatty } from "node:tty";
 import type { Command } from "commander";
-import type { Report } from "../shared/api/report.ts";
-import { Client } from "../shared/kubernetes/client/client.ts";
-import { UsageError } from "./errors.ts";
-import type { CommandOptions } from "./operations/exclusively.ts";
-import { reportMarkdown } from "./output/markdown.ts";
 import { Progress } from "./output/progress.ts";
-import { coloursFor, json } from "./output/terminal.ts";
+import { Client } from "../shared/kubernetes/client/client.ts";
+import type { AwsAccess } from "./access/aws.ts";
+import { UsageError } from "./errors.ts";
+import { kubeconfigConnection } from "./access/kubeconfig.ts";
+import type { CommandOptions } from "./operations/exclusively.ts";
 import { noticeParagraphs, paragraphs, reportText, type Style } from "./output/text.ts";
+import { coloursFor, json } from "./output/terminal.ts";
+import type { Report } from "../shared/api/report.ts";
+import { reportMarkdown } from "./output/markdown.ts";
 
 export const EXIT = { failed: 1, usage: 2, changesPending: 3 } as const;
 
@@ -15,6 +18,7 @@ export interface GlobalOptions {
   kubeconfig?: string;
   context?: string;
   eks?: string;
+  region?: string;
   output: "text" | "json" | "markdown";
 }
 
@@ -27,23 +31,33 @@ export class Session {
   readonly progress = new Progress();
   readonly #name: string;
   #client: Client | undefined;
+  #aws: Promise<AwsAccess> | undefined;
 
   constructor(command: Command) {
     this.options = command.optsWithGlobals<GlobalOptions>();
     this.#name = command.name();
   }
 
-  /** The AWS SDK and the kubeconfig library are slow to load, so only the one in use is imported. */
+  /** The AWS SDK is slow to load, so it is imported only when it is used. */
+  aws(): Promise<AwsAccess> {
+    this.#aws ??= import("./access/aws.ts").then(({ awsAccess }) => awsAccess(this.options.region));
+    return this.#aws;
+  }
+
   async connect(): Promise<Client> {
-    const { eks, kubeconfig, context } = this.options;
+    const { eks, region, kubeconfig, context } = this.options;
     if (eks !== undefined && (kubeconfig ?? context))
       throw new UsageError("--eks does not go with --kubeconfig or --context");
+    if (region !== undefined && eks === undefined) throw new UsageError("--region goes with --eks");
     // An unset shell variable must not fall through to whatever cluster is current.
-    if ([eks, kubeconfig, context].includes("")) throw new UsageError("--eks, --kubeconfig and --context need a value");
-    this.progress.update("Reading the cluster");
+    if ([eks, region, kubeconfig, context].includes(""))
+      throw new UsageError("--eks, --region, --kubeconfig and --context need a value");
     const connection = eks
-      ? (await import("../shared/aws/eks/connection.ts")).eksConnection(eks)
-      : (await import("./kubeconfig.ts")).kubeconfigConnection({ kubeconfig, context });
+      ? (await import("./access/aws.ts")).eksAccess(eks, await this.aws())
+      : kubeconfigConnection({ kubeconfig, context });
+    // A person may have to sign in first, which takes longer than a request may. A failure is met again, and reported, later.
+    if (isatty(0)) await connection.access().catch(() => {});
+    this.progress.update("Reading the cluster");
     this.#client = new Client(connection, { signal: interruption.signal });
     return this.#client;
   }

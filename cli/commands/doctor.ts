@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { anyFailed, type Finding } from "../operations/doctor/finding.ts";
 import { examples } from "../options.ts";
-import { coloursFor, columns, counted, json, plain, type Colours } from "../output/terminal.ts";
 import { EXIT, Session } from "../session.ts";
+import { anyFailed, type Finding } from "../operations/doctor/finding.ts";
+import { coloursFor, columns, counted, json, plain, type Colours } from "../output/terminal.ts";
 
 export function register(program: Command): void {
   program
@@ -13,7 +13,9 @@ export function register(program: Command): void {
       const session = new Session(command);
       const { eks, output } = session.options;
       const client = await session.connect();
-      const stack = eks ? await (await import("../operations/doctor/stack.ts")).diagnoseStack(eks) : undefined;
+      const stack = eks
+        ? await (await import("../operations/doctor/stack.ts")).diagnoseStack(eks, await session.aws())
+        : undefined;
       const { diagnoseInstallation } = await import("../operations/doctor/installation.ts");
       const findings = [...(stack?.findings ?? []), ...(await diagnoseInstallation(client, stack))];
 

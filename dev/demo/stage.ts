@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { kubeconfigConnection } from "../../cli/kubeconfig.ts";
-import type { Report } from "../../shared/api/report.ts";
-import { Client } from "../../shared/kubernetes/client/client.ts";
 import { startControlPlane, type ControlPlane } from "../control-plane/index.ts";
-import { auditEvent, startLocalAws } from "../local-aws/index.ts";
+import { Client } from "../../shared/kubernetes/client/client.ts";
+import type { Report } from "../../shared/api/report.ts";
+import { startLocalAws } from "../local-aws/index.ts";
+import { kubeconfigConnection } from "../../cli/access/kubeconfig.ts";
+import { auditEvent } from "../local-aws/audit-event.ts";
 
 /** A throwaway cluster, with the real functions wired to it as EKS and CloudWatch would. */
 export interface Stage {

@@ -1,7 +1,7 @@
-import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../shared/api/names.ts";
-import { FUNCTION_NAMES, stackName } from "./names.ts";
 import type { StackOptions } from "./options.ts";
 import { arnOf, generatedId, localArn, type Resources } from "./template.ts";
+import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../shared/api/names.ts";
+import { FUNCTION_NAMES, stackName } from "./names.ts";
 
 /** What Lambda itself does to attach a function to a VPC. It asks for these on every resource. */
 const NETWORK_ACTIONS = [
@@ -20,6 +20,7 @@ export function access(options: StackOptions): Resources {
       Type: "AWS::IAM::Role",
       Properties: {
         Description: `Housekeeper's functions for the EKS cluster ${options.cluster}`,
+        ...(options.permissionsBoundary && { PermissionsBoundary: options.permissionsBoundary }),
         AssumeRolePolicyDocument: policy([
           { Effect: "Allow", Principal: { Service: "lambda.amazonaws.com" }, Action: "sts:AssumeRole" },
         ]),

@@ -1,65 +1,60 @@
-import type { FunctionSettings } from "../../shared/aws/lambda/function-settings.ts";
-import { asObject } from "../../shared/util/json.ts";
-import { access } from "./access.ts";
-import { alarms } from "./alarms.ts";
-import { dashboard } from "./dashboard.ts";
+import { loadConfig, NODE_REGION_CONFIG_FILE_OPTIONS, NODE_REGION_CONFIG_OPTIONS } from "@smithy/core/config";
+import { readParameters } from "./parameters.ts";
+import { parseStackOptions, StackOptionsError } from "./options.ts";
 import { stackName } from "./names.ts";
-import { parseStackOptions, type StackOptions } from "./options.ts";
-import { subscription } from "./subscription.ts";
-import { arnOf, type TemplateResource } from "./template.ts";
+import { describeStack } from "./description.ts";
 
-/** Holds the events of failed invocations, and an audit event may hold a Deployment's body. */
-const FAILURE_QUEUE: TemplateResource = {
-  Type: "AWS::SQS::Queue",
-  Properties: { SqsManagedSseEnabled: true, MessageRetentionPeriod: 4 * 24 * 3600 },
-};
+/** The two functions that serverless.yml calls. */
 
-/**
- * serverless.yml calls this. `housekeeper deploy` passes every option as `--param options=JSON`;
- * for `invoke local`, `--param cluster=NAME` or CLUSTER_NAME is enough.
- */
-export function stack({ options: { param } }: { options: { param?: string[] | null } }): object {
-  const valueOf = (key: string): string | undefined =>
-    param?.find((pair) => pair.startsWith(`${key}=`))?.slice(key.length + 1);
-  const given = {
-    cluster: valueOf("cluster") ?? process.env.CLUSTER_NAME,
-    ...asObject(JSON.parse(valueOf("options") ?? "{}")),
-  };
-  if (!given.cluster) throw new Error("name the cluster with --param cluster=NAME");
-  return describeStack(parseStackOptions(given));
+interface VariableContext {
+  options: { param?: string[] | null; region?: string | null; "aws-profile"?: string | null };
+  resolveVariable: (variable: string) => Promise<unknown>;
 }
 
-function describeStack(options: StackOptions): object {
-  const { cluster, scheduleMinutes, subnet, securityGroup } = options;
-  return {
-    name: stackName(cluster),
-    environment: environmentOf(options),
-    logRetentionDays: options.logRetentionDays,
-    schedule: `rate(${scheduleMinutes} ${scheduleMinutes === 1 ? "minute" : "minutes"})`,
-    vpc: subnet.length > 0 ? { subnetIds: subnet, securityGroupIds: securityGroup } : undefined,
-    resources: {
-      Description: `Housekeeper for the EKS cluster ${cluster}`,
-      Resources: {
-        ...access(options),
-        ...subscription(options),
-        FailureQueue: FAILURE_QUEUE,
-        ...alarms(options),
-        ...dashboard(options),
-      },
-      Outputs: {
-        Options: { Description: "What the next deploy starts from", Value: JSON.stringify(options) },
-        FunctionsRoleArn: { Value: arnOf("FunctionsRole") },
-        FailureQueueUrl: { Value: { Ref: "FailureQueue" } },
-      },
-    },
-  };
+/** Serverless does not tell a variable which command is running. */
+const [command, subcommand] = process.argv.slice(2);
+const isOffline = ["package", "print"].includes(command ?? "");
+
+/** Which stack, and where. Serverless needs this before it can ask AWS anything. */
+export function target({ options }: VariableContext): Promise<{ name: string; region: string }> {
+  return inPlainWords(async () => {
+    const { flags, region } = readParameters(options.param ?? []);
+    if (!flags.cluster) throw new StackOptionsError("name the EKS cluster with --param cluster=NAME");
+    const { cluster } = parseStackOptions({ cluster: flags.cluster });
+    return {
+      name: stackName(cluster),
+      region: options.region ?? region ?? (await configuredRegion(options["aws-profile"])),
+    };
+  });
 }
 
-/** The counterpart of `functionSettings`. */
-function environmentOf({ cluster, wakeOn, topic }: FunctionSettings): Record<string, string> {
-  return {
-    CLUSTER_NAME: cluster,
-    ...(wakeOn.length > 0 && { WAKE_ON: wakeOn.join(",") }),
-    ...(topic && { TOPIC_ARN: topic }),
-  };
+/** All that depends on the flags. A deploy starts from those that the stack has stored. */
+export function stack({ options, resolveVariable }: VariableContext): Promise<object> {
+  return inPlainWords(async () => {
+    const { flags, keepsDeployed } = readParameters(options.param ?? []);
+    const name = await resolveVariable("self:custom.target.name");
+    const readsStack = keepsDeployed && command === "deploy" && subcommand !== "list";
+    const deployed = readsStack ? await resolveVariable(`cf:${String(name)}.Options, null`) : undefined;
+    return describeStack(parseStackOptions({ ...(typeof deployed === "string" && JSON.parse(deployed)), ...flags }));
+  });
+}
+
+/** Left to itself, Serverless would use us-east-1 whatever the environment and the profile say. */
+async function configuredRegion(givenProfile: string | null | undefined): Promise<string> {
+  const { AWS_REGION, AWS_DEFAULT_REGION, AWS_LIVE_PROFILE, AWS_PROFILE, AWS_DEFAULT_PROFILE } = process.env;
+  const profile = givenProfile || AWS_LIVE_PROFILE || AWS_PROFILE || AWS_DEFAULT_PROFILE || undefined;
+  const ofProfile = loadConfig(NODE_REGION_CONFIG_OPTIONS, { ...NODE_REGION_CONFIG_FILE_OPTIONS, profile });
+  const region = AWS_REGION || AWS_DEFAULT_REGION || (await ofProfile().catch(() => undefined));
+  // The template is the same in every region.
+  if (region || isOffline) return region ?? "us-east-1";
+  throw new StackOptionsError("no AWS region is set: give --region, or set AWS_REGION or a region in your AWS profile");
+}
+
+/** Serverless prints an error's stack trace, which is of no use for a mistake in the parameters. */
+function inPlainWords<T>(resolve: () => Promise<T>): Promise<T> {
+  return resolve().catch((error: unknown) => {
+    if (error instanceof StackOptionsError)
+      error.stack = error.message.replace(/(^|; | and )--(?!param|region)/g, "$1--param ");
+    throw error;
+  });
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { InputError } from "../../shared/util/errors.ts";
 import { filterPattern, MAX_PATTERN_LENGTH } from "./filter-pattern.ts";
+import { InputError } from "../../shared/util/errors.ts";
 
 /** The only periods that CloudWatch Logs accepts. */
 const RETENTION_DAYS = [
@@ -34,10 +34,26 @@ const optionsSchema = z
       .default([]),
     topic: named(/^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d{12}:[\w-]{1,256}$/, "a standard SNS topic's ARN").optional(),
     logRetentionDays: z.literal(RETENTION_DAYS, `must be one of ${RETENTION_DAYS.join(", ")}`).default(30),
+    // These two are left out when they are not used, because release 0.1.0 refuses a stored key that it does not know.
+    tag: z
+      .array(
+        named(
+          /^(?!aws:)[\p{L}\p{N} _.:/+@-]{1,128}=[\p{L}\p{N} _.:/=+@-]{1,256}$/iu,
+          "KEY=VALUE with the characters that AWS allows",
+        ),
+      )
+      .max(49, "a stack takes 50, and Serverless adds one")
+      .optional(),
+    permissionsBoundary: named(
+      /^arn:aws[a-z-]*:iam::(\d{12}|aws):policy\/[\w+=,.@/-]+$/,
+      "an IAM policy's ARN",
+    ).optional(),
   })
   .refine(({ subnet, securityGroup }) => subnet.length > 0 === securityGroup.length > 0, {
     error: "--subnet and --security-group go together",
   });
+
+export const OPTION_SCHEMAS = optionsSchema.shape;
 
 export class StackOptionsError extends InputError {}
 
@@ -61,6 +77,6 @@ export function flagsOf(options: StackOptions): string {
   return flags.join(" ");
 }
 
-function flagOf(key: string): string {
+export function flagOf(key: string): string {
   return `--${key.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }

@@ -5,7 +5,8 @@ import { isKubeObject, keyOf, type KubeObject } from "../kubernetes/objects/obje
 import { DEFINITION, hasPlaceholder, INSTANCE, misspeltPlaceholder } from "./placeholders.ts";
 import { isRbac } from "../kubernetes/objects/resources.ts";
 import { asObject, getIn } from "../util/json.ts";
-import { API_VERSION } from "./names.ts";
+import { ANNOTATION, API_VERSION } from "./names.ts";
+import { parseReadyWhen } from "./ready-when.ts";
 
 export const DEFAULT_MAX_INSTANCES = 100;
 
@@ -89,6 +90,13 @@ const specSchema = fields.superRefine((spec, context) => {
       ? templateFault(manifest)
       : manifest.metadata.name.includes(INSTANCE) && `${INSTANCE} needs perDefinition: true`;
     if (fault) reject(["resources", index], fault);
+    const readyWhen = manifest.metadata.annotations?.[ANNOTATION.readyWhen];
+    if (readyWhen !== undefined && !parseReadyWhen(readyWhen)) {
+      reject(
+        ["resources", index, "metadata", "annotations", ANNOTATION.readyWhen],
+        "must be like status.phase=Running or status.state!=Failed",
+      );
+    }
   });
   spec.neededWhen?.forEach((rule, index) => {
     if (spec.perDefinition && rule.object) reject(["neededWhen", index], "an object rule cannot pick a definition");

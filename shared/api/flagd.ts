@@ -1,18 +1,21 @@
-import { applyPatch } from "../kubernetes/apply/patch.ts";
-import { withMetadata, type KubeObject } from "../kubernetes/objects/object.ts";
+import type { Installation } from "./installation.ts";
+import type { FlagSpec } from "./flag-service.ts";
+import type { FeatureSpec } from "./feature-service.ts";
+import { ANNOTATION, INSTALL_AGAIN } from "./names.ts";
 import { DEPLOYMENTS, HTTP_ROUTES, INGRESSES, type Resource } from "../kubernetes/objects/resources.ts";
 import { jsonClone, objectsIn, type JsonObject } from "../util/json.ts";
-import type { FeatureSpec } from "./feature-service.ts";
-import type { FlagSpec } from "./flag-service.ts";
-import type { Installation } from "./installation.ts";
-import { ANNOTATION, INSTALL_AGAIN } from "./names.ts";
+import { withMetadata, type KubeObject } from "../kubernetes/objects/object.ts";
+import { applyPatch } from "../kubernetes/apply/patch.ts";
 
 const PORTS = { flagd: 8013, management: 8014, sync: 8015, ofrep: 8016 };
 const ROUTES = [
   { path: "/flagd.evaluation.v1.Service", port: "flagd" },
-  { path: "/flagd.sync.v1.Service", port: "sync" },
+  { path: "/flagd.evaluation.v2.Service", port: "flagd" },
+  { path: "/flagd.sync.v1.FlagSyncService", port: "sync" },
   { path: "/ofrep", port: "ofrep" },
 ] as const;
+/** A gateway speaks HTTP/1.1 to a port unless it is told otherwise, and gRPC needs HTTP/2. */
+const GRPC_PORTS = ["flagd", "sync"];
 const FLAGS_FOLDER = "/etc/flagd";
 
 export interface FlagdInputs {
@@ -36,7 +39,12 @@ export function convertFlagService(spec: FlagSpec, inputs: FlagdInputs): Feature
       { annotations: { [ANNOTATION.crdUid]: crdUid } },
     );
 
-  const ports = Object.entries(PORTS).map(([port, number]) => ({ name: port, port: number, targetPort: port }));
+  const ports = Object.entries(PORTS).map(([port, number]) => ({
+    name: port,
+    port: number,
+    targetPort: port,
+    ...(GRPC_PORTS.includes(port) && { appProtocol: "kubernetes.io/h2c" }),
+  }));
   const service = applyPatch({ selector: labels, ports }, spec.service ?? {});
   const resources = [
     manifest(DEPLOYMENTS, applyPatch(deploymentSpec(spec, image, files, labels), spec.deployment ?? {}), {
@@ -91,6 +99,8 @@ function deploymentSpec(spec: FlagSpec, image: string, files: string[], labels: 
       metadata: { labels },
       spec: {
         automountServiceAccountToken: sources.some(({ provider }) => provider === "kubernetes"),
+        // A Service named `flagd` would set FLAGD_PORT to a URL, which flagd reads as its own setting.
+        enableServiceLinks: false,
         securityContext: { runAsNonRoot: true, runAsUser: 65532, seccompProfile: { type: "RuntimeDefault" } },
         containers: [container],
         volumes: spec.configMap && [{ name: "flags", configMap: { name: spec.configMap } }],
@@ -126,12 +136,12 @@ function ingressSpec(
   { ingressClassName, hosts, tls }: NonNullable<FlagSpec["ingress"]>,
   routes: Route[],
 ): JsonObject {
-  const paths = routes.map(({ path, port }) => ({
-    path,
-    // ingress-nginx refuses a dot in a Prefix path.
-    pathType: path.includes(".") ? "ImplementationSpecific" : "Prefix",
-    backend: { service: { name, port: { number: port } } },
-  }));
+  const paths = routes.flatMap(({ path, port }) => {
+    const backend = { service: { name, port: { number: port } } };
+    if (!path.includes(".")) return { path, pathType: "Prefix", backend };
+    // ingress-nginx refuses a dot in a Prefix path. It reads this type as a prefix, while AWS's load balancer needs a wildcard.
+    return [path, `${path}/*`].map((pattern) => ({ path: pattern, pathType: "ImplementationSpecific", backend }));
+  });
   const rules = hosts?.length ? hosts.map((host) => ({ host, http: { paths } })) : [{ http: { paths } }];
   return { ingressClassName, tls, rules };
 }

@@ -1,4 +1,5 @@
 import { apiResource } from "../kubernetes/objects/resources.ts";
+import { MANIFEST_HASH_ANNOTATION, OWNED_ANNOTATION } from "../kubernetes/apply/restored.ts";
 import type { ObjectRef } from "../kubernetes/objects/object.ts";
 
 /** The names that Housekeeper stores in a cluster. All of them are public and permanent. */
@@ -34,11 +35,12 @@ export const LABEL = {
 } as const;
 
 export const ANNOTATION = {
-  owned: `${GROUP}/owned`,
-  manifestHash: `${GROUP}/manifest-hash`,
+  owned: OWNED_ANNOTATION,
+  manifestHash: MANIFEST_HASH_ANNOTATION,
   configHash: `${GROUP}/config-hash`,
   dependsOn: `${GROUP}/depends-on`,
   replicasPath: `${GROUP}/replicas-path`,
+  readyWhen: `${GROUP}/ready-when`,
   crdUid: `${GROUP}/crd-uid`,
   flagFiles: `${GROUP}/flag-files`,
   fenced: `${GROUP}/fenced`,

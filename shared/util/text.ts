@@ -6,6 +6,12 @@ export function clip(text: string, length = 500): string {
   return (text.length > length ? `${text.slice(0, length - 1)}…` : text).toWellFormed();
 }
 
+/** Shortens a message whose cause stands at its end, after a long quoted value. */
+export function clipMiddle(text: string, length: number): string {
+  const half = Math.floor(length / 2);
+  return text.length > length ? `${clip(text, half)}${text.slice(-half).toWellFormed()}` : text;
+}
+
 /** A character as JSON escapes it, such as `\u001b`. */
 export function unicodeEscape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;

@@ -1,4 +1,5 @@
 import { beforeEach, describe, expect, it } from "vitest";
+import { eventually, useCluster } from "../support/cluster.ts";
 import {
   changes,
   configMap,
@@ -10,7 +11,6 @@ import {
   service,
   UNREADABLE,
 } from "../support/builders.ts";
-import { eventually, useCluster } from "../support/cluster.ts";
 import { needsOutsideData, outsideObjects } from "../support/outside-data.ts";
 
 const cluster = useCluster({ controllers: false, kusk: false });
@@ -104,12 +104,18 @@ describe("a FlagService", () => {
     const [{ spec }] = await cluster.list("networking.k8s.io/v1", "Ingress", SYSTEM);
     expect(spec.rules[0].http.paths.map(({ path, backend }) => `${path} ${backend.service.port.number}`)).toEqual([
       "/flagd.evaluation.v1.Service 8013",
-      "/flagd.sync.v1.Service 8015",
+      "/flagd.evaluation.v1.Service/* 8013",
+      "/flagd.evaluation.v2.Service 8013",
+      "/flagd.evaluation.v2.Service/* 8013",
+      "/flagd.sync.v1.FlagSyncService 8015",
+      "/flagd.sync.v1.FlagSyncService/* 8015",
       "/ofrep 8016",
     ]);
     await running({ ingress: { ingressClassName: "nginx" }, service: { ports: [{ port: 80, targetPort: 8013 }] } });
     const [narrowed] = await cluster.list("networking.k8s.io/v1", "Ingress", SYSTEM);
-    expect(narrowed.spec.rules[0].http.paths).toMatchObject([{ backend: { service: { port: { number: 80 } } } }]);
+    expect(narrowed.spec.rules[0].http.paths).toMatchObject(
+      Array(4).fill({ backend: { service: { port: { number: 80 } } } }),
+    );
     expect(changes(await running())).toContain("delete done Dropped Ingress/flags");
   });
 
@@ -129,7 +135,7 @@ describe("a FlagService", () => {
     const [{ spec }] = await cluster.list("gateway.networking.k8s.io/v1", "HTTPRoute", SYSTEM);
     expect(spec).toMatchObject({
       ...httpRoute,
-      rules: [8013, 8015, 80].map((port) => ({ backendRefs: [{ name: "flags", port }] })),
+      rules: [8013, 8013, 8015, 80].map((port) => ({ backendRefs: [{ name: "flags", port }] })),
     });
     expect(await cluster.writesDuring(() => cluster.pass())).toEqual([]);
   });

@@ -14,6 +14,7 @@ import {
   service,
 } from "../support/builders.ts";
 import { needsOutsideData, outsideText } from "../support/outside-data.ts";
+import { thisRelease } from "../../infra/catalog/index.ts";
 
 const cluster = useCluster({ controllers: false });
 const KUSK = "gateway.kusk.io/v1alpha1";
@@ -239,4 +240,12 @@ describe("a user's own route on their own fleet", () => {
       expect(await demand()).toBe("Unused");
     }
   });
+});
+
+it("kusk-api's role has the verbs that Kusk gives it, and no deletecollection", () => {
+  const role = thisRelease()
+    .catalogs.get("kusk")
+    .flatMap(({ spec }) => spec.resources)
+    .find(({ kind }) => kind === "ClusterRole");
+  expect(role.rules[0].verbs).toEqual(["get", "list", "watch", "create", "update", "patch", "delete"]);
 });

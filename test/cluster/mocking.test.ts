@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { eventually, needsControllers, useCluster } from "../support/cluster.ts";
 import {
   changes,
   configMap,
@@ -12,7 +13,6 @@ import {
   service,
   UNREADABLE,
 } from "../support/builders.ts";
-import { eventually, needsControllers, useCluster } from "../support/cluster.ts";
 
 const cluster = useCluster();
 const MOCKS = "housekeeper-mocks";
@@ -33,6 +33,12 @@ async function running(...objects) {
 }
 
 describe("the mocking feature", () => {
+  it("keeps Prism to the one architecture that its image has", async () => {
+    await running(api("orders"));
+    const [{ spec }] = await cluster.list("apps/v1", "Deployment", MOCKS);
+    expect(spec.template.spec.nodeSelector).toEqual({ "kubernetes.io/arch": "amd64" });
+  });
+
   it("gives each definition that asks a mock of its own, and its address in the status", async () => {
     const byName = definitionMap(cluster.ns, "by-name", definition({}, { "x-housekeeper": { features: ["mocking"] } }));
     const report = await running(api("orders"), api("plain", definition()), byName);

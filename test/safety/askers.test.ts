@@ -1,53 +1,16 @@
 // Rule 9: only the asker lets go. Every hold here has a twin in which the removal does happen.
-import { afterEach, beforeEach, describe, expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { useCluster } from "../support/cluster.ts";
-import { PAST_GRACE, scenesIn, SETTINGS } from "./support/scenes.ts";
-import { changes, crdOf, custom, definition, definitionMap, feature } from "../support/builders.ts";
+import { PAST_GRACE, scenesIn } from "./support/scenes.ts";
+import { HELD, REMOVED, RULE, TYPO, usePolicies } from "./support/policies.ts";
+import { changes } from "../support/builders.ts";
 import { status } from "../support/proxy.ts";
 import { catalogFeatures } from "../../cli/operations/install/choices.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
 
 const cluster = useCluster({ controllers: false, kusk: false });
-const { serviceOf, plain, standing, answering, mend } = scenesIn(cluster);
-
-const object = { type: "object" };
-const POLICIES = crdOf("Limit", "limits", {
-  ...object,
-  properties: { rateLimit: { ...object, properties: { global: { type: "boolean" } } }, text: { type: "string" } },
-});
-const NOW = { gracePeriod: "0s" };
-const RULE = { apiVersion: "example.test/v1", kind: "Limit", path: "spec.rateLimit.global" };
-const TYPO = { ...RULE, path: "spec.ratelimit.global" };
-const SOURCE = { apiVersion: "example.test/v1", kind: "Limit", path: "spec.text", optional: true };
-const HELD = ["keep held ConfigurationChanged Service/store"];
-const REMOVED = ["delete done Unused Service/store"];
-
-const policy = (name = "limit", spec = { rateLimit: { global: true } }) => custom("Limit", cluster.ns, name, spec);
-const store = (...rules) =>
-  feature("store", { neededWhen: rules.map((rule) => ({ object: rule })), resources: [serviceOf("store")] });
-const setRules = (...rules) => cluster.patch(store(), { spec: { neededWhen: store(...rules).spec.neededWhen } });
-const touch = (asker) => cluster.patch(asker, { metadata: { annotations: { edited: String(Math.random()) } } });
-const passed = async () => changes(await cluster.pass());
-
-async function asked(features = [store(RULE)], askers = [policy()], settings = NOW) {
-  await cluster.install({ features, settings });
-  await cluster.apply(...askers);
-  expect((await cluster.pass()).problems).toEqual([]);
-  expect(await standing()).toContain("store");
-}
-
-async function heldByTypo() {
-  await asked();
-  await setRules(TYPO);
-  expect(await passed()).toEqual(HELD);
-}
-
-beforeEach(() => cluster.addCrds(POLICIES));
-afterEach(() =>
-  cluster.admin
-    .request({ method: "DELETE", path: `/apis/example.test/v1/namespaces/${cluster.ns}/limits` })
-    .catch(() => {}),
-);
+const { plain, answering, mend } = scenesIn(cluster);
+const { policy, store, setRules, touch, passed, asked, heldByTypo } = usePolicies(cluster);
 
 describe("a slip in a rule", () => {
   it.each([
@@ -203,79 +166,10 @@ describe("a person's decision ends a hold", () => {
     ["a person", REMOVED, () => setRules()],
   ])("dropping a catalog's rule, by %s", async (_, expected, drop) => {
     const releaseOf = (...rules) => ({ ...thisRelease(), catalogs: new Map([["own", [store(...rules)]]]) });
-    await cluster.install({ catalogs: ["own"], release: releaseOf(RULE), settings: NOW });
+    await cluster.install({ catalogs: ["own"], release: releaseOf(RULE), settings: { gracePeriod: "0s" } });
     await cluster.apply(policy());
     await cluster.pass();
     await drop(releaseOf());
     expect(await passed()).toEqual(expected);
-  });
-});
-
-describe("lost settings", () => {
-  const asker = () => policy("limit", { text: definition({ "x-store": true }) });
-  const askedBySource = () => asked([plain("store")], [asker()], { sources: [SOURCE] });
-  const afterGrace = async () => changes(await cluster.markAndSweep());
-
-  it.each([
-    ["deleted", () => cluster.remove(SETTINGS)],
-    ["emptied", () => cluster.setSettings("")],
-    ["left with only a comment", () => cluster.setSettings("# nothing\n")],
-  ])("hold when they were %s and install has run, which says what was lost", async (_, lose) => {
-    await askedBySource();
-    await lose();
-    expect(await cluster.pass()).toMatchObject({
-      problems: [{ reason: "InvalidSettings", message: expect.stringContaining("housekeeper install") }],
-    });
-    await touch(asker());
-    expect((await cluster.install()).notes.join()).toContain('"path":"spec.text"');
-    expect(await afterGrace()).toEqual(HELD);
-  });
-
-  it("hold when install fills them before any pass has seen them empty", async () => {
-    await askedBySource();
-    await cluster.setSettings("");
-    await cluster.install();
-    expect(await afterGrace()).toEqual(HELD);
-  });
-
-  it.each([
-    ["misspelt", HELD, () => ({ sources: [{ ...SOURCE, path: "spec.txet" }] })],
-    ["lost with all else", HELD, () => ({})],
-    ["deleted in place", REMOVED, () => ({ sources: [] })],
-    [
-      "excluded",
-      REMOVED,
-      () => ({ sources: [SOURCE], excludedSources: [{ kind: "Limit", namespace: cluster.ns, name: "limit" }] }),
-    ],
-  ])("a source that is %s", async (_, expected, settings) => {
-    await askedBySource();
-    await cluster.setSettings(settings());
-    expect(await afterGrace()).toEqual(expected);
-  });
-});
-
-describe("a FeatureService that is made anew", () => {
-  it("holds what was Enabled, until a person sets a mode", async () => {
-    await cluster.install({ features: [plain("store")], settings: NOW });
-    await cluster.patch(plain("store"), { spec: { mode: "Enabled" } });
-    await cluster.pass();
-    await cluster.removeCrd("featureservices.housekeeper.dev");
-    await cluster.install({ features: [plain("store")] });
-    expect((await cluster.pass()).changes).toMatchObject([
-      { reason: "ConfigurationChanged", message: expect.stringContaining("was Enabled") },
-    ]);
-    await cluster.patch(plain("store"), { spec: { mode: "Disabled" } });
-    expect(await passed()).toEqual(["delete done Disabled Service/store"]);
-  });
-
-  it("holds under a new name while a definition asks for the old one", async () => {
-    const byName = definitionMap(cluster.ns, "orders", definition({}, { "x-housekeeper": { features: ["store"] } }));
-    await asked([store()], [byName]);
-    await cluster.remove(store());
-    await cluster.install({ features: [feature("cache", store().spec)] });
-    expect(await passed()).toEqual(HELD);
-    expect(await passed()).toEqual(HELD);
-    await cluster.remove(byName);
-    expect(await passed()).toEqual(REMOVED);
   });
 });

@@ -163,6 +163,28 @@ describe("a dropped object", () => {
     ]);
   });
 
+  it("that instances share stays while one of them still names it", async () => {
+    const sharing = (name) => {
+      const each = deployment(cluster.ns, "app-${instance}", { pod: { serviceAccountName: name } });
+      return featureOf("f", [serviceAccount(cluster.ns, name), each], { perDefinition: true });
+    };
+    await running([sharing("old")], NOW);
+    await cluster.install({ features: [sharing("new")] });
+    answering(({ method, path }) => method === "PATCH" && path.includes("/deployments/"), status(403, "Forbidden"));
+    expect(await passed()).toContain("keep held DependentsRemain ServiceAccount/old");
+    mend();
+    expect(await passed()).toContain("delete done Dropped ServiceAccount/old");
+  });
+
+  it("whose host port keeps its replacement's pods from starting goes in a cleanup", async () => {
+    const onHost = (name) =>
+      deployment(cluster.ns, name, { container: { ports: [{ containerPort: 80, hostPort: 80 }] } });
+    await running([featureOf("f", [onHost("old")])], NOW);
+    await declare(onHost("new"));
+    expect(await passed()).toContain("keep held ReplacementMissing Deployment/old");
+    expect(changes(await cluster.cleanup())).toEqual(["delete done Dropped Deployment/old"]);
+  });
+
   it("that blocks its own replacement is named, and a cleanup swaps the two", async () => {
     const exposed = (name) => service(cluster.ns, name, { type: "NodePort", ports: [{ port: 80, nodePort: 30_080 }] });
     await running([featureOf("f", [exposed("old")])]);

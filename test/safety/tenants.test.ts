@@ -88,7 +88,7 @@ describe("one object", () => {
     await withCopies([mocked("orders"), mocked("spare")]);
     await cluster.apply(holding("orders", data));
     await cluster.remove(mocked("spare"));
-    await cluster.pass();
+    expect((await cluster.pass()).changes.at(-1)).toMatchObject({ action: "keep", reason: "Unknown" });
     expect(await mocks()).toEqual(["orders"]);
     await cluster.apply(holding("orders", { "1.yaml": definition() }));
     await cluster.pass();
@@ -134,7 +134,7 @@ describe("one object", () => {
     cluster.advance(PAST_GRACE);
     let reads = 0;
     answering(listsDefinitions, async () => {
-      if ((await standing()).includes("a")) await (++reads % 2 ? withdraw : ask)("flapping");
+      if ((await standing()).includes("a")) await (++reads % 2 ? ask : withdraw)("flapping");
     });
     expect((await cluster.pass()).deferred).toBeUndefined();
     expect(await standing()).toEqual(["flapping"]);

@@ -8,7 +8,7 @@ import { startProxy } from "./proxy.ts";
 import { writeKubeconfig } from "../../dev/control-plane/kubeconfig.ts";
 import { Transport } from "../../shared/kubernetes/client/transport.ts";
 import { Client, pathOf } from "../../shared/kubernetes/client/client.ts";
-import { kubeconfigConnection } from "../../cli/kubeconfig.ts";
+import { kubeconfigConnection } from "../../cli/access/kubeconfig.ts";
 import { kuskCrds } from "./outside-data.ts";
 import { configMap, namespaceOf } from "./builders.ts";
 import { until } from "./until.ts";
@@ -25,7 +25,7 @@ const KUSK = "gateway.kusk.io/v1alpha1";
 const SHARED_NAMESPACES = ["kusk-system", SYSTEM, "housekeeper-mocks"];
 const SWEPT = [
   ["housekeeper.dev/v1alpha1", "FlagService"],
-  ["apps/v1", "Deployment", "ReplicaSet", "StatefulSet"],
+  ["apps/v1", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"],
   ["v1", "Service", "ConfigMap", "ServiceAccount"],
   ["networking.k8s.io/v1", "NetworkPolicy", "Ingress"],
   ["gateway.networking.k8s.io/v1", "HTTPRoute"],

@@ -1,25 +1,26 @@
-import type { FeatureSpec } from "../../../shared/api/feature-service.ts";
-import type { FieldChange } from "../../../shared/api/report.ts";
-import { resolveDemand } from "../../../shared/engine/demand/resolve.ts";
-import { ownershipConflicts } from "../../../shared/engine/features/conflicts.ts";
-import type { Feature } from "../../../shared/engine/features/feature.ts";
-import { applyOverrides } from "../../../shared/engine/features/overrides.ts";
-import { isAdopted, isOurs } from "../../../shared/engine/features/ownership.ts";
-import { replicasOf } from "../../../shared/engine/features/replicas.ts";
-import type { Snapshot } from "../../../shared/engine/observe/snapshot.ts";
-import { clamp, manifestToUpdate } from "../../../shared/engine/plan/carry-over.ts";
-import type { Decision } from "../../../shared/engine/plan/decide.ts";
-import { desiredObjects } from "../../../shared/engine/render/desired.ts";
+import { compare, keepingDifferences, withoutOverridesFor, type Existing } from "./differences.ts";
 import type { Desired, Instance } from "../../../shared/engine/render/instance.ts";
+import type { FieldChange } from "../../../shared/api/report.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
-import { describeObject, keyOf } from "../../../shared/kubernetes/objects/object.ts";
-import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
-import { asObject, isObject, own, sameJson } from "../../../shared/util/json.ts";
+import type { Decision } from "../../../shared/engine/plan/decide.ts";
 import type { ChangeSet } from "../change-set.ts";
-import { diffOfValues, MASK } from "../diff.ts";
-import { compare, keepingDifferences, withoutOverridesFor, type Existing } from "./differences.ts";
+import type { Feature } from "../../../shared/engine/features/feature.ts";
+import { isAdopted, isOurs } from "../../../shared/engine/features/ownership.ts";
+import { desiredObjects } from "../../../shared/engine/render/desired.ts";
+import { applyOverrides } from "../../../shared/engine/features/overrides.ts";
+import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
+import { describeObject, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import type { Snapshot } from "../../../shared/engine/observe/snapshot.ts";
+import { ownershipConflicts } from "../../../shared/engine/features/conflicts.ts";
+import { resolveDemand } from "../../../shared/engine/demand/resolve.ts";
 import { otherManagerOf } from "./other-managers.ts";
+import { clamp, manifestToUpdate } from "../../../shared/engine/plan/carry-over.ts";
+import { diffOfValues, MASK } from "../diff.ts";
+import { ApiError } from "../../../shared/kubernetes/client/errors.ts";
+import { replicasOf } from "../../../shared/engine/features/replicas.ts";
+import type { FeatureSpec } from "../../../shared/api/feature-service.ts";
+import { asObject, isObject, own, sameJson } from "../../../shared/util/json.ts";
 
 export interface AdoptOptions {
   /** Take the manifests' values rather than keep what differs. */
@@ -143,7 +144,9 @@ async function wouldApply(
   { reset }: AdoptOptions,
 ): Promise<boolean> {
   const { live, desired } = takeover;
-  const { declared, running, refusal } = await compare(client, takeover, manifestToUpdate(desired, live));
+  const manifest = manifestToUpdate(desired, live);
+  const { declared, running, ...compared } = await compare(client, takeover, manifest);
+  const refusal = compared.refusal ?? (await whyApplyFails(client, takeover, manifest));
   const changes = diffOfValues(running, declared);
   if (refusal) changeSet.refuse(live, `the feature's manifest cannot take its place: ${refusal}`);
   else if (reset) takeover.diff = changes;
@@ -152,6 +155,21 @@ async function wouldApply(
     changeSet.refuse(live, `no override can keep ${fields} as it is; --reset takes the manifest's values`);
   }
   return !refusal && (reset === true || changes.length === 0);
+}
+
+/** An apply refuses things that a replace takes. A 422 comes from the old managers' fields, which the adoption takes over first. */
+async function whyApplyFails(
+  client: Client,
+  { resource }: Takeover,
+  manifest: KubeObject,
+): Promise<string | undefined> {
+  try {
+    await client.apply(resource, manifest, { dryRun: true });
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return error.status === 422 ? undefined : error.message;
+  }
 }
 
 function noteSurprises(

@@ -1,10 +1,12 @@
 import { CloudFormationClient, DescribeStacksCommand } from "@aws-sdk/client-cloudformation";
 import { CloudWatchLogsClient, DescribeSubscriptionFiltersCommand } from "@aws-sdk/client-cloudwatch-logs";
 import { DescribeAccessEntryCommand, type AccessEntry, type EKSClient } from "@aws-sdk/client-eks";
-import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
-import { errorName, explainAwsError, SDK_SETTINGS } from "../../../shared/aws/sdk.ts";
-import { messageOf } from "../../../shared/util/errors.ts";
+import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import { asObject, type JsonObject } from "../../../shared/util/json.ts";
+import type { AwsAccess } from "../../access/aws.ts";
+import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
+import { errorName, explainAwsError } from "../../../shared/aws/sdk.ts";
+import { messageOf } from "../../../shared/util/errors.ts";
 
 /** What stands in the AWS account for one cluster. Each reader gives undefined for what is confirmed absent. */
 
@@ -15,8 +17,8 @@ export interface DeployedStack {
   roleArn?: string;
 }
 
-export async function deployedStack(cluster: string, region?: string): Promise<DeployedStack | undefined> {
-  const cloudFormation = new CloudFormationClient({ ...SDK_SETTINGS, region });
+export async function deployedStack(cluster: string, { config }: AwsAccess): Promise<DeployedStack | undefined> {
+  const cloudFormation = new CloudFormationClient(config);
   try {
     const { Stacks: [stack] = [] } = await cloudFormation.send(
       new DescribeStacksCommand({ StackName: stackName(cluster) }),
@@ -35,9 +37,18 @@ export async function deployedStack(cluster: string, region?: string): Promise<D
   }
 }
 
+/** The account that the credentials belong to. A network may have no route to STS, so an ARN from it stands in. */
+export async function accountOf({ config }: AwsAccess, arnFromIt?: string): Promise<string> {
+  const identity = await new STSClient(config).send(new GetCallerIdentityCommand()).catch(() => undefined);
+  return identity?.Account ?? arnFromIt?.split(":")[4] ?? "(unknown)";
+}
+
 /** The patterns of the audit log group's subscriptions, by name. */
-export async function auditSubscriptions(cluster: string, region?: string): Promise<Map<string, string> | undefined> {
-  const logs = new CloudWatchLogsClient({ ...SDK_SETTINGS, region });
+export async function auditSubscriptions(
+  cluster: string,
+  { config }: AwsAccess,
+): Promise<Map<string, string> | undefined> {
+  const logs = new CloudWatchLogsClient(config);
   const answer = await unlessAbsent(
     logs.send(new DescribeSubscriptionFiltersCommand({ logGroupName: auditLogGroup(cluster) })),
     "logs:DescribeSubscriptionFilters",

@@ -5,8 +5,8 @@ import { cp, mkdtemp, rm } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import type { StackOptions } from "../../../infra/stack/options.ts";
+import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { InputError } from "../../../shared/util/errors.ts";
 
 const SERVICE_FILES = ["serverless.yml", "dist/stack.cjs", "dist/functions"];
@@ -18,6 +18,8 @@ export interface ServerlessRun {
   command: "package" | "deploy" | "remove";
   options: StackOptions;
   region?: string;
+  /** By default ours. */
+  env?: NodeJS.ProcessEnv;
 }
 
 /**
@@ -25,7 +27,7 @@ export interface ServerlessRun {
  * package may be read-only or in use for another cluster. All that it prints goes to stderr.
  */
 export async function runServerless(run: ServerlessRun, signal: AbortSignal): Promise<void> {
-  const { command, options, region } = run;
+  const { command, options, region, env } = run;
   const missing = SERVICE_FILES.find((file) => !existsSync(join(PACKAGE_ROOT, file)));
   if (missing) throw new InputError(`${join(PACKAGE_ROOT, missing)} is missing: run \`npm run build\``);
 
@@ -34,7 +36,12 @@ export async function runServerless(run: ServerlessRun, signal: AbortSignal): Pr
   const copy = await mkdtemp(join(tmpdir(), "housekeeper-stack-"));
   try {
     await Promise.all(SERVICE_FILES.map((file) => cp(join(PACKAGE_ROOT, file), join(copy, file), { recursive: true })));
-    const child = spawn(process.execPath, [osls, command, ...flags], { cwd: copy, stdio: ["inherit", 2, 2], signal });
+    const child = spawn(process.execPath, [osls, command, ...flags], {
+      cwd: copy,
+      env,
+      stdio: ["inherit", 2, 2],
+      signal,
+    });
     const [status]: unknown[] = await once(child, "exit");
     if (status !== 0) throw new InputError(`\`osls ${command}\` failed; its own message is above`);
     if (command === "package") {

@@ -1,38 +1,38 @@
 import type { Cluster } from "@aws-sdk/client-eks";
-import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
 import type { StackOptions } from "../../../infra/stack/options.ts";
-import { SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
-import { eksConnection } from "../../../shared/aws/eks/connection.ts";
+import { eksAccess, type AwsAccess } from "../../access/aws.ts";
+import { check, failed, ok, warning, type CheckResult, type Finding } from "./finding.ts";
+import { checkAuditLogging, checkAuthenticationMode, checkEndpoint } from "./eks-cluster.ts";
+import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
+import { auditSubscriptions } from "../deploy/deployed.ts";
 import { Client } from "../../../shared/kubernetes/client/client.ts";
 import { CONFIG_MAPS } from "../../../shared/kubernetes/objects/resources.ts";
+import { SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { messageOf } from "../../../shared/util/errors.ts";
-import { auditSubscriptions } from "../deploy/deployed.ts";
-import { checkAuditLogging, checkAuthenticationMode, checkEndpoint } from "./eks-cluster.ts";
-import { check, failed, ok, warning, type CheckResult, type Finding } from "./finding.ts";
 
 /** AWS's documents give both two and five as the most subscriptions that a log group may have. */
 const SUBSCRIPTIONS_SURELY_ALLOWED = 2;
 const CLUSTER_PATIENCE_MS = 5000;
 
 /** Finds in seconds what would otherwise roll a stack back after minutes, or leave it deployed and useless. */
-export async function preflight(cluster: Cluster, options: StackOptions, region: string): Promise<Finding[]> {
+export async function preflight(cluster: Cluster, options: StackOptions, aws: AwsAccess): Promise<Finding[]> {
   const logging = checkAuditLogging(cluster, options);
   const findings = await Promise.all([
     check("Authentication mode", () => checkAuthenticationMode(cluster)),
     check("Endpoint", () => checkEndpoint(cluster, options)),
     check("Audit logging", () => logging),
     check("Audit log group", () =>
-      options.scheduleOnly || logging.status !== "ok" ? [] : checkLogGroup(options, region),
+      options.scheduleOnly || logging.status !== "ok" ? [] : checkLogGroup(options, aws),
     ),
-    check("Topic", () => (options.topic ? checkTopic(options.topic, region) : [])),
-    check("Installation", () => checkInstallation(options, region)),
+    check("Topic", () => (options.topic ? checkTopic(options.topic, aws.region) : [])),
+    check("Installation", () => checkInstallation(options, aws)),
   ]);
   return findings.flat();
 }
 
-async function checkLogGroup({ cluster }: StackOptions, region: string): Promise<CheckResult> {
+async function checkLogGroup({ cluster }: StackOptions, aws: AwsAccess): Promise<CheckResult> {
   const group = auditLogGroup(cluster);
-  const subscriptions = await auditSubscriptions(cluster, region);
+  const subscriptions = await auditSubscriptions(cluster, aws);
   if (!subscriptions) {
     return failed(
       `${group} does not exist`,
@@ -52,10 +52,10 @@ function checkTopic(topic: string, region: string): CheckResult {
 }
 
 /** Never a failure: whoever deploys need not have access to the cluster, and may install afterwards. */
-async function checkInstallation({ cluster }: StackOptions, region: string): Promise<CheckResult> {
+async function checkInstallation({ cluster }: StackOptions, aws: AwsAccess): Promise<CheckResult> {
   const install = `run \`housekeeper install --eks ${cluster}\` as an administrator of the cluster`;
   try {
-    const client = new Client(eksConnection(cluster, region), { timeoutMs: CLUSTER_PATIENCE_MS });
+    const client = new Client(eksAccess(cluster, aws), { timeoutMs: CLUSTER_PATIENCE_MS });
     const settings = await client.get(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: SETTINGS_NAME });
     return settings
       ? ok("Housekeeper is installed")

@@ -1,12 +1,13 @@
 import type { AccessEntry } from "@aws-sdk/client-eks";
-import { resourcesInPattern } from "../../../infra/stack/filter-pattern.ts";
-import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
-import { parseStackOptions } from "../../../infra/stack/options.ts";
-import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../../shared/api/names.ts";
-import { describeCluster, eksClient } from "../../../shared/aws/eks/cluster.ts";
-import { accessEntry, auditSubscriptions, deployedStack, type DeployedStack } from "../deploy/deployed.ts";
-import { checkAuditLogging, checkAuthenticationMode, checkEndpoint } from "./eks-cluster.ts";
 import { check, failed, ok, warning, type CheckResult, type Finding } from "./finding.ts";
+import type { AwsAccess } from "../../access/aws.ts";
+import { describeCluster } from "../../../shared/aws/eks/cluster.ts";
+import { accessEntry, auditSubscriptions, deployedStack, type DeployedStack } from "../deploy/deployed.ts";
+import { parseStackOptions } from "../../../infra/stack/options.ts";
+import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
+import { checkAuditLogging, checkAuthenticationMode, checkEndpoint } from "./eks-cluster.ts";
+import { resourcesInPattern } from "../../../infra/stack/filter-pattern.ts";
+import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../../shared/api/names.ts";
 
 export interface StackDiagnosis {
   cluster: string;
@@ -16,8 +17,8 @@ export interface StackDiagnosis {
 }
 
 /** Checks the AWS side of a cluster. It throws if the cluster itself cannot be described. */
-export async function diagnoseStack(name: string): Promise<StackDiagnosis> {
-  const eks = eksClient();
+export async function diagnoseStack(name: string, aws: AwsAccess): Promise<StackDiagnosis> {
+  const { eks } = aws;
   const cluster = await describeCluster(eks, name);
   const deploy = `housekeeper deploy --cluster ${name}`;
   // Serverless skips a deploy that changes nothing, and CloudFormation would not repair drift anyway.
@@ -28,7 +29,7 @@ export async function diagnoseStack(name: string): Promise<StackDiagnosis> {
   let waking: string[] | undefined;
 
   const findings = await check("Stack", async () => {
-    stack = await deployedStack(name);
+    stack = await deployedStack(name, aws);
     if (!stack?.roleArn) return failed(`${stackName(name)} is not deployed`, deploy);
     options = parseStackOptions(stack.options);
     const state = `${stackName(name)} is ${stack.status}`;
@@ -47,7 +48,7 @@ export async function diagnoseStack(name: string): Promise<StackDiagnosis> {
     check("Audit logging", () => checkAuditLogging(cluster, options)),
     check("Subscription", async () => {
       if (!roleArn || options.scheduleOnly) return [];
-      const pattern = (await auditSubscriptions(name))?.get(stackName(name));
+      const pattern = (await auditSubscriptions(name, aws))?.get(stackName(name));
       if (pattern === undefined) return failed(`${auditLogGroup(name)} has none for this stack`, redeploy);
       waking = resourcesInPattern(pattern);
       return ok(`on ${auditLogGroup(name)}`);

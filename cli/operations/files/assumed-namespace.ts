@@ -25,8 +25,10 @@ export async function namespaceWarnings(client: Client, { origins }: Contents): 
   const warnings = await mapInParallel(relevant, async ({ object }): Promise<Warning[]> => {
     const { apiVersion, kind } = object;
     const query = { type: { apiVersion, kind }, name: object.metadata.name, listOnly: true, metadataOnly: true };
-    const { items } = await reader.list(query, ({ metadata }) => metadata.namespace ?? "");
-    const elsewhere = items.filter((namespace) => namespace && namespace !== object.metadata.namespace);
+    const listing = await reader.list(query, ({ metadata }) => metadata.namespace ?? "");
+    const { items } = listing;
+    if (listing.state !== "complete" || !listing.resource.namespaced) return [];
+    const elsewhere = items.filter((namespace) => namespace && namespace !== "default");
     if (items.length > 0 && elsewhere.length === 0) return [];
     const namesakes =
       elsewhere.length > 0 ? `; the cluster has one of this name in ${clip(elsewhere.join(", "), 200)}` : "";

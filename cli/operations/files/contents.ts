@@ -3,6 +3,7 @@ import {
   groupOf,
   isKubeObject,
   keyOf,
+  withoutNullMetadata,
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
 import type { BareDefinition } from "../../../shared/engine/observe/source-matches.ts";
@@ -13,7 +14,7 @@ import type { UserFile } from "./read.ts";
 import { UnreadableError } from "../../../shared/openapi/unreadable.ts";
 import { isObject, sameJson, type JsonObject } from "../../../shared/util/json.ts";
 import { parseDocuments } from "../../../shared/openapi/yaml.ts";
-import { seemsClusterScoped } from "../known-kinds.ts";
+import { isNamespaced } from "../known-kinds.ts";
 import { clip } from "../../../shared/util/text.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
 import { isInstallable } from "../install/choose-features.ts";
@@ -81,8 +82,8 @@ function addFile(contents: Contents, { file, text, named }: UserFile & { text: s
         add(typedItem(document, item), [...path, "items", index], `${where}item ${index + 1}: `),
       );
     } else if (isKubeObject(document)) {
-      const object = withNamespace(document, namespace ?? "default");
-      const isNamespaceAssumed = !namespace && !document.metadata.namespace && Boolean(object.metadata.namespace);
+      const object = withNamespace(withoutNullMetadata(document), namespace);
+      const isNamespaceAssumed = !namespace && !document.metadata.namespace && isNamespaced(object) !== false;
       const cause = addObject(contents, { file, text, path, object, isNamespaceAssumed });
       if (cause) refuse(cause);
     } else if (isObject(document) && KINDS_THAT_MATTER.includes(String(document.kind))) {
@@ -107,12 +108,11 @@ function typedItem({ apiVersion, kind }: JsonObject, item: unknown): unknown {
   return isObject(item) && kind !== "List" ? { apiVersion, kind: String(kind).replace(/List$/, ""), ...item } : item;
 }
 
-function withNamespace(object: KubeObject, fallback: string): KubeObject {
-  const { namespace, ...metadata } = object.metadata;
-  return {
-    ...object,
-    metadata: seemsClusterScoped(object.kind) ? metadata : { ...metadata, namespace: namespace || fallback },
-  };
+/** An object of a kind whose scope is not known stays as it is written. */
+function withNamespace(object: KubeObject, given: string | undefined): KubeObject {
+  const { namespace: written, ...metadata } = object.metadata;
+  const namespace = written || given || (isNamespaced(object) ? "default" : undefined);
+  return { ...object, metadata: namespace && isNamespaced(object) !== false ? { ...metadata, namespace } : metadata };
 }
 
 /** Returns why the object cannot be used, if it cannot. */

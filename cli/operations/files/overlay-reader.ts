@@ -1,6 +1,6 @@
 import { scopeMismatch, type Query, type Reader } from "../../../shared/engine/observe/reader.ts";
 import { guessResource } from "../known-kinds.ts";
-import { groupKindOf, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { groupKindOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
 import { FEATURE_SERVICES } from "../../../shared/api/names.ts";
 import { asObject } from "../../../shared/util/json.ts";
@@ -29,11 +29,18 @@ export function overlayReader(base: Reader, objects: readonly KubeObject[]): Rea
     async list(query, pick) {
       const ofKind = objects.filter((object) => groupKindOf(object) === groupKindOf(query.type));
       // Two files may hold one object, as overlays for two environments do. Both count.
-      const laid = groupBy(ofKind, keyOf);
+      const laid = groupBy(ofKind, ({ metadata }) => metadata.name);
       const listing = await base.list(query, (live) => {
-        const versions = laid.get(keyOf(live))?.map((object) => appliedOver(live, object));
-        if (!versions) return pick(live);
-        laid.set(keyOf(live), versions);
+        const { name, namespace } = live.metadata;
+        // As for kubectl, no namespace means `default`, and a namespace on a cluster-scoped object is ignored.
+        const isOver = ({ metadata }: KubeObject): boolean =>
+          !namespace || namespace === (metadata.namespace ?? "default");
+        const files = laid.get(name) ?? [];
+        if (!files.some(isOver)) return pick(live);
+        laid.set(
+          name,
+          files.map((file) => (isOver(file) ? appliedOver(live, file) : file)),
+        );
         return undefined;
       });
       const added = [...laid.values()]
@@ -47,7 +54,10 @@ export function overlayReader(base: Reader, objects: readonly KubeObject[]): Rea
 
 /** An apply keeps the UID, and an author's file leaves the operator's fields in place. */
 function appliedOver(live: KubeObject, file: KubeObject): KubeObject {
-  const object: KubeObject = { ...file, metadata: { ...file.metadata, uid: live.metadata.uid } };
+  const object: KubeObject = {
+    ...file,
+    metadata: { ...file.metadata, uid: live.metadata.uid, namespace: live.metadata.namespace },
+  };
   if (groupKindOf(object) !== groupKindOf(FEATURE_SERVICES)) return object;
   const kept = Object.entries(asObject(live.spec)).filter(([field]) => OPERATOR_FIELDS.includes(field));
   return { ...object, spec: { ...Object.fromEntries(kept), ...asObject(object.spec) } };

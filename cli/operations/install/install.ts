@@ -30,12 +30,7 @@ import { whole } from "../../../shared/engine/observe/reader.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import { readInstallation } from "../../../shared/api/installation.ts";
 import { planInstallation, type InstallPlan } from "./install-plan.ts";
-import { checkObjectRules } from "../rule-check.ts";
-import { observeCluster } from "../../../shared/engine/observe/observe.ts";
-import { proposalOf } from "../files/overlay-reader.ts";
-import { lostDemandWarnings } from "../lost-demand.ts";
-import { previewOf } from "../preview-report.ts";
-import { decide } from "../../../shared/engine/plan/decide.ts";
+import { foresee } from "./foresee.ts";
 import { asArray, asObject, digest, getIn } from "../../../shared/util/json.ts";
 import { readSettings } from "../../../shared/engine/features/settings.ts";
 import { ChangeSet } from "../change-set.ts";
@@ -95,14 +90,10 @@ export async function install(client: Client, release: Release, options: Install
   const plan = await planInstallation(release, choices, files, cluster);
 
   const installer = new Installer(client, dryRun);
-  installer.changeSet.report.problems.push(...plan.problems);
-  for (const note of plan.notes) installer.changeSet.note(note);
-  const { warnings } = installer.changeSet.report;
-  warnings.push(...(await checkObjectRules(client, plan.features)));
-  if (features.items.length > 0) {
-    const snapshot = await observeCluster(client, { proposed: proposalOf({ objects: plan.laid, definitions: [] }) });
-    warnings.push(...(await lostDemandWarnings(client, previewOf(decide(snapshot, { dryRun: true })).features)));
-  }
+  const { problems, warnings, notes } = await foresee(client, plan, features.items);
+  installer.changeSet.report.problems.push(...plan.problems, ...problems);
+  installer.changeSet.report.warnings.push(...warnings);
+  for (const note of [...plan.notes, ...notes]) installer.changeSet.note(note);
   await installer.run(plan, hasSettings && !plan.settings.given ? undefined : settingsToWrite(plan, settings));
   return installer.changeSet.report;
 }

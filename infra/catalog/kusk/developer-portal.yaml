@@ -60,7 +60,9 @@ spec:
       kind: EnvoyFleet
       metadata:
         <<: *fleet
-        annotations: { housekeeper.dev/replicas-path: spec.size }
+        annotations:
+          housekeeper.dev/replicas-path: spec.size
+          housekeeper.dev/ready-when: status.state!=Failed
       spec:
         image: ${image:envoy}
         accesslog: { format: json }

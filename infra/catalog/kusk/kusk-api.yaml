@@ -34,7 +34,7 @@ spec:
       rules:
         - apiGroups: [gateway.kusk.io]
           resources: [apis, staticroutes, envoyfleet]
-          verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+          verbs: [get, list, watch, create, update, patch, delete]
         - apiGroups: [gateway.kusk.io]
           resources: [apis/status, staticroutes/status, envoyfleet/status]
           verbs: [get]
@@ -88,7 +88,9 @@ spec:
       kind: EnvoyFleet
       metadata:
         <<: *fleet
-        annotations: { housekeeper.dev/replicas-path: spec.size }
+        annotations:
+          housekeeper.dev/replicas-path: spec.size
+          housekeeper.dev/ready-when: status.state!=Failed
       spec:
         image: ${image:envoy}
         accesslog: { format: json }

@@ -44,6 +44,8 @@ spec:
           spec:
             automountServiceAccountToken: false
             enableServiceLinks: false
+            # Prism's image is built for no other architecture.
+            nodeSelector: { kubernetes.io/arch: amd64 }
             securityContext:
               runAsNonRoot: true
               runAsUser: 1000

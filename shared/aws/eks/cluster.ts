@@ -1,11 +1,11 @@
-import { DescribeClusterCommand, EKSClient, type Cluster } from "@aws-sdk/client-eks";
+import { DescribeClusterCommand, EKSClient, type Cluster, type EKSClientConfig } from "@aws-sdk/client-eks";
 import { AwsError, errorName, explainAwsError, SDK_SETTINGS } from "../sdk.ts";
 
 export class NoSuchClusterError extends AwsError {}
 
-/** Credentials come from the SDK's default chain, and so does the region unless one is given. */
-export function eksClient(region?: string): EKSClient {
-  return new EKSClient({ ...SDK_SETTINGS, region });
+/** Credentials and region come from the SDK's default chain, unless they are given. */
+export function eksClient(config: EKSClientConfig = {}): EKSClient {
+  return new EKSClient({ ...SDK_SETTINGS, ...config });
 }
 
 export async function describeCluster(eks: EKSClient, name: string): Promise<Cluster> {

@@ -1,8 +1,8 @@
 import type { EKSClient } from "@aws-sdk/client-eks";
-import type { Access, Connection } from "../../kubernetes/client/connection.ts";
-import { AwsError, explainAwsError } from "../sdk.ts";
 import { describeCluster, eksClient, NoSuchClusterError } from "./cluster.ts";
+import type { Access, Connection } from "../../kubernetes/client/connection.ts";
 import { signEksToken } from "./token.ts";
+import { AwsError, explainAwsError } from "../sdk.ts";
 
 interface Endpoint {
   server: string;
@@ -12,8 +12,7 @@ interface Endpoint {
 }
 
 /** Reaches an EKS cluster as the caller's IAM identity. The endpoint and its CA are renewed with each token. */
-export function eksConnection(clusterName: string, region?: string): Connection {
-  const eks = eksClient(region);
+export function eksConnection(clusterName: string, eks = eksClient()): Connection {
   let endpoint: Endpoint | undefined;
   let access: Promise<Access> | undefined;
   // By the wall clock, because timers stand still while a function is frozen.

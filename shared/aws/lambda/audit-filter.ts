@@ -36,7 +36,7 @@ export type AuditRule =
 
 /**
  * Older controllers hold their leader lock in a ConfigMap and replace it every two seconds. EKS logs no
- * labels for ConfigMaps, so a lock is known by its verb, its writer, and its place, name or client.
+ * labels for ConfigMaps, so a lock or a heartbeat is known by its verb, its writer, and its place, name or client.
  */
 const NOT_A_LOCK: AuditRule = {
   any: [
@@ -46,7 +46,7 @@ const NOT_A_LOCK: AuditRule = {
     {
       all: [
         { field: "objectRef.namespace", isNot: "kube-system" },
-        ...["*leader*", "*-lock"].map((isNot) => ({ field: "objectRef.name", isNot })),
+        ...["*leader*", "*-lock", "*-election", "*scaler-status"].map((isNot) => ({ field: "objectRef.name", isNot })),
         { any: [{ field: "userAgent", isNot: "*leader-election" }, { absent: "userAgent" }] },
       ],
     },

@@ -1,15 +1,15 @@
 import { randomBytes } from "node:crypto";
-import { EVENT_NAMESPACE } from "../../api/names.ts";
-import type { Warning } from "../../api/report.ts";
-import type { Client } from "../../kubernetes/client/client.ts";
-import { hasStatus } from "../../kubernetes/client/errors.ts";
-import { EVENTS } from "../../kubernetes/objects/resources.ts";
-import { uniqueBy } from "../../util/collections.ts";
-import { mapInParallel } from "../../util/parallel.ts";
-import { noticeOf, type FeatureEvent, type StatusUpdate } from "../features/feature.ts";
-import { explain } from "../observe/explain.ts";
-import { statusTask } from "./results.ts";
 import type { Round } from "./round.ts";
+import { noticeOf, type FeatureEvent, type StatusUpdate } from "../features/feature.ts";
+import { mapInParallel } from "../../util/parallel.ts";
+import { statusTask } from "./results.ts";
+import { hasStatus, isConflict } from "../../kubernetes/client/errors.ts";
+import type { Client } from "../../kubernetes/client/client.ts";
+import type { Warning } from "../../api/report.ts";
+import { EVENTS } from "../../kubernetes/objects/resources.ts";
+import { EVENT_NAMESPACE } from "../../api/names.ts";
+import { explain } from "../observe/explain.ts";
+import { uniqueBy } from "../../util/collections.ts";
 
 /** Returns the updates that changed a status. */
 export async function writeStatuses(
@@ -58,7 +58,7 @@ export async function writeEvents(client: Client, events: readonly FeatureEvent[
       });
       return [];
     } catch (error) {
-      return hasStatus(error, 409) ? [] : [noticeOf(feature, "EventNotRecorded", explain(error))];
+      return isConflict(error) ? [] : [noticeOf(feature, "EventNotRecorded", explain(error))];
     }
   });
   return uniqueBy(warnings.flat(), ({ message }) => message);

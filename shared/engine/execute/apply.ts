@@ -1,11 +1,9 @@
-import { resourceOf, type Round } from "./round.ts";
+import { inTurn, resourceOf, type Round } from "./round.ts";
 import type { Step } from "../plan/step.ts";
 import { isRecorded, type PassRecord } from "../../api/record.ts";
 import { RECORD_TASK, taskKey, type WriteResult } from "./results.ts";
-import { groupBy, sortedBy } from "../../util/collections.ts";
+import { groupBy } from "../../util/collections.ts";
 import { mapInParallel } from "../../util/parallel.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
-import { digest } from "../../util/json.ts";
 import { ANNOTATION } from "../../api/names.ts";
 import { applyIfUnchanged } from "../../kubernetes/client/apply.ts";
 import { withoutDefinitions } from "../observe/inventory.ts";
@@ -28,21 +26,6 @@ export async function applyAll(round: Round, steps: readonly Step[], record: Pas
     });
   }
   return results;
-}
-
-/**
- * The steps of each instance. A per-definition instance that an earlier pass left half made may well fail again, so
- * those go last, in an order that differs from pass to pass.
- */
-function inTurn(steps: readonly Step[], { inventory, now }: Snapshot): Step[][] {
-  const turns = sortedBy(
-    groupBy(steps, ({ instance }) => instance),
-    ([{ id, name, desired }, own]) => {
-      const isHalfMade = name && own.some(({ live }) => !live) && desired.some(({ key }) => inventory.objects.has(key));
-      return isHalfMade ? digest([id, now]) : "";
-    },
-  );
-  return turns.map(([, ofInstance]) => ofInstance);
 }
 
 async function applyOne(

@@ -2,10 +2,10 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ANNOTATION, LEASE_NAME, SYSTEM_NAMESPACE } from "../../api/names.ts";
 import { CREATE_ONLY, type Client } from "../../kubernetes/client/client.ts";
-import { hasStatus } from "../../kubernetes/client/errors.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
-import { LEASES } from "../../kubernetes/objects/resources.ts";
 import { asObject, getIn, withValue, type JsonObject } from "../../util/json.ts";
+import { LEASES } from "../../kubernetes/objects/resources.ts";
+import { hasStatus, isConflict } from "../../kubernetes/client/errors.ts";
 
 export interface LeaseOptions {
   /** Shown to whoever finds the Lease taken. */
@@ -171,7 +171,7 @@ export async function acquireLease(client: Client, options: LeaseOptions): Promi
         return undefined;
       }
     } catch (error) {
-      if (!hasStatus(error, 409) || ++conflicts > MAX_CONFLICTS) throw error;
+      if (!isConflict(error) || ++conflicts > MAX_CONFLICTS) throw error;
       continue;
     }
     if (Date.now() - started > MAX_WAIT_MS) throw new Error(`${holder} has held it for over ${MAX_WAIT_MS / 1000} s`);

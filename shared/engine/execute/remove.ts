@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { resourceOf, type Round } from "./round.ts";
+import { inTurn, resourceOf, type Round } from "./round.ts";
 import type { Step } from "../plan/step.ts";
 import type { WriteResult } from "./results.ts";
 import { isAdopted } from "../features/ownership.ts";
-import { groupBy } from "../../util/collections.ts";
 import { mapInParallel } from "../../util/parallel.ts";
 import { MAX_READ_AGE_MS } from "../observe/snapshot.ts";
 import { StaleSnapshotError } from "./write-tracker.ts";
-import { ApiError, hasStatus } from "../../kubernetes/client/errors.ts";
+import { ApiError, isConflict } from "../../kubernetes/client/errors.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { metadataOnly } from "../../kubernetes/client/client.ts";
 import { digest } from "../../util/json.ts";
 import { copyOf, saveCopies } from "./saved-copies.ts";
+import { groupBy } from "../../util/collections.ts";
 import { explain } from "../observe/explain.ts";
 
 /** Whole instances are added to a batch until it has this many objects. */
@@ -28,7 +28,7 @@ export async function removeBatch(round: Round, steps: readonly Step[]): Promise
   }
 
   const batch: Step[][] = [];
-  for (const ofInstance of groupBy(steps, ({ instance }) => instance).values()) {
+  for (const ofInstance of inTurn(steps, round.snapshot)) {
     if (batch.flat().length < BATCH_OBJECTS) batch.push(ofInstance);
   }
   await mapInParallel(batch, async (ofInstance) => {
@@ -102,7 +102,7 @@ async function saveAll({ client, tracker, lease }: Round, steps: readonly Step[]
       for (const object of objects) tracker.savedCopies.set(object.metadata.uid ?? "", digest(copyOf(object)));
     } catch (error) {
       if (lease.signal.aborted) return;
-      const cause = hasStatus(error, 409) ? "its ConfigMap changed meanwhile" : explain(error);
+      const cause = isConflict(error) ? "its ConfigMap changed meanwhile" : explain(error);
       for (const { change } of group) tracker.fail(change, `it stays, as no copy of it could be stored: ${cause}`);
     }
   }

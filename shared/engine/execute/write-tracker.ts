@@ -2,7 +2,7 @@ import type { Change, Problem } from "../../api/report.ts";
 import { failureGroup, taskKey, type Task } from "./results.ts";
 import { groupBy } from "../../util/collections.ts";
 import type { Inventory } from "../observe/snapshot.ts";
-import { hasStatus } from "../../kubernetes/client/errors.ts";
+import { isConflict } from "../../kubernetes/client/errors.ts";
 import { explain } from "../observe/explain.ts";
 
 const MAX_ATTEMPTS = 5;
@@ -10,6 +10,8 @@ const MAX_ATTEMPTS = 5;
 const MAX_REWRITES = 4;
 /** How long a group of writes may spend failing before the rest of it is left for the next pass. */
 export const MAX_FAILING_MS = 5_000;
+/** Fewer failures than this say nothing about the other writes of their group. */
+const MIN_FAILURES = 3;
 
 /** The snapshot that a write was planned from is too old. Like a conflict, this calls for a new observation. */
 export class StaleSnapshotError extends Error {}
@@ -54,7 +56,8 @@ export class WriteTracker {
     const standing = [...this.#timeFailing].flatMap(([key, time]) => (this.failures.has(key) ? time : []));
     this.stalled.clear();
     for (const [group, times] of groupBy(standing, (time) => time.group)) {
-      if (times.reduce((total, { ms }) => total + ms, 0) >= MAX_FAILING_MS) this.stalled.add(group);
+      if (times.length >= MIN_FAILURES && times.reduce((total, { ms }) => total + ms, 0) >= MAX_FAILING_MS)
+        this.stalled.add(group);
     }
   }
 
@@ -104,7 +107,7 @@ export class WriteTracker {
     try {
       return { result: await write() };
     } catch (error) {
-      const isRetried = signal.aborted || error instanceof StaleSnapshotError || hasStatus(error, 409);
+      const isRetried = signal.aborted || error instanceof StaleSnapshotError || isConflict(error);
       if (isRetried) return undefined;
       this.fail(task, explain(error));
       if (task.feature)

@@ -1,8 +1,6 @@
-import type { FeatureSpec, ReplicaRule } from "../../api/feature-service.ts";
-import { ANNOTATION } from "../../api/names.ts";
+import type { Template } from "./feature.ts";
 import type { Position } from "../../api/report.ts";
 import type { Issue } from "../../api/validation.ts";
-import { applyPatch } from "../../kubernetes/apply/patch.ts";
 import {
   isKubeObject,
   keyOf,
@@ -10,12 +8,15 @@ import {
   withoutServerFields,
   type KubeObject,
 } from "../../kubernetes/objects/object.ts";
+import type { FeatureSpec, ReplicaRule } from "../../api/feature-service.ts";
+import { normalised } from "./normalise.ts";
 import { containersOf } from "../../kubernetes/objects/workloads.ts";
-import { didYouMean } from "../../util/did-you-mean.ts";
-import { formatPath } from "../../util/field-path.ts";
 import { getIn, own } from "../../util/json.ts";
-import type { Template } from "./feature.ts";
+import { formatPath } from "../../util/field-path.ts";
+import { didYouMean } from "../../util/did-you-mean.ts";
+import { applyPatch } from "../../kubernetes/apply/patch.ts";
 import { DEFAULT_REPLICAS_PATH, replicasPathOf } from "./replicas.ts";
+import { ANNOTATION } from "../../api/names.ts";
 
 export interface Overridden {
   templates: Template[];
@@ -37,7 +38,7 @@ function keysFor(manifest: KubeObject): string[] {
 export function applyOverrides(spec: FeatureSpec): Overridden {
   const issues: Issue[] = [];
   const templates = (spec.resources ?? []).map((resource) => {
-    const manifest = structuredClone(patched(withoutServerFields(resource), spec, issues));
+    const manifest = normalised(patched(withoutServerFields(resource), spec, issues));
     for (const container of containersOf(manifest)) {
       const image = own(spec.images, String(container.name));
       if (image !== undefined) container.image = image;

@@ -1,18 +1,22 @@
+import { isKubeObject, keyOf, withoutNullMetadata, type KubeObject } from "../../kubernetes/objects/object.ts";
+import type { Fault, Feature } from "./feature.ts";
+import { asObject, getIn, nestedObjects, withValue } from "../../util/json.ts";
+import { describeIssues, validate, type Issue } from "../../api/validation.ts";
 import { featureServiceSchema, type FeatureSpec } from "../../api/feature-service.ts";
+import type { Installation } from "../../api/installation.ts";
 import { flagServiceSchema } from "../../api/flag-service.ts";
 import { convertFlagService } from "../../api/flagd.ts";
-import type { Installation } from "../../api/installation.ts";
-import { describeIssues, validate, type Issue } from "../../api/validation.ts";
-import { isKubeObject, keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { asObject, getIn, nestedObjects } from "../../util/json.ts";
-import type { Fault, Feature } from "./feature.ts";
 import { featureId, featureKindNamed } from "./kinds.ts";
 import { applyOverrides } from "./overrides.ts";
 
 /** Turns stored FeatureServices and FlagServices into features. A bad one becomes a feature with a fault. */
 
 export function readFeatureService(object: KubeObject): Feature {
-  const result = validate(featureServiceSchema, object);
+  const resources = getIn(object, ["spec", "resources"]);
+  const cleaned = Array.isArray(resources)
+    ? resources.map((one) => (isKubeObject(one) ? withoutNullMetadata(one) : one))
+    : resources;
+  const result = validate(featureServiceSchema, withValue(object, ["spec", "resources"], cleaned));
   return "value" in result ? fromSpec(object, result.value.spec ?? {}) : invalid(object, result.issues);
 }
 

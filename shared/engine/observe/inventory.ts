@@ -119,7 +119,8 @@ async function scopeFrom(
 ): Promise<InventoryScope> {
   const where = { apiVersion: type.apiVersion, kind: type.kind, namespace };
   if (listing.state === "complete") return { ...where, state: "listed", resource: listing.resource };
-  if (listing.state === "wrongScope") return { ...where, state: "unavailable", cause: listing.message };
+  if (listing.state === "wrongScope")
+    return { ...where, state: "unavailable", cause: listing.message, isMistake: true };
   if (listing.state !== "failed") {
     const cause = `the cluster does not serve ${type.kind} (${type.apiVersion}); is its CRD installed?`;
     return { ...where, state: "unavailable", cause };

@@ -101,7 +101,7 @@ export interface Inventory {
 export type InventoryScope = ObjectType & { namespace: string } & (
     | { state: "listed"; resource: Resource }
     /** The kind or the namespace does not exist, so there are no objects and none can be created. */
-    | { state: "unavailable"; cause: string }
+    | { state: "unavailable"; cause: string; isMistake?: boolean }
     | { state: "failed" }
   );
 

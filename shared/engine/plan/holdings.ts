@@ -8,6 +8,8 @@ import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
 export interface Holdings {
   /** The last declared comes first, which is the order of removal. Those that it does not declare come after. */
   objects: KubeObject[];
+  /** Where the objects are shared: those of the feature's per-definition instances, which may rely on them. */
+  sharers: KubeObject[];
   /** Those that a needed instance declares. */
   needed: Set<KubeObject>;
 }
@@ -21,11 +23,14 @@ export function holdingsOf(instances: readonly Instance[], { inventory }: Snapsh
     ),
     (object) => instanceId(ownerOf(object)),
   );
-  return new Map(
-    instances.map((instance) => {
+  const holdings = new Map(
+    instances.map((instance): [Instance, Holdings] => {
       const live = instance.desired.toReversed().flatMap(({ key }) => inventory.objects.get(key) ?? []);
       const objects = [...live, ...(undeclared.get(instance.id) ?? [])];
-      return [instance, { objects, needed: new Set(instance.demand === "Needed" ? live : []) }];
+      return [instance, { objects, sharers: [], needed: new Set(instance.demand === "Needed" ? live : []) }];
     }),
   );
+  const mains = new Map([...holdings].flatMap(([{ id, name }, held]) => (name ? [] : [[id, held]])));
+  for (const [{ name, feature }, { objects }] of holdings) if (name) mains.get(feature)?.sharers.push(...objects);
+  return holdings;
 }

@@ -37,15 +37,16 @@ export function planInstall(
       change: changeOf(instance, desired.manifest, "skip", reason, { message }),
     });
     if (live && !isOurs(live)) return { instance, live, change: notOurs(instance, live) };
+    const scope = snapshot.inventory.scopes.get(scopeKeyOf(desired.manifest));
+    // A mistake in the manifest is reported at once, and not on the day that the feature is first needed.
+    if (scope?.state === "unavailable" && (scope.isMistake || instance.demand === "Needed")) {
+      report(desired, "CannotCreate", `it cannot be created: ${scope.cause}`);
+    }
     if (instance.demand !== "Needed") return undefined;
 
-    const scope = snapshot.inventory.scopes.get(scopeKeyOf(desired.manifest));
     const obstacle = instance.faulty ?? contested.get(desired.key);
     if (obstacle) return skip("Blocked", obstacle);
-    if (scope?.state === "unavailable") {
-      report(desired, "CannotCreate", `it cannot be created: ${scope.cause}`);
-      return skip("Blocked", scope.cause);
-    }
+    if (scope?.state === "unavailable") return skip("Blocked", scope.cause);
     const blocker = dropped.find((object) => clashWith(desired.manifest, object));
     if (blocker) {
       const message = `the dropped ${describeObject(blocker)} still has ${clashWith(desired.manifest, blocker)}; \`housekeeper cleanup --feature ${instance.feature}\` replaces it`;
@@ -74,8 +75,8 @@ export function planInstall(
     }
     const reason = whyUpdate(instance, desired, live) ?? (clampedTo === undefined ? undefined : "ReplicasClamped");
     if (!reason) return undefined;
-    if (instance.suspended) return skip("Suspended");
     const manifest = manifestToUpdate(desired, live, clampedTo);
+    if (instance.suspended) return { ...skip("Suspended"), live, withheld: manifest };
     return { instance, manifest, live, change: changeOf(instance, live, "update", reason) };
   };
 

@@ -20,7 +20,8 @@ import { own, sameJson } from "../../util/json.ts";
 import type { Candidate } from "./guards.ts";
 import { planInstall } from "./installs.ts";
 import { keepDirectiveOn, whyProtected } from "./keep.ts";
-import { whyNotReplaced } from "./replacement.ts";
+import { mayBlock, whyNotReplaced } from "./replacement.ts";
+import { whyNotServing } from "../render/serving.ts";
 
 export interface Plan {
   steps: Step[];
@@ -105,7 +106,7 @@ export function planPass(instances: readonly Instance[], inputs: Inputs, options
 /** What can be decided about one instance without regard to time or to other instances. */
 function planInstance(
   instance: Instance,
-  { objects, needed }: Holdings,
+  { objects, sharers, needed }: Holdings,
   sharedSteps: readonly Step[],
   recollection: Recollection,
   { snapshot, disputes }: Inputs,
@@ -124,8 +125,14 @@ function planInstance(
   const lasting = objects.filter(
     (object) => !unneeded.includes(object) || whyProtected(object) || keepDirectiveOn(object),
   );
-  const keepers = keptBy(lasting, objects, needed);
+  // The shared objects of an unused feature wait for its instances anyway, as for any dependent.
+  const users = dropped ? sharers : [];
+  const keepers = keptBy([...lasting, ...users], [...objects, ...users], new Set([...needed, ...users]));
   const notReplacedBecause = dropped ? whyNotReplaced(instance, installs, snapshot, options) : undefined;
+  const unready = instance.desired.filter((desired) => {
+    const live = snapshot.inventory.objects.get(desired.key);
+    return dropped && (!live || whyNotServing(desired, live));
+  });
   const candidates = unneeded.map((object): Candidate => {
     const key = keyOf(object);
     return {
@@ -136,7 +143,7 @@ function planInstance(
       unknownBecause: snapshot.pruneBlockedReason ?? disputes.contested.get(key) ?? disputes.mentioned.get(key),
       keeper: keepers.get(object),
       notReplacedBecause,
-      blocksReplacement: blocking.includes(object),
+      blocksReplacement: blocking.includes(object) || unready.some(({ manifest }) => mayBlock(manifest, object)),
       recollection,
     };
   });

@@ -2,9 +2,9 @@ import type { Instance } from "../render/instance.ts";
 import type { PlanOptions, Step } from "./step.ts";
 import type { Snapshot } from "../observe/snapshot.ts";
 import { describeObject, describeRef, groupKindOf, refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { rollsOut } from "../../kubernetes/objects/workloads.ts";
-import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
-import { asArray, asObject, objectsIn } from "../../util/json.ts";
+import { containersOf, rollsOut } from "../../kubernetes/objects/workloads.ts";
+import { whyNotServing } from "../render/serving.ts";
+import { asArray, asObject, getIn, objectsIn } from "../../util/json.ts";
 
 /** An object that a needed instance no longer declares stays until the instance is ready without it. */
 
@@ -17,16 +17,18 @@ export function whyNotReplaced(
 ): string | undefined {
   const looksAhead = dryRun === true && !cleanup;
   const lacking = steps.find((step) => step.change.action !== "keep" && !(looksAhead && step.manifest));
-  if (lacking) return `${describeRef(lacking.change.object)}, which the feature now declares, is not in place`;
+  if (lacking)
+    return `${describeRef(lacking.change.object)}, which the feature now declares, is not in place; if this object is in its way, delete it yourself`;
   // A person who closes a route wants it closed now, however the service behind it is doing.
   if (instance.kind.dropsAtOnce) return undefined;
 
   const written = new Map(steps.map(({ change, manifest }) => [refKey(change.object), manifest]));
-  for (const { key } of instance.desired) {
+  for (const desired of instance.desired) {
+    const { key } = desired;
     const live = inventory.objects.get(key);
     const manifest = written.get(key);
     const object = manifest ? { ...manifest, status: rollsOut(manifest) ? undefined : live?.status } : live;
-    const cause = object && whyNotReady(object);
+    const cause = object && whyNotServing(desired, object);
     if (object && cause) return `it stays until ${describeObject(object)} is ready: ${cause}`;
   }
   return undefined;
@@ -36,6 +38,24 @@ export function whyNotReplaced(
 export function clashWith(manifest: KubeObject, live: KubeObject): string | undefined {
   const held = exclusiveValuesOf(live);
   return exclusiveValuesOf(manifest).find((value) => held.includes(value));
+}
+
+/**
+ * Whether a live object probably keeps its replacement from being admitted or scheduled. That depends on the cluster's
+ * webhooks and nodes, so the replacement is still tried, and only a cleanup acts on this.
+ */
+export function mayBlock(manifest: KubeObject, live: KubeObject): boolean {
+  const held = contendedValuesOf(live);
+  return contendedValuesOf(manifest).some((value) => held.includes(value));
+}
+
+function contendedValuesOf(object: KubeObject): string[] {
+  const rules = groupKindOf(object) === "networking.k8s.io/Ingress" ? objectsIn(getIn(object, ["spec", "rules"])) : [];
+  const routes = rules.flatMap(({ host, http }) => objectsIn(getIn(http, ["paths"])).map(({ path }) => [host, path]));
+  const hostPorts = containersOf(object).flatMap(({ ports }) =>
+    objectsIn(ports).flatMap(({ hostPort }) => hostPort || []),
+  );
+  return [...routes, ...hostPorts].map((value) => JSON.stringify(value));
 }
 
 function exclusiveValuesOf(object: KubeObject): string[] {

@@ -8,6 +8,8 @@ export interface Step {
   instance: Instance;
   /** What to apply, for a create or an update. */
   manifest?: KubeObject;
+  /** What would be applied if its feature were not suspended. */
+  withheld?: KubeObject;
   /** The object as it was observed. Its UID and resourceVersion are the preconditions of an update or delete. */
   live?: KubeObject;
   /** The steps that must have been carried out first. */

@@ -5,9 +5,11 @@ import type { Demands, FeatureDemand } from "../demand/resolve.ts";
 import { allDependencies, dependencyGraph } from "../features/dependencies.ts";
 import { instanceId, isOurs, ownerOf, runningInstances } from "../features/ownership.ts";
 import { perDefinitionInstances } from "./per-definition.ts";
+import { isPerInstance, noticeOf, type Feature } from "../features/feature.ts";
+import { scopeKeyOf } from "../../api/record.ts";
+import { describeObject } from "../../kubernetes/objects/object.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { ownerlessInstance } from "./ownerless.ts";
-import { isPerInstance, noticeOf, type Feature } from "../features/feature.ts";
 import { parseDuration } from "../../util/duration.ts";
 import { desiredObjects } from "./desired.ts";
 import { didYouMean } from "../../util/did-you-mean.ts";
@@ -37,6 +39,19 @@ export function renderInstances(snapshot: Snapshot, demands: Demands): Rendered 
       const { instances, problems } = perDefinitionInstances(feature, demand, main, names, snapshot.stored.memory);
       rendered.instances.push(...instances);
       rendered.problems.push(...problems);
+    }
+  }
+
+  // With no instance yet, a per-definition manifest would be checked by nothing.
+  for (const feature of snapshot.features.filter(
+    ({ id }) => !rendered.instances.some((one) => one.name && one.feature === id),
+  )) {
+    for (const { manifest } of feature.templates.filter(isPerInstance)) {
+      const scope = snapshot.inventory.scopes.get(scopeKeyOf(manifest));
+      if (scope?.state !== "unavailable" || !scope.isMistake) continue;
+      rendered.problems.push(
+        noticeOf(feature, "CannotCreate", `${describeObject(manifest)} cannot be created: ${scope.cause}`),
+      );
     }
   }
 

@@ -9,7 +9,7 @@ import { lastNeededBy } from "../../api/memory.ts";
 import type { Feature } from "../features/feature.ts";
 import { describeObject, describeRef } from "../../kubernetes/objects/object.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
-import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
+import { SCALED_TO_ZERO, whyNotServing } from "../render/serving.ts";
 import { isOurs } from "../features/ownership.ts";
 import { asObject } from "../../util/json.ts";
 import { formatPath } from "../../util/field-path.ts";
@@ -101,10 +101,15 @@ export function readinessOf(
 
   const pending = changes.find(({ action }) => action === "create" || action === "update");
   if (pending) return not("Progressing", `${describeRef(pending.object)} is yet to be ${pending.action}d`);
-  for (const object of live) {
-    const cause = whyNotReady(object);
-    if (cause) return not("Progressing", `${describeObject(object)}: ${cause}`);
-  }
+  const unready = declared.flatMap((desired) => {
+    const object = snapshot.inventory.objects.get(desired.key);
+    const cause = object && whyNotServing(desired, object);
+    const state = cause === SCALED_TO_ZERO ? "ScaledToZero" : "Progressing";
+    return object && cause ? not(state, `${describeObject(object)}: ${cause}`) : [];
+  });
+  // Waiting does not help a workload at zero, so that is named first.
+  const worst = unready.find(({ state }) => state === "ScaledToZero") ?? unready[0];
+  if (worst) return worst;
   const foreign = live.filter((object) => !isOurs(object)).length;
   return {
     ready: true,

@@ -22,7 +22,8 @@ export function summarise(decision: Decision, results: PassResults, options: Rep
 
   const selects = (change: Change): boolean => isSelected(change, options, results.done);
   const withOutcome = (step: Step): Change => {
-    const { change, manifest, live } = step;
+    const { change, live } = step;
+    const manifest = step.manifest ?? step.withheld;
     if (dryRun) return diff && manifest ? { ...change, diff: diff(manifest, live) } : change;
     if (change.outcome !== "planned") return change;
     const failure = results.failures.get(taskKey(change.action.endsWith("mark") ? RECORD_TASK : change));

@@ -1,16 +1,20 @@
-import { asArray, asObject, isObject, own } from "../../util/json.ts";
-import type { KubeObject, ManagedFieldsEntry } from "../objects/object.ts";
 import { addresses, FIELD_MANAGER, isOurEntry, ourFields, unite, type FieldSet } from "./managed-fields.ts";
+import type { KubeObject, ManagedFieldsEntry } from "../objects/object.ts";
+import { asArray, asObject, getIn, isObject, own } from "../../util/json.ts";
 
 /** Picks from another manager's fields those that are to become ours. */
 export type FieldPicker = (fields: FieldSet, entry: ManagedFieldsEntry) => FieldSet | undefined;
 
 /**
  * The object's `managedFields` with the picked fields moved to us, so that our next apply can remove them.
- * Undefined if nothing was picked.
+ * `unowned` are fields that no manager has. Undefined if there is nothing to take.
  */
-export function withFieldsTakenOver(live: KubeObject, pick: FieldPicker): ManagedFieldsEntry[] | undefined {
-  const taken: FieldSet[] = [];
+export function withFieldsTakenOver(
+  live: KubeObject,
+  pick: FieldPicker,
+  unowned: readonly FieldSet[] = [],
+): ManagedFieldsEntry[] | undefined {
+  const taken = [...unowned];
   const others = (live.metadata.managedFields ?? [])
     .filter((entry) => !isOurEntry(entry))
     .flatMap((entry) => {
@@ -73,4 +77,26 @@ export function clashingFields(manifest: KubeObject, live: KubeObject, blamed: r
       return isUnit && !Array.isArray(ours) ? child : walk(child, ours, theirs, isUnit);
     });
   return (fields) => walk(fields, manifest, live, false);
+}
+
+/**
+ * The blamed fields that the server filled in by default and the manifest does not set. A Deployment's `rollingUpdate`
+ * is one: it is invalid beside `type: Recreate`, and an apply leaves it in place because nobody owns it.
+ */
+export function staleDefaults(manifest: KubeObject, live: KubeObject, blamed: readonly string[]): FieldSet[] {
+  const fieldsOf = (value: unknown): FieldSet =>
+    isObject(value)
+      ? { ".": {}, ...Object.fromEntries(Object.entries(value).map(([key, child]) => [`f:${key}`, fieldsOf(child)])) }
+      : {};
+  const isOwned = (path: string[]): boolean =>
+    live.metadata.managedFields?.some(({ fieldsV1 }) =>
+      getIn(
+        fieldsV1,
+        path.map((key) => `f:${key}`),
+      ),
+    ) ?? false;
+  return blamed
+    .map((field) => field.split("."))
+    .filter((path) => getIn(manifest, path) === undefined && getIn(live, path) !== undefined && !isOwned(path))
+    .map((path) => path.reduceRight((child, key) => ({ [`f:${key}`]: child }), fieldsOf(getIn(live, path))));
 }

@@ -1,5 +1,8 @@
-import { clip } from "../../util/text.ts";
-import { asObject, getIn, objectsIn } from "../../util/json.ts";
+import { asObject, getIn, objectsIn, type JsonObject } from "../../util/json.ts";
+import { clip, clipMiddle } from "../../util/text.ts";
+
+const MAX_MESSAGE_LENGTH = 600;
+const MAX_CAUSE_LENGTH = 160;
 
 /** The server answered, and said no. */
 export class ApiError extends Error {
@@ -11,12 +14,20 @@ export class ApiError extends Error {
 
   constructor(status: number, text: string) {
     const body = parseStatus(text);
-    const message = typeof body.message === "string" ? body.message : text.trim() || "no explanation";
-    super(`${clip(message, body.message ? 600 : 120)} (HTTP ${status})`);
+    const causes = objectsIn(getIn(body, ["details", "causes"]));
+    const message = typeof body.message === "string" ? shortened(body.message, causes) : clip(text.trim(), 120);
+    super(`${message || "no explanation"} (HTTP ${status})`);
     this.status = status;
     this.reason = typeof body.reason === "string" ? body.reason : "";
-    this.fields = objectsIn(getIn(body, ["details", "causes"])).map((cause) => String(cause.field));
+    this.fields = causes.map((cause) => String(cause.field));
   }
+}
+
+/** The server quotes each invalid value whole, which may be a pod template, before it says what is wrong with it. */
+function shortened(message: string, causes: readonly JsonObject[]): string {
+  const long = causes.map((cause) => String(cause.message)).filter((cause) => cause.length > MAX_CAUSE_LENGTH);
+  const text = long.reduce((whole, cause) => whole.replace(cause, () => clipMiddle(cause, MAX_CAUSE_LENGTH)), message);
+  return clipMiddle(text, MAX_MESSAGE_LENGTH);
 }
 
 /** No complete answer came. A write may still have taken effect. */
@@ -41,6 +52,15 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is ApiEr
 /** Only a NotFound status from the API server confirms absence. A proxy's 404 does not. */
 export function isNotFound(error: unknown): boolean {
   return hasStatus(error, 404) && error.reason === "NotFound";
+}
+
+/** Whether the object has changed since it was read. A webhook may also answer 409, and trying again does not help then. */
+export function isConflict(error: unknown): boolean {
+  return (
+    hasStatus(error, 409) &&
+    ["Conflict", "AlreadyExists"].includes(error.reason) &&
+    !error.message.startsWith("admission webhook")
+  );
 }
 
 export function isRefusedByRbac(error: unknown): error is ApiError {

@@ -102,6 +102,17 @@ export function withMetadata(
   return { ...object, metadata };
 }
 
+/** Charts leave `annotations:` or a label with nothing after it. kubectl reads such a null as if it were not there. */
+export function withoutNullMetadata(object: KubeObject): KubeObject {
+  const withoutNulls = (node: object): JsonObject =>
+    Object.fromEntries(Object.entries(node).filter(([, value]) => value !== null));
+  const metadata = withoutNulls(object.metadata);
+  for (const field of ["labels", "annotations"]) {
+    if (isObject(metadata[field])) metadata[field] = withoutNulls(metadata[field]);
+  }
+  return { ...object, metadata: { ...metadata, name: object.metadata.name } };
+}
+
 /** The object as a manifest: without its status and what the server assigns. */
 export function withoutServerFields({ status: _status, ...object }: KubeObject): KubeObject {
   const metadata = { ...object.metadata };

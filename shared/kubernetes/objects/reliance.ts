@@ -20,15 +20,22 @@ export function relianceAmong(objects: readonly KubeObject[]): Map<KubeObject, R
   const reliance = new Map(workloads.map((workload) => [workload, relianceOfWorkload(workload, others)]));
 
   // A finalizer does not say which controller serves it, so any workload may be the one, and its Service may carry a
-  // webhook for the update that removes the finalizer. What a workload relies on must outlast it all the same.
-  const underWorkloads = new Set([...reliance.values()].flatMap(({ named, implied }) => [...named, ...implied]));
-  const controllers = workloads.filter((workload) => !needsController(workload));
-  const services = others.filter(
-    (object) => !needsController(object) && controllers.some((controller) => leadsTo(object, controller)),
-  );
-  for (const object of objects.filter((one) => needsController(one) && !underWorkloads.has(one))) {
+  // webhook for the update that removes the finalizer. A workload that relies on the object must go first all the same.
+  const reaches = (from: KubeObject, to: KubeObject): boolean => {
+    const reached = new Set([from]);
+    for (const object of reached) {
+      const { named = [], implied = [] } = reliance.get(object) ?? {};
+      for (const under of [...named, ...implied]) reached.add(under);
+    }
+    return reached.has(to);
+  };
+  for (const object of [...others, ...workloads].filter(needsController)) {
     const { named = [], implied = [] } = reliance.get(object) ?? {};
-    reliance.set(object, { named, implied: [...implied, ...controllers, ...services] });
+    const services = others.filter((other) =>
+      workloads.some((workload) => workload !== object && leadsTo(other, workload)),
+    );
+    const controllers = [...workloads, ...services].filter((candidate) => !reaches(candidate, object));
+    reliance.set(object, { named, implied: [...implied, ...controllers] });
   }
   return reliance;
 }

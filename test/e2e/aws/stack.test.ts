@@ -1,11 +1,12 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { filterPattern } from "../../../infra/stack/filter-pattern.ts";
-import { FUNCTION_NAMES, stackName } from "../../../infra/stack/names.ts";
-import { parseStackOptions } from "../../../infra/stack/options.ts";
 import { installPackage, type Installed } from "../../support/aws/installed.ts";
 import { LONGEST_NAME, TOPIC, VARIANTS } from "../../support/aws/variants.ts";
+import { FUNCTION_NAMES, stackName } from "../../../infra/stack/names.ts";
+import { flagOf, OPTION_SCHEMAS, parseStackOptions } from "../../../infra/stack/options.ts";
+import { readParameters } from "../../../infra/stack/parameters.ts";
+import { filterPattern } from "../../../infra/stack/filter-pattern.ts";
 
 const arn = (service, rest) => ({
   "Fn::Sub": `arn:\${AWS::Partition}:${service}:\${AWS::Region}:\${AWS::AccountId}:${rest}`,
@@ -109,6 +110,40 @@ describe("the functions", () => {
   });
 });
 
+describe("tags and a permissions boundary", () => {
+  it("reach the functions and the role, and are stored only when they are given", () => {
+    expect(ofType(inVpc, "Lambda::Function")[0].Tags).toEqual([{ Key: "team", Value: "platform" }]);
+    expect(ofType(inVpc, "IAM::Role")[0].PermissionsBoundary).toBe("arn:aws-cn:iam::111122223333:policy/boundary");
+    expect(plain.template.Outputs.Options.Value).not.toMatch(/tag|permissionsBoundary/);
+  });
+});
+
+describe("parameters for Serverless", () => {
+  it("exist for every flag, and give the same options", () => {
+    const options = JSON.parse(inVpc.template.Outputs.Options.Value);
+    const pairs = Object.entries(options).flatMap(([key, value]) =>
+      [value].flat().map((item) => `${flagOf(key).slice(2)}=${item}`),
+    );
+    expect(Object.keys(options).toSorted()).toEqual(Object.keys(OPTION_SCHEMAS).toSorted());
+    expect(parseStackOptions(readParameters(pairs).flags)).toEqual(options);
+  });
+
+  it.each([
+    [[], "name the EKS cluster with --param cluster=NAME"],
+    [["cluster=prod", "schedule-minute=2"], 'there is no parameter schedule-minute (did you mean "schedule-minutes"?)'],
+    [["cluster=prod", "schedule-minutes=0"], "--param schedule-minutes: must be a whole number"],
+  ])("get a plain message when they are wrong: %j", async (pairs, message) => {
+    const { status, stdout, stderr } = await installed.osls(["package", ...pairs.flatMap((pair) => ["--param", pair])]);
+    expect([status, stdout + stderr]).toEqual([1, expect.stringContaining(message)]);
+    expect(stdout + stderr).not.toMatch(/^\s+at /m);
+  });
+});
+
+it("warns of a flag that takes one value and is given two", async () => {
+  const { stderr } = await installed.housekeeper("deploy --cluster prod --cluster st/age".split(" "));
+  expect(stderr).toContain("warning: --cluster takes one value, so st/age is used and prod is not");
+});
+
 describe("the triggers", () => {
   it("subscribe to the cluster's own log with the pattern unchanged", () => {
     expect(ofType(inVpc, "Logs::SubscriptionFilter")).toMatchObject([
@@ -179,6 +214,7 @@ it.each([
   [{ wakeOn: Array.from({ length: 30 }, (_, index) => `helmreleases${index}`) }, "--wake-on: too many"],
   [{ subnet: ["subnet-1"] }, "--subnet and --security-group go together"],
   [{ topic: "alerts" }, `--topic: "alerts" is not a standard SNS topic's ARN`],
+  [{ tag: ["team"] }, '--tag: "team" is not KEY=VALUE'],
   [{ logRetentionDays: 10 }, "--log-retention-days: must be one of 1, 3, 5, 7, 14"],
 ])("refuses a wrong option by its flag: %#", (options, message) => {
   expect(() => parseStackOptions({ cluster: "prod", ...options })).toThrow(message);

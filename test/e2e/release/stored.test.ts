@@ -2,10 +2,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { AUTH_SERVICE, changes, configMap, demands, MINUTE } from "../../support/builders.ts";
 import { TestCluster } from "../../support/cluster.ts";
-import { until } from "../../support/until.ts";
 import { restore } from "./etcd.ts";
+import { until } from "../../support/until.ts";
+import { AUTH_SERVICE, changes, configMap, demands, MINUTE } from "../../support/builders.ts";
 import { LEGACY } from "./scenario.ts";
 
 const BACKUP = readFileSync(join(import.meta.dirname, "0.1.0/cluster.jsonl"), "utf8")
@@ -34,7 +34,12 @@ async function podTemplates() {
   return Object.fromEntries(deployments.map(({ metadata, spec }) => [metadata.name, [spec.replicas, spec.template]]));
 }
 
-async function expectOpenedWhole() {
+/** Later releases correct two pod templates: flagd's in the code, and Prism's in the catalog. No other may change. */
+const CORRECTIONS = ["enableServiceLinks", "nodeSelector"];
+const uncorrected = (templates) =>
+  JSON.stringify(templates, (key, value) => (CORRECTIONS.includes(key) ? undefined : value));
+
+async function expectOpenedWhole(updated) {
   const before = await podTemplates();
   const report = await cluster.pass();
   expect([report.problems, report.warnings]).toEqual([[], []]);
@@ -48,16 +53,26 @@ async function expectOpenedWhole() {
     legacy: "Unused",
     mocking: "Needed",
   });
-  expect(changes(report)).toEqual(["keep held GracePeriod Service/kusk-gateway-auth-service"]);
+  expect(changes(report)).toHaveLength(updated.length + 1);
+  expect(changes(report).at(-1)).toBe("keep held GracePeriod Service/kusk-gateway-auth-service");
+  expect(
+    report.changes
+      .slice(0, -1)
+      .map(({ action, feature, object }) => `${action} ${feature} ${object.kind}`)
+      .toSorted(),
+  ).toEqual(updated);
   expect(report.changes.at(-1).removeAt).toBe(new Date(MARKED_AT + 60 * MINUTE).toISOString());
   expect(await cluster.record()).toEqual(RECORD);
-  expect(await podTemplates()).toEqual(before);
+  expect(uncorrected(await podTemplates())).toBe(uncorrected(before));
   for (const object of OURS) expect(await cluster.uid(object), object.metadata.name).toBe(object.metadata.uid);
 }
 
 // Each test goes on from the one before, as an upgrade does.
 describe("a cluster that release 0.1.0 left", () => {
-  it("opens under that release's CRDs and rights, and nothing restarts", expectOpenedWhole);
+  it("opens under that release's CRDs and rights, and only flagd is corrected", () =>
+    expectOpenedWhole(
+      ["Deployment", "Ingress", "Service"].map((kind) => `update FlagService/housekeeper-system/flags ${kind}`),
+    ));
 
   it("keeps its settings, choices and overrides through install", async () => {
     await cluster.install();
@@ -78,7 +93,8 @@ describe("a cluster that release 0.1.0 left", () => {
     }
   });
 
-  it("opens after install, and nothing restarts", expectOpenedWhole);
+  it("opens after install, and only the catalogs' corrections are applied", () =>
+    expectOpenedWhole(["update kusk-api EnvoyFleet", "update mocking Deployment"]));
 
   it("ends the running grace period on time", async () => {
     cluster.advance(60 * MINUTE);

@@ -1,6 +1,6 @@
-import { kubeconfigConnection } from "../../../cli/kubeconfig.ts";
-import { Client } from "../../../shared/kubernetes/client/client.ts";
 import { Transport } from "../../../shared/kubernetes/client/transport.ts";
+import { Client } from "../../../shared/kubernetes/client/client.ts";
+import { kubeconfigConnection } from "../../../cli/access/kubeconfig.ts";
 
 /** The functions' real client, with `around(request, send)` wrapped round each request and all its retries. */
 export function watchedClient(cluster, around) {

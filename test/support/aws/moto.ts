@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { CloudWatchLogsClient, CreateLogGroupCommand } from "@aws-sdk/client-cloudwatch-logs";
 import { afterAll, beforeAll, vi } from "vitest";
-import { freePorts } from "../../../dev/control-plane/ports.ts";
 import { findPython } from "./python.ts";
+import { freePorts } from "../../../dev/control-plane/ports.ts";
 
 /** Points this process, and those that it starts, at moto on loopback for all of AWS but EKS. */
 export function useMoto(eks) {
@@ -17,6 +17,13 @@ export function useMoto(eks) {
     await vi.waitFor(() => fetch(`${endpoint}/moto-api/`), 120_000);
 
     for (const [name, value] of Object.entries({ ...eks.aws.env, AWS_ENDPOINT_URL: endpoint })) vi.stubEnv(name, value);
+    // Without this, moto would start a container for an invocation.
+    const config = JSON.stringify({ lambda: { use_docker: false } });
+    await fetch(`${endpoint}/moto-api/config`, {
+      method: "POST",
+      body: config,
+      headers: { "content-type": "application/json" },
+    });
     await new CloudWatchLogsClient().send(new CreateLogGroupCommand({ logGroupName: "/aws/eks/local/cluster" }));
   });
   afterAll(async () => {
@@ -24,9 +31,11 @@ export function useMoto(eks) {
   });
 
   return {
-    async functionNames() {
+    endpoint: () => endpoint,
+
+    async functionNames(region = "us-east-1") {
       // moto routes by the credential's scope, and checks no signature.
-      const headers = { authorization: "AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/lambda/aws4_request" };
+      const headers = { authorization: `AWS4-HMAC-SHA256 Credential=test/20260101/${region}/lambda/aws4_request` };
       const { Functions } = await (await fetch(`${endpoint}/2015-03-31/functions`, { headers })).json();
       return Functions.map(({ FunctionName }) => FunctionName).toSorted();
     },

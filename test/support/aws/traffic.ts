@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { expect, vi } from "vitest";
+import { looseCrd } from "../../../dev/control-plane/loose-crds.ts";
 import { groupOf } from "../../../shared/kubernetes/objects/object.ts";
-import { looseCrd } from "../outside-data.ts";
 
 /** A request, the ID of its audit entry, and whether it should wake a pass. */
 export interface Sent {
@@ -107,6 +107,8 @@ export async function playTraffic(plane, clientWith): Promise<Sent[]> {
   });
   await replace(elector, "renew controller-runtime's lock", "cd2d1416.example.io");
   await replace(as(robot.token, false), "renew a lock that is named as one", "ingress-controller-leader");
+  await replace(as(robot.token, false), "renew Istio's election", "istio-namespace-controller-election");
+  await replace(as(robot.token, false), "write the autoscaler's status", "cluster-autoscaler-status");
   await replace(as(robot.token, false), "write an add-on's status", "cluster-autoscaler-status", "kube-system");
   await replace(as(robot.token, true), "replace a definition from a pipeline", "orders");
   await replace(as(robot.token, true, { "User-Agent": "" }), "replace a definition with no user agent", "stock");

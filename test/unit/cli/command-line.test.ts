@@ -2,12 +2,12 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { dump } from "js-yaml";
 import { describe, expect, it } from "vitest";
-import { kubeconfigConnection } from "../../../cli/kubeconfig.ts";
-import { coloursFor } from "../../../cli/output/terminal.ts";
-import { createProgram } from "../../../cli/program.ts";
-import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
-import { CLOUDENTITY, feature, featureOf, service } from "../../support/builders.ts";
 import { CLI, folderWith, housekeeper, run } from "../../support/cli.ts";
+import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
+import { createProgram } from "../../../cli/program.ts";
+import { kubeconfigConnection } from "../../../cli/access/kubeconfig.ts";
+import { coloursFor } from "../../../cli/output/terminal.ts";
+import { CLOUDENTITY, feature, featureOf, service } from "../../support/builders.ts";
 
 function kubeconfig(name) {
   const clusters = [name, "shared"].map((cluster) => ({

@@ -28,7 +28,12 @@ export function planMemory(
   const outOfSight = Object.entries(stored.instances).filter(
     ([id]) => !entries.has(id) && (!seesAll || labelled.has(id)),
   );
-  const all = [...entries, ...outOfSight].filter(([, memory]) => !sameJson(memory, {}));
+  // A held object keeps its old label, and a later heir inherits by that label. So the old entry follows the new one.
+  const current = outOfSight.map(([id, memory]): [string, InstanceMemory] => {
+    const heir = [...entries.values()].find(({ inheritedFrom }) => inheritedFrom?.includes(id));
+    return [id, heir ? { ...heir, inheritedFrom: undefined, announced: undefined } : memory];
+  });
+  const all = [...entries, ...current].filter(([, memory]) => !sameJson(memory, {}));
 
   const garbled = getIn(snapshot.stored.configMap, ["data", snapshot.stored.fault?.key ?? GARBLED_KEY]);
   const taken = bytesOf(record) + Math.min(bytesOf(garbled ?? ""), MAX_GARBLED_BYTES);
@@ -36,10 +41,10 @@ export function planMemory(
   if (instances.length === 0) return EMPTY_MEMORY;
 
   const isFrozen = isMemoryFrozen(snapshot);
-  const current = snapshot.features.filter(({ fault }) => !fault && !isFrozen);
+  const readable = snapshot.features.filter(({ fault }) => !fault && !isFrozen);
   const features = new Map([
     ...Object.entries(stored.features),
-    ...current.map((feature) => [feature.id, featureMemoryOf(feature)] as const),
+    ...readable.map((feature) => [feature.id, featureMemoryOf(feature)] as const),
   ]);
   const asked = instances.filter(([, { askers, enabledIn }]) => askers ?? enabledIn).map(([id]) => id);
   const isAsked = (feature: string): boolean => asked.some((id) => id === feature || id.startsWith(`${feature}/`));

@@ -18,6 +18,7 @@ import { groupBy, uniqueBy } from "../../../util/collections.ts";
 import { sourceKey } from "../../features/instance-name.ts";
 import { own, sameJson } from "../../../util/json.ts";
 import { instanceId, isOurs, ownerOf } from "../../features/ownership.ts";
+import { withDependencies } from "./dependencies.ts";
 import { MAX_ASKERS, reconsider, sampleAskers, type Hearing } from "./askers.ts";
 import { BY_MODE } from "../../demand/edges.ts";
 import { describeNeed } from "../../../api/report.ts";
@@ -84,7 +85,7 @@ export function recall(
       return [instance, { memory, hold: `${cause}; ${wayOut}` }];
     }),
   );
-  return withDependencies(recollections);
+  return withDependencies(recollections, context.features);
 }
 
 /** Missing or empty settings are a known state, in which askers go unheard. Any other blocked pass knows too little. */
@@ -200,19 +201,4 @@ function whyHeld({ askers = [], enabledIn }: InstanceMemory, snapshot: Snapshot)
     return `${describeNeed(asker)} needed it, and cannot be read to see whether it has changed: ${state.cause}`;
   }
   return `${describeNeed(asker)} stopped counting through no change of its own, so a rule, a source or a name has changed`;
-}
-
-/** What counts only through a held feature is held with it. */
-function withDependencies(recollections: Map<Instance, Recollection>): Recollections {
-  const held = new Set([...recollections].flatMap(([{ feature }, { hold }]) => (hold ? feature : [])));
-  for (const cause of held) {
-    for (const [instance, recollection] of recollections) {
-      const follows = instance.through.includes(cause) || (instance.feature === cause && !instance.name);
-      if (!follows || instance.demand !== "Unused" || recollection.hold) continue;
-      const hold = `it is needed through ${cause}, which is held; \`housekeeper why ${cause}\` says why`;
-      recollections.set(instance, { ...recollection, hold, isFollowing: true });
-      held.add(instance.feature);
-    }
-  }
-  return recollections;
 }

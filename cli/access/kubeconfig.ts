@@ -1,0 +1,101 @@
+import { readFileSync } from "node:fs";
+import type { OutgoingHttpHeaders } from "node:http";
+import type { RequestOptions } from "node:https";
+import { readContext, type ContextEntries, type KubeconfigChoice } from "./kubeconfig-files.ts";
+import type { Access, Connection } from "../../shared/kubernetes/client/connection.ts";
+import { throughProxy } from "./proxy.ts";
+import { asObject, getIn, isObject, type JsonObject } from "../../shared/util/json.ts";
+import { runExecPlugin } from "./exec-plugin.ts";
+
+/** Files are read again after this long, since tokens and certificates in them are renewed. */
+const REREAD_MS = 60_000;
+
+/** Reaches the cluster of a kubeconfig's context, with the credentials that kubectl would use. */
+export function kubeconfigConnection(choice: KubeconfigChoice): Connection {
+  const entries = readContext(choice);
+  let access: Promise<Access> | undefined;
+  let renewAt = 0;
+  async function renew(): Promise<Access> {
+    renewAt = Infinity;
+    const { expiresAt, ...renewed } = await accessBy(entries);
+    renewAt = expiresAt;
+    return renewed;
+  }
+  const connection: Connection = {
+    access() {
+      if (!access || Date.now() >= renewAt) access = renew();
+      return access;
+    },
+    invalidate() {
+      renewAt = 0;
+    },
+  };
+  return throughProxy(connection, textOf(entries.cluster, "proxy-url"));
+}
+
+function textOf(entry: JsonObject, key: string): string | undefined {
+  return entry[key] && typeof entry[key] === "string" ? entry[key] : undefined;
+}
+
+/** A value that stands in the kubeconfig as `KEY-data`, or in the file that `KEY` names. */
+function bytesOf(entry: JsonObject, key: string): Buffer | undefined {
+  const [data, file] = [textOf(entry, `${key}-data`), textOf(entry, key)];
+  if (data) return Buffer.from(data, "base64");
+  return file ? readFileSync(file) : undefined;
+}
+
+async function accessBy({ cluster, user }: ContextEntries): Promise<Access & { expiresAt: number }> {
+  const isInsecure = cluster["insecure-skip-tls-verify"] === true;
+  const ca = bytesOf(cluster, "certificate-authority");
+  const tokenFile = textOf(user, "tokenFile") ?? textOf(user, "token-file");
+  const username = textOf(user, "username");
+  const own = {
+    token: tokenFile ? readFileSync(tokenFile, "utf8").trim() : textOf(user, "token"),
+    cert: bytesOf(user, "client-certificate"),
+    key: bytesOf(user, "client-key"),
+    expiresAt: Date.now() + REREAD_MS,
+  };
+  const usesPlugin = isObject(user.exec) && !own.token && !own.cert && !username;
+  const { token, cert, key, expiresAt } = usesPlugin ? await runExecPlugin(asObject(user.exec), cluster, ca) : own;
+  const options: RequestOptions = {
+    ca,
+    cert,
+    key,
+    ...(isInsecure && { rejectUnauthorized: false }),
+    servername: textOf(cluster, "tls-server-name"),
+    auth: username && `${username}:${textOf(user, "password") ?? ""}`,
+    headers: {
+      ...(isObject(user["auth-provider"]) && (await authProviderHeaders(user["auth-provider"]))),
+      ...(token && { Authorization: `Bearer ${token}` }),
+      ...impersonationHeaders(user),
+    },
+  };
+  const server = String(cluster.server);
+  const scheme = server.includes("://") ? "" : ca || cert || isInsecure ? "https://" : "http://";
+  return { server: scheme + server, options, expiresAt };
+}
+
+function impersonationHeaders(user: JsonObject): OutgoingHttpHeaders {
+  const extras = Object.entries(asObject(user["as-user-extra"]));
+  const headers = [
+    ["Impersonate-User", user.as],
+    ["Impersonate-Uid", user["as-uid"]],
+    ["Impersonate-Group", user["as-groups"]],
+    ...extras.map(([name, values]) => [`Impersonate-Extra-${encodeURIComponent(name)}`, values]),
+  ];
+  return Object.fromEntries(headers.filter(([, value]) => value));
+}
+
+/** The older `auth-provider`, such as OIDC, is left to the client library, which is slow to load. */
+async function authProviderHeaders(authProvider: JsonObject): Promise<OutgoingHttpHeaders> {
+  const { KubeConfig } = await import("@kubernetes/client-node/dist/config.js");
+  const config = new KubeConfig();
+  config.loadFromClusterAndUser(
+    { name: "cluster", server: "https://unused.invalid", skipTLSVerify: false },
+    { name: "user", authProvider },
+  );
+  const options: RequestOptions = {};
+  await config.applyToHTTPSOptions(options);
+  const authorization = getIn(options.headers, ["Authorization"]);
+  return typeof authorization === "string" ? { Authorization: authorization } : {};
+}
