@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { Command, Option } from "commander";
 import * as adopt from "./commands/adopt.ts";
+import * as bundle from "./commands/bundle.ts";
 import * as cleanup from "./commands/cleanup.ts";
 import * as consolidate from "./commands/consolidate.ts";
 import * as deploy from "./commands/deploy.ts";
@@ -22,7 +23,7 @@ import { examples, warnOfRepeats } from "./options.ts";
 const GROUPS = {
   "Look:": [plan, status, why, graph, validate, consolidate],
   "Act:": [reconcile, cleanup, switches, adopt, release, restore],
-  "Set up:": [install, deploy, doctor, uninstall],
+  "Set up:": [install, bundle, deploy, doctor, uninstall],
 };
 
 export function createProgram(): Command {

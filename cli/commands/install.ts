@@ -32,7 +32,12 @@ export function register(program: Command): void {
   program
     .command("install")
     .description("Set up or upgrade: the namespace, CRDs, settings, features and the functions' rights")
-    .addOption(repeatable("--catalog <name>", "install this catalog's features: kusk or mocking"))
+    .addOption(
+      repeatable(
+        "--catalog <name>",
+        "install this catalog's features: envoy-gateway, kong, apisix, traefik, kusk, api-docs or mocking",
+      ),
+    )
     .addOption(filesOption("install your own features from these files or folders"))
     .addOption(repeatable("--image <name=image>", `replace a default image, as does ${IMAGE_VARIABLE}<NAME>`))
     .addOption(new Option("--registry <host>", "pull every default image from this mirror").env("HOUSEKEEPER_REGISTRY"))

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { Client } from "../../shared/kubernetes/client/client.ts";
-import { noticeOf, type Feature } from "../../shared/engine/features/feature.ts";
+import { noticeOf, placedRules, type Feature } from "../../shared/engine/features/feature.ts";
 import type { Warning } from "../../shared/api/report.ts";
 import { Discovery } from "../../shared/kubernetes/client/discovery.ts";
 import { groupOf, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
@@ -9,6 +9,7 @@ import type { Rule } from "../../shared/api/rule.ts";
 import { asObject, getIn, isObject, objectsIn, own } from "../../shared/util/json.ts";
 import { ANY, formatPath, parsePath, type PathStep } from "../../shared/util/field-path.ts";
 import { didYouMean } from "../../shared/util/did-you-mean.ts";
+import { hasCatalogRules } from "../../shared/engine/features/catalog-rules.ts";
 import { mapInParallel } from "../../shared/util/parallel.ts";
 
 /** A group this close to a served one is a misspelling. One further away belongs to a gateway that is not installed. */
@@ -27,13 +28,23 @@ export async function checkObjectRules(client: Client, features: readonly Featur
     return crds.get(name) ?? Promise.resolve(undefined);
   };
 
-  const whyNoMatch = async ({ apiVersion, kind, path }: NonNullable<Rule["object"]>): Promise<string | undefined> => {
-    const resolution = await discovery.resolve({ apiVersion, kind });
+  const whyNoMatch = async ({
+    apiVersion,
+    kind,
+    plural,
+    path = "",
+    where = [],
+  }: NonNullable<Rule["object"]>): Promise<string | undefined> => {
+    const resolution = await discovery.resolve({ apiVersion, kind, plural });
     if (resolution.state === "served") {
       if (!groupOf(apiVersion).includes(".")) return undefined;
       const versions = objectsIn(getIn(await crdOf(resolution.resource), ["spec", "versions"]));
       const version = versions.find(({ name }) => apiVersion.endsWith(`/${String(name)}`));
-      const cause = whyNotInSchema(getIn(version, ["schema", "openAPIV3Schema"]), parsePath(path) ?? []);
+      const schema = getIn(version, ["schema", "openAPIV3Schema"]);
+      const paths = ["", ...where.map((more) => more.path ?? "")].map((more) =>
+        [path, more].flatMap((one) => parsePath(one) ?? []),
+      );
+      const cause = paths.map((steps) => whyNotInSchema(schema, steps)).find(Boolean);
       return cause && `a ${kind} has ${cause}`;
     }
     if (resolution.state === "noSuchKind") {
@@ -42,7 +53,7 @@ export async function checkObjectRules(client: Client, features: readonly Featur
     }
     const group = groupOf(apiVersion);
     for (const [served, versions] of await discovery.servedGroups()) {
-      if (distance(served, group) > MAX_GROUP_DISTANCE) continue;
+      if (served === group || distance(served, group) > MAX_GROUP_DISTANCE) continue;
       const offered = await Promise.all(versions.map((version) => discovery.resourcesOf(version)));
       if (offered.flat().some((resource) => resource.kind === kind)) {
         return `the cluster serves no group ${group} (did you mean "${served}"?)`;
@@ -52,11 +63,13 @@ export async function checkObjectRules(client: Client, features: readonly Featur
   };
 
   const rules = features.flatMap((feature) =>
-    (feature.spec.neededWhen ?? []).flatMap(({ object }, index) => (object ? { feature, object, index } : [])),
+    // A catalog names the fields of several versions of its gateway, of which a cluster has one.
+    hasCatalogRules(feature.object)
+      ? []
+      : placedRules(feature).flatMap(({ rule: { object }, path }) => (object ? { feature, object, path } : [])),
   );
-  const warnings = await mapInParallel(rules, async ({ feature, object, index }): Promise<Warning[]> => {
+  const warnings = await mapInParallel(rules, async ({ feature, object, path }): Promise<Warning[]> => {
     const cause = await whyNoMatch(object).catch(() => undefined);
-    const path = ["spec", "neededWhen", index];
     const message = `${formatPath(path)} can never match: ${cause}`;
     return cause ? [noticeOf(feature, "NeverAskedFor", message, [{ path, message }])] : [];
   });

@@ -1,7 +1,7 @@
 import { describeSubject, type FeatureReport, type Report } from "../../shared/api/report.ts";
-import { neededCondition } from "../../shared/engine/report/status.ts";
-import { plain } from "./terminal.ts";
 import { changeLines, noticeParagraphs, paintDemand, paragraphs, type Style } from "./text.ts";
+import { plain } from "./terminal.ts";
+import { neededCondition } from "../../shared/engine/report/status.ts";
 
 function dependentsOf(feature: FeatureReport | undefined): string[] {
   return (feature?.neededBy ?? []).flatMap(({ at, source }) =>
@@ -48,10 +48,11 @@ export function whyText(report: Report, name: string, ways: readonly string[], s
 }
 
 function tree(feature: FeatureReport, report: Report, indent: string, above: string[]): string[] {
-  const branches = feature.neededBy.map(({ source, key, at }) => {
+  const branches = feature.neededBy.map(({ source, key, at, field }) => {
     const dependent =
       at === "dependsOn" && report.features.find(({ name }) => "name" in source && name === source.name);
-    if (!dependent) return { label: `${describeSubject(source)}${key ? ` key ${key}` : ""}: ${at}` };
+    if (!dependent)
+      return { label: `${describeSubject(source)}${key ? ` key ${key}` : ""}: ${at}${field ? `, ${field}` : ""}` };
     return {
       label: `${dependent.name} depends on it${dependent.mode === "Enabled" ? ", and is Enabled" : ""}`,
       dependent,

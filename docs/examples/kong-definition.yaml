@@ -8,12 +8,11 @@ data:
   openapi.yaml: |
     openapi: 3.0.3
     info: { title: Accounts, version: "1" }
-    x-kong-plugin-oidc: { config: { client_id: accounts } }
     paths:
       /me:
+        x-kong-plugin-oidc: { config: { client_id: accounts } }
         get:
           responses: { "200": { description: The caller } }
       /health:
-        x-kong-plugin-oidc: { enabled: false }
         get:
           responses: { "200": { description: Alive } }

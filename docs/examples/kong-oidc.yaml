@@ -5,7 +5,7 @@ metadata:
   name: oidc-sessions
 spec:
   neededWhen:
-    - operation: { path: x-kong-plugin-oidc, unless: { enabled: false } }
+    - operation: { path: x-kong-plugin-oidc }
   resources:
     - apiVersion: apps/v1
       kind: Deployment

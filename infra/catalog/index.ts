@@ -1,13 +1,14 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { stringMap } from "../../shared/api/validation.ts";
+import { PACKAGE_ROOT } from "../build/package-root.js";
 import { isKubeObject, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
 import { parseDocuments } from "../../shared/openapi/yaml.ts";
 import { getIn } from "../../shared/util/json.ts";
-import { PACKAGE_ROOT } from "../build/package-root.js";
 import { customResourceDefinitions } from "../crds/index.ts";
+import { stringMap } from "../../shared/api/validation.ts";
 
 const CATALOGS = join(PACKAGE_ROOT, "infra", "catalog");
+const SERVICES = "services";
 
 /** The data that ships with one version of Housekeeper. */
 export interface Release {
@@ -15,6 +16,8 @@ export interface Release {
   crds: KubeObject[];
   images: Record<string, string>;
   catalogs: ReadonlyMap<string, KubeObject[]>;
+  /** What the gateways' catalogs share: whole features, to which each adds its rules, and their Namespace. */
+  services: KubeObject[];
 }
 
 function documentsOf(path: string): unknown[] {
@@ -25,7 +28,7 @@ export function packageVersion(): string {
   return String(getIn(JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8")), ["version"]));
 }
 
-/** What this release installs. Each folder here is a catalog. */
+/** What this release installs. Each folder here is a catalog, but for the one that they share. */
 export function thisRelease(): Release {
   const folders = readdirSync(CATALOGS, { withFileTypes: true }).filter((entry) => entry.isDirectory());
   const catalogs = folders.map(({ name }) => {
@@ -33,9 +36,10 @@ export function thisRelease(): Release {
     return [name, files.toSorted().flatMap((file) => documentsOf(`${name}/${file}`).filter(isKubeObject))] as const;
   });
   return {
+    services: catalogs.find(([name]) => name === SERVICES)?.[1] ?? [],
     version: packageVersion(),
     crds: customResourceDefinitions(),
     images: stringMap.parse(documentsOf("images.yaml")[0]),
-    catalogs: new Map(catalogs),
+    catalogs: new Map(catalogs.filter(([name]) => name !== SERVICES)),
   };
 }

@@ -2,6 +2,7 @@ import { loadConfig, NODE_REGION_CONFIG_FILE_OPTIONS, NODE_REGION_CONFIG_OPTIONS
 import { readParameters } from "./parameters.ts";
 import { parseStackOptions, StackOptionsError } from "./options.ts";
 import { stackName } from "./names.ts";
+import { crowdedOutWarning } from "./filter-pattern.ts";
 import { describeStack } from "./description.ts";
 
 /** The two functions that serverless.yml calls. */
@@ -35,7 +36,10 @@ export function stack({ options, resolveVariable }: VariableContext): Promise<ob
     const name = await resolveVariable("self:custom.target.name");
     const readsStack = keepsDeployed && command === "deploy" && subcommand !== "list";
     const deployed = readsStack ? await resolveVariable(`cf:${String(name)}.Options, null`) : undefined;
-    return describeStack(parseStackOptions({ ...(typeof deployed === "string" && JSON.parse(deployed)), ...flags }));
+    const chosen = parseStackOptions({ ...(typeof deployed === "string" && JSON.parse(deployed)), ...flags });
+    const warning = !chosen.scheduleOnly && crowdedOutWarning(chosen.wakeOn);
+    if (warning) process.stderr.write(`warning: ${warning}\n`);
+    return describeStack(chosen);
   });
 }
 

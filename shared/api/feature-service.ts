@@ -1,6 +1,6 @@
 import * as z from "zod";
 import * as v from "./validation.ts";
-import { neededWhenSchema } from "./rule.ts";
+import { neededWhenSchema, unknownWhenSchema, type Rule } from "./rule.ts";
 import { isKubeObject, keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { DEFINITION, hasPlaceholder, INSTANCE, misspeltPlaceholder } from "./placeholders.ts";
 import { isRbac } from "../kubernetes/objects/resources.ts";
@@ -46,6 +46,8 @@ const manifestSchema = z.looseObject({
 
 const fields = v.strict({
   neededWhen: neededWhenSchema.optional(),
+  unknownWhen: unknownWhenSchema.optional(),
+  byName: z.boolean().optional().describe("With false, x-housekeeper cannot ask for it."),
   dependsOn: z.array(z.string()).optional().describe("Features that are installed first and removed last."),
   resources: z.array(manifestSchema).optional().describe("Whole manifests, each with its namespace. No Secrets."),
   perDefinition: z.boolean().optional().describe("Install once for each definition that needs the feature."),
@@ -63,6 +65,15 @@ const fields = v.strict({
 export type FeatureSpec = z.infer<typeof fields>;
 export type ReplicaRule = z.infer<typeof replicaRuleSchema>;
 export type Mode = NonNullable<FeatureSpec["mode"]>;
+
+export function allRules({ neededWhen = [], unknownWhen = [] }: FeatureSpec): Rule[] {
+  return [...neededWhen, ...unknownWhen];
+}
+
+/** Whether any definition can bear on the feature. If not, an unreadable one does not hold it. */
+export function readsDefinitions(spec: FeatureSpec): boolean {
+  return spec.byName !== false || spec.perDefinition === true || allRules(spec).some((rule) => !rule.object);
+}
 
 function templateFault(manifest: KubeObject): string | undefined {
   const misspelt = misspeltPlaceholder(manifest);

@@ -123,8 +123,10 @@ export interface Need {
   source: Subject;
   /** The ConfigMap key, or the configured source's field, that holds the definition. */
   key?: string;
-  /** An operation such as `POST /orders`, a rule's path, `x-housekeeper` or `dependsOn`. */
+  /** An operation such as `POST /orders`, a rule's path, the field that holds an address, `x-housekeeper` or `dependsOn`. */
   at: string;
+  /** Where `at` is an operation: the field that holds the address. */
+  field?: string;
 }
 
 export const NEEDS_LISTED = 20;
@@ -213,8 +215,8 @@ function describeKind({ group, kind, namespace }: ObjectRef): string {
   return `${kind}${group ? `.${group}` : ""}${namespace ? ` in ${namespace}` : ""}`;
 }
 
-export function describeNeed({ source, key, at }: Need): string {
-  return `${describeSubject(source)}${key ? ` key ${key}` : ""} (${at})`;
+export function describeNeed({ source, key, at, field }: Need): string {
+  return `${describeSubject(source)}${key ? ` key ${key}` : ""} (${field ? `${at}, ${field}` : at})`;
 }
 
 export function describeLastNeed(needs: readonly Need[], until: string): string {

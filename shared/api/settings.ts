@@ -12,16 +12,25 @@ const sourceSchema = v.strict({
   optional: z.boolean().optional().describe("An object without the field is no problem."),
 });
 
-const exclusionSchema = v.strict({
-  group: z.string().optional(),
-  kind: z.string(),
-  namespace: z.string().optional(),
-  name: z.string(),
-});
+const exclusionSchema = v
+  .strict({
+    group: z.string().optional(),
+    kind: z.string().optional(),
+    namespace: z.string().optional(),
+    name: z.string().optional(),
+  })
+  .refine(
+    (entry) =>
+      (entry.kind !== undefined && entry.name !== undefined) || (entry.namespace && Object.keys(entry).length === 1),
+    "must have a kind and a name, or only a namespace",
+  );
 
 export const settingsSchema = v.strict({
   sources: z.array(sourceSchema).default([]).describe("More kinds and fields that hold definitions."),
-  excludedSources: z.array(exclusionSchema).default([]).describe("Objects whose definitions do not count."),
+  excludedSources: z
+    .array(exclusionSchema)
+    .default([])
+    .describe("Objects whose definitions do not count, and namespaces in which nothing counts."),
   gracePeriod: v.duration.default("15m").describe("How long an unused object stays."),
   maxRemovals: v.count
     .default(20)
@@ -42,9 +51,15 @@ export function defaultSettings(): Settings {
   return settingsSchema.parse({});
 }
 
-export function isExcluded({ excludedSources }: Settings, source: ObjectRef): boolean {
-  return excludedSources.some(
-    ({ group = source.group, kind, namespace = "", name }) =>
-      group === source.group && kind === source.kind && namespace === source.namespace && name === source.name,
+/** An entry that names an object excludes its definitions. One with only a namespace also excludes the policies there. */
+export function isExcluded({ excludedSources }: Settings, source: ObjectRef, isDefinition = true): boolean {
+  return excludedSources.some(({ group = source.group, kind, namespace = "", name }) =>
+    name === undefined
+      ? namespace === source.namespace
+      : isDefinition &&
+        group === source.group &&
+        kind === source.kind &&
+        namespace === source.namespace &&
+        name === source.name,
   );
 }

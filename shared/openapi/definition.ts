@@ -1,5 +1,6 @@
-import { isObject, type JsonObject } from "../util/json.ts";
-import { parseDocuments, type EventSelector } from "./yaml.ts";
+import type { Levels } from "./dialects/dialect.ts";
+import { digest, isObject, type JsonObject } from "../util/json.ts";
+import { parseDocuments, type ParseOptions } from "./yaml.ts";
 import { noUsage, type Usage } from "./usage.ts";
 import { UnreadableError } from "./unreadable.ts";
 import { clip } from "../util/text.ts";
@@ -8,8 +9,7 @@ import { readingsOf } from "./references.ts";
 export interface Operation {
   /** Such as `POST /orders`. */
   name: string;
-  /** The operation, its path item and the root: nearest first. */
-  levels: JsonObject[];
+  levels: Levels;
 }
 
 export interface Definition {
@@ -24,6 +24,26 @@ export const MAX_OPERATIONS = 50_000;
 
 const METHODS = new Set(["get", "put", "post", "delete", "options", "head", "patch", "trace", "connect", "query"]);
 
+/** Azure lists operations that differ only in their query under the second. */
+export const PATHS_KEYS = ["paths", "x-ms-paths"];
+const MAPS_OF_OPERATIONS = ["additionalOperations", "x-oai-additionalOperations"];
+/** A path item's own fields, and those of an operation, which stand there when its indentation has slipped. */
+const NOT_METHODS = new Set(
+  "parameters servers summary description responses requestBody callbacks externalDocs security tags".split(" "),
+);
+const MAX_PATH_LENGTH = 190;
+
+/** Tools add methods that the standard lacks, such as `purge` or `x-amazon-apigateway-any-method`. */
+function isOperation(key: string, value: unknown): boolean {
+  if (isMethod(key)) return true;
+  if (!isObject(value) || !mayHoldOperations(key) || MAPS_OF_OPERATIONS.includes(key)) return false;
+  return !key.startsWith("x-") || key.endsWith("any-method") || "responses" in value;
+}
+
+export function mayHoldOperations(key: string): boolean {
+  return !NOT_METHODS.has(key);
+}
+
 export function isMethod(key: string): boolean {
   return METHODS.has(key.toLowerCase());
 }
@@ -32,8 +52,11 @@ export function isMethod(key: string): boolean {
  * Each document of a text. One that is not a definition makes the text unreadable, since it may be a damaged
  * definition.
  */
-export function readDefinitions(text: string, select?: EventSelector, usage = noUsage()): Definition[] {
-  const documents = parseDocuments(text, select, usage).filter((document) => document !== null);
+export function readDefinitions(text: string, options: ParseOptions = {}): Definition[] {
+  const { usage = noUsage() } = options;
+  const documents = parseDocuments(text, { ...options, usage, isDefinition: true }).filter(
+    (document) => document !== null,
+  );
   if (documents.length === 0) throw new UnreadableError("it is empty");
   return documents.map((document, index) =>
     documents.length > 1
@@ -67,19 +90,27 @@ function operationsOf(root: JsonObject, usage: Usage): Operation[] {
   const mappings = (place: string, node: unknown): JsonObject[] =>
     within(place, () =>
       readingsOf(root, node ?? {}).map((reading) => {
+        // PHP and Lua write an empty mapping as an empty list.
+        if (Array.isArray(reading) && reading.length === 0) return {};
         if (!isObject(reading)) throw new UnreadableError("it must be a mapping");
         return reading;
       }),
     );
+  const entriesUnder = (node: JsonObject, keys: string[], place?: string): [string, unknown][] =>
+    keys
+      .flatMap((key) => ((node[key] ?? null) !== null ? mappings(place ?? key, node[key]) : []))
+      .flatMap((map) => Object.entries(map));
 
   const operations: Operation[] = [];
-  for (const [path, node] of mappings("paths", root.paths).flatMap((paths) => Object.entries(paths))) {
-    if (path.startsWith("x-")) continue;
+  for (const [whole, node] of entriesUnder(root, PATHS_KEYS)) {
+    if (whole.startsWith("x-")) continue;
+    // The digest keeps two long paths with one beginning apart.
+    const path =
+      whole.length > MAX_PATH_LENGTH ? `${clip(whole, MAX_PATH_LENGTH - 9)} ${digest(whole, 8)}` : whole.toWellFormed();
     for (const item of mappings(`path ${path}`, node)) {
-      const additional = item.additionalOperations ? mappings(`path ${path}`, item.additionalOperations) : [];
-      const methods = Object.entries(item).filter(([key]) => isMethod(key));
-      for (const [method, operation] of [...methods, ...additional.flatMap((more) => Object.entries(more))]) {
-        const name = clip(`${method.toUpperCase()} ${path}`, 200);
+      const methods = Object.entries(item).filter(([key, value]) => isOperation(key, value));
+      for (const [method, operation] of [...methods, ...entriesUnder(item, MAPS_OF_OPERATIONS, `path ${path}`)]) {
+        const name = `${method.endsWith("any-method") ? "ANY" : clip(method, 40).toUpperCase()} ${path}`;
         for (const reading of mappings(name, operation)) {
           if (++usage.operations > MAX_OPERATIONS)
             throw new UnreadableError(`it has more than ${MAX_OPERATIONS} operations`);

@@ -1,19 +1,15 @@
 import { UnreadableError, type TextProblem } from "./unreadable.ts";
 import { noUsage, type Usage } from "./usage.ts";
-import { matcherOf, Walker, type Matcher } from "./walker.ts";
-import type { ObjectType } from "../kubernetes/objects/resources.ts";
-import type { EventSelector } from "./yaml.ts";
-import type { FeatureSpec } from "../api/feature-service.ts";
-import { ruleId } from "../api/rule.ts";
-import { ANY, parsePath } from "../util/field-path.ts";
-import { digest } from "../util/json.ts";
-import { skim } from "./skim.ts";
+import { NEEDS_LISTED, type Need } from "../api/report.ts";
+import type { ParseOptions } from "./yaml.ts";
+import type { CompiledRule, ObjectRule, Rules } from "./rules.ts";
 import { readDefinitions, type Definition } from "./definition.ts";
-import { holdsForDocument, matchingOperations } from "./inheritance.ts";
+import { MAX_VISITS, Walker, type Hit } from "./walker.ts";
+import { findInDocument, operationFinder } from "./inheritance.ts";
 import { clip } from "../util/text.ts";
 import type { KubeObject } from "../kubernetes/objects/object.ts";
-import { groupBy } from "../util/collections.ts";
-import { NEEDS_LISTED } from "../api/report.ts";
+import { formatPath } from "../util/field-path.ts";
+import { groupBy, uniqueBy } from "../util/collections.ts";
 
 /** What the rules found in one definition or object. Of a definition's text, it keeps only short names. */
 export interface MatchResult {
@@ -30,49 +26,21 @@ export interface MatchResult {
 /** Where one feature's rules matched. */
 export interface FeatureMatch {
   feature: string;
+  /** Set if they are rules of `unknownWhen`. */
+  isUncertain: boolean;
   /** The first few places: as many as a report lists. */
-  places: string[];
+  places: Place[];
   count: number;
   /** The ids of the rules that matched. */
   rules: string[];
 }
 
-interface CompiledRule extends Matcher {
-  feature: string;
-  id: string;
-}
+type Place = Pick<Need, "at" | "field">;
 
 export const MAX_REQUESTED = 200;
 /** No feature has a longer name. */
 const MAX_NAME_LENGTH = 254;
-
-export interface ObjectRule extends CompiledRule, ObjectType {}
-
-export interface Rules {
-  operation: CompiledRule[];
-  document: CompiledRule[];
-  object: ObjectRule[];
-  /** Equal for two sets of rules that give the same result on every definition. */
-  fingerprint: string;
-  /** Leaves out of a definition what none of these rules can reach. */
-  shortCut?: EventSelector;
-}
-
-export function compileRules(features: readonly { id: string; spec: FeatureSpec }[]): Rules {
-  const all = features.flatMap(({ id, spec }) =>
-    (spec.neededWhen ?? []).map((rule) => ({ feature: id, id: ruleId(rule), ...rule })),
-  );
-  const onDefinitions = all.filter((rule) => !rule.object);
-  const firstSteps = onDefinitions.map((rule) => parsePath((rule.operation ?? rule.document)?.path ?? "")?.[0]);
-  const firstKeys = new Set(firstSteps.filter((step) => typeof step === "string"));
-  return {
-    operation: all.flatMap(({ feature, id, operation }) => (operation ? { feature, id, ...matcherOf(operation) } : [])),
-    document: all.flatMap(({ feature, id, document }) => (document ? { feature, id, ...matcherOf(document) } : [])),
-    object: all.flatMap(({ feature, id, object }) => (object ? { feature, id, ...object, ...matcherOf(object) } : [])),
-    fingerprint: digest(onDefinitions),
-    shortCut: firstSteps.includes(ANY) ? undefined : (events, source) => skim(events, source, firstKeys),
-  };
-}
+const MAX_FIELD_LENGTH = 200;
 
 export function unreadable(problem: TextProblem): MatchResult {
   return { matches: [], requested: [], undecided: [], problem };
@@ -82,11 +50,20 @@ export function isEmptyResult({ matches, requested, undecided, problem }: MatchR
   return problem === undefined && matches.length + requested.length + undecided.length === 0;
 }
 
-export function evaluateDefinition(text: string, rules: Rules, select?: EventSelector): MatchResult {
+export interface DefinitionOptions extends Pick<ParseOptions, "select" | "isFile"> {
+  /** The namespace of the object that holds the definition. */
+  namespace?: string;
+}
+
+export function evaluateDefinition(
+  text: string,
+  rules: Rules,
+  { namespace, ...options }: DefinitionOptions = {},
+): MatchResult {
   const usage = noUsage();
   let result: MatchResult;
   try {
-    result = evaluate(readDefinitions(text, select, usage), rules, usage);
+    result = evaluate(readDefinitions(text, { ...options, usage }), rules, usage, namespace);
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error;
     result = unreadable(error.problem);
@@ -95,26 +72,41 @@ export function evaluateDefinition(text: string, rules: Rules, select?: EventSel
   return { ...(isEmptyResult(result) ? result : structuredClone(result)), usage };
 }
 
-function evaluate(definitions: Definition[], rules: Rules, usage: Usage): MatchResult {
+function evaluate(definitions: Definition[], rules: Rules, usage: Usage, namespace: string | undefined): MatchResult {
   const found: Found[] = [];
   const undecided = new Map<string, string>();
-  const attempt = (rule: CompiledRule, placesIn: (definition: Definition, walker: Walker) => string[]): void => {
+  for (const rule of [...rules.document, ...rules.operation]) {
     const counter = { visits: 0 };
-    for (const definition of definitions) {
+    const places: Place[] = [];
+    // Doubt in one operation must not hide a match in another.
+    const attempt = (find: () => Hit | undefined, placeOf: (hit: Hit) => Place): void => {
       try {
-        found.push({ rule, places: placesIn(definition, new Walker(definition.root, counter)) });
+        const hit = counter.visits > MAX_VISITS ? undefined : find();
+        if (hit) places.push(placeOf(hit));
       } catch (error) {
         if (!(error instanceof UnreadableError)) throw error;
-        undecided.set(rule.feature, `the rule on ${rule.path} cannot be tried: ${error.message}`);
+        undecided.set(rule.feature, `the rule on ${rule.path ?? "the whole"} cannot be tried: ${error.message}`);
+      }
+    };
+    for (const { root, operations } of definitions) {
+      const walker = new Walker({ definitionRoot: root, namespace, counter });
+      if (rules.document.includes(rule))
+        attempt(
+          () => findInDocument(walker, root, rule),
+          (hit) => placeOfHit(rule, hit),
+        );
+      else {
+        const find = operationFinder(walker, rule);
+        for (const operation of operations) {
+          attempt(
+            () => find(operation),
+            ({ address }) => ({ at: operation.name, ...(address?.length && { field: fieldAt(address) }) }),
+          );
+        }
       }
     }
+    found.push({ rule, places });
     usage.visits = Math.max(usage.visits, counter.visits);
-  };
-  for (const rule of rules.document) {
-    attempt(rule, ({ root }, walker) => (holdsForDocument(walker, root, rule) ? [rule.path] : []));
-  }
-  for (const rule of rules.operation) {
-    attempt(rule, ({ operations }, walker) => matchingOperations(walker, operations, rule).map(({ name }) => name));
   }
   const requested = [...new Set(definitions.flatMap((definition) => definition.requested))];
   if (requested.length > MAX_REQUESTED)
@@ -127,25 +119,43 @@ function evaluate(definitions: Definition[], rules: Rules, usage: Usage): MatchR
 }
 
 export function evaluateObject(object: KubeObject, rules: readonly ObjectRule[]): MatchResult {
-  const found = rules
-    .filter((rule) => new Walker().holds(object, rule.steps, rule))
-    .map((rule) => ({ rule, places: [rule.path] }));
+  const found = rules.flatMap((rule) => {
+    const hit = new Walker({ objectRoot: object, namespace: object.metadata.namespace }).find(object, rule.steps, rule);
+    return hit ? { rule, places: [placeOfHit(rule, hit)] } : [];
+  });
   return { matches: byFeature(found), requested: [], undecided: [] };
+}
+
+function fieldAt(address: readonly PropertyKey[]): string {
+  return clip(formatPath(address), MAX_FIELD_LENGTH);
+}
+
+function placeOfHit({ path, where }: CompiledRule, { address }: Hit): Place {
+  return { at: address?.length ? fieldAt(address) : (path ?? where.at(-1)?.path ?? "the whole") };
 }
 
 interface Found {
   rule: CompiledRule;
-  places: string[];
+  places: Place[];
 }
 
 function byFeature(found: Found[]): FeatureMatch[] {
   const groups = groupBy(
     found.filter(({ places }) => places.length > 0),
-    ({ rule }) => rule.feature,
+    ({ rule }) => `${rule.feature}\0${rule.isUncertain}`,
   );
-  return [...groups].map(([feature, group]) => {
-    const places = [...new Set(group.flatMap((one) => one.places))];
+  return [...groups.values()].flatMap((group) => {
+    const places = uniqueBy(
+      group.flatMap((one) => one.places),
+      ({ at }) => at,
+    );
     const rules = [...new Set(group.map(({ rule }) => rule.id))];
-    return { feature, places: places.slice(0, NEEDS_LISTED), count: places.length, rules };
+    return group.slice(0, 1).map(({ rule: { feature, isUncertain } }) => ({
+      feature,
+      isUncertain,
+      places: places.slice(0, NEEDS_LISTED),
+      count: places.length,
+      rules,
+    }));
   });
 }

@@ -1,5 +1,7 @@
 import { isObject, own, type JsonObject } from "../util/json.ts";
 import { UnreadableError } from "./unreadable.ts";
+import { TAG_MARK } from "./yaml-schema.ts";
+import { clip } from "../util/text.ts";
 
 export const MAX_REFERENCE_HOPS = 50;
 
@@ -23,6 +25,8 @@ export function readingsOf(root: JsonObject, node: unknown): unknown[] {
 }
 
 function lookUp(root: JsonObject, reference: string): unknown {
+  if (reference.startsWith(TAG_MARK))
+    throw new UnreadableError(`a value has the YAML tag ${clip(reference, 40)}, which only another tool can fill in`);
   if (!reference.startsWith("#")) {
     throw new UnreadableError("a $ref points into another file, which is never fetched; bundle the definition");
   }

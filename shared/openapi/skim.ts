@@ -1,5 +1,5 @@
 import { EVENT_ID, SCALAR_STYLE, type Event, type ScalarEvent } from "js-yaml";
-import { isMethod } from "./definition.ts";
+import { isMethod, mayHoldOperations, PATHS_KEYS } from "./definition.ts";
 
 /**
  * A short cut. Most of a definition is schemas and responses that no rule looks at, and building them costs more
@@ -26,8 +26,8 @@ const MAY_BE_RESPELT = new Set(Array.from("-+.~<0123456789tTfFnN", (character) =
 const NO_BREAK_SPACE = 0xa0;
 const FEW_KEYS = 32;
 
-/** `wanted` are the first keys of the rules' paths. */
-export function skim(events: Event[], source: string, wanted: ReadonlySet<string>): Event[] {
+/** `isWanted` picks the keys of the root, a path item or an operation that the rules can depend on. */
+export function skim(events: Event[], source: string, isWanted: (key: string) => boolean): Event[] {
   const kept: Event[] = [];
   const outer: Frame[] = [];
   let frame: Frame = { role: "kept", keys: undefined, expectsKey: false, next: "kept" };
@@ -55,7 +55,7 @@ export function skim(events: Event[], source: string, wanted: ReadonlySet<string
       if (frame.role === "dropped") continue;
       const key = source.slice(event.valueStart, event.valueEnd);
       if (key === "$ref") return events;
-      frame.next = roleUnder(frame.role, key, wanted);
+      frame.next = roleUnder(frame.role, key, isWanted);
       if (frame.next !== "dropped") kept.push(event);
       continue;
     }
@@ -71,11 +71,11 @@ export function skim(events: Event[], source: string, wanted: ReadonlySet<string
   return kept;
 }
 
-function roleUnder(role: Role, key: string, wanted: ReadonlySet<string>): Role {
+function roleUnder(role: Role, key: string, isWanted: (key: string) => boolean): Role {
   if (role === "paths") return "item";
-  if (role === "kept" || wanted.has(key)) return "kept";
-  if (role === "root") return key === "paths" ? "paths" : READ_AT_ROOT.has(key) ? "kept" : "dropped";
-  if (role === "item") return isMethod(key) ? "operation" : key === "additionalOperations" ? "kept" : "dropped";
+  if (role === "kept" || isWanted(key)) return "kept";
+  if (role === "root") return PATHS_KEYS.includes(key) ? "paths" : READ_AT_ROOT.has(key) ? "kept" : "dropped";
+  if (role === "item") return isMethod(key) ? "operation" : mayHoldOperations(key) ? "kept" : "dropped";
   return "dropped";
 }
 

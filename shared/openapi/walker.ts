@@ -1,30 +1,61 @@
 import type { Condition } from "../api/rule.ts";
 import { ANY, parsePath, type PathStep } from "../util/field-path.ts";
+import {
+  isReferenceTo,
+  isSearched,
+  mentionsHost,
+  parseServiceName,
+  searchedPartOf,
+  type ServiceName,
+} from "./address.ts";
 import { isObject, own, type JsonObject } from "../util/json.ts";
+import type { KubeObject } from "../kubernetes/objects/object.ts";
 import { UnreadableError } from "./unreadable.ts";
-import { booleanOfWord } from "./yaml-schema.ts";
+import { booleanOfWord, isTagged } from "./yaml-schema.ts";
 import { readingsOf } from "./references.ts";
 
-export interface Matcher extends Condition {
+export interface Matcher extends Omit<Condition, "where" | "pointsAt"> {
   steps: PathStep[];
+  service?: ServiceName;
+  where: Matcher[];
 }
 
-export function matcherOf(condition: Condition): Matcher {
-  return { ...condition, steps: parsePath(condition.path) ?? [] };
+export function matcherOf({ where = [], pointsAt, ...condition }: Condition): Matcher {
+  return {
+    ...condition,
+    steps: parsePath(condition.path ?? "") ?? [],
+    service: pointsAt === undefined ? undefined : parseServiceName(pointsAt),
+    where: where.map(matcherOf),
+  };
+}
+
+/** A match. With `pointsAt`, it has the path to the field that holds the address. */
+export interface Hit {
+  address?: PropertyKey[];
 }
 
 /** References can fan out without end under a path of wildcards. */
 export const MAX_VISITS = 5_000_000;
 
-/** Walks one document. In a definition, local references resolve; elsewhere `$ref` is a key like any other. */
+export interface WalkOptions {
+  /** Set for a definition, in which local references resolve. Elsewhere `$ref` is a key like any other. */
+  definitionRoot?: JsonObject;
+  /** Set for an object. */
+  objectRoot?: KubeObject;
+  /** The namespace of the object that holds the document, or "". */
+  namespace?: string;
+  /** Walkers that share it share the limit on visits. */
+  counter?: { visits: number };
+}
+
+/** Walks one document. */
 export class Walker {
-  readonly #definitionRoot: JsonObject | undefined;
+  readonly #options: WalkOptions;
   readonly #counter: { visits: number };
 
-  /** Walkers that share a `counter` share the limit on visits. */
-  constructor(definitionRoot?: JsonObject, counter = { visits: 0 }) {
-    this.#definitionRoot = definitionRoot;
-    this.#counter = counter;
+  constructor(options: WalkOptions = {}) {
+    this.#options = options;
+    this.#counter = options.counter ?? { visits: 0 };
   }
 
   /** The keys and values that one step leads to. */
@@ -42,22 +73,75 @@ export class Walker {
     return found;
   }
 
-  /** Whether the condition holds for any value that the steps lead to from `node`. */
-  holds(node: unknown, steps: readonly PathStep[], condition: Condition, anyCase = false): boolean {
+  /** The first value that the steps lead to from `node` and for which the condition holds. */
+  find(node: unknown, steps: readonly PathStep[], matcher: Matcher, anyCase = false, key = ""): Hit | undefined {
     const [step, ...rest] = steps;
-    if (step !== undefined) {
-      return this.children(node, step, anyCase).some(([, child]) => this.holds(child, rest, condition, anyCase));
+    if (step === undefined) return this.#test(node, matcher, anyCase, key);
+    for (const [name, child] of this.children(node, step, anyCase)) {
+      const hit = this.find(child, rest, matcher, anyCase, name);
+      if (hit) return under([Array.isArray(node) ? Number(name) : name], hit);
     }
-    const { equals, unless } = condition;
-    if (equals === undefined && unless === undefined) return node !== null && node !== false;
-    return this.#readings(node).some(
-      (value) =>
-        (equals === undefined ? value !== null && value !== false : this.#contains(value, equals, anyCase)) &&
-        (unless === undefined || !this.#contains(value, unless, anyCase)),
-    );
+    return undefined;
   }
 
-  #contains(value: unknown, wanted: unknown, anyCase: boolean): boolean {
+  #test(node: unknown, matcher: Matcher, anyCase: boolean, key: string): Hit | undefined {
+    const { equals, oneOf, unless, service, where } = matcher;
+    const isBare = equals === undefined && !oneOf && unless === undefined;
+    const fits = (value: unknown): boolean =>
+      (equals !== undefined || oneOf !== undefined || (value !== null && value !== false)) &&
+      (equals === undefined || this.#contains(value, equals, anyCase)) &&
+      (oneOf?.some((one) => this.#contains(value, one, anyCase)) ?? true) &&
+      (unless === undefined || !this.#contains(value, unless, anyCase));
+    // A `$ref` is a value whatever it points at. A tag may stand for none.
+    if (!(isBare && !isTagged(node) ? [node] : this.#readings(node)).some(fits)) return undefined;
+
+    let address: Hit["address"];
+    for (const more of where) {
+      const hit = this.find(node, more.steps, more, anyCase, key);
+      if (!hit) return undefined;
+      address ??= hit.address;
+    }
+    if (!service) return { address };
+    address = isSearched(key, node) ? this.#addressIn(node, service) : undefined;
+    return address && { address };
+  }
+
+  /** What cannot be followed leaves the answer open only if the address stands nowhere else. */
+  #addressIn(start: unknown, service: ServiceName): PropertyKey[] | undefined {
+    const { objectRoot, namespace = "" } = this.#options;
+    const queue: [unknown, PropertyKey[]][] = [
+      [objectRoot && start === objectRoot ? searchedPartOf(objectRoot) : start, []],
+    ];
+    const seen = new Set<unknown>();
+    let doubt: unknown;
+    for (const [node, path] of queue) {
+      if (typeof node === "string" && mentionsHost(node, service)) return path;
+      if (typeof node !== "object" || seen.has(node)) continue;
+      seen.add(node);
+      try {
+        for (const reading of this.#readings(node)) {
+          if (
+            isObject(reading) &&
+            !Object.is(reading, objectRoot?.metadata) &&
+            isReferenceTo(reading, service, namespace)
+          )
+            return path;
+          if (typeof reading === "string") queue.push([reading, path]);
+        }
+        for (const [key, child] of this.children(node, ANY, false)) {
+          if (isSearched(key, child)) queue.push([child, [...path, Array.isArray(node) ? Number(key) : key]]);
+        }
+      } catch (error) {
+        if (this.#counter.visits > MAX_VISITS) throw error;
+        doubt ??= error;
+      }
+    }
+    if (doubt) throw doubt;
+    return undefined;
+  }
+
+  #contains(given: unknown, wanted: unknown, anyCase: boolean): boolean {
+    const value = isObject(wanted) ? given : this.#readings(given)[0];
     if (Array.isArray(wanted)) {
       if (!Array.isArray(value) || value.length !== wanted.length) return false;
       return wanted.every((item, index) => this.#contains(value[index], item, anyCase));
@@ -77,6 +161,12 @@ export class Walker {
   }
 
   #readings(node: unknown): unknown[] {
-    return this.#definitionRoot ? readingsOf(this.#definitionRoot, node) : [node];
+    const { definitionRoot } = this.#options;
+    return definitionRoot ? readingsOf(definitionRoot, node) : [node];
   }
+}
+
+/** A hit as seen from further up. */
+export function under(path: readonly PropertyKey[], hit: Hit): Hit {
+  return hit.address ? { address: [...path, ...hit.address] } : hit;
 }

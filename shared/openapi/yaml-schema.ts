@@ -1,4 +1,5 @@
 import * as yaml from "js-yaml";
+import { getIn, isObject } from "../util/json.ts";
 
 /**
  * YAML as Kubernetes and its users read it: `yes` and `off` are booleans, `0644` is octal, and `<<` merges.
@@ -64,3 +65,36 @@ const textTags = ["binary", "timestamp"].map((name) =>
 );
 
 export const SCHEMA = yaml.CORE_SCHEMA.withTags(yaml.mergeTag, boolTag, intTag, mapTag, seqTag, textTags);
+
+/** Begins the `$ref` that stands for a value with an unknown tag. No real reference begins so. */
+export const TAG_MARK = "!";
+
+const unknownValue = (tag: string): { $ref: string } => ({
+  $ref: tag.startsWith(TAG_MARK) ? tag : `${TAG_MARK}<${tag}>`,
+});
+
+export function isTagged(node: unknown): boolean {
+  return isObject(node) && typeof node.$ref === "string" && node.$ref.startsWith(TAG_MARK);
+}
+
+const unknownTags = ["!", "tag:"].flatMap((prefix) => {
+  const common = { matchByTagPrefix: true, identify: () => false };
+  return [
+    yaml.defineScalarTag(prefix, { ...common, resolve: (_source, _isExplicit, tag) => unknownValue(tag) }),
+    yaml.defineSequenceTag(prefix, { ...common, create: unknownValue, addItem: () => {} }),
+    yaml.defineMappingTag(prefix, {
+      ...common,
+      create: unknownValue,
+      addPair: () => "",
+      has: () => false,
+      keys: Object.keys,
+      get: (value) => getIn(value, ["$ref"]),
+    }),
+  ];
+});
+
+/**
+ * For definitions, which are often cut from CloudFormation templates. A value such as `!Sub ...` becomes a reference
+ * that cannot be followed, so that only a rule which runs into it is in doubt.
+ */
+export const DEFINITION_SCHEMA = SCHEMA.withTags(unknownTags);

@@ -1,6 +1,7 @@
 import { constructFromEvents, EVENT_ID, parseEvents, YAMLException, type Event } from "js-yaml";
-import { noUsage } from "./usage.ts";
-import { SCHEMA } from "./yaml-schema.ts";
+import { noUsage, type Usage } from "./usage.ts";
+import { DEFINITION_SCHEMA, SCHEMA } from "./yaml-schema.ts";
+import { withFlowIndented } from "./flow-indentation.ts";
 import { UnreadableError } from "./unreadable.ts";
 import { clip } from "../util/text.ts";
 import { messageOf } from "../util/errors.ts";
@@ -35,19 +36,29 @@ const LIKELY_CAUSES: [RegExp, string][] = [
 
 /** What opens or separates values. Each costs the parser some hundred bytes, so they are counted first. */
 const PUNCTUATION = /[[{,]|[:?-](?![\w/])/g;
-/** How much text may be parsed again and again to make up for missing indentation. */
-const REPARSE_CHARACTERS = 20_000_000;
+/** A file needs no room in etcd or in a function. It may have more values too, if it is as sparse as real ones are. */
+export const FILE_LIMITS = { characters: 32 * 2 ** 20, charactersPerValue: 12 } as const;
+
+export interface ParseOptions {
+  select?: EventSelector;
+  usage?: Usage;
+  /** Whether unknown tags are read, as values that no rule can know. */
+  isDefinition?: boolean;
+  isFile?: boolean;
+}
 
 /** Picks the events that are worth building into values. */
 export type EventSelector = (events: Event[], source: string) => Event[];
 
 /** The documents of a YAML or JSON text, empty ones as null. JSON is read as YAML, to catch duplicate keys. */
-export function parseDocuments(text: string, select?: EventSelector, usage = noUsage()): unknown[] {
-  checkSize(text);
+export function parseDocuments(text: string, options: ParseOptions = {}): unknown[] {
+  const { select, usage = noUsage(), isDefinition, isFile = false } = options;
+  const schema = isDefinition ? DEFINITION_SCHEMA : SCHEMA;
+  checkSize(text, isFile);
   try {
     const { source, events: all } = readEvents(text);
     const events = select?.(all, source) ?? all;
-    const documents = constructFromEvents(events, { source, schema: SCHEMA, maxTotalMergeKeys: LIMITS.mergedKeys });
+    const documents = constructFromEvents(events, { source, schema, maxTotalMergeKeys: LIMITS.mergedKeys });
     if (events.some(({ type }) => type === EVENT_ID.ALIAS)) usage.expandedValues = checkExpansion(documents);
     return documents;
   } catch (error) {
@@ -61,27 +72,28 @@ export function parseDocuments(text: string, select?: EventSelector, usage = noU
 /** The parser's events, and the text that they point into, which has the same lines as the one given. */
 export function readEvents(text: string): { source: string; events: Event[] } {
   // Joining files leaves a byte order mark at the start of each, where it would become part of a key.
-  let source = text.includes("\uFEFF") ? text.replace(/^\uFEFF+/gm, "") : text;
-  for (let parsed = 0; ; parsed += source.length) {
-    try {
-      return { source, events: parseEvents(source, { maxDepth: LIMITS.nesting }) };
-    } catch (error) {
-      // Inside brackets and quotes indentation means nothing, and the gateways' Go parser asks for none.
-      const mark = error instanceof YAMLException && error.reason === "deficient indentation" && error.mark;
-      if (!mark || parsed > REPARSE_CHARACTERS) throw error;
-      source = source.slice(0, mark.position) + " ".repeat(64) + source.slice(mark.position);
-    }
+  const source = text.includes("\uFEFF") ? text.replace(/^\uFEFF+/gm, "") : text;
+  const parse = (input: string): { source: string; events: Event[] } => ({
+    source: input,
+    events: parseEvents(input, { maxDepth: LIMITS.nesting }),
+  });
+  try {
+    return parse(source);
+  } catch (error) {
+    if (!(error instanceof YAMLException) || error.reason !== "deficient indentation") throw error;
+    return parse(withFlowIndented(source));
   }
 }
 
-function checkSize(text: string): void {
-  if (text.length > LIMITS.characters) {
-    throw new UnreadableError(`it has ${text.length} characters, and the limit is ${LIMITS.characters}`);
-  }
+function checkSize(text: string, isFile: boolean): void {
+  const { characters } = isFile ? FILE_LIMITS : LIMITS;
+  if (text.length > characters)
+    throw new UnreadableError(`it has ${text.length} characters, and the limit is ${characters}`);
   if (text.length <= LIMITS.values) return;
+  const limit = Math.max(LIMITS.values, isFile ? Math.floor(text.length / FILE_LIMITS.charactersPerValue) : 0);
   let values = 0;
   for (PUNCTUATION.lastIndex = 0; PUNCTUATION.test(text);) {
-    if (++values > LIMITS.values) throw new UnreadableError(`it has more than ${LIMITS.values} values`);
+    if (++values > limit) throw new UnreadableError(`it has more than ${limit} values`);
   }
 }
 

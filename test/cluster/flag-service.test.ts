@@ -114,7 +114,7 @@ describe("a FlagService", () => {
     await running({ ingress: { ingressClassName: "nginx" }, service: { ports: [{ port: 80, targetPort: 8013 }] } });
     const [narrowed] = await cluster.list("networking.k8s.io/v1", "Ingress", SYSTEM);
     expect(narrowed.spec.rules[0].http.paths).toMatchObject(
-      Array(4).fill({ backend: { service: { port: { number: 80 } } } }),
+      Array.from({ length: 4 }, () => ({ backend: { service: { port: { number: 80 } } } })),
     );
     expect(changes(await running())).toContain("delete done Dropped Ingress/flags");
   });

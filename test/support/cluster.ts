@@ -22,7 +22,7 @@ import { auditedDuring } from "./audit-log.ts";
 
 const SYSTEM = "housekeeper-system";
 const KUSK = "gateway.kusk.io/v1alpha1";
-const SHARED_NAMESPACES = ["kusk-system", SYSTEM, "housekeeper-mocks"];
+const SHARED_NAMESPACES = ["kusk-system", SYSTEM, "housekeeper-mocks", "gateway-services"];
 const SWEPT = [
   ["housekeeper.dev/v1alpha1", "FlagService"],
   ["apps/v1", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"],

@@ -20,7 +20,7 @@ import { getIn, objectsIn } from "../../../shared/util/json.ts";
 import { describeSubject, type Problem } from "../../../shared/api/report.ts";
 import { checkObjectRules } from "../rule-check.ts";
 import type { Grant } from "../install/grants.ts";
-import { DEFAULT_WAKING_RESOURCES } from "../../../shared/aws/lambda/audit-filter.ts";
+import { DEFAULT_WAKING_RESOURCES, GATEWAY_GROUPS } from "../../../shared/aws/lambda/audit-filter.ts";
 
 /** Checks what is in the cluster. Without `stack`, kinds are compared with the default filter. */
 export async function diagnoseInstallation(client: Client, stack?: StackDiagnosis): Promise<Finding[]> {
@@ -99,15 +99,18 @@ async function checkRules(client: Client, { features }: Configuration): Promise<
   );
 }
 
-function checkWaking(grants: readonly Grant[], deployed: readonly string[] | undefined, cluster = "NAME"): CheckResult {
+function checkWaking(grants: readonly Grant[], deployed: StackDiagnosis["waking"], cluster = "NAME"): CheckResult {
   // The grants show the kinds that matter: sources are listed cluster-wide, and features' objects are patched under any
   // name.
   const watched = grants.filter(
     ({ namespace, resource, verbs, names }) =>
       !names && !resource.includes("/") && (verbs.includes("patch") || (!namespace && verbs.join() === "list")),
   );
-  const waking = deployed ?? DEFAULT_WAKING_RESOURCES;
-  const missed = [...new Set(watched.map(({ resource }) => resource))].filter((resource) => !waking.includes(resource));
+  const { resources: waking, groups } = deployed ?? { resources: DEFAULT_WAKING_RESOURCES, groups: GATEWAY_GROUPS };
+  const outsideGroups = watched.filter(({ group }) => !groups.some((part) => group.includes(part)));
+  const missed = [...new Set(outsideGroups.map(({ resource }) => resource))].filter(
+    (resource) => !waking.includes(resource),
+  );
   const filter = deployed ? "the deployed filter" : "the default filter";
   if (missed.length === 0) return ok(`${filter} passes every kind that features read or hold`);
 

@@ -6,14 +6,14 @@ import { accessEntry, auditSubscriptions, deployedStack, type DeployedStack } fr
 import { parseStackOptions } from "../../../infra/stack/options.ts";
 import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
 import { checkAuditLogging, checkAuthenticationMode, checkEndpoint } from "./eks-cluster.ts";
-import { resourcesInPattern } from "../../../infra/stack/filter-pattern.ts";
+import { groupsInPattern, resourcesInPattern } from "../../../infra/stack/filter-pattern.ts";
 import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../../shared/api/names.ts";
 
 export interface StackDiagnosis {
   cluster: string;
   findings: Finding[];
-  /** The resources that the deployed filter passes, if there is one. */
-  waking?: string[];
+  /** What the deployed filter passes, if there is one. */
+  waking?: { resources: string[]; groups: string[] };
 }
 
 /** Checks the AWS side of a cluster. It throws if the cluster itself cannot be described. */
@@ -26,7 +26,7 @@ export async function diagnoseStack(name: string, aws: AwsAccess): Promise<Stack
 
   let stack: DeployedStack | undefined;
   let options = parseStackOptions({ cluster: name });
-  let waking: string[] | undefined;
+  let waking: StackDiagnosis["waking"];
 
   const findings = await check("Stack", async () => {
     stack = await deployedStack(name, aws);
@@ -50,7 +50,7 @@ export async function diagnoseStack(name: string, aws: AwsAccess): Promise<Stack
       if (!roleArn || options.scheduleOnly) return [];
       const pattern = (await auditSubscriptions(name, aws))?.get(stackName(name));
       if (pattern === undefined) return failed(`${auditLogGroup(name)} has none for this stack`, redeploy);
-      waking = resourcesInPattern(pattern);
+      waking = { resources: resourcesInPattern(pattern), groups: groupsInPattern(pattern) };
       return ok(`on ${auditLogGroup(name)}`);
     }),
   ]);

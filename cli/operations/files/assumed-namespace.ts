@@ -4,7 +4,7 @@ import type { Warning } from "../../../shared/api/report.ts";
 import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
 import { observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
 import { definitionSources } from "../../../shared/engine/observe/sources.ts";
-import { compileRules } from "../../../shared/openapi/match.ts";
+import { compileRules } from "../../../shared/openapi/rules.ts";
 import { groupKindOf, refOf } from "../../../shared/kubernetes/objects/object.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
 import { clip } from "../../../shared/util/text.ts";

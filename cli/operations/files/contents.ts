@@ -12,8 +12,9 @@ import { API_VERSION, FEATURE_SERVICES, FLAG_SERVICES, GROUP } from "../../../sh
 import { DIALECTS } from "../../../shared/openapi/dialects/index.ts";
 import type { UserFile } from "./read.ts";
 import { UnreadableError } from "../../../shared/openapi/unreadable.ts";
-import { isObject, sameJson, type JsonObject } from "../../../shared/util/json.ts";
+import { isObject, nestedObjects, sameJson, type JsonObject } from "../../../shared/util/json.ts";
 import { parseDocuments } from "../../../shared/openapi/yaml.ts";
+import { isTagged } from "../../../shared/openapi/yaml-schema.ts";
 import { isNamespaced } from "../known-kinds.ts";
 import { clip } from "../../../shared/util/text.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
@@ -50,12 +51,16 @@ const SOURCE_GROUPS = [
 export function contentsOf(files: readonly UserFile[], namespace?: string): Contents {
   const contents: Contents = { objects: [], definitions: [], origins: new Map(), warnings: [] };
   for (const userFile of files) {
+    const { file, warnings = [] } = userFile;
+    contents.warnings.push(
+      ...warnings.map((message): Warning => ({ subject: { file }, reason: "SkippedFile", message })),
+    );
     try {
       if ("problem" in userFile) throw new UnreadableError(userFile.problem);
       addFile(contents, userFile, namespace);
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error;
-      contents.definitions.push({ file: userFile.file, problem: error.problem });
+      contents.definitions.push({ file, problem: error.problem });
     }
   }
   return contents;
@@ -63,11 +68,14 @@ export function contentsOf(files: readonly UserFile[], namespace?: string): Cont
 
 function looksLikeDefinition(document: unknown): boolean {
   if (!isObject(document)) return !Array.isArray(document);
-  return !("kind" in document) && DEFINITION_KEYS.some((key) => key in document);
+  const isPostmanCollection = Array.isArray(document.item) && !("paths" in document);
+  return !("kind" in document) && !isPostmanCollection && DEFINITION_KEYS.some((key) => key in document);
 }
 
 function addFile(contents: Contents, { file, text, named }: UserFile & { text: string }, namespace?: string): void {
-  const documents = [...parseDocuments(text).entries()].filter(([, document]) => document !== null);
+  const documents = [...parseDocuments(text, { isDefinition: true, isFile: true }).entries()].filter(
+    ([, document]) => document !== null,
+  );
   if (documents.every(([, document]) => looksLikeDefinition(document))) {
     contents.definitions.push({ file, text });
     return;
@@ -81,6 +89,8 @@ function addFile(contents: Contents, { file, text, named }: UserFile & { text: s
       document.items.forEach((item, index) =>
         add(typedItem(document, item), [...path, "items", index], `${where}item ${index + 1}: `),
       );
+    } else if (isKubeObject(document) && [...nestedObjects(document)].some(isTagged)) {
+      refuse(`${describeObject(document)} has a YAML tag that Kubernetes does not know`);
     } else if (isKubeObject(document)) {
       const object = withNamespace(withoutNullMetadata(document), namespace);
       const isNamespaceAssumed = !namespace && !document.metadata.namespace && isNamespaced(object) !== false;

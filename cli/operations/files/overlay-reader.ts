@@ -28,6 +28,10 @@ export function overlayReader(base: Reader, objects: readonly KubeObject[]): Rea
     now: () => base.now(),
     async list(query, pick) {
       const ofKind = objects.filter((object) => groupKindOf(object) === groupKindOf(query.type));
+      // A cluster would say that it has no such kind. With none to ask, an object of the right spelling says so.
+      const isMiscased = (object: KubeObject): boolean =>
+        groupKindOf(object).toLowerCase() === groupKindOf(query.type).toLowerCase();
+      if (ofKind.length === 0 && objects.some(isMiscased)) return { items: [], state: "noSuchKind" };
       // Two files may hold one object, as overlays for two environments do. Both count.
       const laid = groupBy(ofKind, ({ metadata }) => metadata.name);
       const listing = await base.list(query, (live) => {

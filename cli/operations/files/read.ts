@@ -1,16 +1,17 @@
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { FILE_LIMITS } from "../../../shared/openapi/yaml.ts";
 import { decodeText, hasDataExtension } from "../../../shared/openapi/text.ts";
 import { UnreadableError } from "../../../shared/openapi/unreadable.ts";
-import { LIMITS } from "../../../shared/openapi/yaml.ts";
 import { messageOf } from "../../../shared/util/errors.ts";
+import { withReferencesFollowed } from "./references.ts";
 
 /** `named` is set for a file that the user named, as opposed to one found in a folder. */
-export type UserFile = { file: string; named: boolean } & ({ text: string } | { problem: string });
+export type UserFile = { file: string; named: boolean; warnings?: string[] } & ({ text: string } | { problem: string });
 
 /** UTF-16 takes two bytes for a character, and UTF-8 up to three. */
-const MAX_BYTES = 3 * LIMITS.characters;
+const MAX_BYTES = 3 * FILE_LIMITS.characters;
 
 const CAUSES: Record<string, string> = {
   ENOENT: "there is no such file or folder",
@@ -18,7 +19,10 @@ const CAUSES: Record<string, string> = {
   ELOOP: "it is a link that leads in a circle",
 };
 
-/** Reads files, folders and `-` for standard input. Hidden entries and `node_modules` are passed over. */
+/**
+ * Reads files, folders and `-` for standard input. Hidden entries and `node_modules` are passed over. A definition of
+ * many files comes back as one.
+ */
 export async function readUserFiles(paths: readonly string[]): Promise<UserFile[]> {
   const seen = new Set<string>();
   const visit = async (file: string, named: boolean): Promise<UserFile[]> => {
@@ -32,7 +36,7 @@ export async function readUserFiles(paths: readonly string[]): Promise<UserFile[
       seen.add(identity);
       if (status.isDirectory()) return await visitFolder(file, named);
       if (status.size > MAX_BYTES)
-        throw new UnreadableError(`it has ${status.size} bytes, and the limit is ${LIMITS.characters} characters`);
+        throw new UnreadableError(`it has ${status.size} bytes, and the limit is ${FILE_LIMITS.characters} characters`);
       return [{ file, named, text: decodeText(await readFile(file)) }];
     } catch (error) {
       const code = error instanceof Error && "code" in error ? String(error.code) : "";
@@ -50,7 +54,7 @@ export async function readUserFiles(paths: readonly string[]): Promise<UserFile[
     return isEmpty ? [{ file: folder, named, problem: "it holds no .yaml, .yml or .json file" }] : found;
   };
 
-  const files: UserFile[] = [];
-  for (const path of paths) files.push(...(await visit(path, true)));
-  return files;
+  const given = new Map<UserFile, string>();
+  for (const path of paths) for (const file of await visit(path, true)) given.set(file, path);
+  return withReferencesFollowed(given);
 }

@@ -2,12 +2,17 @@ import type { Installation } from "../../../shared/api/installation.ts";
 import type { Release } from "../../../infra/catalog/index.ts";
 import { UsageError } from "../../errors.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
-import { mapStrings, own } from "../../../shared/util/json.ts";
-import { withMetadata, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { asArray, asObject, mapStrings, own } from "../../../shared/util/json.ts";
+import { isKubeObject, keyOf, withMetadata, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { groupBy } from "../../../shared/util/collections.ts";
 import { ANNOTATION, LABEL } from "../../../shared/api/names.ts";
 import { rulesDigest } from "../../../shared/engine/features/catalog-rules.ts";
+import { applyPatch } from "../../../shared/kubernetes/apply/patch.ts";
 
 export type Choices = Pick<Installation, "catalogs" | "images" | "registry">;
+
+/** In the label of a feature that several catalogs share. A label cannot hold a comma. */
+export const CATALOG_SEPARATOR = ".";
 
 export const NO_CHOICES: Choices = { catalogs: [], images: {} };
 
@@ -42,12 +47,28 @@ export function imageFor(release: Release, { images, registry }: Choices, name: 
 export function catalogFeatures(release: Release, choices: Choices): KubeObject[] {
   const fill = (text: string): string =>
     text.replace(/\$\{image:([\w-]+)\}/g, (_, name: string) => imageFor(release, choices, name));
-  return choices.catalogs.flatMap((catalog) =>
-    (release.catalogs.get(catalog) ?? []).map((feature) =>
-      withMetadata(mapStrings(feature, fill), {
-        labels: { [LABEL.catalog]: catalog },
-        annotations: { [ANNOTATION.catalogRules]: rulesDigest(feature) },
-      }),
-    ),
+  const parts = choices.catalogs.flatMap((catalog) =>
+    (release.catalogs.get(catalog) ?? []).map((part) => ({ catalog, part })),
   );
+  return [...groupBy(parts, ({ part }) => keyOf(part))].map(([key, group]) => {
+    const shared = release.services.filter((service) => keyOf(service) === key);
+    const feature = [...shared, ...group.map(({ part }) => part)].reduce(merged);
+    return withMetadata(mapStrings(feature, fill), {
+      labels: { [LABEL.catalog]: [...new Set(group.map(({ catalog }) => catalog))].join(CATALOG_SEPARATOR) },
+      annotations: { [ANNOTATION.catalogRules]: rulesDigest(feature) },
+    });
+  });
+}
+
+/** Adds what one catalog says of a shared service: more rules, and patches to its manifests. */
+function merged(base: KubeObject, part: KubeObject): KubeObject {
+  const [before, added] = [asObject(base.spec), asObject(part.spec)];
+  const rules = ["neededWhen", "unknownWhen"].flatMap((field) =>
+    (before[field] ?? added[field]) ? [[field, [...asArray(before[field]), ...asArray(added[field])]]] : [],
+  );
+  const patches = asArray(added.resources).filter(isKubeObject);
+  const resources = asArray(before.resources)
+    .filter(isKubeObject)
+    .map((manifest) => patches.filter((patch) => keyOf(patch) === keyOf(manifest)).reduce(applyPatch, manifest));
+  return { ...base, spec: { ...before, ...Object.fromEntries(rules), resources } };
 }

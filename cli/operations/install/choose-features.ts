@@ -16,13 +16,13 @@ import {
   SETTINGS_NAME,
   SYSTEM_NAMESPACE,
 } from "../../../shared/api/names.ts";
-import { asArray, asObject, getIn } from "../../../shared/util/json.ts";
+import { asArray, asObject, getIn, withValue } from "../../../shared/util/json.ts";
 import { OPERATOR_FIELDS } from "../operator-fields.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { INSTALL_MANAGER } from "../../../shared/engine/features/catalog-rules.ts";
 import { readSettings } from "../../../shared/engine/features/settings.ts";
 import { faultProblem } from "../../../shared/engine/features/feature.ts";
 import { readFeatureService } from "../../../shared/engine/features/parse.ts";
-import { INSTALL_MANAGER } from "../../../shared/engine/features/catalog-rules.ts";
 import { applyPatch } from "../../../shared/kubernetes/apply/patch.ts";
 import { uniqueBy } from "../../../shared/util/collections.ts";
 
@@ -68,17 +68,19 @@ export function chooseFeatures(offered: KubeObject[], files: readonly KubeObject
   const own = valid.filter((object) => !isSettings(object));
   const notes: string[] = [];
 
-  const catalog = offered.filter((feature) => {
-    const { name } = feature.metadata;
-    const live = features.find((one) => keyOf(one) === keyOf(feature));
-    const isReplaced =
-      own.some((one) => keyOf(one) === keyOf(feature) && hasResources(one)) || (live && isUsers(live, feature));
-    if (isReplaced)
-      notes.push(`${name} is your own FeatureService, so the catalog's feature of that name is left out.`);
-    else if (live && isEdited(live))
-      notes.push(`The catalog has put back the resources of ${name}. Lasting changes go in spec.patches.`);
-    return !isReplaced;
-  });
+  const catalog = offered
+    .map((feature) => withOperatorsGracePeriod(feature, features, own))
+    .filter((feature) => {
+      const { name } = feature.metadata;
+      const live = features.find((one) => keyOf(one) === keyOf(feature));
+      const isReplaced =
+        own.some((one) => keyOf(one) === keyOf(feature) && hasResources(one)) || (live && isUsers(live, feature));
+      if (isReplaced)
+        notes.push(`${name} is your own FeatureService, so the catalog's feature of that name is left out.`);
+      else if (live && isEdited(live))
+        notes.push(`The catalog has put back the resources of ${name}. Lasting changes go in spec.patches.`);
+      return !isReplaced;
+    });
 
   const known = [...offered, ...features].map(({ metadata }) => metadata.name);
   for (const { metadata } of own.filter((one) => hasOnlyOverrides(one) && !known.includes(one.metadata.name))) {
@@ -87,6 +89,21 @@ export function chooseFeatures(offered: KubeObject[], files: readonly KubeObject
     );
   }
   return { catalog, own, given: valid.find(isSettings), problems, notes };
+}
+
+/** A catalog may set a grace period, but that field is the operator's. One that they have set stays. */
+function withOperatorsGracePeriod(
+  feature: KubeObject,
+  standing: readonly KubeObject[],
+  own: readonly KubeObject[],
+): KubeObject {
+  const [live, given] = [standing, own].map((among) => among.find((one) => keyOf(one) === keyOf(feature)));
+  const isOperators = live?.metadata.managedFields?.some(
+    ({ manager, fieldsV1 }) => manager !== INSTALL_MANAGER && getIn(fieldsV1, ["f:spec", "f:gracePeriod"]),
+  );
+  return isOperators || getIn(given, ["spec", "gracePeriod"])
+    ? withValue(feature, ["spec", "gracePeriod"], undefined)
+    : feature;
 }
 
 function problemOf(object: KubeObject): Problem | undefined {

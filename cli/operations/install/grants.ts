@@ -8,6 +8,7 @@ import {
   isRbac,
   LEASES,
   NAMESPACES,
+  REFERENCE_GRANTS,
   type ObjectType,
   type Resource,
 } from "../../../shared/kubernetes/objects/resources.ts";
@@ -16,7 +17,7 @@ import { scopeKey } from "../../../shared/api/record.ts";
 import { getIn } from "../../../shared/util/json.ts";
 import { groupOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { definitionSources } from "../../../shared/engine/observe/sources.ts";
-import { compileRules } from "../../../shared/openapi/match.ts";
+import { compileRules } from "../../../shared/openapi/rules.ts";
 import { FEATURE_KINDS, parseFeatureId } from "../../../shared/engine/features/kinds.ts";
 import { isNeverRemoved } from "../../../shared/engine/plan/keep.ts";
 import { savedCopiesName } from "../../../shared/api/saved-copy.ts";
@@ -53,7 +54,14 @@ export function declaredPlural(inputs: GrantInputs, { apiVersion, kind }: Object
 }
 
 function readKinds({ settings, features }: GrantInputs): (ObjectType | Resource)[] {
-  return [...definitionSources(settings).map(({ type }) => type), ...compileRules(features).object];
+  return [
+    ...definitionSources(settings).map(({ type }) => type),
+    ...compileRules(features).object.map(({ apiVersion, kind, plural }) => ({
+      apiVersion,
+      kind,
+      ...(plural && { plural }),
+    })),
+  ];
 }
 
 function declaredManifests({ features }: GrantInputs): KubeObject[] {
@@ -110,6 +118,9 @@ export function requiredGrants(inputs: GrantInputs, resourceOf: ResourceOf): Gra
     grant(CRDS, "", ["get", "list"]),
     grant(NAMESPACES, "", ["get"], namespaces),
     ...readKinds(inputs).map((type) => grant(type, "", ["list"])),
+    ...compileRules(features).object.flatMap(({ referenceGrant, service }) =>
+      referenceGrant && service ? grant(REFERENCE_GRANTS, service.namespace, ["list"]) : [],
+    ),
     // No rule may lead to a remembered asker any more, and a pass must still see when it goes.
     ...rememberedAskers(stored.memory ?? EMPTY_MEMORY).map((asker) => grant(resourceOfAsker(asker), "", ["list"])),
     grant(CONFIG_MAPS, system, ["get"], [names.SETTINGS_NAME, names.INSTALLATION_NAME]),

@@ -26,7 +26,7 @@ export interface InstallPlan {
    */
   settings: { manifest: KubeObject; given: boolean };
   /** Namespaces that a role must stand in. Those that only the record names are not worth creating. */
-  namespaces: { name: string; wanted: boolean }[];
+  namespaces: { name: string; wanted: boolean; shipped?: KubeObject }[];
   /** The features' own Namespaces, roles and bindings, which the functions may not write. */
   ofFeatures: KubeObject[];
   access: KubeObject[];
@@ -90,7 +90,13 @@ export async function planInstallation(
   const rbac = [...new Set(declared.filter(isRbac).map(keyOf))].filter((key) => seenTo.has(key)).toSorted();
   const wanted = new Set([configuration.settings.flagNamespace, ...declared.map(({ metadata }) => metadata.namespace)]);
   const namespaces = [...new Set([...grants.map(({ namespace }) => namespace), ...wanted])].flatMap((name) =>
-    name && name !== SYSTEM_NAMESPACE ? { name, wanted: wanted.has(name) } : [],
+    name && name !== SYSTEM_NAMESPACE
+      ? {
+          name,
+          wanted: wanted.has(name),
+          shipped: release.services.find((one) => keyOf(one) === keyOf(bareObject(NAMESPACES, name))),
+        }
+      : [],
   );
   const unusual = configuration.problems.filter(({ reason }) => reason !== "NotInstalled");
   return {

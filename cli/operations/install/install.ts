@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import compare from "semver/functions/compare.js";
 import valid from "semver/functions/valid.js";
-import { checkChoices, mergeChoices, NO_CHOICES, type Choices } from "./choices.ts";
+import { CATALOG_SEPARATOR, checkChoices, mergeChoices, NO_CHOICES, type Choices } from "./choices.ts";
 import {
   bareObject,
   keyOf,
@@ -83,7 +83,9 @@ export async function install(client: Client, release: Release, options: Install
       `the cluster has Housekeeper ${before.version}, and this is ${release.version}; --force downgrades`,
     );
   }
-  const labelled = features.items.flatMap(({ metadata }) => metadata.labels?.[LABEL.catalog] ?? []);
+  const labelled = features.items.flatMap(
+    ({ metadata }) => metadata.labels?.[LABEL.catalog]?.split(CATALOG_SEPARATOR) ?? [],
+  );
   const choices = mergeChoices(before ?? { ...NO_CHOICES, catalogs: labelled }, options.choices);
   const hasSettings = settings !== undefined && !isBlank(settings);
   const cluster = { reader, client, features: features.items, hasSettings, rbac: before?.rbac };
@@ -212,8 +214,8 @@ class Installer {
   /** Returns the namespaces in which no role can be made. */
   async #ensureNamespaces({ namespaces, ofFeatures }: InstallPlan): Promise<Set<string>> {
     const absent = new Set<string>();
-    await mapInParallel(namespaces, async ({ name, wanted }) => {
-      const manifest = bareObject(NAMESPACES, name);
+    await mapInParallel(namespaces, async ({ name, wanted, shipped }) => {
+      const manifest = shipped ?? bareObject(NAMESPACES, name);
       const live = await this.#read(manifest);
       if (live?.metadata.deletionTimestamp || (!live && !wanted)) absent.add(name);
       else if (!live && !ofFeatures.some((other) => keyOf(other) === keyOf(manifest))) {

@@ -1,16 +1,16 @@
-import type { Release } from "../../../infra/catalog/index.ts";
-import { SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
-import type { Problem } from "../../../shared/api/report.ts";
 import {
   groupKindOf,
   withMetadata,
   withoutServerFields,
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
-import { emptyReader } from "../files/overlay-reader.ts";
+import type { Problem } from "../../../shared/api/report.ts";
+import type { Release } from "../../../infra/catalog/index.ts";
 import { checkChoices, mergeChoices, NO_CHOICES, type Choices } from "./choices.ts";
-import { combined } from "./choose-features.ts";
+import { emptyReader } from "../files/overlay-reader.ts";
 import { planInstallation } from "./install-plan.ts";
+import { combined } from "./choose-features.ts";
+import { SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 
 export interface Printed {
   manifests: KubeObject[];
@@ -31,6 +31,7 @@ export async function printInstallation(
   const manifests = [
     ...plan.foundation,
     plan.settings.manifest,
+    ...plan.namespaces.flatMap(({ shipped }) => shipped ?? []),
     ...plan.ofFeatures,
     ...plan.access,
     ...plan.rest,
@@ -40,7 +41,9 @@ export async function printInstallation(
     SYSTEM_NAMESPACE,
     ...plan.ofFeatures.filter(isNamespace).map(({ metadata }) => metadata.name),
   ]);
-  const presumed = plan.namespaces.filter(({ name, wanted }) => wanted && !printed.has(name)).map(({ name }) => name);
+  const presumed = plan.namespaces
+    .filter(({ name, wanted, shipped }) => wanted && !shipped && !printed.has(name))
+    .map(({ name }) => name);
   return { manifests, presumed, problems: plan.problems };
 }
 

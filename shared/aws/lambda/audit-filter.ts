@@ -24,6 +24,9 @@ export const DEFAULT_WAKING_RESOURCES = [
   "httproutes",
 ];
 
+/** Parts of the API groups of the gateways that have a catalog. Their kinds are too many to list in a filter pattern. */
+export const GATEWAY_GROUPS = ["envoyproxy", "konghq", "apisix", "traefik"];
+
 /** In `is` and `isNot`, a `*` at either end is a wildcard. */
 export type AuditRule =
   | { all: AuditRule[] }
@@ -31,6 +34,7 @@ export type AuditRule =
   | { field: string; is: string }
   | { field: string; isNot: string }
   | { field: string; oneOf: string[] }
+  | { field: string; containsOneOf: readonly string[] }
   | { field: string; below: number }
   | { absent: string };
 
@@ -57,11 +61,12 @@ export function wakingResources(extra: readonly string[]): string[] {
   return [...new Set([...DEFAULT_WAKING_RESOURCES, ...extra])];
 }
 
-export function wakingRule(extra: readonly string[]): AuditRule {
+export function wakingRule(extra: readonly string[], groups: readonly string[] = GATEWAY_GROUPS): AuditRule {
+  const named = { field: "objectRef.resource", oneOf: wakingResources(extra) };
   return {
     all: [
       { any: ["create", "update", "patch", "delete*"].map((is) => ({ field: "verb", is })) },
-      { field: "objectRef.resource", oneOf: wakingResources(extra) },
+      groups.length > 0 ? { any: [named, { field: "objectRef.apiGroup", containsOneOf: groups }] } : named,
       { any: [{ absent: "objectRef.subresource" }, { field: "objectRef.subresource", is: "scale" }] },
       { field: "responseStatus.code", below: 300 },
       { field: "user.username", isNot: FUNCTIONS_USER },
@@ -84,6 +89,9 @@ function mayHold(rule: AuditRule, event: unknown): boolean {
 
   const value = getIn(event, rule.field.split("."));
   if ("below" in rule) return typeof value !== "number" || value < rule.below;
+  // An event of the core group has no group.
+  if ("containsOneOf" in rule)
+    return rule.containsOneOf.some((part) => typeof value === "string" && value.includes(part));
   if (typeof value !== "string") return true;
   if ("oneOf" in rule) return rule.oneOf.includes(value);
   return "is" in rule ? isLike(value, rule.is) : !isLike(value, rule.isNot);

@@ -5,6 +5,7 @@ import { refKey, refOf } from "../../kubernetes/objects/object.ts";
 import { declarersByKey } from "../features/conflicts.ts";
 import { groupBy, uniqueBy } from "../../util/collections.ts";
 import { describeTextProblem } from "../../openapi/unreadable.ts";
+import { readsDefinitions } from "../../api/feature-service.ts";
 
 /** These stand among the ids of rules, for the two ways of asking that need no rule. */
 export const BY_NAME = "x-housekeeper";
@@ -57,7 +58,10 @@ export function featureEdges(features: readonly Feature[], unknownCauses: readon
 
 export function sourceEdges(features: readonly Feature[], sourceMatches: readonly SourceMatch[]): DemandEdge[] {
   const declarers = declarersByKey(features);
-  const byName = groupBy(features, ({ object }) => object.metadata.name);
+  const byName = groupBy(
+    features.filter(({ spec }) => spec.byName !== false),
+    ({ object }) => object.metadata.name,
+  );
   const perDefinition = features.filter(({ spec }) => spec.perDefinition);
 
   const edges: DemandEdge[] = [];
@@ -67,16 +71,21 @@ export function sourceEdges(features: readonly Feature[], sourceMatches: readonl
     const via = madeBy ? [madeBy] : ("kind" in source && declarers.get(refKey(source))) || [];
     // A definition that an instance created gets no instance of its own, or instances would multiply without end.
     const base = { via, definition: item.isDefinition && !madeBy ? item : undefined };
-    const need = (at: string): Need => (key === undefined ? { source, at } : { source, key, at });
+    const need = (place: Pick<Need, "at" | "field">): Need => ({ source, ...(key !== undefined && { key }), ...place });
     const where = `${describeSubject(source)}${key === undefined ? "" : ` key ${key}`}`;
     const asking = (rules: string[], at = rules[0] ?? ""): Asking => ({ match: item, rules, at });
 
-    for (const { feature, places, count, rules } of result.matches) {
+    for (const { feature, places, count, rules, isUncertain } of result.matches) {
+      if (isUncertain) {
+        const unknownBecause = `${where} (${places[0]?.at}) may need it, and Housekeeper cannot tell; if it does, run \`housekeeper enable ${feature}\``;
+        edges.push({ ...base, feature, needs: [], unknownBecause });
+        continue;
+      }
       const unlisted = count - places.length;
-      edges.push({ ...base, feature, needs: places.map(need), unlisted, asking: asking(rules, places[0]) });
+      edges.push({ ...base, feature, needs: places.map(need), unlisted, asking: asking(rules, places[0]?.at) });
     }
     for (const { id } of result.requested.flatMap((name) => byName.get(name) ?? [])) {
-      edges.push({ ...base, feature: id, needs: [need(BY_NAME)], asking: asking([BY_NAME]) });
+      edges.push({ ...base, feature: id, needs: [need({ at: BY_NAME })], asking: asking([BY_NAME]) });
     }
     for (const [feature, cause] of result.undecided) {
       edges.push({ ...base, feature, needs: [], unknownBecause: `${where}: ${cause}` });
@@ -93,10 +102,12 @@ export function sourceEdges(features: readonly Feature[], sourceMatches: readonl
     }
   }
 
-  // Through `x-housekeeper`, an unreadable definition could be asking for any feature at all.
+  // Through `x-housekeeper`, an unreadable definition could be asking for any feature that allows it.
   const representative = uniqueBy(unreadable, ({ via }) => via.join());
-  const possibilities = features.flatMap(({ id, spec }) =>
-    (spec.perDefinition ? unreadable : representative).map((edge) => ({ ...edge, feature: id })),
-  );
+  const possibilities = features
+    .filter(({ spec }) => readsDefinitions(spec))
+    .flatMap(({ id, spec }) =>
+      (spec.perDefinition ? unreadable : representative).map((edge) => ({ ...edge, feature: id })),
+    );
   return [...edges, ...possibilities];
 }

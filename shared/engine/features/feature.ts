@@ -1,10 +1,11 @@
-import type { FeatureSpec, ReplicaRule } from "../../api/feature-service.ts";
-import { INSTANCE } from "../../api/placeholders.ts";
-import { POSITIONS, type Notice, type Position, type Problem, type ProblemReason } from "../../api/report.ts";
-import type { Status } from "../../api/status.ts";
-import { describeIssue, type Issue } from "../../api/validation.ts";
 import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import type { FeatureSpec, ReplicaRule } from "../../api/feature-service.ts";
+import { POSITIONS, type Notice, type Position, type Problem, type ProblemReason } from "../../api/report.ts";
+import { describeIssue, type Issue } from "../../api/validation.ts";
 import type { FeatureKind } from "./kinds.ts";
+import { INSTANCE } from "../../api/placeholders.ts";
+import type { Rule } from "../../api/rule.ts";
+import type { Status } from "../../api/status.ts";
 
 /** A manifest with the operator's overrides laid on, and perhaps with placeholders. */
 export interface Template {
@@ -57,6 +58,13 @@ export function noticeOf<Reason>(
 
 export function isPerInstance({ manifest }: Template): boolean {
   return manifest.metadata.name.includes(INSTANCE);
+}
+
+/** All its rules, each with the path at which it stands. */
+export function placedRules({ spec }: Feature): { rule: Rule; path: PropertyKey[] }[] {
+  return (["neededWhen", "unknownWhen"] as const).flatMap((field) =>
+    (spec[field] ?? []).map((rule, index) => ({ rule, path: ["spec", field, index] })),
+  );
 }
 
 export interface StatusUpdate {

@@ -1,7 +1,7 @@
-import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import { groupOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { scopeMismatch, type Listing, type Query, type Reader } from "./reader.ts";
 import type { Client } from "../../kubernetes/client/client.ts";
-import { Discovery } from "../../kubernetes/client/discovery.ts";
+import { Discovery, type Resolution } from "../../kubernetes/client/discovery.ts";
 import { pickFromList, type Picked } from "../../kubernetes/client/list.ts";
 import { hasStatus, UnreachableError } from "../../kubernetes/client/errors.ts";
 import { explain } from "./explain.ts";
@@ -30,7 +30,7 @@ export class ClusterReader implements Reader {
       if (resource) picked = await this.#read(resource, query, pick);
       // RBAC answers before routing, so a 403 may also stand for a kind that is not there.
       if (!resource || hasStatus(picked.error, 403, 404)) {
-        const resolution = await this.#discovery.resolve({ ...query.type, anyVersion: query.anyVersion });
+        const resolution = await this.#resolve(query);
         if (resolution.state !== "served") return { items: [], state: resolution.state };
         const message = scopeMismatch(resolution.resource, query.namespace);
         if (message) return { items: [], state: "wrongScope", message };
@@ -49,6 +49,12 @@ export class ClusterReader implements Reader {
     } catch (error) {
       return { items: picked.items, state: "failed", message: explain(error), cause: causeOf(error) };
     }
+  }
+
+  /** A catalog names many kinds of a gateway that may not be there. Two requests settle that for all of them. */
+  async #resolve({ type, plural, anyVersion }: Query): Promise<Resolution> {
+    if (plural && (await this.#discovery.isGroupAbsent(groupOf(type.apiVersion)))) return { state: "absent" };
+    return this.#discovery.resolve({ plural, ...type, anyVersion });
   }
 
   async #read<T>(resource: Resource, query: Query, pick: Selector<T>): Promise<Picked<T>> {

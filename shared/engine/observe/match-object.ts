@@ -1,11 +1,11 @@
+import type { ObjectRule, Rules } from "../../openapi/rules.ts";
 import {
   evaluateObject,
   isEmptyResult,
   unreadable,
+  type DefinitionOptions,
   type FeatureMatch,
   type MatchResult,
-  type ObjectRule,
-  type Rules,
 } from "../../openapi/match.ts";
 import { TextKeeper } from "./text-keeper.ts";
 import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
@@ -18,7 +18,7 @@ import { sortedBy } from "../../util/collections.ts";
 
 export interface Evaluator {
   rules: Rules;
-  evaluate: (text: string) => MatchResult;
+  evaluate: (text: string, holder: DefinitionOptions) => MatchResult;
   keeper: TextKeeper;
 }
 
@@ -52,7 +52,7 @@ function matchDefinitions(source: Subject, definitions: readonly RawDefinition[]
   const budget = new ObjectBudget();
   const matches: SourceMatch[] = [];
   for (const raw of definitions) {
-    const result = resultOf(raw, evaluator);
+    const result = resultOf(source, raw, evaluator);
     const exceeded = budget.spend(result.usage);
     if (exceeded) return [...matches, ...refusal(exceeded)];
     matches.push(...matchDefinition(source, raw, evaluator, result));
@@ -60,15 +60,16 @@ function matchDefinitions(source: Subject, definitions: readonly RawDefinition[]
   return matches;
 }
 
-function resultOf(raw: RawDefinition, { evaluate }: Evaluator): MatchResult {
-  return "text" in raw ? evaluate(raw.text) : unreadable(raw.problem);
+function resultOf(source: Subject, raw: RawDefinition, { evaluate }: Evaluator): MatchResult {
+  const holder = "kind" in source ? { namespace: source.namespace } : { isFile: true };
+  return "text" in raw ? evaluate(raw.text, holder) : unreadable(raw.problem);
 }
 
 export function matchDefinition(
   source: Subject,
   raw: RawDefinition,
   evaluator: Evaluator,
-  result = resultOf(raw, evaluator),
+  result = resultOf(source, raw, evaluator),
 ): SourceMatch[] {
   const { key, path, sourceId } = raw;
   if (isEmptyResult(result) && !evaluator.keeper.wantsEveryDefinition) return [];

@@ -10,9 +10,11 @@ import { formatDuration } from "../../util/duration.ts";
 import { observeConfiguration } from "./configuration.ts";
 import { observeInventory } from "./inventory.ts";
 import { runningInstances } from "../features/ownership.ts";
-import { compileRules, evaluateDefinition } from "../../openapi/match.ts";
+import { compileRules } from "../../openapi/rules.ts";
+import { evaluateDefinition, type DefinitionOptions } from "../../openapi/match.ts";
 import { TextKeeper } from "./text-keeper.ts";
 import { observeAskers } from "./askers.ts";
+import { observePrerequisites } from "./prerequisites.ts";
 
 export interface ObserveOptions {
   /** Files to read as if they had been applied. They stand for configuration and demand, never for a live object. */
@@ -67,7 +69,7 @@ async function read(base: Reader, reader: Reader, options: ObserveOptions, cache
   const { proposed, extraScopes = [], wholeObjects = false, previous } = options;
   const readAt = base.now();
   const configuration = await observeConfiguration(reader);
-  const { settings, features, stored } = configuration;
+  const { features, stored } = configuration;
 
   const inventoryRead = observeInventory(base, features, [...extraScopes, ...stored.record.places], wholeObjects);
   const perDefinition = features.filter(({ spec }) => spec.perDefinition);
@@ -77,14 +79,18 @@ async function read(base: Reader, reader: Reader, options: ObserveOptions, cache
   const rules = compileRules(features);
   const evaluator = {
     rules,
-    evaluate: (text: string) => (cache ? cache.evaluate(text, rules) : evaluateDefinition(text, rules)),
+    evaluate: (text: string, holder: DefinitionOptions) =>
+      cache ? cache.evaluate(text, rules, holder) : evaluateDefinition(text, rules, holder),
     keeper: new TextKeeper(perDefinition, running, previous?.sourceMatches ?? []),
   };
   const [demand, live] = await Promise.all([
-    observeSourceMatches(reader, settings, evaluator, proposed?.definitions ?? []),
+    observeSourceMatches(reader, configuration, evaluator, proposed?.definitions ?? []),
     inventoryRead,
   ]);
-  const askers = await observeAskers(reader, stored.memory, demand.sourceMatches);
+  const [askers, lacking] = await Promise.all([
+    observeAskers(reader, stored.memory, demand.sourceMatches),
+    observePrerequisites(base, features, rules, demand.sourceMatches, live.inventory),
+  ]);
   return {
     ...configuration,
     ...mergeIssues(configuration, demand, live),
@@ -92,6 +98,7 @@ async function read(base: Reader, reader: Reader, options: ObserveOptions, cache
     readAt,
     sourceMatches: demand.sourceMatches,
     askers,
+    lacking,
     inventory: live.inventory,
   };
 }

@@ -4,6 +4,8 @@ import type { KubeObject } from "../../kubernetes/objects/object.ts";
 export interface Query {
   /** A whole `Resource` spares a round of discovery. */
   type: ObjectType | Resource;
+  /** For a kind that is found by discovery: its plural, by which its CRD can be shown to be absent. */
+  plural?: string;
   /** "" for cluster-scoped objects; unset for every namespace. */
   namespace?: string;
   name?: string;

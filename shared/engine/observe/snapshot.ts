@@ -25,6 +25,8 @@ export interface Snapshot extends Configuration, ReadIssues {
   /** By key: each remembered asker, as it is now. */
   readonly askers: ReadonlyMap<string, AskerState>;
   readonly inventory: Inventory;
+  /** By feature: what it needs from its users and does not have, as sentences. */
+  readonly lacking: ReadonlyMap<string, readonly string[]>;
 }
 
 /** What Housekeeper itself keeps in the cluster. */

@@ -1,9 +1,10 @@
 import { definitionSources, type DefinitionSource, type RawDefinition } from "./sources.ts";
-import type { ObjectRule, Rules } from "../../openapi/match.ts";
+import type { ObjectRule, Rules } from "../../openapi/rules.ts";
 import { failureOf, type Listing, type Reader } from "./reader.ts";
-import { isExcluded, type Settings } from "../../api/settings.ts";
+import { failedListIssues, mergeIssues, type Configuration, type ReadIssues, type SourceMatch } from "./snapshot.ts";
 import { matchDefinition, matchObject, type Evaluator } from "./match-object.ts";
-import { failedListIssues, mergeIssues, type ReadIssues, type SourceMatch } from "./snapshot.ts";
+import { readsDefinitions } from "../../api/feature-service.ts";
+import { isExcluded, type Settings } from "../../api/settings.ts";
 import { askerDigest } from "./askers.ts";
 import { groupBy } from "../../util/collections.ts";
 import type { ObjectType } from "../../kubernetes/objects/resources.ts";
@@ -28,19 +29,20 @@ export const MAX_MATCHES = 100_000;
 /** Streams the definitions and the objects that rules name through the rules. Only the results are kept. */
 export async function observeSourceMatches(
   reader: Reader,
-  settings: Settings,
+  { settings, features }: Configuration,
   evaluator: Evaluator,
   bare: readonly BareDefinition[],
 ): Promise<ReadIssues & { sourceMatches: SourceMatch[] }> {
+  const readers = features.filter(({ spec }) => readsDefinitions(spec)).map(({ id }) => id);
   const lists = await Promise.all(
-    sourceQueries(settings, evaluator.rules).map((query) => listMatches(reader, query, evaluator)),
+    sourceQueries(settings, evaluator.rules).map((query) => listMatches(reader, query, evaluator, readers)),
   );
   const all = [
     ...lists.flatMap(({ matches }) => matches),
     ...bare.flatMap((raw) => matchDefinition({ file: raw.file }, raw, evaluator)),
   ];
   const counts = ({ isDefinition, source }: SourceMatch): boolean =>
-    !(isDefinition && "kind" in source && isExcluded(settings, source));
+    !("kind" in source && isExcluded(settings, source, isDefinition));
   const sourceMatches = all.filter(counts);
   const problems = sourceMatches.flatMap(problemsOf);
   const warnings = all.filter((match) => !counts(match)).flatMap(exclusionWarning);
@@ -51,10 +53,12 @@ async function listMatches(
   reader: Reader,
   query: SourceQuery,
   evaluator: Evaluator,
+  readers: readonly string[],
 ): Promise<{ matches: SourceMatch[]; issues: Partial<ReadIssues> }> {
   const { type, labels } = query;
+  const plural = query.rules.find((rule) => rule.plural)?.plural;
   let kept = 0;
-  const listed = await reader.list({ type, labels, large: true, checkCrd: true }, (object) => {
+  const listed = await reader.list({ type, plural, labels, large: true, checkCrd: true }, (object) => {
     if (kept > MAX_MATCHES) return undefined;
     const matches = matchObject(object, query.sources, query.rules, evaluator);
     kept += matches.length;
@@ -67,7 +71,7 @@ async function listMatches(
     matches: listed.items.flatMap(({ matches, digest }) =>
       matches.map((match) => ({ ...match, origin: resource && { resource, digest } })),
     ),
-    issues: listIssues(query, listing),
+    issues: listIssues(query, listing, readers),
   };
 }
 
@@ -86,11 +90,16 @@ function typeOf({ apiVersion, kind }: ObjectType): ObjectType {
   return { apiVersion, kind };
 }
 
-function listIssues({ type, sources, rules }: SourceQuery, listing: Listing<unknown>): Partial<ReadIssues> {
+/** `readers` are the features that any definition can bear on. */
+function listIssues(
+  { type, sources, rules }: SourceQuery,
+  listing: Listing<unknown>,
+  readers: readonly string[],
+): Partial<ReadIssues> {
   const failure = failureOf(listing, type);
   if (failure === undefined) return {};
-  const features = sources.length > 0 ? "all" : rules.map(({ feature }) => feature);
-  const named = features === "all" ? "" : ` for the rules of ${[...new Set(features)].join(", ")}`;
+  const features = [...(sources.length > 0 ? readers : []), ...rules.map(({ feature }) => feature)];
+  const named = sources.length > 0 ? "" : ` for the rules of ${[...new Set(features)].join(", ")}`;
   return failedListIssues(kindRef(type), `it could not be listed${named}: ${failure}`, { features, onlyDemand: true });
 }
 
@@ -111,7 +120,10 @@ function problemsOf(match: SourceMatch): Problem[] {
 }
 
 function exclusionWarning(match: SourceMatch): Warning[] {
-  const asked = new Set([...match.result.matches.map(({ feature }) => feature), ...match.result.requested]);
+  const asked = new Set([
+    ...match.result.matches.flatMap(({ feature, isUncertain }) => (isUncertain ? [] : feature)),
+    ...match.result.requested,
+  ]);
   const message = `it is readable and asks for ${[...asked].join(", ")}, but is in excludedSources`;
   return asked.size > 0 ? [{ subject: match.source, reason: "ExcludedSource", message: withKey(match, message) }] : [];
 }

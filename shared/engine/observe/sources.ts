@@ -1,3 +1,4 @@
+import { gunzipSync } from "node:zlib";
 import { UnreadableError, type TextProblem } from "../../openapi/unreadable.ts";
 import { CONFIG_MAPS, type ObjectType, type Resource } from "../../kubernetes/objects/resources.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
@@ -7,6 +8,8 @@ import { LABEL } from "../../api/names.ts";
 import { parseFieldPath } from "../../util/field-path.ts";
 import { asObject, getIn, isObject } from "../../util/json.ts";
 import { decodeText, hasDataExtension } from "../../openapi/text.ts";
+import { LIMITS } from "../../openapi/yaml.ts";
+import { messageOf } from "../../util/errors.ts";
 
 /** A definition as an object or a file holds it: its text, or why there is none. */
 export type RawDefinition = {
@@ -54,19 +57,44 @@ function inConfigMap(object: KubeObject): RawDefinition[] {
   const entries = ["data", "binaryData"].flatMap((field) =>
     Object.entries(asObject(object[field])).map(([key, value]) => ({ field, key, value })),
   );
-  const definitions = entries.filter(({ key }) => hasDataExtension(key));
+  const isGzipped = ({ field, key }: (typeof entries)[number]): boolean => field === "binaryData" && /\.gz$/i.test(key);
+  const definitions = entries.filter((entry) =>
+    hasDataExtension(isGzipped(entry) ? entry.key.slice(0, -3) : entry.key),
+  );
   if (entries.length > 0 && definitions.length === 0) {
     const reason = `it is labelled ${LABEL.openapi}, but none of its keys ends in .yaml, .yml or .json`;
     return [{ problem: { reason } }];
   }
-  return definitions.map(({ field, key, value }) => {
+  const inflate = inflater();
+  return definitions.map((entry) => {
+    const { field, key, value } = entry;
     const path = [field, key];
     if (typeof value !== "string") return { key, problem: { reason: "the value is not text" } };
+    if (field === "data") return { key, path, text: value };
     try {
-      return { key, path, text: field === "data" ? value : decodeText(Buffer.from(value, "base64")) };
+      const bytes = Buffer.from(value, "base64");
+      return { key, path, text: decodeText(isGzipped(entry) ? inflate(bytes) : bytes) };
     } catch (error) {
       if (error instanceof UnreadableError) return { key, path, problem: error.problem };
       throw error;
     }
   });
+}
+
+/** The keys of one object share the size limit, since a few kilobytes can inflate to many megabytes. */
+function inflater(): (bytes: Buffer) => Buffer {
+  let left: number = LIMITS.characters;
+  return (bytes) => {
+    try {
+      const inflated = gunzipSync(bytes, { maxOutputLength: Math.max(left, 1) });
+      left -= inflated.length;
+      return inflated;
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw new UnreadableError(`it is not valid gzip: ${messageOf(error)}`);
+      left = 0;
+      throw new UnreadableError(
+        `the object's gzipped keys inflate to more than the limit of ${LIMITS.characters} bytes`,
+      );
+    }
+  };
 }

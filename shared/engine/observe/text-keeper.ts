@@ -63,6 +63,8 @@ export class TextKeeper {
 function asksFor({ result }: SourceMatch, { id, spec }: Feature): boolean {
   if (result.problem !== undefined) return false;
   return (
-    spec.mode === "Enabled" || result.requested.includes(id) || result.matches.some(({ feature }) => feature === id)
+    spec.mode === "Enabled" ||
+    (spec.byName !== false && result.requested.includes(id)) ||
+    result.matches.some(({ feature, isUncertain }) => feature === id && !isUncertain)
   );
 }

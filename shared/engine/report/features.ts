@@ -43,7 +43,12 @@ export function featureReports(decision: Decision, problems: readonly Problem[])
       neededBy: needs.slice(0, NEEDS_LISTED),
       mode: feature.spec.mode ?? "Auto",
       suspended: own.some(({ suspended }) => suspended),
-      ...(failure ? failed(failure, feature) : readinessOf(own, ownChanges, decision)),
+      ...(failure
+        ? failed(failure, feature)
+        : withLacking(
+            readinessOf(own, ownChanges, decision),
+            demand === "Needed" ? decision.snapshot.lacking.get(feature.id) : [],
+          )),
       ...(unknownBecause === undefined ? {} : { unknownBecause: clip(unknownBecause) }),
       ...(demand === "Unused" && historyOf(own, decision)),
       ...(removeAt ? { removeAt } : {}),
@@ -68,6 +73,10 @@ function historyOf(
 
 export function describeProblemOf({ object }: Feature, { subject, message }: Problem): string {
   return describeSubject(subject) === describeObject(object) ? message : `${describeSubject(subject)}: ${message}`;
+}
+
+function withLacking(readiness: Readiness, lacking: readonly string[] = []): Readiness {
+  return { ...readiness, message: clip([readiness.message, ...lacking].join("; "), 1500) };
 }
 
 function failed(problem: Problem, feature: Feature): Readiness {

@@ -1,9 +1,9 @@
-import { asArray, getIn, objectsIn } from "../../util/json.ts";
-import { groupOf, type KubeObject } from "../objects/object.ts";
 import { crdName, CRDS, type ObjectType, type Resource } from "../objects/resources.ts";
 import { apiPath, metadataOnly, type Client } from "./client.ts";
+import { groupOf, type KubeObject } from "../objects/object.ts";
 import { hasStatus, UnreachableError } from "./errors.ts";
 import { listAll } from "./list.ts";
+import { asArray, getIn, objectsIn } from "../../util/json.ts";
 
 export interface KindQuery extends ObjectType {
   /** Where it is known, the kind's CRD can be asked for by name. */
@@ -54,6 +54,11 @@ export class Discovery {
     const crd = plural ? await this.crdOf({ apiVersion, plural }) : await this.#anyCrdIn(group);
     if (crd) throw new Error(`the CRD ${crd.metadata.name} exists, but ${apiVersion} is not being served`);
     return { state: "absent" };
+  }
+
+  /** Whether a group is neither served nor named by any CRD. */
+  async isGroupAbsent(group: string): Promise<boolean> {
+    return group.includes(".") && !(await this.servedGroups()).has(group) && !(await this.#anyCrdIn(group));
   }
 
   /** A CRD's metadata, read afresh. Built-in kinds have none. */

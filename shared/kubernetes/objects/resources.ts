@@ -27,6 +27,12 @@ export const EVENTS = apiResource("v1", "Event", "events", "Namespaced");
 export const DEPLOYMENTS = apiResource("apps/v1", "Deployment", "deployments", "Namespaced");
 export const INGRESSES = apiResource("networking.k8s.io/v1", "Ingress", "ingresses", "Namespaced");
 export const HTTP_ROUTES = apiResource("gateway.networking.k8s.io/v1", "HTTPRoute", "httproutes", "Namespaced");
+export const REFERENCE_GRANTS = apiResource(
+  "gateway.networking.k8s.io/v1beta1",
+  "ReferenceGrant",
+  "referencegrants",
+  "Namespaced",
+);
 export const LEASES = apiResource("coordination.k8s.io/v1", "Lease", "leases", "Namespaced");
 export const AUTOSCALERS = apiResource(
   "autoscaling/v2",

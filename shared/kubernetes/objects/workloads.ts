@@ -48,3 +48,13 @@ export function configMapsUsedBy(object: KubeObject): unknown[] {
     ["configMap", "configMapRef", "configMapKeyRef"].map((field) => getIn(node, [field, "name"])).filter(Boolean),
   );
 }
+
+/** The ConfigMaps or Secrets without which a workload's pods cannot start. */
+export function requiredBy(workload: KubeObject, kind: "ConfigMap" | "Secret"): string[] {
+  const field = kind === "Secret" ? "secret" : "configMap";
+  const references = podTemplatesOf(workload).flatMap(({ spec }) =>
+    [...nestedObjects(spec)].flatMap((node) => objectsIn([node[field], node[`${field}Ref`], node[`${field}KeyRef`]])),
+  );
+  const names = references.flatMap(({ name, secretName, optional }) => (optional === true ? [] : [name ?? secretName]));
+  return [...new Set(names.filter((name) => typeof name === "string"))];
+}

@@ -1,16 +1,17 @@
+import { STANDARD, type Dialect } from "./dialect.ts";
 import { apiResource } from "../../kubernetes/objects/resources.ts";
 import { isObject, type JsonObject } from "../../util/json.ts";
 import { UnreadableError } from "../unreadable.ts";
-import type { Dialect } from "./dialect.ts";
 
 const EXTENSION = "x-kusk";
 
 export const KUSK: Dialect = {
+  ...STANDARD,
   ownsKey: (key) => key === EXTENSION,
   sources: [{ resource: apiResource("gateway.kusk.io/v1alpha1", "API", "apis", "Namespaced"), path: "spec.spec" }],
   ignoresCase: true,
   normalise,
-  isDisabled,
+  inForce: (levels) => (isDisabled(levels) ? [] : levels.map(normalise)),
 };
 
 function valuesOf(node: unknown, key: string): unknown[] {

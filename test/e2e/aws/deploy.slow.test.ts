@@ -10,6 +10,7 @@ import { useMoto } from "../../support/aws/moto.ts";
 import { deployedStack } from "../../../cli/operations/deploy/deployed.ts";
 import { awsAccess } from "../../../cli/access/aws.ts";
 import { folderWith, housekeeper } from "../../support/cli.ts";
+import { serveOnLoopback } from "../../../dev/local-aws/loopback.ts";
 
 const TOPIC = "arn:aws:sns:us-east-1:123456789012:alerts";
 
@@ -117,9 +118,13 @@ it("asks for a profile's MFA code once, and reaches AWS through HTTPS_PROXY unle
 
 it("lets Serverless itself deploy, upgrade, invoke, show logs and remove, in the environment's region", async () => {
   const region = "eu-west-1";
+  // moto would start a container for an invocation, so that one call goes to a stand-in.
+  const lambda = await serveOnLoopback(({ url }, body) => ({ body: { url, body } }));
+  onTestFinished(lambda.stop);
   const osls = async (...args) => {
     const { status, stdout, stderr } = await eks.installed.osls([...args, "--param", "cluster=local"], {
       AWS_REGION: region,
+      ...(args[0] === "invoke" && { AWS_ENDPOINT_URL_LAMBDA: lambda.url }),
     });
     expect(status, stdout + stderr).toBe(0);
     return stdout;
@@ -141,8 +146,9 @@ it("lets Serverless itself deploy, upgrade, invoke, show logs and remove, in the
     scheduleMinutes: 2,
   });
 
-  // moto runs no code, and answers with the payload.
-  expect(await osls("invoke", "--function", "cleanup", "--data", '{"dryRun":true}')).toContain("dryRun");
+  expect(await osls("invoke", "--function", "cleanup", "--data", '{"dryRun":true}')).toMatch(
+    /housekeeper-local-cleanup\/invocations.*dryRun/s,
+  );
   const logs = new CloudWatchLogsClient({ region });
   const stream = { logGroupName: "/aws/lambda/housekeeper-local-tick", logStreamName: "one" };
   await logs.send(new CreateLogStreamCommand(stream));

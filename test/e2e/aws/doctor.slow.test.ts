@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
-import { activeCluster, eksError } from "../../../dev/local-aws/eks-api.ts";
-import { filterPattern } from "../../../infra/stack/filter-pattern.ts";
-import { startAccount } from "../../support/aws/account.ts";
 import { useEks } from "../../support/aws/eks.ts";
+import { activeCluster, eksError } from "../../../dev/local-aws/eks-api.ts";
+import { startAccount } from "../../support/aws/account.ts";
+import { filterPattern } from "../../../infra/stack/filter-pattern.ts";
 import { feature } from "../../support/builders.ts";
 
 const ROLE = "arn:aws:iam::111122223333:role/functions";
@@ -171,7 +171,7 @@ describe("doctor", () => {
 });
 
 describe("deploy", () => {
-  const onlyLooked = () => account.actions.every((action) => action.startsWith("Describe"));
+  const onlyLooked = () => account.actions.every((action) => /^(Describe|GetCallerIdentity)/.test(action));
 
   it("lists all that the cluster lacks, and changes nothing", async () => {
     changeCluster(NOT_READY);

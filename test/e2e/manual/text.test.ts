@@ -16,7 +16,9 @@ import { OBJECT_LIMITS } from "../../../shared/openapi/object-budget.ts";
 import { MAX_MATCHES } from "../../../shared/engine/observe/source-matches.ts";
 import { MAX_KEPT_BYTES } from "../../../shared/engine/observe/snapshot.ts";
 
-const EXAMPLES = readdirSync(join(PACKAGE_ROOT, "docs/examples"));
+const EXAMPLES = readdirSync(join(PACKAGE_ROOT, "docs/examples"), { withFileTypes: true })
+  .filter((entry) => entry.isFile())
+  .map(({ name }) => name);
 const missingFrom = (page, words) => words.filter((word) => !textOf(page).includes(`\`${word}`));
 
 /** Throws if the command line would be refused. Nothing is run. */

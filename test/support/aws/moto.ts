@@ -17,13 +17,6 @@ export function useMoto(eks) {
     await vi.waitFor(() => fetch(`${endpoint}/moto-api/`), 120_000);
 
     for (const [name, value] of Object.entries({ ...eks.aws.env, AWS_ENDPOINT_URL: endpoint })) vi.stubEnv(name, value);
-    // Without this, moto would start a container for an invocation.
-    const config = JSON.stringify({ lambda: { use_docker: false } });
-    await fetch(`${endpoint}/moto-api/config`, {
-      method: "POST",
-      body: config,
-      headers: { "content-type": "application/json" },
-    });
     await new CloudWatchLogsClient().send(new CreateLogGroupCommand({ logGroupName: "/aws/eks/local/cluster" }));
   });
   afterAll(async () => {

@@ -2,13 +2,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { readSavedCopies } from "../../../cli/operations/adoption/restore.ts";
-import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { thisRelease } from "../../../infra/catalog/index.ts";
 import { editorSchemas } from "../../../infra/crds/editor-schemas.ts";
-import { readInstallation } from "../../../shared/api/installation.ts";
+import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { readRecord } from "../../../shared/api/record.ts";
 import { feature, service } from "../../support/builders.ts";
+import { readSavedCopies } from "../../../cli/operations/adoption/restore.ts";
+import { readInstallation } from "../../../shared/api/installation.ts";
 import { planFiles } from "../../support/offline.ts";
 
 /** Each field as `path: type`, and each requirement and default beside it. */
@@ -116,8 +116,10 @@ describe("format 1", () => {
 
 describe("the catalogs", () => {
   it("take every image from the one data file, and no code names one", () => {
-    const { catalogs, images } = thisRelease();
-    const named = [...JSON.stringify([...catalogs.values()]).matchAll(/"image":"([^"]*)"/g)].map(([, image]) => image);
+    const { catalogs, services, images } = thisRelease();
+    const named = [...JSON.stringify([...catalogs.values(), services]).matchAll(/"image":"([^"]*)"/g)].map(
+      ([, image]) => image,
+    );
     const placeholders = Object.keys(images)
       .filter((name) => name !== "flagd")
       .map((name) => `\${image:${name}}`);

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { describe, expect, it } from "vitest";
-import { LIMITS } from "../../../shared/openapi/yaml.ts";
+import { FILE_LIMITS, LIMITS } from "../../../shared/openapi/yaml.ts";
 import { folderWith, housekeeperJson } from "../../support/cli.ts";
 import { CLOUDENTITY, definitionMap, demands, feature, featureOf } from "../../support/builders.ts";
 import { planFiles } from "../../support/offline.ts";
@@ -12,7 +12,7 @@ const times = (count, line) => Array.from({ length: count }, (_, index) => line(
 const nested = (depth) => `${HEAD}x-a: ${"[".repeat(depth)}${"]".repeat(depth)}`;
 
 const HOSTILE = {
-  size: [`${HEAD}x-a: ${"a".repeat(LIMITS.characters)}`, "and the limit is"],
+  size: [`${HEAD}x-a: ${"a".repeat(FILE_LIMITS.characters)}`, "and the limit is"],
   "number of values": [`${HEAD}x-a: [${"[],".repeat(2_000_000)}]`, "values"],
   nesting: [nested(100_000), "nested more than 100 levels"],
   "alias expansion": [

@@ -1,9 +1,10 @@
 import * as fc from "fast-check";
 import { dump } from "js-yaml";
 import { describe, expect, it } from "vitest";
-import { MatchCache } from "../../../shared/openapi/match-cache.ts";
-import { compileRules, evaluateDefinition } from "../../../shared/openapi/match.ts";
 import { definition } from "../../support/builders.ts";
+import { compileRules } from "../../../shared/openapi/rules.ts";
+import { MatchCache } from "../../../shared/openapi/match-cache.ts";
+import { evaluateDefinition } from "../../../shared/openapi/match.ts";
 
 const value = fc.constantFrom(
   true,

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { compileRules, evaluateDefinition, evaluateObject } from "../../../shared/openapi/match.ts";
+import { compileRules } from "../../../shared/openapi/rules.ts";
+import { evaluateDefinition, evaluateObject } from "../../../shared/openapi/match.ts";
 import { ANY, parsePath } from "../../../shared/util/field-path.ts";
 import { instanceName } from "../../../shared/engine/features/instance-name.ts";
 
@@ -7,7 +8,7 @@ const rulesOf = (rule) => compileRules([{ id: "f", spec: { neededWhen: [rule] } 
 const evaluate = (rule, body) => evaluateDefinition(`openapi: 3.1.0\n${body}`, rulesOf(rule));
 const places = (rule, body) => {
   const { problem, undecided, matches } = evaluate(rule, body);
-  return problem ?? undecided[0]?.[1] ?? matches[0]?.places ?? [];
+  return problem ?? undecided[0]?.[1] ?? matches[0]?.places.map(({ at }) => at) ?? [];
 };
 /** Root, path item and operation, each with its own flow-style fields. */
 const levels = (root, item, operation) => `${root}\npaths: { /a: { get: { ${operation} }, ${item} } }`;

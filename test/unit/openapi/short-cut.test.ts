@@ -2,7 +2,8 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { compileRules, evaluateDefinition } from "../../../shared/openapi/match.ts";
+import { compileRules } from "../../../shared/openapi/rules.ts";
+import { evaluateDefinition } from "../../../shared/openapi/match.ts";
 import { definitionText } from "../../../dev/bench/definition-text.ts";
 import { needsOutsideData, OUTSIDE_DATA, outsideText } from "../../support/outside-data.ts";
 
@@ -129,7 +130,11 @@ function bothWays(definition, rules) {
     skimmed = kept.length < events.length;
     return kept;
   };
-  return { quick: evaluateDefinition(definition, rules, spy), plain: evaluateDefinition(definition, rules), skimmed };
+  return {
+    quick: evaluateDefinition(definition, rules, { select: spy }),
+    plain: evaluateDefinition(definition, rules),
+    skimmed,
+  };
 }
 
 describe("leaving out what no rule can reach", () => {
@@ -167,7 +172,7 @@ describe("leaving out what no rule can reach", () => {
   it("is taken for an ordinary definition", () => {
     expect(bothWays(definitionText(0), KUSK)).toMatchObject({
       skimmed: true,
-      quick: { matches: [{ feature: "f0", places: ["GET /things-0-0/{id}"] }] },
+      quick: { matches: [{ feature: "f0", places: [{ at: "GET /things-0-0/{id}" }] }] },
     });
   });
 

@@ -68,7 +68,7 @@ export function reconsider(asker: Asker, { snapshot, isCertain, ...edits }: Hear
   const now = snapshot.askers.get(keyOfAsker(asker));
   const rules = edits.rules ? follow(asker.rules, edits.rules) : asker.rules;
   const sources = asker.sources && follow(asker.sources, edits.sources);
-  const isNewlyExcluded = !asker.excluded && isExcluded(snapshot.settings, asker.source);
+  const isNewlyExcluded = isExcluded(snapshot.settings, asker.source, !asker.excluded);
   if (now?.state === "gone" || rules === "deleted" || sources === "deleted" || isNewlyExcluded) return undefined;
 
   const followed = { ...asker, rules, sources };

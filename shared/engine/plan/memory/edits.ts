@@ -22,7 +22,11 @@ const MAX_SUMMARY_LENGTH = 4_000;
 
 export function featureMemoryOf({ object, spec, unconditional }: Feature): FeatureMemory {
   const mode = unconditional ? "Enabled" : (spec.mode ?? "Auto");
-  const rules = [...(spec.neededWhen ?? []).map(ruleId), BY_NAME, ...(mode === "Enabled" ? [BY_MODE] : [])];
+  const rules = [
+    ...(spec.neededWhen ?? []).map(ruleId),
+    ...(spec.byName === false ? [] : [BY_NAME]),
+    ...(mode === "Enabled" ? [BY_MODE] : []),
+  ];
   return { uid: object.metadata.uid ?? "", mode, rules };
 }
 

@@ -185,7 +185,7 @@ function isCertain({ source }: Asker, { feature }: Instance, { snapshot, unsettl
 
 function presentNeeds(instance: Instance, counting: Asker[], { features, demands }: Context): RememberedNeed[] {
   if (counting.length > 0) return lastNeededBy({ askers: counting });
-  const needs = (demands.get(instance.feature)?.needs ?? []).flatMap(({ source, ...need }) =>
+  const needs = (demands.get(instance.feature)?.needs ?? []).flatMap(({ source, field: _field, ...need }) =>
     "kind" in source && (!instance.name || sameJson(source, instance.source)) ? { source, ...need } : [],
   );
   const feature = features.get(instance.feature);

@@ -1,0 +1,2 @@
+get:
+  responses: { "200": { description: What is on the shelf } }

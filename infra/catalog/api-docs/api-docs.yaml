@@ -1,0 +1,90 @@
+apiVersion: housekeeper.dev/v1alpha1
+kind: FeatureService
+metadata:
+  name: api-docs
+spec:
+  perDefinition: true
+  # A definition may hold a plugin's password, so only one that asks by name is published.
+  byName: true
+  resources:
+    - apiVersion: v1
+      kind: Namespace
+      metadata:
+        name: housekeeper-docs
+        labels: { pod-security.kubernetes.io/enforce: restricted }
+
+    # It asks for no credentials, so only the gateways' namespaces may reach it. It calls nothing.
+    - apiVersion: networking.k8s.io/v1
+      kind: NetworkPolicy
+      metadata: &metadata
+        name: docs-${instance}
+        namespace: housekeeper-docs
+        annotations:
+          housekeeper.dev/source: ${source.namespace}/${source.name}
+      spec:
+        podSelector:
+          matchLabels: &pods
+            app.kubernetes.io/name: swagger-ui
+            app.kubernetes.io/instance: ${instance}
+        policyTypes: [Ingress, Egress]
+        ingress:
+          - from:
+              - namespaceSelector: { matchLabels: { housekeeper.dev/gateway: "true" } }
+              - namespaceSelector:
+                  matchExpressions:
+                    - key: kubernetes.io/metadata.name
+                      operator: In
+                      values: [envoy-gateway-system, kong, apisix, ingress-apisix, traefik]
+
+    - apiVersion: v1
+      kind: ConfigMap
+      metadata: *metadata
+      data:
+        openapi.yaml: ${definition}
+
+    - apiVersion: apps/v1
+      kind: Deployment
+      metadata: *metadata
+      spec:
+        selector: { matchLabels: *pods }
+        template:
+          metadata: { labels: *pods }
+          spec:
+            automountServiceAccountToken: false
+            enableServiceLinks: false
+            securityContext:
+              runAsNonRoot: true
+              runAsUser: 101
+              seccompProfile: { type: RuntimeDefault }
+            containers:
+              - name: swagger-ui
+                image: ${image:swagger-ui}
+                env:
+                  - { name: SWAGGER_JSON, value: /definition/openapi.yaml }
+                  # By default the page sends the definition's address to a public validator.
+                  - { name: VALIDATOR_URL, value: none }
+                ports:
+                  - { name: http, containerPort: 8080 }
+                livenessProbe: { httpGet: { path: /, port: http }, initialDelaySeconds: 30 }
+                readinessProbe: { httpGet: { path: /, port: http } }
+                resources:
+                  requests: { cpu: 10m, memory: 64Mi }
+                  limits: { memory: 256Mi }
+                # The image rewrites its own pages as it starts, so its root cannot be read-only.
+                securityContext:
+                  allowPrivilegeEscalation: false
+                  capabilities: { drop: [ALL] }
+                volumeMounts:
+                  - { name: definition, mountPath: /definition, readOnly: true }
+            volumes:
+              - name: definition
+                configMap:
+                  name: docs-${instance}
+
+    - apiVersion: v1
+      kind: Service
+      metadata: *metadata
+      spec:
+        selector: *pods
+        ports:
+          - { name: http, port: 80, targetPort: http }
