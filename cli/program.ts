@@ -8,10 +8,12 @@ import * as deploy from "./commands/deploy.ts";
 import * as doctor from "./commands/doctor.ts";
 import * as graph from "./commands/graph.ts";
 import * as install from "./commands/install.ts";
+import * as newFeature from "./commands/new.ts";
 import * as plan from "./commands/plan.ts";
 import * as reconcile from "./commands/reconcile.ts";
 import * as release from "./commands/release.ts";
 import * as restore from "./commands/restore.ts";
+import * as scan from "./commands/scan.ts";
 import * as status from "./commands/status.ts";
 import * as switches from "./commands/switches.ts";
 import * as uninstall from "./commands/uninstall.ts";
@@ -21,15 +23,17 @@ import { packageVersion } from "../infra/catalog/index.ts";
 import { examples, warnOfRepeats } from "./options.ts";
 
 const GROUPS = {
-  "Look:": [plan, status, why, graph, validate, consolidate],
+  "Look:": [scan, plan, status, why, graph, validate, consolidate],
   "Act:": [reconcile, cleanup, switches, adopt, release, restore],
-  "Set up:": [install, bundle, deploy, doctor, uninstall],
+  "Set up:": [install, newFeature, bundle, deploy, doctor, uninstall],
 };
 
 export function createProgram(): Command {
   const isPlugin = basename(process.argv[1] ?? "").startsWith("kubectl-");
   const program = new Command(isPlugin ? "kubectl housekeeper" : "housekeeper")
-    .description("Keeps an optional service in a Kubernetes cluster only while an OpenAPI definition asks for it.")
+    .description(
+      "Keeps an optional service in a Kubernetes cluster only while a definition or a gateway policy asks for it.",
+    )
     .version(packageVersion())
     .option("--kubeconfig <path>", "the kubeconfig; by default KUBECONFIG, else ~/.kube/config")
     .option("--context <name>", "the kubeconfig's context")
@@ -43,7 +47,7 @@ export function createProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError("(--help shows the options and examples)")
     .exitOverride()
-    .addHelpText("after", examples("plan -f apis/", "install --catalog kusk", "status", "why kusk-api"));
+    .addHelpText("after", examples("scan", "plan -f apis/", "install --catalog kusk", "status", "why kusk-api"));
   for (const [heading, commands] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);
     for (const { register } of commands) register(program);

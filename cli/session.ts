@@ -1,13 +1,13 @@
 import { hostname } from "node:os";
 import { isatty } from "node:tty";
 import type { Command } from "commander";
+import { noticeParagraphs, paragraphs, reportText, type Style } from "./output/text.ts";
 import { Progress } from "./output/progress.ts";
 import { Client } from "../shared/kubernetes/client/client.ts";
 import type { AwsAccess } from "./access/aws.ts";
 import { UsageError } from "./errors.ts";
 import { kubeconfigConnection } from "./access/kubeconfig.ts";
 import type { CommandOptions } from "./operations/exclusively.ts";
-import { noticeParagraphs, paragraphs, reportText, type Style } from "./output/text.ts";
 import { coloursFor, json } from "./output/terminal.ts";
 import type { Report } from "../shared/api/report.ts";
 import { reportMarkdown } from "./output/markdown.ts";
@@ -21,6 +21,9 @@ export interface GlobalOptions {
   region?: string;
   output: "text" | "json" | "markdown";
 }
+
+type AsText<Result> = (result: Result, style: Style) => string;
+type AsMarkdown<Result> = (result: Result, now: number) => string;
 
 /** Aborts on Ctrl-C, so that a command can release the Lease before it ends. */
 export const interruption = new AbortController();
@@ -83,10 +86,15 @@ export class Session {
   }
 
   /** Prints a report in the chosen format, and sets the exit status by it. */
-  finish(
-    report: Report,
-    asText: (report: Report, style: Style) => string = reportText,
-    asMarkdown = reportMarkdown,
+  finish(report: Report, asText?: AsText<Report>, asMarkdown?: AsMarkdown<Report>): void {
+    this.finishWith(report, asText ?? reportText, asMarkdown ?? reportMarkdown);
+  }
+
+  /** The same for a result that is no report. */
+  finishWith<Result extends Pick<Report, "problems">>(
+    report: Result,
+    asText: AsText<Result>,
+    asMarkdown: AsMarkdown<Result>,
   ): void {
     const style = this.#style(process.stdout);
     const formats = {

@@ -4,6 +4,8 @@ import { Session } from "../session.ts";
 import { thisRelease, type Release } from "../../infra/catalog/index.ts";
 import { readContents } from "../preview.ts";
 import { isInstallable } from "../operations/install/choose-features.ts";
+import { podTemplatesOf } from "../../shared/kubernetes/objects/workloads.ts";
+import { InputError } from "../../shared/util/errors.ts";
 import { install } from "../operations/install/install.ts";
 import { printInstallation } from "../operations/install/print.ts";
 import { emptyReport, type Report } from "../../shared/api/report.ts";
@@ -55,6 +57,12 @@ export function register(program: Command): void {
       const choices = choicesFrom(options, release);
       const contents = await readContents(options.file);
       const files = contents.objects.filter(isInstallable);
+      const workload = contents.objects.find((object) => podTemplatesOf(object).length > 0);
+      if (workload && files.length === 0) {
+        throw new InputError(
+          `the files hold manifests such as ${workload.kind} ${workload.metadata.name}, and no FeatureService; \`housekeeper new NAME -f PATH -n NAMESPACE\` makes one of them`,
+        );
+      }
 
       if (!options.print) {
         const client = await session.connect();

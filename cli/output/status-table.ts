@@ -1,9 +1,10 @@
-import { describeSubject, type FeatureReport, type Footprint, type Report } from "../../shared/api/report.ts";
+import { describeSubject, type FeatureReport, type Report } from "../../shared/api/report.ts";
+import { describeFootprint, timeLeft } from "./wording.ts";
 import { addFootprints } from "../../shared/engine/report/footprint.ts";
-import { code, markdownNotices, table } from "./markdown.ts";
-import { columns, counted, plain } from "./terminal.ts";
 import { noticeParagraphs, paintDemand, paragraphs, type Style } from "./text.ts";
-import { timeLeft } from "./wording.ts";
+import { columns, plain } from "./terminal.ts";
+import { code, markdownNotices, table } from "./markdown.ts";
+import { REMOVING } from "../../shared/engine/plan/step.ts";
 
 const HEADINGS = ["FEATURE", "DEMAND", "STATE", "NEEDED BY", "OVERRIDES", "REMOVAL", "NOT COSTING"];
 
@@ -27,6 +28,9 @@ function remarks({ features }: Report): string[] {
   return [
     ...(features.length === 0 ? ["There are no features."] : []),
     ...unready.map(({ name, message }) => `${name} is not ready: ${message}`),
+    ...features.flatMap(({ name, cost }) =>
+      cost ? `${name} is unused, and still costs ${describeFootprint(cost)}.` : [],
+    ),
     ...(total ? [`Idle features are not costing ${total}.`] : []),
   ];
 }
@@ -79,18 +83,8 @@ function removal({ name, demand }: FeatureReport, { changes }: Report, now: numb
   const own = changes.filter(({ feature }) => feature === name);
   const [next] = own.flatMap(({ removeAt }) => removeAt ?? []).toSorted();
   const part = demand === "Unused" ? "" : "a part ";
-  if (own.some(({ action }) => action === "delete")) return `${part}due`;
+  if (own.some(({ action }) => REMOVING.includes(action))) return `${part}due`;
   if (next) return `${part}in ${timeLeft(next, now)}`;
   const held = own.find(({ action, reason }) => action === "keep" && reason !== "Protected" && reason !== "NotOurs");
   return held && demand !== "Needed" ? `held: ${held.reason}` : "";
-}
-
-function describeFootprint({ pods, cpuMillis, memoryBytes, loadBalancers }: Footprint): string {
-  const parts = [
-    pods && counted(pods, "pod"),
-    cpuMillis && `${cpuMillis}m CPU`,
-    memoryBytes && `${Math.ceil(memoryBytes / 2 ** 20)}Mi memory`,
-    loadBalancers && counted(loadBalancers, "load balancer"),
-  ];
-  return parts.filter(Boolean).join(", ");
 }

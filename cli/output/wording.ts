@@ -1,7 +1,17 @@
-import type { Action, Change, ChangeReason, FeatureReport, FieldChange, Report } from "../../shared/api/report.ts";
-import { groupBy } from "../../shared/util/collections.ts";
+import type {
+  Action,
+  Change,
+  ChangeReason,
+  Cost,
+  FeatureReport,
+  FieldChange,
+  Footprint,
+  Report,
+} from "../../shared/api/report.ts";
 import { formatDuration } from "../../shared/util/duration.ts";
 import { clip } from "../../shared/util/text.ts";
+import { groupBy } from "../../shared/util/collections.ts";
+import { counted } from "./terminal.ts";
 
 /** The report's vocabulary in words, for every format that people read. */
 
@@ -16,6 +26,8 @@ export const VERBS: Record<Action, { sign: string; planned: string; done: string
   adopt: { sign: "+", planned: "adopt", done: "adopted" },
   release: { sign: "~", planned: "release", done: "released" },
   restore: { sign: "+", planned: "restore", done: "restored" },
+  sleep: { sign: "-", planned: "sleep", done: "asleep" },
+  wake: { sign: "+", planned: "wake", done: "woken" },
 };
 
 const CAUSES: Partial<Record<ChangeReason, string>> = {
@@ -82,4 +94,21 @@ export function sections(report: Report): { name: string; feature?: FeatureRepor
     feature: report.features.find((feature) => feature.name === name),
     changes: changes.get(name) ?? [],
   }));
+}
+
+export function describeFootprint({
+  pods,
+  cpuMillis,
+  memoryBytes,
+  storageBytes,
+  loadBalancers,
+}: Footprint & Partial<Cost>): string {
+  const parts = [
+    pods && counted(pods, "pod"),
+    cpuMillis && `${cpuMillis}m CPU`,
+    memoryBytes && `${Math.ceil(memoryBytes / 2 ** 20)}Mi memory`,
+    storageBytes && `${Math.ceil(storageBytes / 2 ** 30)}Gi storage`,
+    loadBalancers && counted(loadBalancers, "load balancer"),
+  ];
+  return parts.filter(Boolean).join(", ");
 }

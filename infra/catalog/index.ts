@@ -20,7 +20,7 @@ export interface Release {
   services: KubeObject[];
 }
 
-function documentsOf(path: string): unknown[] {
+export function documentsOf(path: string): unknown[] {
   return parseDocuments(readFileSync(join(CATALOGS, path), "utf8"));
 }
 

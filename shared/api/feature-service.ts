@@ -1,6 +1,7 @@
 import * as z from "zod";
 import * as v from "./validation.ts";
 import { neededWhenSchema, unknownWhenSchema, type Rule } from "./rule.ts";
+import { workloadKey, workloadSchema } from "./sleep.ts";
 import { isKubeObject, keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { DEFINITION, hasPlaceholder, INSTANCE, misspeltPlaceholder } from "./placeholders.ts";
 import { isRbac } from "../kubernetes/objects/resources.ts";
@@ -50,6 +51,10 @@ const fields = v.strict({
   byName: z.boolean().optional().describe("With false, x-housekeeper cannot ask for it."),
   dependsOn: z.array(z.string()).optional().describe("Features that are installed first and removed last."),
   resources: z.array(manifestSchema).optional().describe("Whole manifests, each with its namespace. No Secrets."),
+  scaleToZero: z
+    .array(workloadSchema)
+    .optional()
+    .describe("Workloads that another tool installed, to scale to zero while unused."),
   perDefinition: z.boolean().optional().describe("Install once for each definition that needs the feature."),
   mode: z.enum(["Auto", "Enabled", "Disabled"]).optional().describe("Auto follows demand."),
   ...operatorFields,
@@ -108,6 +113,11 @@ const specSchema = fields.superRefine((spec, context) => {
         "must be like status.phase=Running or status.state!=Failed",
       );
     }
+  });
+  spec.scaleToZero?.forEach((workload, index) => {
+    if (spec.perDefinition) reject(["scaleToZero", index], "it does not go with perDefinition");
+    if (seen.has(workloadKey(workload))) reject(["scaleToZero", index], "this object is already listed");
+    seen.add(workloadKey(workload));
   });
   spec.neededWhen?.forEach((rule, index) => {
     if (spec.perDefinition && rule.object) reject(["neededWhen", index], "an object rule cannot pick a definition");

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import * as v from "./validation.ts";
+import { sleepSchema } from "./sleep.ts";
 import type { Resource } from "../kubernetes/objects/resources.ts";
 
 /**
@@ -42,6 +43,8 @@ const instanceSchema = z.object({
   lastNeededAt: z.iso.datetime().optional(),
   /** The UIDs of the objects that were seen beside their FlagService. */
   seen: z.array(z.string()).optional(),
+  /** The keys of the workloads that it lists under `scaleToZero`. They carry no label that would say so. */
+  workloads: z.array(z.string()).optional(),
   /** The time of the newest mark that a function has announced. */
   announced: z.string().optional(),
 });
@@ -52,6 +55,8 @@ const memorySchema = z.object({
   settings: z.object({ id: z.string(), sources: z.array(z.string()), summary: z.string() }).optional(),
   features: z.record(z.string(), z.object({ uid: z.string(), mode: z.string(), rules: z.array(z.string()) })),
   instances: z.record(z.string(), instanceSchema),
+  /** By the key of a workload. */
+  sleeping: z.record(z.string(), sleepSchema).optional(),
 });
 
 export type Memory = z.infer<typeof memorySchema>;

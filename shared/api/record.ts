@@ -78,7 +78,7 @@ export function readRecord(configMap: KubeObject | undefined): StoredRecord {
 
 const IF_GARBLED: Record<string, string> = {
   [RECORD_KEY]: "grace periods start again, and `housekeeper cleanup --deep` finds what it named",
-  [MEMORY_KEY]: "who last needed each feature is forgotten",
+  [MEMORY_KEY]: "who last needed each feature is forgotten, and so are the counts of sleeping workloads",
 };
 
 function readKey<T>(

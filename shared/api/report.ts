@@ -16,6 +16,8 @@ export const ACTIONS = [
   "adopt",
   "release",
   "restore",
+  "sleep",
+  "wake",
 ] as const;
 export type Action = (typeof ACTIONS)[number];
 
@@ -47,6 +49,7 @@ export const CHANGE_REASONS = [
   "Requested",
   "ConfigurationChanged",
   "SlowRead",
+  "PutBack",
 ] as const;
 export type ChangeReason = (typeof CHANGE_REASONS)[number];
 
@@ -72,6 +75,8 @@ export const PROBLEM_REASONS = [
   "LeaseUnavailable",
   "Refused",
   "NotReady",
+  "ScaledToZero",
+  "WorkloadMissing",
 ] as const;
 export type ProblemReason = (typeof PROBLEM_REASONS)[number];
 
@@ -88,6 +93,10 @@ export const WARNING_REASONS = [
   "ConfigurationChanged",
   "NoLongerNeeded",
   "NoNamespace",
+  "PutBack",
+  "WorkloadMissing",
+  "Hook",
+  "MayBeInUse",
 ] as const;
 export type WarningReason = (typeof WARNING_REASONS)[number];
 
@@ -139,6 +148,11 @@ export interface Footprint {
   loadBalancers: number;
 }
 
+/** What a set of live objects holds. */
+export interface Cost extends Footprint {
+  storageBytes: number;
+}
+
 export interface FeatureReport {
   /** A FeatureService's name, or `FlagService/<namespace>/<name>`. */
   name: string;
@@ -162,6 +176,8 @@ export interface FeatureReport {
   overrides?: string[];
   /** Set while the feature is idle: unused, with nothing running. */
   saving?: Footprint;
+  /** Set while it is `Unused` and still holds something. */
+  cost?: Cost;
 }
 
 export interface Change {

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { apiVersion, kind, path, strict } from "./validation.ts";
 import { digest } from "../util/json.ts";
 
-const SERVICE = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?\/[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
+export const SERVICE_ADDRESS = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?\/[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
 
 const test = {
   path: path
@@ -17,7 +17,7 @@ const test = {
   unless: z.unknown().optional().describe("A value that does not count. An object matches as a subset."),
   pointsAt: z
     .string()
-    .refine((text) => SERVICE.test(text), "must be a Service, as NAMESPACE/NAME")
+    .refine((text) => SERVICE_ADDRESS.test(text), "must be a Service, as NAMESPACE/NAME")
     .optional()
     .describe("A Service, as NAMESPACE/NAME, whose address must stand at or below the path."),
 };

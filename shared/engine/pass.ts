@@ -20,7 +20,7 @@ import { ClusterUnreachable } from "./observe/configuration.ts";
 import { capped } from "./report/caps.ts";
 import { uniqueBy } from "../util/collections.ts";
 import type { Snapshot } from "./observe/snapshot.ts";
-import { isPlanned } from "./plan/step.ts";
+import { isPlanned, REMOVING } from "./plan/step.ts";
 import { explain } from "./observe/explain.ts";
 import { LEASE_NAME, ownRef } from "../api/names.ts";
 import type { Round } from "./execute/round.ts";
@@ -102,12 +102,12 @@ class Pass {
   async #observe(signal: AbortSignal | undefined): Promise<Snapshot> {
     this.#options.onProgress?.("Reading the cluster");
     const { steps = [], snapshot: previous } = this.#decision ?? {};
-    const mayDelete = steps.some((step) => isPlanned(step, "delete") || step.change.reason === "SlowRead");
+    const mayDelete = steps.some((step) => isPlanned(step, ...REMOVING) || step.change.reason === "SlowRead");
     const options = { ...this.#options, previous, wholeObjects: this.#options.diff !== undefined };
     const snapshot = await (mayDelete ? observeBeforeDeletes : observeCluster)(this.#client.with({ signal }), options);
     // Reads that were cut off say nothing about the cluster.
     signal?.throwIfAborted();
-    this.#done.push(...this.#tracker.confirmDeletes(snapshot.inventory));
+    this.#done.push(...this.#tracker.confirmDeletes(snapshot));
     return snapshot;
   }
 

@@ -1,7 +1,7 @@
 import type { Writes } from "./execute/execute.ts";
 import type { Feature, StatusUpdate } from "./features/feature.ts";
 import type { Decision } from "./plan/decide.ts";
-import { isPlanned, isSelected, type PlanOptions, type Step } from "./plan/step.ts";
+import { INSTALLING, isPlanned, isSelected, REMOVING, type PlanOptions, type Step } from "./plan/step.ts";
 import type { Change } from "../api/report.ts";
 import {
   allProblems,
@@ -54,8 +54,8 @@ export function workFor(decision: Decision, options: PlanOptions, results: PassR
   const steps = first.length + statuses.length > 0 ? first : open;
   return {
     record,
-    applies: steps.filter((step) => step.manifest),
-    deletes: steps.filter((step) => !step.manifest),
+    applies: steps.filter((step) => isPlanned(step, ...INSTALLING)),
+    deletes: steps.filter((step) => isPlanned(step, ...REMOVING)),
     expiredCopies: expiredCopies(decision.snapshot).filter((configMap) => isOpen(expiryTask(configMap), results)),
     statuses,
   };
@@ -73,15 +73,13 @@ function recordWrite(
   results: PassResults,
 ): RecordWrite | undefined {
   if (!record || !isOpen(RECORD_TASK, results)) return undefined;
-  const isRefresh = !stored.fault && sameJson(record, stored.record);
+  const isRefresh = !stored.fault && sameJson([record, memory.sleeping], [stored.record, stored.memory?.sleeping]);
   if (isRefresh && !isOpen(MEMORY_TASK, results)) return undefined;
   return { content: { record, memory }, steps: steps.filter((step) => isPlanned(step, "mark", "unmark")), isRefresh };
 }
 
 function objectWrites({ steps }: Decision, options: PlanOptions, done: readonly Change[]): Step[] {
-  return steps.filter(
-    (step) => isPlanned(step, "create", "update", "delete") && isSelected(step.change, options, done),
-  );
+  return steps.filter((step) => isPlanned(step, ...INSTALLING, ...REMOVING) && isSelected(step.change, options, done));
 }
 
 function expiredCopies({ savedCopies, settings, now }: Snapshot): KubeObject[] {
@@ -96,7 +94,7 @@ function expiredCopies({ savedCopies, settings, now }: Snapshot): KubeObject[] {
 
 function statusesToWrite(decision: Decision, { cleanup }: PlanOptions, results: PassResults): StatusUpdate[] {
   // A cleanup tries no install, so it cannot say how one is going.
-  const unfinished = decision.steps.filter((step) => cleanup && isPlanned(step, "create", "update"));
+  const unfinished = decision.steps.filter((step) => cleanup && isPlanned(step, ...INSTALLING));
   return statusUpdates(decision, allProblems(decision, results)).filter(
     ({ feature }) =>
       isOpen(statusTask(feature), results) && !unfinished.some(({ change }) => change.feature === feature.id),

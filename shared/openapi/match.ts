@@ -4,7 +4,7 @@ import { NEEDS_LISTED, type Need } from "../api/report.ts";
 import type { ParseOptions } from "./yaml.ts";
 import type { CompiledRule, ObjectRule, Rules } from "./rules.ts";
 import { readDefinitions, type Definition } from "./definition.ts";
-import { MAX_VISITS, Walker, type Hit } from "./walker.ts";
+import { MAX_VISITS, pointedAtBy, Walker, type Hit } from "./walker.ts";
 import { findInDocument, operationFinder } from "./inheritance.ts";
 import { clip } from "../util/text.ts";
 import type { KubeObject } from "../kubernetes/objects/object.ts";
@@ -119,7 +119,11 @@ function evaluate(definitions: Definition[], rules: Rules, usage: Usage, namespa
 }
 
 export function evaluateObject(object: KubeObject, rules: readonly ObjectRule[]): MatchResult {
+  let text: string | undefined;
   const found = rules.flatMap((rule) => {
+    // Most objects never mention the Service, which one search of their text shows for far less than a walk.
+    const service = pointedAtBy(rule);
+    if (service && !(text ??= JSON.stringify(object).toLowerCase()).includes(service.name)) return [];
     const hit = new Walker({ objectRoot: object, namespace: object.metadata.namespace }).find(object, rule.steps, rule);
     return hit ? { rule, places: [placeOfHit(rule, hit)] } : [];
   });

@@ -29,6 +29,11 @@ export function matcherOf({ where = [], pointsAt, ...condition }: Condition): Ma
   };
 }
 
+/** A Service whose address must stand somewhere for the condition to hold. */
+export function pointedAtBy({ service, where }: Matcher): ServiceName | undefined {
+  return service ?? where.find((more) => more.service)?.service;
+}
+
 /** A match. With `pointsAt`, it has the path to the field that holds the address. */
 export interface Hit {
   address?: PropertyKey[];

@@ -15,12 +15,14 @@ beforeAll(async () => {
 afterAll(() => cluster.stop());
 
 describe("a pass that installs, updates and removes", () => {
-  it("does all three when it is left alone, and again once the cluster is put back", async () => {
+  it("does all of it when it is left alone, and again once the cluster is put back", async () => {
     await scene.rewind();
     expect(changes(await cluster.pass())).toEqual([
       "update done Changed ConfigMap/updated",
       "create done Needed ConfigMap/mounted",
       "create done Needed Deployment/created",
+      "wake done Needed Deployment/waking",
+      "sleep done Unused Deployment/dozing",
       "delete done Unused Deployment/leaving",
       "delete done Unused ConfigMap/removed",
       "keep held ConfigurationChanged ConfigMap/unheard",

@@ -130,3 +130,15 @@ export function networkPolicy(namespace, name, podSelector = {}) {
 }
 
 export const MOCKED = definition({ "x-kusk": { mocking: { enabled: true } } });
+
+/** A workload as an entry of `scaleToZero`. */
+export function listed({ apiVersion, kind, metadata: { namespace, name } }) {
+  return { apiVersion, kind, namespace, name };
+}
+
+export function statefulSet(namespace, name, options = {}) {
+  return {
+    ...deployment(namespace, name, { ...options, spec: { serviceName: name, ...options.spec } }),
+    kind: "StatefulSet",
+  };
+}

@@ -14,7 +14,11 @@ import { describeObject, keyOf, type KubeObject } from "../../../shared/kubernet
 import type { Snapshot } from "../../../shared/engine/observe/snapshot.ts";
 import { ownershipConflicts } from "../../../shared/engine/features/conflicts.ts";
 import { resolveDemand } from "../../../shared/engine/demand/resolve.ts";
+import { outsideNeedsOf } from "../outside-needs.ts";
 import { otherManagerOf } from "./other-managers.ts";
+import { whyNeverSleeps } from "../../../shared/engine/plan/sleep/sleeps.ts";
+import { leadsTo } from "../../../shared/kubernetes/objects/reliance.ts";
+import { addressOf } from "../scan/add-ons.ts";
 import { clamp, manifestToUpdate } from "../../../shared/engine/plan/carry-over.ts";
 import { diffOfValues, MASK } from "../diff.ts";
 import { ApiError } from "../../../shared/kubernetes/client/errors.ts";
@@ -61,7 +65,8 @@ export async function planAdoption(
   const takeovers = found.filter(({ live }) => !isOurs(live) || (options.reset && isAdopted(live)));
   if (!objection && takeovers.length === 0)
     changeSet.note(`${feature.id} is already adopted, or has no existing objects.`);
-  if (takeovers.length === 0 || !mayTake(takeovers, changeSet, options)) return undefined;
+  noteOutsideNeeds(takeovers, feature, changeSet);
+  if (takeovers.length === 0 || !mayTake(takeovers, feature, changeSet, options)) return undefined;
 
   let { spec } = feature;
   for (const takeover of takeovers.filter(({ index }) => index >= 0)) {
@@ -128,12 +133,37 @@ async function existingObjects(
   return (await Promise.all(instances.flatMap(({ desired }) => desired).map(read))).flat();
 }
 
-function mayTake(takeovers: readonly Takeover[], changeSet: ChangeSet, { force }: AdoptOptions): boolean {
+function noteOutsideNeeds(takeovers: readonly Takeover[], feature: Feature, changeSet: ChangeSet): void {
+  const needs = outsideNeedsOf(
+    takeovers.map(({ live }) => live),
+    feature,
+  ).map(({ object }) => describeObject(object));
+  if (needs.length === 0) return;
+  changeSet.note(
+    `The workloads of ${feature.id} rely on objects that it does not hold: ${needs.join(", ")}. See that whatever installed those does not delete them.`,
+  );
+}
+
+function mayTake(
+  takeovers: readonly Takeover[],
+  { id }: Feature,
+  changeSet: ChangeSet,
+  { force }: AdoptOptions,
+): boolean {
   const refused = takeovers.filter(({ live }) => {
     const manager = force || isOurs(live) ? undefined : otherManagerOf(live);
     if (manager) changeSet.refuse(live, `it is managed by ${manager.name}. To hand it over safely: ${manager.steps}`);
     return manager;
   });
+  const scalable = refused.filter(
+    ({ live }) => ["Deployment", "StatefulSet"].includes(live.kind) && !whyNeverSleeps(live),
+  );
+  const service = takeovers.map(({ live }) => live).find((one) => scalable.some(({ live }) => leadsTo(one, live)));
+  if (scalable.length > 0) {
+    changeSet.note(
+      `No hand-over is needed to save the pods. With scaleToZero in place of resources, the other tool goes on managing them: \`housekeeper new ${id} --service ${service ? addressOf(service) : "NAMESPACE/NAME"}\`.`,
+    );
+  }
   return refused.length === 0;
 }
 

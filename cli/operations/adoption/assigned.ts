@@ -1,11 +1,7 @@
-import { groupKindOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { groupKindOf, isService, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { getIn, objectsIn, withValue } from "../../../shared/util/json.ts";
 
 /** What the cluster hands out to an object, as opposed to what its author chose. */
-
-export function isService(object: KubeObject): boolean {
-  return groupKindOf(object) === "/Service";
-}
 
 export function withoutAssigned(object: KubeObject): KubeObject {
   if (groupKindOf(object) === "/ServiceAccount") return withValue(object, ["secrets"], undefined);

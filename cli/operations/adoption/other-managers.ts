@@ -27,7 +27,13 @@ export function otherManagerOf({ metadata }: KubeObject): { name: string; steps:
   const release =
     labelsAndAnnotations["helm.toolkit.fluxcd.io/name"] ?? labelsAndAnnotations["meta.helm.sh/release-name"];
   if (release ?? labelsAndAnnotations["app.kubernetes.io/managed-by"]?.toLowerCase() === "helm") {
-    const steps = `annotate it helm.sh/resource-policy=keep, upgrade the release with this part switched off, remove that annotation, ${then}`;
+    // `helm uninstall` looks for helm.sh/resource-policy in its stored manifests, and never at the live objects.
+    const namespace = labelsAndAnnotations["meta.helm.sh/release-namespace"] ?? metadata.namespace;
+    const flux = labelsAndAnnotations["helm.toolkit.fluxcd.io/name"]
+      ? "suspend the HelmRelease and then delete it; "
+      : "";
+    const name = labelsAndAnnotations["meta.helm.sh/release-name"] ?? "RELEASE";
+    const steps = `${flux}never run helm uninstall, but make Helm forget the whole release with \`kubectl delete secret --namespace ${namespace} --selector owner=helm,name=${name}\`, ${then}`;
     const by = labelsAndAnnotations["helm.toolkit.fluxcd.io/name"] ? "Flux, through Helm" : "Helm";
     return { name: release ? `${by} (release ${release})` : by, steps };
   }

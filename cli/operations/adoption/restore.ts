@@ -1,5 +1,11 @@
-import { SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import { exclusively, type CommandOptions } from "../exclusively.ts";
 import type { Report } from "../../../shared/api/report.ts";
+import { observeCluster } from "../../../shared/engine/observe/observe.ts";
+import { ChangeSet } from "../change-set.ts";
+import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
+import { allDependencies, dependencyGraph } from "../../../shared/engine/features/dependencies.ts";
+import type { Snapshot } from "../../../shared/engine/observe/snapshot.ts";
 import {
   SAVED_COPY_DAYS,
   SAVED_COPY_PREFIX,
@@ -7,19 +13,15 @@ import {
   savedCopySchema,
   type SavedCopy,
 } from "../../../shared/api/saved-copy.ts";
-import { allDependencies, dependencyGraph } from "../../../shared/engine/features/dependencies.ts";
-import { observeCluster } from "../../../shared/engine/observe/observe.ts";
-import type { Snapshot } from "../../../shared/engine/observe/snapshot.ts";
-import type { Client } from "../../../shared/kubernetes/client/client.ts";
-import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
-import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
-import { keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { isService, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { CONFIG_MAPS, type Resource } from "../../../shared/kubernetes/objects/resources.ts";
+import { SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { InputError } from "../../../shared/util/errors.ts";
+import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
+import { withoutAssigned, withoutNodePorts } from "./assigned.ts";
+import { retryOnConflict } from "../retry-on-conflict.ts";
+import { withFieldsHandedToHelm } from "./hand-back.ts";
 import { asObject } from "../../../shared/util/json.ts";
-import { ChangeSet } from "../change-set.ts";
-import { exclusively, type CommandOptions } from "../exclusively.ts";
-import { isService, withoutAssigned, withoutNodePorts } from "./assigned.ts";
 
 const RESTORE_MANAGER = "housekeeper-restore";
 
@@ -73,7 +75,11 @@ async function storeOf(client: Client, snapshot: Snapshot, name: string): Promis
   if (store) return store;
   const others = savedFeatures(snapshot).join(", ") || "none";
   const rule = `only adopted objects are saved, for ${SAVED_COPY_DAYS} days`;
-  throw new InputError(`there are no saved copies of "${name}": ${rule}. Features with copies: ${others}`);
+  const isFeature = snapshot.features.some(({ id }) => id === name);
+  const wayBack = isFeature
+    ? ` To bring back what Housekeeper itself created or put to sleep, run \`housekeeper enable ${name}\`.`
+    : "";
+  throw new InputError(`there are no saved copies of "${name}": ${rule}.${wayBack} Features with copies: ${others}`);
 }
 
 function inDeclaredOrder(objects: KubeObject[], { features }: Snapshot, name: string): KubeObject[] {
@@ -83,12 +89,14 @@ function inDeclaredOrder(objects: KubeObject[], { features }: Snapshot, name: st
 
 /** A Service gets its old address and node ports back, unless another has taken them since. */
 async function recreate(client: Client, resource: Resource, object: KubeObject): Promise<void> {
-  try {
-    await client.create(resource, object, { manager: RESTORE_MANAGER });
-  } catch (error) {
+  const created = await client.create(resource, object, { manager: RESTORE_MANAGER }).catch((error: unknown) => {
     if (!hasStatus(error, 422) || !isService(object) || !error.message.includes("allocated")) throw error;
-    await client.create(resource, withoutNodePorts(withoutAssigned(object)), { manager: RESTORE_MANAGER });
-  }
+    return client.create(resource, withoutNodePorts(withoutAssigned(object)), { manager: RESTORE_MANAGER });
+  });
+  await retryOnConflict(client, resource, created, async (live) => {
+    const managedFields = withFieldsHandedToHelm(live, RESTORE_MANAGER);
+    return managedFields !== undefined && client.patch(resource, live, { metadata: { managedFields } });
+  });
 }
 
 export function readSavedCopies(configMap: KubeObject): { copies: SavedCopy[]; unreadable: string[] } {

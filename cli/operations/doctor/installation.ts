@@ -5,6 +5,7 @@ import type { Configuration, ReadIssues } from "../../../shared/engine/observe/s
 import { ClusterUnreachable, observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
 import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
 import { grantsFor } from "../install/plurals.ts";
+import { checkOutsideNeeds } from "./outside-needs.ts";
 import { checkPermissions } from "./permissions.ts";
 import { checkFeatureRoles, checkFlagPolicy } from "./administered.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
@@ -41,6 +42,7 @@ export async function diagnoseInstallation(client: Client, stack?: StackDiagnosi
     check("Settings", () => checkSettings(configuration)),
     check("Features", () => checkFeatures(configuration)),
     check("Rules", () => checkRules(client, configuration)),
+    check("Workloads' needs", () => checkOutsideNeeds(client, configuration).catch(unlessForbidden)),
     check("Permissions", () => checkPermissions(client, grants).catch(unlessForbidden)),
     check("Features' roles", () => checkFeatureRoles(client, configuration).catch(unlessForbidden)),
     check("Flag policy", () => checkFlagPolicy(client, configuration).catch(unlessForbidden)),

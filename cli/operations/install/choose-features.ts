@@ -50,8 +50,16 @@ export function isInstallable(object: KubeObject): boolean {
   return isSettings(object) || [FEATURE_SERVICES, FLAG_SERVICES].map(groupKindOf).includes(groupKindOf(object));
 }
 
-export function hasResources(feature: KubeObject): boolean {
-  return getIn(feature, ["spec", "resources"]) !== undefined;
+/** Whether it says what the feature consists of, as opposed to adding to a feature that is given elsewhere. */
+function isWhole(feature: KubeObject): boolean {
+  return ["resources", "scaleToZero"].some((field) => getIn(feature, ["spec", field]) !== undefined);
+}
+
+/** A file that has lost its last workload still replaces the feature, so that the workload is woken. */
+export function replacesFeature(file: KubeObject, standing: readonly KubeObject[]): boolean {
+  const live = standing.find((one) => keyOf(one) === keyOf(file));
+  const listsOnly = getIn(live, ["spec", "scaleToZero"]) !== undefined && !getIn(live, ["spec", "resources"]);
+  return isWhole(file) || (listsOnly && !hasOnlyOverrides(file));
 }
 
 export function hasOnlyOverrides({ kind, spec }: KubeObject): boolean {
@@ -74,7 +82,7 @@ export function chooseFeatures(offered: KubeObject[], files: readonly KubeObject
       const { name } = feature.metadata;
       const live = features.find((one) => keyOf(one) === keyOf(feature));
       const isReplaced =
-        own.some((one) => keyOf(one) === keyOf(feature) && hasResources(one)) || (live && isUsers(live, feature));
+        own.some((one) => keyOf(one) === keyOf(feature) && isWhole(one)) || (live && isUsers(live, feature));
       if (isReplaced)
         notes.push(`${name} is your own FeatureService, so the catalog's feature of that name is left out.`);
       else if (live && isEdited(live))
@@ -130,7 +138,7 @@ function isUsers(live: KubeObject, offered: KubeObject): boolean {
     asArray(getIn(feature, ["spec", "resources"]))
       .filter(isKubeObject)
       .map(keyOf);
-  if (!live.metadata.labels?.[LABEL.catalog]) return hasResources(live);
+  if (!live.metadata.labels?.[LABEL.catalog]) return isWhole(live);
   return isEdited(live) && keysOf(live).some((key) => !keysOf(offered).includes(key));
 }
 
@@ -138,7 +146,7 @@ function isUsers(live: KubeObject, offered: KubeObject): boolean {
 export function combined(catalog: KubeObject[], own: KubeObject[], live: readonly KubeObject[] = []): KubeObject[] {
   const completed = own.map((object) => {
     const base = [...catalog, ...live].find((other) => keyOf(other) === keyOf(object));
-    if (!base || hasResources(object)) return object;
+    if (!base || replacesFeature(object, live)) return object;
     return {
       ...applyPatch(base, { metadata: object.metadata }),
       spec: { ...asObject(base.spec), ...asObject(object.spec) },

@@ -20,6 +20,7 @@ import { definitionSources } from "../../../shared/engine/observe/sources.ts";
 import { compileRules } from "../../../shared/openapi/rules.ts";
 import { FEATURE_KINDS, parseFeatureId } from "../../../shared/engine/features/kinds.ts";
 import { isNeverRemoved } from "../../../shared/engine/plan/keep.ts";
+import { resourceOfWorkload } from "../../../shared/api/sleep.ts";
 import { savedCopiesName } from "../../../shared/api/saved-copy.ts";
 import { EMPTY_MEMORY, rememberedAskers, resourceOfAsker } from "../../../shared/api/memory.ts";
 
@@ -104,6 +105,20 @@ export function requiredGrants(inputs: GrantInputs, resourceOf: ResourceOf): Gra
     return [grant(scope, "", ["get", "list"]), grant(scope, "", writes, own)];
   };
 
+  // The right to a workload outlasts its entry, until it is awake.
+  const sleeping = Object.values(stored.memory?.sleeping ?? {}).map(({ workload }) => workload);
+  const workloads = [...features.flatMap(({ spec }) => spec.scaleToZero ?? []), ...sleeping];
+  const toScale = [...groupBy(workloads, ({ kind, namespace }) => `${kind}/${namespace}`).values()].flatMap((group) => {
+    const only = group.map(({ name }) => name);
+    return group.slice(0, 1).flatMap((first) => {
+      const type = resourceOfWorkload(first);
+      return [
+        grant(type, first.namespace, ["get"], only),
+        grant({ ...type, plural: `${type.plural}/scale` }, first.namespace, ["patch"], only),
+      ];
+    });
+  });
+
   const owners = [...features.map(({ id }) => id), ...stored.record.places.flatMap((scope) => scope.features)];
   const copies = [
     ...owners.filter((id) => parseFeatureId(id).kind.adoptable).map(savedCopiesName),
@@ -116,7 +131,7 @@ export function requiredGrants(inputs: GrantInputs, resourceOf: ResourceOf): Gra
       grant({ ...type, plural: `${type.plural}/status` }, "", ["patch"]),
     ]),
     grant(CRDS, "", ["get", "list"]),
-    grant(NAMESPACES, "", ["get"], namespaces),
+    grant(NAMESPACES, "", ["get"], [...namespaces, ...workloads.map(({ namespace }) => namespace)]),
     ...readKinds(inputs).map((type) => grant(type, "", ["list"])),
     ...compileRules(features).object.flatMap(({ referenceGrant, service }) =>
       referenceGrant && service ? grant(REFERENCE_GRANTS, service.namespace, ["list"]) : [],
@@ -131,6 +146,7 @@ export function requiredGrants(inputs: GrantInputs, resourceOf: ResourceOf): Gra
     ...[names.EVENT_NAMESPACE, settings.flagNamespace].map((namespace) => grant(EVENTS, namespace, ["create"])),
     ...namespaces.map((namespace) => grant(AUTOSCALERS, namespace, ["list"])),
     ...scopes.flatMap(inScope),
+    ...toScale,
   ]);
 }
 

@@ -1,7 +1,7 @@
 import { bareObject, groupKindOf, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import type { Feature } from "../../../shared/engine/features/feature.ts";
 import type { Problem } from "../../../shared/api/report.ts";
-import { chooseFeatures, combined, type Standing } from "./choose-features.ts";
+import { chooseFeatures, combined, replacesFeature, type Standing } from "./choose-features.ts";
 import type { Reader } from "../../../shared/engine/observe/reader.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { Release } from "../../../infra/catalog/index.ts";
@@ -35,6 +35,8 @@ export interface InstallPlan {
   rest: KubeObject[];
   catalog: KubeObject[];
   own: KubeObject[];
+  /** The files that add to a feature which is given elsewhere. */
+  overrides: KubeObject[];
   /** The features and settings as they will stand: as objects to lay over the cluster, and as a pass will read them. */
   laid: KubeObject[];
   features: readonly Feature[];
@@ -108,7 +110,8 @@ export async function planInstallation(
     incomplete: unusual.length > 0 || configuration.features.some(({ fault }) => fault),
     rest: [...policyManifests(configuration.settings.flagNamespace), installationManifest({ ...installation, rbac })],
     catalog,
-    own,
+    own: own.filter((file) => replacesFeature(file, cluster.features)),
+    overrides: own.filter((file) => !replacesFeature(file, cluster.features)),
     laid,
     features: configuration.features,
     problems: [...problems, ...unusual],

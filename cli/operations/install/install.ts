@@ -35,7 +35,6 @@ import { asArray, asObject, digest, getIn } from "../../../shared/util/json.ts";
 import { readSettings } from "../../../shared/engine/features/settings.ts";
 import { ChangeSet } from "../change-set.ts";
 import { INSTALL_MANAGER } from "../../../shared/engine/features/catalog-rules.ts";
-import { hasResources } from "./choose-features.ts";
 import { guessResource } from "../known-kinds.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
@@ -147,11 +146,8 @@ class Installer {
     await this.#applyAll(plan.rest, INSTALL_MANAGER);
 
     if (!this.#dryRun) await this.#untilServed();
-    await this.#applyAll([...plan.catalog, ...plan.own.filter(hasResources)], INSTALL_MANAGER);
-    await this.#applyAll(
-      plan.own.filter((object) => !hasResources(object)),
-      OVERRIDES_MANAGER,
-    );
+    await this.#applyAll([...plan.catalog, ...plan.own], INSTALL_MANAGER);
+    await this.#applyAll(plan.overrides, OVERRIDES_MANAGER);
   }
 
   async #read(manifest: KubeObject): Promise<KubeObject | undefined> {

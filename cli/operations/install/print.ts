@@ -35,7 +35,7 @@ export async function printInstallation(
     ...plan.ofFeatures,
     ...plan.access,
     ...plan.rest,
-    ...combined(plan.catalog, plan.own),
+    ...combined(plan.catalog, [...plan.own, ...plan.overrides]),
   ].map((manifest) => unprunable(withoutServerFields(manifest)));
   const printed = new Set([
     SYSTEM_NAMESPACE,

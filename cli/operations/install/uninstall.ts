@@ -1,10 +1,9 @@
 import * as names from "../../../shared/api/names.ts";
-import { FEATURE_SERVICES, FLAG_SERVICES } from "../../../shared/api/names.ts";
-import type { Report } from "../../../shared/api/report.ts";
-import { keepDirectiveOn } from "../../../shared/engine/plan/keep.ts";
+import * as own from "./own-manifests.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
-import { listAll } from "../../../shared/kubernetes/client/list.ts";
-import { describeObject, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { exclusively, type CommandOptions } from "../exclusively.ts";
+import type { Report } from "../../../shared/api/report.ts";
+import { ChangeSet } from "../change-set.ts";
 import {
   CONFIG_MAPS,
   crdName,
@@ -13,11 +12,14 @@ import {
   NAMESPACES,
   type Resource,
 } from "../../../shared/kubernetes/objects/resources.ts";
-import { releaseAll } from "../adoption/release.ts";
-import { ChangeSet } from "../change-set.ts";
-import { exclusively, type CommandOptions } from "../exclusively.ts";
+import { keepDirectiveOn } from "../../../shared/engine/plan/keep.ts";
+import { listAll } from "../../../shared/kubernetes/client/list.ts";
+import { wakeAll } from "../adoption/wake.ts";
+import { readRecord } from "../../../shared/api/record.ts";
 import { findOwnedObjects, searchEveryKind } from "../full-scan.ts";
-import * as own from "./own-manifests.ts";
+import { releaseAll } from "../adoption/release.ts";
+import { FEATURE_SERVICES, FLAG_SERVICES } from "../../../shared/api/names.ts";
+import { describeObject, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 
 const { SYSTEM_NAMESPACE } = names;
 const OWN_CONFIG_MAPS = [names.SETTINGS_NAME, names.RECORD_NAME, names.INSTALLATION_NAME];
@@ -40,7 +42,16 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
     }
   };
 
+  let isAwake = false;
   const dismantle = async (): Promise<Report> => {
+    // The record has the only copy of the sleeping workloads' counts, so nothing goes until they are awake.
+    await wakeAll(
+      client,
+      readRecord(await client.get(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: names.RECORD_NAME })),
+      changeSet,
+    );
+    isAwake = !changeSet.failed;
+    if (!isAwake) return changeSet.report;
     const search = await findOwnedObjects(client);
     changeSet.report.problems.push(...search.problems);
     // The functions lose their rights first, so that no pass sees a half-removed configuration.
@@ -59,6 +70,7 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
   // Search before the CRDs are deleted. While they terminate, their kinds are in discovery but cannot be listed.
   const { found, problems } = await searchEveryKind(client, { namespace: SYSTEM_NAMESPACE }, isTenant);
   await (isUsable ? exclusively(base, { ...options, servesRequeue: false }, dismantle) : dismantle());
+  if (!isAwake) return changeSet.report;
   if (isUsable) {
     await remove(LEASES, names.LEASE_NAME, SYSTEM_NAMESPACE);
     const tenant = found[0] ? `it still holds ${describeObject(found[0].object)}` : problems[0]?.message;

@@ -1,4 +1,5 @@
 import type { Action, ChangeReason, ProblemReason, Report } from "../../api/report.ts";
+import { INSTALLING, REMOVING } from "../../engine/plan/step.ts";
 
 export const METRIC_NAMESPACE = "Housekeeper";
 
@@ -33,7 +34,7 @@ const HOLDS = new Set<ChangeReason>(["Unknown", "TooManyRemovals", "Configuratio
 export function changeMetrics({ changes }: Report): Partial<Record<MetricName, number>> {
   const done = (...actions: Action[]): number =>
     changes.filter(({ action, outcome }) => outcome === "done" && actions.includes(action)).length;
-  return { ObjectsWritten: done("create", "update"), ObjectsRemoved: done("delete") };
+  return { ObjectsWritten: done(...INSTALLING), ObjectsRemoved: done(...REMOVING) };
 }
 
 export function healthMetrics(report: Report): Partial<Record<MetricName, number>> {

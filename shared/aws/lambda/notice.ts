@@ -1,4 +1,5 @@
 import { UNANNOUNCED, type Change, type Report } from "../../api/report.ts";
+import { REMOVING } from "../../engine/plan/step.ts";
 import { groupBy } from "../../util/collections.ts";
 import { describeRef } from "../../kubernetes/objects/object.ts";
 import { clip } from "../../util/text.ts";
@@ -16,7 +17,7 @@ const MAX_SUBJECT_LENGTH = 99;
 /** One notice for all that a pass marked or removed, and for the marks that nobody has announced yet. */
 export function removalNotice(cluster: string, report: Report): RemovalNotice | undefined {
   const done = [...(report[UNANNOUNCED] ?? []), ...report.changes].filter(
-    ({ action, outcome }) => outcome === "done" && (action === "mark" || action === "delete"),
+    ({ action, outcome }) => outcome === "done" && (action === "mark" || REMOVING.includes(action)),
   );
   if (done.length === 0) return undefined;
 
@@ -28,7 +29,9 @@ export function removalNotice(cluster: string, report: Report): RemovalNotice | 
     paragraphs.push("To keep an unused feature, run `housekeeper enable FEATURE` before its time is up.");
   }
 
-  const verbs = [...groupBy(done, ({ action }) => (action === "mark" ? "marked" : "removed"))].map(([verb, group]) => {
+  const verbs = [
+    ...groupBy(done, ({ action }) => (action === "mark" ? "marked" : action === "sleep" ? "scaled down" : "removed")),
+  ].map(([verb, group]) => {
     const count = new Set(group.map(({ feature }) => feature)).size;
     return `${verb} ${count} ${count === 1 ? "feature" : "features"}`;
   });
@@ -41,6 +44,7 @@ export function removalNotice(cluster: string, report: Report): RemovalNotice | 
 
 function headingOf({ action, feature, reason, removeAt }: Change): string {
   if (action === "delete") return `Removed from ${feature} (${reason}):`;
+  if (action === "sleep") return `Scaled to zero in ${feature} (${reason}):`;
   return `Marked for removal from ${feature} (${reason})${removeAt ? `, to go after ${removeAt}` : ""}:`;
 }
 

@@ -67,8 +67,9 @@ export function sourceEdges(features: readonly Feature[], sourceMatches: readonl
   const edges: DemandEdge[] = [];
   const unreadable: Omit<DemandEdge, "feature">[] = [];
   for (const item of sourceMatches) {
-    const { source, key, result, madeBy } = item;
-    const via = madeBy ? [madeBy] : ("kind" in source && declarers.get(refKey(source))) || [];
+    const { source, key, result, madeBy, sleepsWith } = item;
+    const owner = madeBy ?? sleepsWith;
+    const via = owner ? [owner] : ("kind" in source && declarers.get(refKey(source))) || [];
     // A definition that an instance created gets no instance of its own, or instances would multiply without end.
     const base = { via, definition: item.isDefinition && !madeBy ? item : undefined };
     const need = (place: Pick<Need, "at" | "field">): Need => ({ source, ...(key !== undefined && { key }), ...place });

@@ -1,9 +1,10 @@
 import { inTurn, resourceOf, type Round } from "./round.ts";
 import type { Step } from "../plan/step.ts";
 import { isRecorded, type PassRecord } from "../../api/record.ts";
-import { RECORD_TASK, taskKey, type WriteResult } from "./results.ts";
+import { RECORD_TASK, scaledResult, taskKey, type WriteResult } from "./results.ts";
 import { groupBy } from "../../util/collections.ts";
 import { mapInParallel } from "../../util/parallel.ts";
+import { resourceOfWorkload } from "../../api/sleep.ts";
 import { ANNOTATION } from "../../api/names.ts";
 import { applyIfUnchanged } from "../../kubernetes/client/apply.ts";
 import { withoutDefinitions } from "../observe/inventory.ts";
@@ -18,7 +19,9 @@ export async function applyAll(round: Round, steps: readonly Step[], record: Pas
   for (const [, level] of [...byDepth].toSorted(([a], [b]) => a - b)) {
     await mapInParallel(inTurn(level, round.snapshot), async (ofInstance) => {
       for (const step of ofInstance) {
-        const result = (step.after ?? []).every(isInPlace) && (await applyOne(round, step, record));
+        const result =
+          (step.after ?? []).every(isInPlace) &&
+          (await (step.replicas ? wakeOne(round, step) : applyOne(round, step, record)));
         if (!result) continue;
         done.add(step);
         results.push(result);
@@ -26,6 +29,18 @@ export async function applyAll(round: Round, steps: readonly Step[], record: Pas
     });
   }
   return results;
+}
+
+async function wakeOne(
+  { client, tracker, lease }: Round,
+  { change, live, replicas }: Step,
+): Promise<WriteResult | undefined> {
+  if (!live || !replicas) return undefined;
+  const woken = await tracker.attempt(change, lease.signal, () => {
+    lease.check();
+    return client.scale(resourceOfWorkload(live), live, replicas);
+  });
+  return woken && scaledResult(change, live, replicas);
 }
 
 async function applyOne(

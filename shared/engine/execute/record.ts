@@ -9,6 +9,7 @@ import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
 import type { Step } from "../plan/step.ts";
 import { resourceOf, type Round } from "./round.ts";
 import { MEMORY_TASK, RECORD_TASK } from "./results.ts";
+import { keyOf } from "../../kubernetes/objects/object.ts";
 
 /**
  * Writes the record and the memory in one request, so that they always agree. Release 0.1.0 applies `record.json`
@@ -57,6 +58,8 @@ async function fenceUnmarked({ client, snapshot }: Round, steps: readonly Step[]
   const annotations = { [ANNOTATION.fenced]: new Date(snapshot.now).toISOString() };
   for (const { change, instance, live } of steps) {
     if (change.action !== "unmark" || !live || instance.suspended) continue;
+    // We write nothing of a listed workload but its count. A late sleep is undone with the count that stays stored.
+    if (instance.workloads.has(keyOf(live))) continue;
     // A conflict means that it has a new version already. After any other failure, its mark must still be cleared.
     await client.patch(resourceOf(snapshot, live), live, { metadata: { annotations } }).catch(() => {});
   }

@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inTurn, resourceOf, type Round } from "./round.ts";
 import type { Step } from "../plan/step.ts";
-import type { WriteResult } from "./results.ts";
+import { scaledResult, type WriteResult } from "./results.ts";
 import { isAdopted } from "../features/ownership.ts";
 import { mapInParallel } from "../../util/parallel.ts";
 import { MAX_READ_AGE_MS } from "../observe/snapshot.ts";
-import { StaleSnapshotError } from "./write-tracker.ts";
-import { ApiError, isConflict } from "../../kubernetes/client/errors.ts";
+import { isCountStored, storedSleep } from "../plan/sleep/sleeps.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { StaleSnapshotError } from "./write-tracker.ts";
+import { resourceOfWorkload } from "../../api/sleep.ts";
+import { ApiError, isConflict } from "../../kubernetes/client/errors.ts";
 import { metadataOnly } from "../../kubernetes/client/client.ts";
 import { digest } from "../../util/json.ts";
 import { copyOf, saveCopies } from "./saved-copies.ts";
@@ -18,10 +20,12 @@ import { explain } from "../observe/explain.ts";
 const BATCH_OBJECTS = 100;
 const POLL_MS = 100;
 
-/** Deletes one batch. It must be called straight after an observation, so that demand is fresh. */
+/** Deletes one batch, or puts it to sleep. It must be called straight after an observation, so that demand is fresh. */
 export async function removeBatch(round: Round, steps: readonly Step[]): Promise<WriteResult[]> {
   const results: WriteResult[] = [];
-  const unsaved = steps.filter(({ live }) => live && isAdopted(live) && !isSaved(round, live));
+  const unsaved = steps.filter(
+    ({ live, change }) => change.action === "delete" && live && isAdopted(live) && !isSaved(round, live),
+  );
   if (unsaved.length > 0) {
     await saveAll(round, unsaved);
     return results;
@@ -36,7 +40,7 @@ export async function removeBatch(round: Round, steps: readonly Step[]): Promise
     for (const step of ofInstance) {
       if (!(step.after ?? []).every((earlier) => gone.has(earlier))) continue;
       const result = await removeOne(round, step);
-      if (result && !result.object) gone.add(step);
+      if (result?.change.outcome === "done") gone.add(step);
       if (result) results.push(result);
       // After a conflict, the rest of the instance must be planned again.
       else if (!round.tracker.hasFailed(step.change)) return;
@@ -51,6 +55,8 @@ async function removeOne(
 ): Promise<WriteResult | undefined> {
   const isStale = (): boolean => client.now() - snapshot.readAt > MAX_READ_AGE_MS;
   if (!live || isStale()) return undefined;
+  const sleeps = change.action === "sleep";
+  if (sleeps && !isCountStored(storedSleep(snapshot, keyOf(live)), live)) return undefined;
   let sent = false;
   const beforeSend = (): void => {
     lease.check();
@@ -58,8 +64,12 @@ async function removeOne(
     if (sent || isStale()) throw new StaleSnapshotError();
     sent = true;
   };
+  const send = (): Promise<KubeObject | undefined> =>
+    sleeps
+      ? client.scale(resourceOfWorkload(live), live, 0, { beforeSend }).then(() => undefined)
+      : client.delete(resourceOf(snapshot, live), live, beforeSend);
   const deleted = await tracker.attempt(change, lease.signal, () =>
-    client.delete(resourceOf(snapshot, live), live, beforeSend).catch((error: unknown) => {
+    send().catch((error: unknown) => {
       if (sent && !(error instanceof ApiError && error.status < 500)) lease.noteUnansweredDelete();
       throw error;
     }),
@@ -69,6 +79,7 @@ async function removeOne(
     return undefined;
   }
   tracker.unconfirmedDeletes.delete(keyOf(live));
+  if (sleeps) return scaledResult(change, live, 0);
   return { change: { ...change, outcome: deleted.result ? "pending" : "done" }, object: deleted.result };
 }
 

@@ -2,6 +2,7 @@ import { describeRef, refKey, refOf, type KubeObject, type ObjectRef } from "../
 import { ownRef, RECORD_NAME } from "../../api/names.ts";
 import type { Feature } from "../features/feature.ts";
 import type { Change, Problem } from "../../api/report.ts";
+import { withValue } from "../../util/json.ts";
 import type { StoredRecord } from "../../api/record.ts";
 import type { Step } from "../plan/step.ts";
 import type { Decision } from "../plan/decide.ts";
@@ -38,6 +39,15 @@ export interface WriteResult {
   change: Change;
   /** The object as the API server returned it. Unset if it is gone. */
   object?: KubeObject;
+}
+
+/** `/scale` does not answer with the workload, so this is the workload as it must now be. */
+export function scaledResult(change: Change, live: KubeObject, replicas: number): WriteResult {
+  const metadata = { ...live.metadata, generation: (live.metadata.generation ?? 0) + 1 };
+  return {
+    change: { ...change, outcome: "done" },
+    object: withValue({ ...live, metadata }, ["spec", "replicas"], replicas),
+  };
 }
 
 /** What one round of writes did. */
@@ -106,9 +116,11 @@ export function allProblems({ problems }: Decision, { failures }: PassResults): 
 /** A new snapshot with a round's writes laid over it. Statuses come from this, which saves reading everything again. */
 export function snapshotAfter(snapshot: Snapshot, { stored, written }: RoundResult): Snapshot {
   const objects = new Map(snapshot.inventory.objects);
+  const workloads = new Map(snapshot.workloads);
   for (const { change, object } of written) {
-    if (object) objects.set(refKey(change.object), object);
+    if (change.action === "sleep" || change.action === "wake") workloads.set(refKey(change.object), object ?? null);
+    else if (object) objects.set(refKey(change.object), object);
     else objects.delete(refKey(change.object));
   }
-  return { ...snapshot, stored, inventory: { ...snapshot.inventory, objects } };
+  return { ...snapshot, stored, workloads, inventory: { ...snapshot.inventory, objects } };
 }

@@ -1,7 +1,8 @@
 import type { Change, Problem } from "../../api/report.ts";
 import { failureGroup, taskKey, type Task } from "./results.ts";
 import { groupBy } from "../../util/collections.ts";
-import type { Inventory } from "../observe/snapshot.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
+import { getIn } from "../../util/json.ts";
 import { isConflict } from "../../kubernetes/client/errors.ts";
 import { explain } from "../observe/explain.ts";
 
@@ -61,10 +62,12 @@ export class WriteTracker {
     }
   }
 
-  /** Returns, and stops tracking, the unconfirmed deletes whose objects the inventory shows to be gone. */
-  confirmDeletes({ scopes, objects }: Inventory): Change[] {
-    const gone = [...this.unconfirmedDeletes].filter(
-      ([key]) => !objects.has(key) && scopes.get(key.slice(0, key.lastIndexOf("/")))?.state === "listed",
+  /** Returns, and stops tracking, the unconfirmed deletes and sleeps that the snapshot shows to have taken effect. */
+  confirmDeletes({ inventory: { scopes, objects }, workloads }: Snapshot): Change[] {
+    const gone = [...this.unconfirmedDeletes].filter(([key, { action }]) =>
+      action === "sleep"
+        ? getIn(workloads.get(key), ["spec", "replicas"]) === 0
+        : !objects.has(key) && scopes.get(key.slice(0, key.lastIndexOf("/")))?.state === "listed",
     );
     for (const [key] of gone) this.unconfirmedDeletes.delete(key);
     return gone.map(([, change]) => ({ ...change, outcome: "done" }));

@@ -1,7 +1,8 @@
-import { INSTANCE } from "../../api/placeholders.ts";
-import { describeObject, keyOf } from "../../kubernetes/objects/object.ts";
-import { groupBy } from "../../util/collections.ts";
 import type { Feature } from "./feature.ts";
+import { groupBy } from "../../util/collections.ts";
+import { describeObject, keyOf } from "../../kubernetes/objects/object.ts";
+import { objectOfWorkload } from "../../api/sleep.ts";
+import { INSTANCE } from "../../api/placeholders.ts";
 
 /** The features that declare each object. */
 export function declarersByKey(features: readonly Feature[]): Map<string, string[]> {
@@ -17,14 +18,18 @@ export interface OwnershipConflict {
   message: string;
 }
 
+/** Listing a workload under `scaleToZero` is a claim to it too. */
 export function ownershipConflicts(features: readonly Feature[]): OwnershipConflict[] {
-  const manifests = new Map(
-    features.flatMap(({ templates }) => templates.map(({ manifest }) => [keyOf(manifest), manifest])),
+  const claims = features.flatMap(({ id, spec, templates }) =>
+    [...templates.map(({ manifest }) => manifest), ...(spec.scaleToZero ?? []).map(objectOfWorkload)].map((object) => ({
+      id,
+      object,
+    })),
   );
-  return [...declarersByKey(features)].flatMap(([key, ids]) => {
-    const manifest = manifests.get(key);
+  return [...groupBy(claims, ({ object }) => keyOf(object))].flatMap(([key, group]) => {
+    const ids = group.map(({ id }) => id);
     // Instance names differ between features.
-    if (ids.length < 2 || !manifest || key.includes(INSTANCE)) return [];
-    return { key, features: ids, message: `${describeObject(manifest)} is declared by ${ids.join(" and ")}` };
+    if (ids.length < 2 || !group[0] || key.includes(INSTANCE)) return [];
+    return { key, features: ids, message: `${describeObject(group[0].object)} is declared by ${ids.join(" and ")}` };
   });
 }

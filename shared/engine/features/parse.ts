@@ -8,6 +8,7 @@ import { flagServiceSchema } from "../../api/flag-service.ts";
 import { convertFlagService } from "../../api/flagd.ts";
 import { featureId, featureKindNamed } from "./kinds.ts";
 import { applyOverrides } from "./overrides.ts";
+import { workloadKey, workloadSchema } from "../../api/sleep.ts";
 
 /** Turns stored FeatureServices and FlagServices into features. A bad one becomes a feature with a fault. */
 
@@ -63,11 +64,14 @@ function invalid(object: KubeObject, issues: Issue[]): Feature {
   const misplaced = Object.entries(object).flatMap(([field, value]) =>
     field in featureServiceSchema.shape ? [] : [value],
   );
-  const understood = ["resources", "neededWhen", "unknownWhen", "patches", "images", "replicas", "mode"];
+  const understood = ["resources", "scaleToZero", "neededWhen", "unknownWhen", "patches", "images", "replicas", "mode"];
   const rest = Object.entries(asObject(spec)).filter(([field]) => !understood.includes(field));
   const mentions = {
     names: JSON.stringify([rest.map(([, value]) => value), misplaced]).match(/[a-z0-9][-a-z0-9.]*/g) ?? [],
-    objects: [...nestedObjects([spec, misplaced])].filter(isKubeObject).map(keyOf),
+    objects: [...nestedObjects([spec, misplaced])].flatMap((node) => {
+      const workload = workloadSchema.safeParse(node).data;
+      return workload ? workloadKey(workload) : isKubeObject(node) ? keyOf(node) : [];
+    }),
   };
   const feature = faulty(object, { reason: "InvalidFeature", message: describeIssues(issues), issues });
   return { ...feature, spec: { suspend: getIn(spec, ["suspend"]) === true }, mentions };

@@ -8,10 +8,14 @@ import {
   type MatchResult,
 } from "../../openapi/match.ts";
 import { TextKeeper } from "./text-keeper.ts";
-import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { groupKindOf, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import type { DefinitionSource, RawDefinition } from "./sources.ts";
 import type { SourceMatch } from "./snapshot.ts";
+import { pointedAtBy } from "../../openapi/walker.ts";
 import { isOurs, ownerOf } from "../features/ownership.ts";
+import { releaseMarksOf } from "../../kubernetes/objects/release.ts";
+import { INSTALLATION_NAME, RECORD_NAME, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../api/names.ts";
+import { SAVED_COPY_PREFIX } from "../../api/saved-copy.ts";
 import { NEEDS_LISTED, type Subject } from "../../api/report.ts";
 import { OBJECT_LIMITS, ObjectBudget } from "../../openapi/object-budget.ts";
 import { sortedBy } from "../../util/collections.ts";
@@ -35,10 +39,22 @@ export function matchObject(
     from.definitionsIn(object).map((raw) => ({ ...raw, sourceId: from.id })),
   );
   const matches = withFewPlaces(matchDefinitions(source, definitions, evaluator));
-  const result = evaluateObject(object, rules);
+  const result = evaluateObject(object, isBookkeeping(object) ? rules.filter((rule) => !pointedAtBy(rule)) : rules);
   if (!isEmptyResult(result)) matches.push({ source, isDefinition: false, result });
   const owner = isOurs(object) ? ownerOf(object) : undefined;
-  return owner?.instance ? matches.map((match) => ({ ...match, madeBy: owner.feature })) : matches;
+  const release = matches.length > 0 ? releaseMarksOf(object) : undefined;
+  return matches.map((match) => ({
+    ...match,
+    ...(owner?.instance && { madeBy: owner.feature }),
+    ...(release && { release }),
+  }));
+}
+
+/** Our record and saved copies name Services, and call none. */
+function isBookkeeping(object: KubeObject): boolean {
+  const { namespace, name } = object.metadata;
+  const isOwn = [RECORD_NAME, SETTINGS_NAME, INSTALLATION_NAME].includes(name) || name.startsWith(SAVED_COPY_PREFIX);
+  return isOwn && namespace === SYSTEM_NAMESPACE && groupKindOf(object) === "/ConfigMap";
 }
 
 /** Past a limit the object as a whole is unreadable. What was read until then still counts, so installing goes on. */

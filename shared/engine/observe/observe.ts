@@ -9,12 +9,14 @@ import { RecordingReader } from "./recording-reader.ts";
 import { formatDuration } from "../../util/duration.ts";
 import { observeConfiguration } from "./configuration.ts";
 import { observeInventory } from "./inventory.ts";
+import { observeWorkloads } from "./workloads.ts";
 import { runningInstances } from "../features/ownership.ts";
 import { compileRules } from "../../openapi/rules.ts";
 import { evaluateDefinition, type DefinitionOptions } from "../../openapi/match.ts";
 import { TextKeeper } from "./text-keeper.ts";
 import { observeAskers } from "./askers.ts";
 import { observePrerequisites } from "./prerequisites.ts";
+import { withoutOwnRelease } from "./own-release.ts";
 
 export interface ObserveOptions {
   /** Files to read as if they had been applied. They stand for configuration and demand, never for a live object. */
@@ -72,6 +74,7 @@ async function read(base: Reader, reader: Reader, options: ObserveOptions, cache
   const { features, stored } = configuration;
 
   const inventoryRead = observeInventory(base, features, [...extraScopes, ...stored.record.places], wholeObjects);
+  const workloadsRead = observeWorkloads(base, configuration);
   const perDefinition = features.filter(({ spec }) => spec.perDefinition);
   // Demand is read last where deletes may follow, so that it is as fresh as it can be.
   const readFirst = reader instanceof RecordingReader || perDefinition.length > 0 ? await inventoryRead : undefined;
@@ -83,9 +86,10 @@ async function read(base: Reader, reader: Reader, options: ObserveOptions, cache
       cache ? cache.evaluate(text, rules, holder) : evaluateDefinition(text, rules, holder),
     keeper: new TextKeeper(perDefinition, running, previous?.sourceMatches ?? []),
   };
-  const [demand, live] = await Promise.all([
+  const [demand, live, { workloads, ...workloadIssues }] = await Promise.all([
     observeSourceMatches(reader, configuration, evaluator, proposed?.definitions ?? []),
     inventoryRead,
+    workloadsRead,
   ]);
   const [askers, lacking] = await Promise.all([
     observeAskers(reader, stored.memory, demand.sourceMatches),
@@ -93,10 +97,11 @@ async function read(base: Reader, reader: Reader, options: ObserveOptions, cache
   ]);
   return {
     ...configuration,
-    ...mergeIssues(configuration, demand, live),
+    ...mergeIssues(configuration, demand, live, workloadIssues),
     now: base.now(),
     readAt,
-    sourceMatches: demand.sourceMatches,
+    sourceMatches: withoutOwnRelease(demand.sourceMatches, { features, workloads, stored }),
+    workloads,
     askers,
     lacking,
     inventory: live.inventory,

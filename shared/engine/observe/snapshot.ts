@@ -1,11 +1,12 @@
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Settings } from "../../api/settings.ts";
 import type { StoredRecord } from "../../api/record.ts";
 import type { Installation } from "../../api/installation.ts";
 import type { Feature } from "../features/feature.ts";
 import type { FeatureKind } from "../features/kinds.ts";
-import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import { describeSubject, type Problem, type Subject, type Warning } from "../../api/report.ts";
 import type { MatchResult } from "../../openapi/match.ts";
+import type { ReleaseMarks } from "../../kubernetes/objects/release.ts";
 import type { ObjectType, Resource } from "../../kubernetes/objects/resources.ts";
 
 /** No DELETE is sent on the strength of a read that began longer ago than this. */
@@ -25,6 +26,8 @@ export interface Snapshot extends Configuration, ReadIssues {
   /** By key: each remembered asker, as it is now. */
   readonly askers: ReadonlyMap<string, AskerState>;
   readonly inventory: Inventory;
+  /** By key: each workload that is listed under `scaleToZero` or may be asleep. Null if there is none; left out if it is unreadable. */
+  readonly workloads: ReadonlyMap<string, KubeObject | null>;
   /** By feature: what it needs from its users and does not have, as sentences. */
   readonly lacking: ReadonlyMap<string, readonly string[]>;
 }
@@ -77,6 +80,10 @@ export interface SourceMatch {
   result: MatchResult;
   /** The per-definition feature that made the source object. */
   madeBy?: string;
+  /** The Helm release that the source object is part of. */
+  release?: ReleaseMarks;
+  /** Set if the source object is a workload that this feature has put to sleep. */
+  sleepsWith?: string;
   /** The id of the settings' source through which it was read. */
   sourceId?: string;
   /** What it takes to remember the source object as an asker. */

@@ -9,8 +9,11 @@ import { renderInstances } from "../render/instances.ts";
 import { demandWarnings } from "../demand/warnings.ts";
 import { faultProblem, noticeOf, type Feature } from "../features/feature.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
-import { describeObject, keyOf } from "../../kubernetes/objects/object.ts";
+import { describeObject, keyOf, refOf } from "../../kubernetes/objects/object.ts";
 import { INSTALL_AGAIN } from "../../api/names.ts";
+import { hookOf } from "../../kubernetes/objects/release.ts";
+import { clip } from "../../util/text.ts";
+import { objectOfWorkload } from "../../api/sleep.ts";
 
 export interface Decision extends Plan {
   snapshot: Snapshot;
@@ -57,6 +60,8 @@ export function decide(snapshot: Snapshot, options: PlanOptions): Decision {
       ...rendered.warnings,
       ...features.flatMap((feature) => holdWarnings(feature, plan)),
       ...features.flatMap((feature) => rbacWarnings(feature, snapshot)),
+      ...features.flatMap(hookWarnings),
+      ...workloadWarnings(rendered.instances, plan, snapshot),
     ],
   };
 }
@@ -87,4 +92,31 @@ function rbacWarnings(feature: Feature, { installation }: Snapshot): Warning[] {
     .map(({ manifest }) =>
       noticeOf(feature, "RbacNotInstalled", `no pass writes its ${describeObject(manifest)}; ${INSTALL_AGAIN}`),
     );
+}
+
+function hookWarnings(feature: Feature): Warning[] {
+  return feature.templates.flatMap(({ manifest }) => {
+    const hook = hookOf(manifest);
+    if (!hook) return [];
+    const message = `its ${describeObject(manifest)} is a ${clip(hook, 60)} hook, but is created with the other objects, whenever the feature is installed; take it out, or remove its hook annotation`;
+    return noticeOf(feature, "Hook", message);
+  });
+}
+
+function workloadWarnings(
+  instances: readonly Instance[],
+  { steps }: Plan,
+  { workloads, installation }: Snapshot,
+): Warning[] {
+  const fights = steps.flatMap(({ change: { action, reason, object, feature, message = "" } }): Warning[] =>
+    action === "keep" && reason === "PutBack" ? [{ subject: object, reason, message, feature }] : [],
+  );
+  const missing = instances.flatMap(({ feature, demand, workloads: listed }) =>
+    [...listed].flatMap(([key, workload]): Warning[] => {
+      if (!installation || demand === "Needed" || workloads.get(key) !== null) return [];
+      const message = `${feature} lists it under scaleToZero, and it does not exist`;
+      return [{ subject: refOf(objectOfWorkload(workload)), reason: "WorkloadMissing", message, feature }];
+    }),
+  );
+  return [...fights, ...missing];
 }

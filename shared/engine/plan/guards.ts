@@ -2,9 +2,10 @@ import { describeObject, type KubeObject } from "../../kubernetes/objects/object
 import type { Instance } from "../render/instance.ts";
 import type { Recollection } from "./memory/recall.ts";
 import type { ChangeReason } from "../../api/report.ts";
+import { whyNeverSleeps } from "./sleep/sleeps.ts";
 import { keepDirectiveOn, whyProtected } from "./keep.ts";
 
-/** One of our objects that nothing is known to need. */
+/** One of our objects, or a listed workload, that nothing is known to need. */
 export interface Candidate {
   key: string;
   object: KubeObject;
@@ -20,6 +21,8 @@ export interface Candidate {
   /** It is dropped, and its replacement cannot be made while it exists. */
   blocksReplacement: boolean;
   recollection: Recollection;
+  /** Set for a listed workload, which would be put to sleep and not deleted. */
+  sleeper?: { isPutBack: boolean; leftAwakeBecause?: string };
 }
 
 export interface Hold {
@@ -29,8 +32,8 @@ export interface Hold {
 
 type Guard = (candidate: Candidate, manual: boolean) => Hold | undefined;
 
-const protectedKind: Guard = ({ object }) => {
-  const message = whyProtected(object);
+const protectedKind: Guard = ({ object, sleeper }) => {
+  const message = sleeper ? whyNeverSleeps(object) : whyProtected(object);
   return message ? { reason: "Protected", message } : undefined;
 };
 
@@ -61,8 +64,11 @@ const orphaned: Guard = ({ instance }, manual) =>
 const configurationChanged: Guard = ({ recollection: { hold } }) =>
   hold === undefined ? undefined : { reason: "ConfigurationChanged", message: hold };
 
+const putBack: Guard = ({ sleeper }) =>
+  sleeper?.leftAwakeBecause ? { reason: "PutBack", message: sleeper.leftAwakeBecause } : undefined;
+
 /** Each guard names one reason to keep an object unmarked. Removal needs every one of them to pass. */
-const GUARDS = [protectedKind, keepDirective, suspended, unknown, orphaned, configurationChanged, reliedOn];
+const GUARDS = [protectedKind, keepDirective, suspended, unknown, orphaned, configurationChanged, putBack, reliedOn];
 
 export function firstHold(candidate: Candidate, manual: boolean): Hold | undefined {
   return GUARDS.map((guard) => guard(candidate, manual)).find((hold) => hold !== undefined);

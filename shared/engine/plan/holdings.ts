@@ -1,10 +1,11 @@
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
-import type { Instance } from "../render/instance.ts";
+import { claimedKeys, type Instance } from "../render/instance.ts";
 import type { Snapshot } from "../observe/snapshot.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { instanceId, isOurs, ownerOf } from "../features/ownership.ts";
+import { countOf } from "../../api/sleep.ts";
 
-/** The live objects of one instance, ours or not. */
+/** The live objects of one instance, ours or not. A listed workload is among them while it is awake. */
 export interface Holdings {
   /** The last declared comes first, which is the order of removal. Those that it does not declare come after. */
   objects: KubeObject[];
@@ -15,8 +16,11 @@ export interface Holdings {
 }
 
 /** Gives each live object to the instance that declares it, else to the one that it is labelled with. */
-export function holdingsOf(instances: readonly Instance[], { inventory }: Snapshot): Map<Instance, Holdings> {
-  const declared = new Set(instances.flatMap(({ desired }) => desired.map(({ key }) => key)));
+export function holdingsOf(
+  instances: readonly Instance[],
+  { inventory, workloads }: Snapshot,
+): Map<Instance, Holdings> {
+  const declared = claimedKeys(instances);
   const undeclared = groupBy(
     sortedBy(inventory.objects, ([key]) => key).flatMap(([key, object]) =>
       !declared.has(key) && isOurs(object) ? object : [],
@@ -25,7 +29,11 @@ export function holdingsOf(instances: readonly Instance[], { inventory }: Snapsh
   );
   const holdings = new Map(
     instances.map((instance): [Instance, Holdings] => {
-      const live = instance.desired.toReversed().flatMap(({ key }) => inventory.objects.get(key) ?? []);
+      const listed = [...instance.workloads.keys()].flatMap((key) => workloads.get(key) ?? []);
+      const live = [
+        ...listed.filter((workload) => countOf(workload) > 0),
+        ...instance.desired.toReversed().flatMap(({ key }) => inventory.objects.get(key) ?? []),
+      ];
       const objects = [...live, ...(undeclared.get(instance.id) ?? [])];
       return [instance, { objects, sharers: [], needed: new Set(instance.demand === "Needed" ? live : []) }];
     }),

@@ -28,7 +28,9 @@ export function planMarks(candidates: readonly Candidate[], snapshot: Snapshot, 
     const { instance, object } = candidate;
     steps.push({ instance, live: object, change: changeOf(instance, object, action, reason, details) });
   };
-  const storedMark = ({ key, object, instance }: Candidate): Mark | undefined => {
+  const storedMark = ({ key, object, instance, sleeper }: Candidate): Mark | undefined => {
+    // Whoever scaled it up gets a whole grace period.
+    if (sleeper?.isPutBack) return undefined;
     const mark = own(snapshot.stored.record.marks, key);
     return mark && mark.uid === object.metadata.uid && mark.instance === instance.id ? mark : undefined;
   };

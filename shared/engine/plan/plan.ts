@@ -12,6 +12,8 @@ import { planMarks } from "./marks.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { keptBy, orderDeletes, orderInstalls } from "./reliance.ts";
 import { limitSweep } from "./sweep.ts";
+import { planWakes } from "./sleep/wakes.ts";
+import { asSleeps, planSleeping, sleeperOf, whyNeverSleeps } from "./sleep/sleeps.ts";
 import { planScopes } from "./scopes.ts";
 import { isOurs } from "../features/ownership.ts";
 import { planAnnouncements } from "./announcements.ts";
@@ -74,6 +76,8 @@ export function planPass(instances: readonly Instance[], inputs: Inputs, options
     orderDeletes(byInstance.get(instance) ?? [], objects, needed),
   );
   const swept = limitSweep(removals, present, snapshot, options);
+  const wakes = planWakes(instances, snapshot);
+  const sweep = asSleeps(swept.steps);
 
   const places = planScopes(snapshot, [
     ...[...present].flatMap(([{ feature }, objects]) => objects.filter(isOurs).map((object) => ({ object, feature }))),
@@ -83,14 +87,14 @@ export function planPass(instances: readonly Instance[], inputs: Inputs, options
   ]);
   const record: PassRecord = { version: RECORD_VERSION, places, marks: marked.marks };
   const { entries, unannounced } = planAnnouncements(recollections, marked, options);
-  const memory = planMemory(entries, snapshot, record);
+  const memory = planMemory(entries, planSleeping(instances, sweep, snapshot, options), snapshot, record);
   const { fault, ...stored } = snapshot.stored;
   const stands = fault
     ? fault.kind === "unusable"
     : sameJson([record, memory], [stored.record, stored.memory ?? EMPTY_MEMORY]);
   return {
     steps: sortedBy(
-      [...parts.flatMap(({ reprieves }) => reprieves), ...installs, ...swept.steps],
+      [...parts.flatMap(({ reprieves }) => reprieves), ...installs, ...wakes.steps, ...sweep],
       ({ instance }) => instance.id,
     ),
     record: stands ? undefined : record,
@@ -99,7 +103,7 @@ export function planPass(instances: readonly Instance[], inputs: Inputs, options
     recollections,
     // A mark whose announcement cannot be remembered would be announced by every pass.
     unannounced: unannounced.flatMap(({ instance, change }) => (own(memory.instances, instance.id) ? change : [])),
-    problems: [...parts.flatMap(({ problems }) => problems), ...swept.problems],
+    problems: [...parts.flatMap(({ problems }) => problems), ...wakes.problems, ...swept.problems],
   };
 }
 
@@ -112,18 +116,23 @@ function planInstance(
   { snapshot, disputes }: Inputs,
   options: PlanOptions,
 ): { installs: Step[]; reprieves: Step[]; candidates: Candidate[]; problems: Problem[] } {
-  // Only our own objects are ever candidates for removal.
-  const unneeded = objects.filter(isOurs).filter((object) => !needed.has(object));
+  // Only our own objects, and the workloads that it lists, are ever candidates for removal.
+  const isListed = (object: KubeObject): boolean => instance.workloads.has(keyOf(object));
+  const isManaged = (object: KubeObject): boolean => isOurs(object) || isListed(object);
+  const unneeded = objects.filter(isManaged).filter((object) => !needed.has(object));
   const dropped = instance.demand === "Needed";
   const { steps, problems, blocking } = planInstall(instance, snapshot, disputes.contested, dropped ? unneeded : []);
   const installs = orderInstalls(instance, steps, sharedSteps);
   const reprieves = [...needed]
-    .filter((object) => isOurs(object) && own(snapshot.stored.record.marks, keyOf(object)))
+    .filter((object) => isManaged(object) && own(snapshot.stored.record.marks, keyOf(object)))
     .map((live): Step => ({ instance, live, change: changeOf(instance, live, "unmark", "Needed") }));
   if (unneeded.length === 0) return { installs, reprieves, candidates: [], problems };
 
   const lasting = objects.filter(
-    (object) => !unneeded.includes(object) || whyProtected(object) || keepDirectiveOn(object),
+    (object) =>
+      !unneeded.includes(object) ||
+      (isListed(object) ? whyNeverSleeps : whyProtected)(object) ||
+      keepDirectiveOn(object),
   );
   // The shared objects of an unused feature wait for its instances anyway, as for any dependent.
   const users = dropped ? sharers : [];
@@ -145,6 +154,7 @@ function planInstance(
       notReplacedBecause,
       blocksReplacement: blocking.includes(object) || unready.some(({ manifest }) => mayBlock(manifest, object)),
       recollection,
+      sleeper: isListed(object) ? sleeperOf(object, instance, snapshot, options) : undefined,
     };
   });
   return { installs, reprieves, candidates, problems };

@@ -2,6 +2,8 @@ import type { Instance } from "../render/instance.ts";
 import type { PlanOptions, Step } from "./step.ts";
 import type { Snapshot } from "../observe/snapshot.ts";
 import { describeObject, describeRef, groupKindOf, refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { countOf, objectOfWorkload } from "../../api/sleep.ts";
+import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
 import { containersOf, rollsOut } from "../../kubernetes/objects/workloads.ts";
 import { whyNotServing } from "../render/serving.ts";
 import { asArray, asObject, getIn, objectsIn } from "../../util/json.ts";
@@ -12,7 +14,7 @@ import { asArray, asObject, getIn, objectsIn } from "../../util/json.ts";
 export function whyNotReplaced(
   instance: Instance,
   steps: readonly Step[],
-  { inventory }: Snapshot,
+  { inventory, workloads }: Snapshot,
   { dryRun, cleanup }: PlanOptions,
 ): string | undefined {
   const looksAhead = dryRun === true && !cleanup;
@@ -21,6 +23,12 @@ export function whyNotReplaced(
     return `${describeRef(lacking.change.object)}, which the feature now declares, is not in place; if this object is in its way, delete it yourself`;
   // A person who closes a route wants it closed now, however the service behind it is doing.
   if (instance.kind.dropsAtOnce) return undefined;
+
+  for (const [key, workload] of instance.workloads) {
+    const live = workloads.get(key);
+    const cause = live && countOf(live) > 0 ? whyNotReady(live) : "it is not running";
+    if (cause) return `it stays until ${describeObject(objectOfWorkload(workload))} is ready: ${cause}`;
+  }
 
   const written = new Map(steps.map(({ change, manifest }) => [refKey(change.object), manifest]));
   for (const desired of instance.desired) {

@@ -8,6 +8,8 @@ export interface Step {
   instance: Instance;
   /** What to apply, for a create or an update. */
   manifest?: KubeObject;
+  /** The count to set, for a sleep or a wake. */
+  replicas?: number;
   /** What would be applied if its feature were not suspended. */
   withheld?: KubeObject;
   /** The object as it was observed. Its UID and resourceVersion are the preconditions of an update or delete. */
@@ -24,6 +26,9 @@ export interface PlanOptions {
   /** Set if the caller tells people of marks. It is then given, once, those that passes without this have made. */
   announces?: boolean;
 }
+
+export const INSTALLING: readonly Action[] = ["create", "update", "wake"];
+export const REMOVING: readonly Action[] = ["delete", "sleep"];
 
 const OUTCOME: Partial<Record<Action, Outcome>> = { keep: "held", skip: "held" };
 
@@ -64,11 +69,11 @@ export function isCleanupOf(feature: string, { cleanup }: PlanOptions): boolean 
  */
 export function isSelected(change: Change, options: PlanOptions, done: readonly Change[]): boolean {
   if (!options.cleanup || change.action === "unmark") return true;
-  if (change.action === "create" || change.action === "update") {
+  if (INSTALLING.includes(change.action)) {
     const replaces = ({ reason, feature, object }: Change): boolean =>
       reason === "Dropped" && feature === change.feature && object.kind === change.object.kind;
     const restores = ({ object }: Change): boolean => refKey(object) === refKey(change.object);
-    return done.some((earlier) => earlier.action === "delete" && (restores(earlier) || replaces(earlier)));
+    return done.some((earlier) => REMOVING.includes(earlier.action) && (restores(earlier) || replaces(earlier)));
   }
   return isCleanupOf(change.feature, options) && change.action !== "skip";
 }

@@ -3,6 +3,7 @@ import type { ReplicaRule } from "../../api/feature-service.ts";
 import type { FeatureKind } from "../features/kinds.ts";
 import type { ChangeReason, Demand, Subject } from "../../api/report.ts";
 import type { Asking } from "../demand/edges.ts";
+import type { Workload } from "../../api/sleep.ts";
 
 /** An object as it should be, apart from what is carried over from the live one. */
 export interface Desired {
@@ -39,6 +40,8 @@ export interface Instance {
    */
   featureNeeded: boolean;
   desired: Desired[];
+  /** By key: the workloads that it lists under `scaleToZero`. */
+  workloads: ReadonlyMap<string, Workload>;
   /** For a per-definition instance: the objects that all instances of its feature have in common. */
   shared?: readonly Desired[];
   suspended: boolean;
@@ -46,4 +49,11 @@ export interface Instance {
   blocked?: string;
   /** Why nothing of it may be written or removed. */
   faulty?: string;
+}
+
+/** The keys of the objects that these instances declare or list. */
+export function claimedKeys(instances: readonly Instance[]): Set<string> {
+  return new Set(
+    instances.flatMap(({ desired, workloads }) => [...desired.map(({ key }) => key), ...workloads.keys()]),
+  );
 }

@@ -1,4 +1,4 @@
-import type { Instance } from "./instance.ts";
+import { claimedKeys, type Instance } from "./instance.ts";
 import type { Problem, Warning } from "../../api/report.ts";
 import type { Snapshot } from "../observe/snapshot.ts";
 import type { Demands, FeatureDemand } from "../demand/resolve.ts";
@@ -12,6 +12,7 @@ import { groupBy, sortedBy } from "../../util/collections.ts";
 import { ownerlessInstance } from "./ownerless.ts";
 import { parseDuration } from "../../util/duration.ts";
 import { desiredObjects } from "./desired.ts";
+import { workloadKey } from "../../api/sleep.ts";
 import { didYouMean } from "../../util/did-you-mean.ts";
 
 export interface Rendered {
@@ -55,7 +56,7 @@ export function renderInstances(snapshot: Snapshot, demands: Demands): Rendered 
     }
   }
 
-  const declared = new Set(rendered.instances.flatMap(({ desired }) => desired.map(({ key }) => key)));
+  const declared = claimedKeys(rendered.instances);
   const ownerless = [...snapshot.inventory.objects]
     .filter(([key, object]) => isOurs(object) && !declared.has(key) && !byId.has(ownerOf(object).feature))
     .map(([, object]) => object);
@@ -83,6 +84,7 @@ function mainInstance(snapshot: Snapshot, feature: Feature, demand: FeatureDeman
     dependsOn,
     featureNeeded: demand.demand === "Needed",
     desired: desiredObjects(own, { feature, dependsOn }),
+    workloads: new Map(spec.scaleToZero?.map((workload) => [workloadKey(workload), workload])),
     suspended: snapshot.settings.suspend || spec.suspend === true,
     faulty: fault?.message,
   };

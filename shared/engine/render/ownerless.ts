@@ -23,21 +23,33 @@ export function ownerlessInstance(
     objects.every((object) => wasMadeUnder(crd, object) && wasSeenWithOwner(object, configuration.stored));
   const dependsOn = objects.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.dependsOn]?.split(",") ?? []);
   return {
+    ...vanishedInstance(owner.feature, configuration),
     id: instanceId(owner),
-    feature: owner.feature,
-    kind,
     name: owner.instance,
     demand: unknownBecause ? "Unknown" : "Unused",
     unknownBecause,
+    unusedReason: deleted ? "Deleted" : "Orphaned",
+    dependsOn: [...new Set([...dependsOn, ...(owner.instance ? [owner.feature] : [])])],
+  };
+}
+
+/** What stands for a feature that is gone: it declares nothing, and nothing asks for it. */
+export function vanishedInstance(feature: string, { settings }: Configuration): Instance {
+  return {
+    id: feature,
+    feature,
+    kind: parseFeatureId(feature).kind,
+    demand: "Unused",
     askings: [],
     through: [],
-    unusedReason: deleted ? "Deleted" : "Orphaned",
+    unusedReason: "Orphaned",
     gracePeriodMs: 0,
     dropGracePeriodMs: 0,
-    dependsOn: [...new Set([...dependsOn, ...(owner.instance ? [owner.feature] : [])])],
+    dependsOn: [],
     featureNeeded: false,
     desired: [],
-    suspended: configuration.settings.suspend,
+    workloads: new Map(),
+    suspended: settings.suspend,
   };
 }
 

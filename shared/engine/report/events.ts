@@ -11,6 +11,8 @@ const WORDS: Partial<Record<Action, { reason: string; verb: string }>> = {
   mark: { reason: "Marked", verb: "Marked for removal" },
   unmark: { reason: "Reprieved", verb: "No longer marked" },
   delete: { reason: "Removed", verb: "Deleted" },
+  sleep: { reason: "Asleep", verb: "Scaled to zero" },
+  wake: { reason: "Woken", verb: "Scaled up" },
 };
 
 /** One Event for each thing done to a feature. Nothing is done twice, so none repeats. */

@@ -1,17 +1,21 @@
 import { describeSubject, NEEDS_LISTED, type Change, type FeatureReport, type Problem } from "../../api/report.ts";
 import type { Decision } from "../plan/decide.ts";
 import { groupBy } from "../../util/collections.ts";
-import { isNeverRemoved } from "../plan/keep.ts";
 import { clip } from "../../util/text.ts";
-import { footprintOf } from "./footprint.ts";
 import type { Instance } from "../render/instance.ts";
+import { listedWorkloads, restingState } from "./workloads.ts";
+import { asObject, withValue } from "../../util/json.ts";
+import { manifestToCreate } from "../plan/carry-over.ts";
+import { costOf, footprintOf } from "./footprint.ts";
+import { isNeverRemoved } from "../plan/keep.ts";
 import { lastNeededBy } from "../../api/memory.ts";
 import type { Feature } from "../features/feature.ts";
 import { describeObject, describeRef } from "../../kubernetes/objects/object.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
+import { INSTALLING } from "../plan/step.ts";
 import { SCALED_TO_ZERO, whyNotServing } from "../render/serving.ts";
+import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
 import { isOurs } from "../features/ownership.ts";
-import { asObject } from "../../util/json.ts";
 import { formatPath } from "../../util/field-path.ts";
 
 export type Readiness = Pick<FeatureReport, "ready" | "state" | "message">;
@@ -34,8 +38,6 @@ export function featureReports(decision: Decision, problems: readonly Problem[])
     const failure = problems.find((problem) => problem.feature === feature.id && !LESSER.has(problem.reason));
     const removeAt = ownChanges.find((change) => change.removeAt && demand === "Unused")?.removeAt;
     const overrides = overridesOf(feature);
-    const objects = own.flatMap((instance) => decision.present.get(instance) ?? []);
-    const idle = demand === "Unused" && objects.every(isNeverRemoved);
     return {
       name: feature.id,
       demand,
@@ -53,9 +55,25 @@ export function featureReports(decision: Decision, problems: readonly Problem[])
       ...(demand === "Unused" && historyOf(own, decision)),
       ...(removeAt ? { removeAt } : {}),
       ...(overrides.length > 0 ? { overrides } : {}),
-      ...(idle ? { saving: footprintOf(own.flatMap(({ desired }) => desired)) } : {}),
+      ...(demand === "Unused" && savingAndCost(own, decision)),
     };
   });
+}
+
+function savingAndCost(
+  instances: readonly Instance[],
+  { present, snapshot }: Decision,
+): Pick<FeatureReport, "saving" | "cost"> {
+  const objects = instances.flatMap((instance) => present.get(instance) ?? []);
+  const asleep = listedWorkloads(instances, snapshot).flatMap(({ live, asleepFrom }) =>
+    asleepFrom ? withValue(live, ["spec", "replicas"], asleepFrom) : [],
+  );
+  const uninstalled = instances.flatMap(({ desired }) => desired.map(manifestToCreate));
+  const cost = costOf(objects, [...objects, ...asleep]);
+  return {
+    ...(objects.every(isNeverRemoved) && { saving: footprintOf([...uninstalled, ...asleep]) }),
+    ...(Object.values(cost).some(Boolean) && { cost }),
+  };
 }
 
 function historyOf(
@@ -99,7 +117,10 @@ export function readinessOf(
 
   const declared = instances.flatMap(({ desired }) => desired).filter(({ manifest }) => !isRbac(manifest));
   const live = declared.flatMap(({ key }) => snapshot.inventory.objects.get(key) ?? []);
-  if (!needed && (live.length < declared.length || live.every(isNeverRemoved))) {
+  const resting = needed ? undefined : restingState(instances, snapshot);
+  if (resting) return { ready: false, ...resting };
+  const workloads = listedWorkloads(instances, snapshot).map((one) => one.live);
+  if (!needed && (live.length < declared.length || [...live, ...workloads].every(isNeverRemoved))) {
     const left = instances
       .flatMap((instance) => present.get(instance) ?? [])
       .filter((object) => !isNeverRemoved(object));
@@ -108,14 +129,22 @@ export function readinessOf(
       : not("PartlyInstalled", `${left.length} of its objects remain`);
   }
 
-  const pending = changes.find(({ action }) => action === "create" || action === "update");
-  if (pending) return not("Progressing", `${describeRef(pending.object)} is yet to be ${pending.action}d`);
+  const pending = changes.find(({ action }) => INSTALLING.includes(action));
+  if (pending)
+    return not(
+      "Progressing",
+      `${describeRef(pending.object)} is yet to be ${pending.action === "wake" ? "woken" : `${pending.action}d`}`,
+    );
   const unready = declared.flatMap((desired) => {
     const object = snapshot.inventory.objects.get(desired.key);
     const cause = object && whyNotServing(desired, object);
     const state = cause === SCALED_TO_ZERO ? "ScaledToZero" : "Progressing";
     return object && cause ? not(state, `${describeObject(object)}: ${cause}`) : [];
   });
+  for (const workload of workloads) {
+    const cause = whyNotReady(workload);
+    if (cause) unready.push(not("Progressing", `${describeObject(workload)}: ${cause}`));
+  }
   // Waiting does not help a workload at zero, so that is named first.
   const worst = unready.find(({ state }) => state === "ScaledToZero") ?? unready[0];
   if (worst) return worst;

@@ -1,9 +1,9 @@
-import type { Footprint } from "../../api/report.ts";
-import { parseQuantity } from "../../kubernetes/objects/quantity.ts";
-import { getIn, nestedObjects, objectsIn } from "../../util/json.ts";
+import type { Cost, Footprint } from "../../api/report.ts";
+import { groupKindOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { replicasOf } from "../features/replicas.ts";
-import { manifestToCreate } from "../plan/carry-over.ts";
-import type { Desired } from "../render/instance.ts";
+import { getIn, nestedObjects, objectsIn } from "../../util/json.ts";
+import { parseQuantity } from "../../kubernetes/objects/quantity.ts";
+import { VOLUME_CLAIMS } from "../../kubernetes/objects/resources.ts";
 
 export function addFootprints(footprints: readonly Footprint[]): Footprint {
   const sum = (field: keyof Footprint): number => footprints.reduce((total, one) => total + one[field], 0);
@@ -15,10 +15,10 @@ export function addFootprints(footprints: readonly Footprint[]): Footprint {
   };
 }
 
-/** What these objects would ask of the cluster if they were created now. A limit stands in for a missing request. */
-export function footprintOf(objects: readonly Desired[]): Footprint {
+/** What these objects ask of the cluster, apart from storage. A limit stands in for a missing request. */
+export function footprintOf(objects: readonly KubeObject[]): Footprint {
   return addFootprints(
-    objects.map(manifestToCreate).map((manifest) => {
+    objects.map((manifest) => {
       const pods = replicasOf(manifest) ?? 0;
       // A gateway's own kind often has one `resources` for its pod, and no containers.
       const containers = [manifest.spec, ...objectsIn(getIn(manifest, ["spec", "template", "spec", "containers"]))];
@@ -34,4 +34,20 @@ export function footprintOf(objects: readonly Desired[]): Footprint {
       };
     }),
   );
+}
+
+/** The bytes that a volume claim has, or that a StatefulSet's templates ask for at its count. */
+export function storageOf(object: KubeObject): number {
+  const sizeOf = (claim: unknown): number =>
+    parseQuantity(
+      getIn(claim, ["status", "capacity", "storage"]) ?? getIn(claim, ["spec", "resources", "requests", "storage"]),
+    ) ?? 0;
+  if (groupKindOf(object) === groupKindOf(VOLUME_CLAIMS)) return sizeOf(object);
+  const templates = objectsIn(getIn(object, ["spec", "volumeClaimTemplates"]));
+  return templates.reduce((total, template) => total + (replicasOf(object) ?? 0) * sizeOf(template), 0);
+}
+
+/** `stored` are the objects whose volumes count. A sleeping workload keeps those. */
+export function costOf(running: readonly KubeObject[], stored: readonly KubeObject[]): Cost {
+  return { ...footprintOf(running), storageBytes: stored.reduce((total, object) => total + storageOf(object), 0) };
 }

@@ -1,10 +1,10 @@
+import type { Resource } from "../objects/resources.ts";
+import { Transport, type Request } from "./transport.ts";
+import type { Connection } from "./connection.ts";
+import { isKubeObject, type KubeObject } from "../objects/object.ts";
+import { isNotFound, UnreachableError } from "./errors.ts";
 import { isObject } from "../../util/json.ts";
 import { FIELD_MANAGER } from "../apply/managed-fields.ts";
-import { isKubeObject, type KubeObject } from "../objects/object.ts";
-import type { Resource } from "../objects/resources.ts";
-import type { Connection } from "./connection.ts";
-import { isNotFound, UnreachableError } from "./errors.ts";
-import { Transport, type Request } from "./transport.ts";
 
 export interface Address {
   namespace?: string;
@@ -98,6 +98,14 @@ export class Client {
     const body = { ...patch, metadata: { ...patch.metadata, uid, resourceVersion } };
     const request = write("PATCH", pathOf(resource, read.metadata), body, options);
     return this.#object({ ...request, contentType: "application/merge-patch+json" });
+  }
+
+  /** Sets the replica count of the version that was read. It takes no right to the workload itself. */
+  async scale(resource: Resource, read: KubeObject, replicas: number, options: WriteOptions = {}): Promise<void> {
+    const { uid, resourceVersion } = read.metadata;
+    const body = { metadata: { uid, resourceVersion }, spec: { replicas } };
+    const request = write("PATCH", `${pathOf(resource, read.metadata)}/scale`, body, options);
+    await this.#object({ ...request, contentType: "application/merge-patch+json" });
   }
 
   /** Returns only the metadata. */

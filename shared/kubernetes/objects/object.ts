@@ -130,3 +130,7 @@ const SERVER_METADATA = [
   "managedFields",
   "selfLink",
 ];
+
+export function isService(object: KubeObject): boolean {
+  return groupKindOf(object) === "/Service";
+}

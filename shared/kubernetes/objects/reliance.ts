@@ -44,7 +44,7 @@ function needsController({ metadata }: KubeObject): boolean {
   return metadata.finalizers?.some((finalizer) => !BUILT_IN_FINALIZER.test(finalizer)) ?? false;
 }
 
-function leadsTo(service: KubeObject, workload: KubeObject): boolean {
+export function leadsTo(service: KubeObject, workload: KubeObject): boolean {
   const matchLabels = getIn(service, ["spec", "selector"]);
   return (
     groupKindOf(service) === "/Service" &&

@@ -1,6 +1,6 @@
-// A cluster in which one pass installs, updates and removes, and which can be put back to before that pass.
+// A cluster in which one pass installs, updates, removes, wakes and puts to sleep, and which can be put back to before that pass.
 import { expect } from "vitest";
-import { configMap, definition, demandFor, deployment, featureOf, kuskApi } from "../../support/builders.ts";
+import { configMap, definition, demandFor, deployment, featureOf, kuskApi, listed } from "../../support/builders.ts";
 import { LEASE, PAST_LEASE, RECORD } from "./scenes.ts";
 import { guessResource } from "../../../cli/operations/known-kinds.ts";
 import { withoutServerFields } from "../../../shared/kubernetes/objects/object.ts";
@@ -28,15 +28,26 @@ export async function prepareBusyPass(cluster) {
   const mounting = (name, mounted) =>
     deployment(ns, name, { pod: { volumes: [{ name: "files", configMap: { name: mounted } }] } });
   const [created, leaving] = [mounting("created", "mounted"), mounting("leaving", "removed")];
-  const unwanted = featureOf("unwanted", [leaving, map("removed"), map("kept"), map("foreign")]);
+  const [dozing, waking] = ["dozing", "waking"].map((name) => deployment(ns, name, { spec: { replicas: 2 } }));
+  const unwanted = featureOf("unwanted", [leaving, map("removed"), map("kept"), map("foreign")], {
+    scaleToZero: [listed(dozing)],
+  });
+  const roused = featureOf("roused", undefined, { scaleToZero: [listed(waking)], dependsOn: ["growing"] });
   const misspelt = featureOf("misspelt", [map("unheard")]);
   const steady = featureOf("steady", [map("steady")]);
   const growing = featureOf("growing", [map("updated", { key: "new" }), created, map("mounted")]);
-  const features = [unwanted, misspelt, steady, growing];
+  const features = [unwanted, misspelt, steady, growing, roused];
 
   // With no grace period, nothing but the other rules stands between a misreading and a deletion.
   await cluster.install({ features, settings: { gracePeriod: "0s" } });
-  await cluster.apply(map("foreign"), demandFor(ns, "steady"), demandFor(ns, "unwanted"), demandFor(ns, "misspelt"));
+  await cluster.apply(
+    dozing,
+    waking,
+    map("foreign"),
+    demandFor(ns, "steady"),
+    demandFor(ns, "unwanted"),
+    demandFor(ns, "misspelt"),
+  );
   await cluster.apply(kuskApi(ns, "asks", definition({ "x-growing": true })));
   await cluster.patch(growing, { spec: { resources: [map("updated")] } });
   await cluster.pass();
@@ -44,11 +55,12 @@ export async function prepareBusyPass(cluster) {
   const { labels, annotations } = (await cluster.get(map("removed"))).metadata;
   await cluster.apply({ ...map("copied"), metadata: { ...map("copied").metadata, labels, annotations } });
   await cluster.remove(demandFor(ns, "unwanted"));
+  await cluster.apply(demandFor(ns, "roused"));
   await cluster.patch(growing, { spec: growing.spec });
   await cluster.patch(misspelt, { spec: { neededWhen: [{ operation: { path: "x-mispelt" } }] } });
 
   const before = await Promise.all(
-    [leaving, map("removed"), map("updated"), RECORD, LEASE].map((one) => cluster.get(one)),
+    [leaving, dozing, waking, map("removed"), map("updated"), RECORD, LEASE].map((one) => cluster.get(one)),
   );
   const featuresBefore = await Promise.all(features.map((one) => cluster.get(one)));
   const survivors = async () =>
@@ -121,5 +133,9 @@ async function stateOf(cluster) {
     memory,
     statuses: features.map(({ status }) => status),
   };
-  return JSON.parse(JSON.stringify(state).replaceAll(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, "a time"));
+  return JSON.parse(
+    JSON.stringify(state)
+      .replaceAll(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, "a time")
+      .replaceAll(/"generation":\d+/g, '"generation":0'),
+  );
 }

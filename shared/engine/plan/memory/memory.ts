@@ -11,9 +11,10 @@ export const MAX_MEMORY_BYTES = 400_000;
 /** A ConfigMap holds 1 MiB. The record comes first, since nothing is created or removed without it. */
 const MAX_CONFIG_MAP_BYTES = 1_000_000;
 
-/** The whole memory as it must now stand. */
+/** The whole memory as it must now stand. The counts of sleeping workloads are never left out to make room. */
 export function planMemory(
   entries: ReadonlyMap<string, InstanceMemory>,
+  sleeping: Memory["sleeping"],
   snapshot: Snapshot,
   record: PassRecord,
 ): Memory {
@@ -36,9 +37,9 @@ export function planMemory(
   const all = [...entries, ...current].filter(([, memory]) => !sameJson(memory, {}));
 
   const garbled = getIn(snapshot.stored.configMap, ["data", snapshot.stored.fault?.key ?? GARBLED_KEY]);
-  const taken = bytesOf(record) + Math.min(bytesOf(garbled ?? ""), MAX_GARBLED_BYTES);
+  const taken = bytesOf([record, sleeping]) + Math.min(bytesOf(garbled ?? ""), MAX_GARBLED_BYTES);
   const instances = withinBudget(all, Math.min(MAX_MEMORY_BYTES, MAX_CONFIG_MAP_BYTES - taken));
-  if (instances.length === 0) return EMPTY_MEMORY;
+  if (instances.length === 0) return { ...EMPTY_MEMORY, sleeping };
 
   const isFrozen = isMemoryFrozen(snapshot);
   const readable = snapshot.features.filter(({ fault }) => !fault && !isFrozen);
@@ -53,6 +54,7 @@ export function planMemory(
     settings: isFrozen ? stored.settings : settingsOrLastKnown(snapshot, stored),
     features: Object.fromEntries(sortedBy(features, ([id]) => id).filter(([id]) => isAsked(id))),
     instances: Object.fromEntries(sortedBy(instances, ([id]) => id)),
+    sleeping,
   };
 }
 

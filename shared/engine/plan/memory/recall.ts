@@ -102,7 +102,11 @@ function nextMemory(
   const { snapshot, stored } = context;
   const feature = context.features.get(instance.feature);
   const featureBefore = own(stored.features, instance.feature);
-  const formerOwners = [...new Set(objects.map((object) => instanceId(ownerOf(object))))].filter(
+  const workloads = [...instance.workloads.keys()];
+  const formerListers = (workloads.length > 0 ? Object.entries(stored.instances) : []).flatMap(([id, memory]) =>
+    memory.workloads?.some((key) => workloads.includes(key)) ? id : [],
+  );
+  const formerOwners = [...new Set([...objects.map((object) => instanceId(ownerOf(object))), ...formerListers])].filter(
     (id) => id !== instance.id,
   );
   const inherited = formerOwners.flatMap((id) =>
@@ -136,6 +140,7 @@ function nextMemory(
       lastNeededBy: needs,
       lastNeededAt: instance.demand === "Needed" ? undefined : (history.lastNeededAt ?? endedAt),
       seen: isBesideOwner ? nonEmpty(objects.map(({ metadata }) => metadata.uid ?? "").toSorted()) : before.seen,
+      workloads: nonEmpty(workloads),
       announced: before.announced,
     },
     [...counting, ...silent.slice(0, MAX_ASKERS)],

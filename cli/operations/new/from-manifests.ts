@@ -1,0 +1,100 @@
+import type { Contents } from "../files/contents.ts";
+import type { Caller } from "../../../infra/catalog/companions.ts";
+import { RULES_COMMENT, UNKNOWN_COMMENT, type Draft } from "./draft.ts";
+import { describeTextProblem } from "../../../shared/openapi/unreadable.ts";
+import { InputError } from "../../../shared/util/errors.ts";
+import { uniqueBy } from "../../../shared/util/collections.ts";
+import {
+  describeObject,
+  groupOf,
+  isService,
+  keyOf,
+  refOf,
+  withoutServerFields,
+  type KubeObject,
+} from "../../../shared/kubernetes/objects/object.ts";
+import { describeSubject, type Warning } from "../../../shared/api/report.ts";
+import { ruleWriter } from "../scan/rules.ts";
+import { isNamespaced } from "../known-kinds.ts";
+import { hookOf } from "../../../shared/kubernetes/objects/release.ts";
+import { clip } from "../../../shared/util/text.ts";
+import { requiredBy } from "../../../shared/kubernetes/objects/workloads.ts";
+import { getIn, withValue } from "../../../shared/util/json.ts";
+
+const MANAGED_BY = "app.kubernetes.io/managed-by";
+
+/** A feature that owns these manifests, as `helm template` or `kustomize build` printed them. */
+export function draftFromManifests(
+  name: string,
+  { objects, definitions, warnings }: Contents,
+  callers: readonly Caller[],
+): Draft {
+  const [stray] = definitions;
+  if (stray) {
+    const cause = "problem" in stray ? describeTextProblem(stray.problem) : "it holds no Kubernetes manifest";
+    throw new InputError(`${stray.file}: ${cause}`);
+  }
+  const kept = objects.filter((object) => !whyLeftOut(object, objects));
+  const resources = uniqueBy(kept.toReversed(), keyOf)
+    .toReversed()
+    .map((object) => asResource(object, objects));
+  if (resources.length === 0) throw new InputError("the files hold no manifest that a feature could own");
+
+  const leftOut = objects.flatMap((object): Warning[] => {
+    const cause = whyLeftOut(object, objects);
+    return cause ? [{ subject: refOf(object), reason: "SkippedFile", message: `left out: ${cause}` }] : [];
+  });
+  const [first, ...others] = resources.filter(isService);
+  const rules = first && ruleWriter(callers)({ services: [first, ...others], workloads: resources });
+  const unknownKinds = new Set(
+    resources.flatMap((object) => (isNamespaced(object) === undefined && !scopeOf(object, objects) ? object.kind : [])),
+  );
+  return {
+    name,
+    spec: { ...rules, resources },
+    comments: {
+      neededWhen: RULES_COMMENT,
+      unknownWhen: UNKNOWN_COMMENT,
+      resources: [
+        "Created while the feature is needed, and deleted once it has been unused for the grace period.",
+        ...leftOut.map(({ subject }) => `Left out: ${describeSubject(subject)}`),
+      ],
+    },
+    warnings: [...warnings, ...leftOut],
+    notes: [
+      ...(first
+        ? []
+        : [
+            `The manifests have no Service to point at, so ${name} has no rules. Add neededWhen, or ask for it by name.`,
+          ]),
+      ...(unknownKinds.size > 0
+        ? [`These kinds were given the namespace; take it off any that has none: ${[...unknownKinds].join(", ")}.`]
+        : []),
+    ],
+  };
+}
+
+function whyLeftOut(object: KubeObject, all: readonly KubeObject[]): string | undefined {
+  const hook = hookOf(object);
+  if (hook?.startsWith("test")) return "it is a test of the chart, and no part of the service";
+  if (hook)
+    return `it is a ${clip(hook, 60)} hook, and Housekeeper runs no hooks; if the service needs what it does, do that yourself`;
+  if (object.kind !== "Secret") return undefined;
+  const user = all.find((other) => !hookOf(other) && requiredBy(other, "Secret").includes(object.metadata.name));
+  return `Housekeeper neither reads nor writes Secrets, so create it yourself${user ? `; ${describeObject(user)} cannot start without it` : ""}`;
+}
+
+/** The scope that a CRD among the manifests gives an object's kind. */
+function scopeOf({ apiVersion, kind }: KubeObject, all: readonly KubeObject[]): unknown {
+  const crd = all.find(
+    (one) => getIn(one, ["spec", "names", "kind"]) === kind && getIn(one, ["spec", "group"]) === groupOf(apiVersion),
+  );
+  return getIn(crd, ["spec", "scope"]);
+}
+
+function asResource(object: KubeObject, all: readonly KubeObject[]): KubeObject {
+  let manifest = withoutServerFields(object);
+  if (scopeOf(object, all) === "Cluster") manifest = withValue(manifest, ["metadata", "namespace"], undefined);
+  const isHelms = manifest.metadata.labels?.[MANAGED_BY] === "Helm";
+  return isHelms ? withValue(manifest, ["metadata", "labels", MANAGED_BY], undefined) : manifest;
+}

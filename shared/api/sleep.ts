@@ -1,0 +1,52 @@
+import * as z from "zod";
+import * as v from "./validation.ts";
+import { bareObject, keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import { DEPLOYMENTS, STATEFUL_SETS, type Resource } from "../kubernetes/objects/resources.ts";
+import { getIn } from "../util/json.ts";
+
+/** Workloads that someone else installed. Where one of our objects would be deleted, such a workload is scaled to zero. */
+
+export const workloadSchema = v.strict({
+  apiVersion: z.literal("apps/v1"),
+  kind: z.enum(["Deployment", "StatefulSet"]),
+  namespace: v.dnsLabel,
+  name: z.string().refine((name) => /^[a-z0-9][-a-z0-9.]{0,252}$/.test(name), "must be a workload's name"),
+});
+
+/** What is stored about a workload, from just before it is put to sleep. */
+export const sleepSchema = z.object({
+  workload: workloadSchema,
+  uid: z.string(),
+  feature: z.string(),
+  /** The count to wake it with. Unset once someone else has scaled it up. */
+  replicas: z.int().min(1).optional(),
+  /** Its generation before the scaling. Each change of the count adds one. */
+  generation: z.int(),
+  at: z.iso.datetime(),
+  /** How often in a row someone else has scaled it up. */
+  returns: z.int(),
+});
+
+export type Workload = z.infer<typeof workloadSchema>;
+export type Sleep = z.infer<typeof sleepSchema>;
+
+export function objectOfWorkload(workload: Workload): KubeObject {
+  return bareObject(workload, workload.name, workload.namespace);
+}
+
+export function workloadKey(workload: Workload): string {
+  return keyOf(objectOfWorkload(workload));
+}
+
+export function resourceOfWorkload({ kind }: { kind: string }): Resource {
+  return kind === STATEFUL_SETS.kind ? STATEFUL_SETS : DEPLOYMENTS;
+}
+
+export function countOf(workload: KubeObject): number {
+  return Number(getIn(workload, ["spec", "replicas"]) ?? 1);
+}
+
+/** The count to wake a workload with. Undefined unless it is at zero because we put it to sleep. */
+export function countToWakeWith(sleep: Sleep | undefined, live: KubeObject): number | undefined {
+  return sleep?.uid === live.metadata.uid && countOf(live) === 0 ? sleep?.replicas : undefined;
+}

@@ -1,0 +1,52 @@
+import { whole, type Reader } from "./reader.ts";
+import { failedListIssues, mergeIssues, type Configuration, type ReadIssues, type Snapshot } from "./snapshot.ts";
+import { groupBy, sortedBy } from "../../util/collections.ts";
+import { objectOfWorkload, resourceOfWorkload, workloadKey, type Workload } from "../../api/sleep.ts";
+import { mapInParallel } from "../../util/parallel.ts";
+import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { NAMESPACES } from "../../kubernetes/objects/resources.ts";
+
+/** Reads, by name, each workload that a feature lists under `scaleToZero` or that we may have put to sleep. */
+export async function observeWorkloads(
+  reader: Reader,
+  { features, stored }: Configuration,
+): Promise<ReadIssues & Pick<Snapshot, "workloads">> {
+  const listed = features.flatMap(({ id, spec }) => (spec.scaleToZero ?? []).map((workload) => ({ workload, id })));
+  const remembered = Object.values(stored.memory?.sleeping ?? {}).map(({ workload, feature }) => ({
+    workload,
+    id: feature,
+  }));
+  const wanted = sortedBy(
+    groupBy([...listed, ...remembered], ({ workload }) => workloadKey(workload)),
+    ([key]) => key,
+  );
+  const reads = await mapInParallel(wanted, async ([key, group]) =>
+    group[0] ? [{ key, group, workload: group[0].workload, found: await readWorkload(reader, group[0].workload) }] : [],
+  );
+
+  const workloads = new Map<string, KubeObject | null>();
+  const issues: Partial<ReadIssues>[] = [];
+  for (const { key, group, workload, found } of reads.flat()) {
+    if (typeof found !== "string") workloads.set(key, found);
+    else
+      issues.push(
+        failedListIssues(refOf(objectOfWorkload(workload)), `it could not be read: ${found}`, {
+          features: group.map(({ id }) => id),
+        }),
+      );
+  }
+  return { ...mergeIssues(...issues), workloads };
+}
+
+/** The workload, null if there is none, or why that cannot be told. */
+async function readWorkload(reader: Reader, workload: Workload): Promise<KubeObject | null | string> {
+  const { namespace, name } = workload;
+  const listing = await reader.list({ type: resourceOfWorkload(workload), namespace, name }, (object) =>
+    object.metadata.deletionTimestamp ? undefined : object,
+  );
+  if (listing.state !== "failed") return listing.items[0] ?? null;
+  if (listing.cause !== "refused") return listing.message;
+  // The functions' Role goes with the namespace, so a read there is refused rather than empty.
+  const { state, items } = await reader.list({ type: NAMESPACES, name: namespace }, whole);
+  return state === "complete" && items.length === 0 ? null : listing.message;
+}

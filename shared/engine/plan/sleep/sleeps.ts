@@ -1,0 +1,119 @@
+import type { Snapshot } from "../../observe/snapshot.ts";
+import { countOf, countToWakeWith, type Sleep } from "../../../api/sleep.ts";
+import { getIn, own } from "../../../util/json.ts";
+import { keyOf, refKey, type KubeObject } from "../../../kubernetes/objects/object.ts";
+import type { Instance } from "../../render/instance.ts";
+import { isCleanupOf, isPlanned, type PlanOptions, type Step } from "../step.ts";
+import type { Candidate } from "../guards.ts";
+import { isPutBack, returnsOf, whyLeftAwake } from "./put-back.ts";
+import type { Memory } from "../../../api/memory.ts";
+import { sortedBy } from "../../../util/collections.ts";
+
+/** A listed workload is planned like one of our objects. Only at the end does its delete become a sleep. */
+
+/** A scaling that got no answer may still arrive. Its count stays stored for so long, so that it can be undone. */
+const LATE_WRITE_MS = 600_000;
+
+export function storedSleep({ stored }: Pick<Snapshot, "stored">, key: string): Sleep | undefined {
+  return own(stored.memory?.sleeping ?? {}, key);
+}
+
+/** Why a workload is never scaled to zero. */
+export function whyNeverSleeps(workload: KubeObject): string | undefined {
+  const controller = workload.metadata.ownerReferences?.find((owner) => owner.controller);
+  if (controller) return `its controller, ${controller.kind} ${controller.name}, decides its replica count`;
+  const policy = getIn(workload, ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"]);
+  return policy === "Delete" ? "its whenScaled policy would delete its volumes" : undefined;
+}
+
+/** What a candidate has in addition if it is a listed workload. A cleanup tries again after a fight. */
+export function sleeperOf(
+  live: KubeObject,
+  { feature }: Instance,
+  snapshot: Snapshot,
+  options: PlanOptions,
+): Candidate["sleeper"] {
+  const sleep = storedSleep(snapshot, keyOf(live));
+  const returns = returnsOf(sleep, live, snapshot.now);
+  return {
+    isPutBack: isPutBack(sleep, live),
+    leftAwakeBecause: isRetried(feature, sleep, live, options) ? undefined : whyLeftAwake(returns, live, feature),
+  };
+}
+
+/** A return that the cleanup itself meets is a new fight. */
+function isRetried(feature: string, sleep: Sleep | undefined, live: KubeObject, options: PlanOptions): boolean {
+  return isCleanupOf(feature, options) && !isPutBack(sleep, live);
+}
+
+export function asSleeps(steps: readonly Step[]): Step[] {
+  const converted = new Map(
+    steps.map((step): [Step, Step] => {
+      const sleeps = isPlanned(step, "delete") && step.instance.workloads.has(refKey(step.change.object));
+      return [step, sleeps ? { ...step, replicas: 0, change: { ...step.change, action: "sleep" } } : { ...step }];
+    }),
+  );
+  for (const step of converted.values()) step.after &&= step.after.map((earlier) => converted.get(earlier) ?? earlier);
+  return [...converted.values()];
+}
+
+/** What must be stored about the workloads before any of these steps is taken. */
+export function planSleeping(
+  instances: readonly Instance[],
+  steps: readonly Step[],
+  snapshot: Snapshot,
+  options: PlanOptions,
+): Memory["sleeping"] {
+  const listers = new Map(
+    instances.flatMap((instance) => [...instance.workloads.keys()].map((key) => [key, instance])),
+  );
+  const sleeping = new Map<string, Sleep>();
+  for (const [key, sleep] of Object.entries(snapshot.stored.memory?.sleeping ?? {})) {
+    const live = snapshot.workloads.get(key);
+    const next = live === undefined ? sleep : live && carriedOver(sleep, live, listers.get(key), snapshot.now, options);
+    if (next) sleeping.set(key, next);
+  }
+
+  for (const { live, instance } of steps.filter((step) => isPlanned(step, "sleep"))) {
+    const workload = live && instance.workloads.get(keyOf(live));
+    if (!live || !workload) continue;
+    const { uid = "", generation = 0 } = live.metadata;
+    const earlier = sleeping.get(keyOf(live));
+    if (earlier && isCountStored(earlier, live) && snapshot.now - Date.parse(earlier.at) < LATE_WRITE_MS / 2) continue;
+    const at = new Date(snapshot.now).toISOString();
+    sleeping.set(keyOf(live), {
+      workload,
+      uid,
+      feature: instance.feature,
+      replicas: countOf(live),
+      generation,
+      at,
+      returns: earlier?.returns ?? 0,
+    });
+  }
+  return sleeping.size > 0 ? Object.fromEntries(sortedBy(sleeping, ([key]) => key)) : undefined;
+}
+
+/** Whether the count of this very version of the workload is stored. */
+export function isCountStored(sleep: Sleep | undefined, live: KubeObject): boolean {
+  const { uid, generation = 0 } = live.metadata;
+  return (
+    sleep !== undefined && sleep.uid === uid && sleep.generation === generation && sleep.replicas === countOf(live)
+  );
+}
+
+function carriedOver(
+  sleep: Sleep,
+  live: KubeObject,
+  lister: Instance | undefined,
+  now: number,
+  options: PlanOptions,
+): Sleep | undefined {
+  if (sleep.uid !== live.metadata.uid) return undefined;
+  const feature = lister?.feature ?? sleep.feature;
+  const isForgiven = !lister || lister.demand === "Needed" || isRetried(feature, sleep, live, options);
+  const returns = isForgiven ? 0 : returnsOf(sleep, live, now);
+  const mayArrive = isCountStored(sleep, live) && now - Date.parse(sleep.at) < LATE_WRITE_MS;
+  if (mayArrive || countToWakeWith(sleep, live)) return { ...sleep, feature, returns };
+  return returns > 0 ? { ...sleep, feature, returns, replicas: undefined } : undefined;
+}

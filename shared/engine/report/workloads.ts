@@ -1,0 +1,38 @@
+import type { Instance } from "../render/instance.ts";
+import type { Snapshot } from "../observe/snapshot.ts";
+import { describeObject, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { countOf, countToWakeWith } from "../../api/sleep.ts";
+import { storedSleep } from "../plan/sleep/sleeps.ts";
+import type { FeatureReport } from "../../api/report.ts";
+import { clip } from "../../util/text.ts";
+
+/** A feature's listed workloads that exist, each with its stored count if we put it to sleep. */
+export function listedWorkloads(
+  instances: readonly Instance[],
+  snapshot: Snapshot,
+): { live: KubeObject; asleepFrom?: number }[] {
+  return instances
+    .flatMap(({ workloads }) => [...workloads.keys()])
+    .flatMap((key) => {
+      const live = snapshot.workloads.get(key);
+      return live ? { live, asleepFrom: countToWakeWith(storedSleep(snapshot, key), live) } : [];
+    });
+}
+
+/** The state of a feature that is not needed, if a workload of its is at zero. */
+export function restingState(
+  instances: readonly Instance[],
+  snapshot: Snapshot,
+): Pick<FeatureReport, "state" | "message"> | undefined {
+  const workloads = listedWorkloads(instances, snapshot);
+  const asleep = workloads.filter(({ asleepFrom }) => asleepFrom).map(({ live }) => describeObject(live));
+  if (asleep.length > 0)
+    return { state: "Asleep", message: clip(`asleep until it is needed: ${asleep.join(", ")}`, 1000) };
+  const stopped = workloads.find(({ live }) => countOf(live) === 0);
+  return (
+    stopped && {
+      state: "ScaledToZero",
+      message: `${describeObject(stopped.live)} is at 0 replicas, and Housekeeper will not wake it`,
+    }
+  );
+}

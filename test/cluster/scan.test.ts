@@ -1,0 +1,289 @@
+import { beforeEach, describe, expect, it } from "vitest";
+import { useCluster } from "../support/cluster.ts";
+import { withMetadata } from "../../shared/kubernetes/objects/object.ts";
+import {
+  changes,
+  configMap,
+  definition,
+  definitionMap,
+  demandFor,
+  deployment,
+  featureOf,
+  listed,
+  MINUTE,
+  service,
+  statefulSet,
+} from "../support/builders.ts";
+import { parseDocuments } from "../../shared/openapi/yaml.ts";
+import { looseCrd } from "../../dev/control-plane/loose-crds.ts";
+import { status } from "../support/proxy.ts";
+import { writeKubeconfig } from "../../dev/control-plane/kubeconfig.ts";
+import { withValue } from "../../shared/util/json.ts";
+import { housekeeper, housekeeperJson } from "../support/cli.ts";
+
+const cluster = useCluster({ controllers: false, kusk: false });
+let ns, valkey;
+
+const ofRelease = (object, chart = "valkey-1.0.0") =>
+  withMetadata(object, {
+    labels: { "helm.sh/chart": chart },
+    annotations: { "meta.helm.sh/release-name": "sessions", "meta.helm.sh/release-namespace": ns },
+  });
+const client = (name, container) => deployment(ns, name, { container });
+const scanned = async (more = "") => (await cluster.json(`scan ${more}`.trim())).candidates;
+const drafted = async (args, options?) => {
+  const result = await cluster.cli(`new sessions ${args}`, options);
+  return { ...result, feature: result.stdout && parseDocuments(result.stdout)[0] };
+};
+
+beforeEach(async () => {
+  ({ ns } = cluster);
+  const container = {
+    image: "mirror.example.test:5000/hub/valkey/valkey:9@sha256:" + "0".repeat(64),
+    resources: { requests: { cpu: "500m", memory: "1Gi" } },
+  };
+  const volumeClaimTemplates = [
+    {
+      metadata: { name: "data" },
+      spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "10Gi" } } },
+    },
+  ];
+  valkey = ofRelease(statefulSet(ns, "valkey", { container, spec: { replicas: 2, volumeClaimTemplates } }));
+  await cluster.apply(
+    valkey,
+    ofRelease(service(ns, "valkey")),
+    ofRelease(service(ns, "valkey-headless", { clusterIP: "None", selector: { app: "valkey" } })),
+  );
+  await cluster.apply(ofRelease(configMap(ns, "valkey-scripts", { "ping.sh": `valkey-cli -h valkey.${ns}.svc ping` })));
+});
+
+describe("scan", () => {
+  it("finds an idle add-on and its cost with nothing installed, and only reads", async () => {
+    const sidecar = {
+      containers: [
+        { name: "app", image: "example.test/shop:1" },
+        { name: "cache", image: "redis:8" },
+      ],
+    };
+    await cluster.apply(deployment(ns, "shop", { pod: sidecar }), service(ns, "shop"));
+    let candidates;
+    const requests = await cluster.requestsDuring(
+      async () => (candidates = await scanned("--price cpu=10")),
+      cluster.plane.admin.user,
+    );
+    expect(candidates).toMatchObject([
+      {
+        service: { namespace: ns, name: "valkey" },
+        runs: "Valkey",
+        managedBy: "Helm (release sessions)",
+        idle: true,
+        usedBy: [],
+        cost: {
+          pods: 2,
+          cpuMillis: 1000,
+          memoryBytes: 2 * 2 ** 30,
+          storageBytes: 20 * 2 ** 30,
+          loadBalancers: 0,
+          monthly: 18.08,
+        },
+      },
+    ]);
+    expect(new Set(requests.map(({ verb }) => verb))).toEqual(new Set(["get", "list"]));
+    expect(requests.filter(({ objectRef }) => objectRef?.resource === "secrets")).toEqual([]);
+    expect((await cluster.cli("scan")).stdout).toContain('"idle" means "nothing that I can read points at it"');
+  });
+
+  it("names whoever points at any of its Services, in every place that it searches", async () => {
+    const host = `valkey.${ns}.svc`;
+    const metadata = { name: "hook" };
+    const webhook = {
+      name: "a.example.test",
+      admissionReviewVersions: ["v1"],
+      sideEffects: "None",
+      clientConfig: { service: { namespace: ns, name: "valkey" } },
+    };
+    const hook = ofRelease({
+      apiVersion: "admissionregistration.k8s.io/v1",
+      kind: "ValidatingWebhookConfiguration",
+      metadata,
+      webhooks: [webhook],
+    });
+    await cluster.addCrds(looseCrd("traefik.io", "Middleware", "middlewares", { version: "v1alpha1" }));
+    const users = [
+      client("by-variable", { env: [{ name: "CACHE", value: `redis://${host}:6379/0` }] }),
+      client("by-argument", { args: [`--store=valkey-0.valkey-headless.${ns}:6379`] }),
+      ofRelease(client("parent-chart", { args: ["valkey:6379"] }), "shop-2.0.0"),
+      configMap(ns, "by-file", { "app.ini": `cache = ${host}` }),
+      definitionMap(ns, "by-definition", definition({ "x-cache": { host } })),
+      {
+        apiVersion: "networking.k8s.io/v1",
+        kind: "Ingress",
+        metadata: { name: "by-ingress", namespace: ns },
+        spec: { defaultBackend: { service: { name: "valkey", port: { number: 80 } } } },
+      },
+      {
+        apiVersion: "traefik.io/v1alpha1",
+        kind: "Middleware",
+        metadata: { name: "by-policy", namespace: ns },
+        spec: { rateLimit: { redis: { endpoints: [`${host}:6379`] } } },
+      },
+      hook,
+    ];
+    await cluster.apply(...users, client("elsewhere", { name: "valkey", args: ["valkey.abc.cache.amazonaws.com"] }));
+    const [{ idle, usedBy }] = await scanned();
+    await cluster.remove(...users);
+    await cluster.removeCrd("middlewares.traefik.io");
+    expect(idle).toBe(false);
+    expect(usedBy.map(({ source }) => source.name).toSorted()).toEqual(
+      users.map((user) => user.metadata.name).toSorted(),
+    );
+  });
+
+  it("answers unknown, and not idle, where it may not list", async () => {
+    cluster.proxy.intercept = ({ path }) => (path.endsWith("/cronjobs") ? status(403, "Forbidden") : undefined);
+    const kubeconfig = `${cluster.plane.directory}/limited.kubeconfig`;
+    writeKubeconfig(kubeconfig, { server: cluster.proxy.url, token: cluster.plane.admin.token });
+    expect(await cluster.json(`scan --kubeconfig ${kubeconfig}`)).toMatchObject({
+      status: 1,
+      candidates: [{ idle: false, state: "unknown", unknownBecause: expect.stringContaining("CronJob") }],
+    });
+  });
+
+  it("does not take Kong's `policy: redis` for a host, and is in doubt about a plugin's Secret", async () => {
+    await cluster.addCrds(looseCrd("configuration.konghq.com", "KongPlugin", "kongplugins"));
+    await cluster.apply(client("redis", { image: "redis:8" }), service(ns, "redis"));
+    const states = [];
+    for (const fields of [
+      { config: { policy: "redis", redis: { host: "x.amazonaws.com" } } },
+      { config: { policy: "redis", redis_host: "redis" } },
+      { configFrom: { secretKeyRef: {} } },
+    ]) {
+      await cluster.apply({
+        apiVersion: "configuration.konghq.com/v1",
+        kind: "KongPlugin",
+        metadata: { name: "limit", namespace: ns },
+        plugin: "rate-limiting",
+        ...fields,
+      });
+      states.push((await scanned())[0].state);
+    }
+    await cluster.removeCrd("kongplugins.configuration.konghq.com");
+    expect(states).toEqual(["idle", "used", "unknown"]);
+  });
+
+  it("refuses a price that it does not know", async () => {
+    expect(await cluster.cli("scan --price gpu=3")).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("cpu, memory"),
+    });
+  });
+});
+
+describe("new --service", () => {
+  it("writes a feature that sleeps, and that a later user wakes", async () => {
+    const { feature, stderr, stdout } = await drafted(`--service ${ns}/valkey`);
+    expect(feature.spec).toMatchObject({ scaleToZero: [listed(valkey)], gracePeriod: "24h" });
+    expect(stderr).toMatch(/Secrets are never read.*only in memory/);
+    expect(await cluster.json("install -f -", { input: stdout })).toMatchObject({ status: 0, warnings: [] });
+    await cluster.rbacInForce();
+    await cluster.pass();
+    cluster.advance(25 * 60 * MINUTE);
+    const slept = await cluster.pass();
+    expect([changes(slept), slept.problems]).toEqual([["sleep done Unused StatefulSet/valkey"], []]);
+    expect((await cluster.cli("status")).stdout).toContain("sessions is unused, and still costs 20Gi storage.");
+    await cluster.apply(client("late", { args: [`valkey-headless.${ns}`] }));
+    expect(changes(await cluster.pass())).toEqual(["wake done Needed StatefulSet/valkey"]);
+  });
+
+  it("leaves the grace period alone where something points at it", async () => {
+    await cluster.apply(client("shop", { args: ["valkey:6379"] }));
+    const { feature, stderr } = await drafted(`--service ${ns}/valkey --catalog kong`);
+    expect(feature.spec.gracePeriod).toBeUndefined();
+    expect(stderr).toContain(`Deployment ${ns}/shop`);
+    expect(feature.spec.neededWhen.map(({ object }) => object?.kind)).toContain("KongPlugin");
+  });
+
+  it("keeps a dependency awake for as long as its user is", async () => {
+    const login = client("login", { args: ["--redis=valkey:6379"] });
+    await cluster.apply(login);
+    const { feature } = await drafted(`--service ${ns}/valkey`);
+    await cluster.install({ features: [feature, featureOf("login", undefined, { scaleToZero: [listed(login)] })] });
+    expect(changes(await cluster.markAndSweep())).toEqual([
+      "sleep done Unused Deployment/login",
+      "mark done Unused StatefulSet/valkey",
+    ]);
+    await cluster.markAndSweep();
+    await cluster.apply(demandFor(ns, "login"));
+    expect(changes(await cluster.pass()).toSorted()).toEqual([
+      "wake done Needed Deployment/login",
+      "wake done Needed StatefulSet/valkey",
+    ]);
+  });
+
+  it.for([
+    ["NS/valkye", 1, 'did you mean "valkey"'],
+    ["NS/empty", 1, "selects no Deployment or StatefulSet"],
+    ["valkey", 2, "NAMESPACE/NAME"],
+    ["NS/valkey --catalog kongg", 2, 'did you mean "kong"'],
+  ])("refuses %s", async ([address, code, words]) => {
+    await cluster.apply(service(ns, "empty"));
+    expect(await drafted(`--service ${address.replace("NS", ns)}`)).toMatchObject({
+      status: code,
+      stdout: "",
+      stderr: expect.stringContaining(words),
+    });
+  });
+});
+
+describe("new -f", () => {
+  const hook = (name, when) => withMetadata(deployment(undefined, name), { annotations: { "helm.sh/hook": when } });
+  const rendered = [
+    { apiVersion: "v1", kind: "Secret", metadata: { name: "cookie" }, stringData: { key: "not-for-git" } },
+    deployment(undefined, "login", { container: { envFrom: [{ secretRef: { name: "cookie" } }] } }),
+    service(undefined, "login"),
+    configMap(undefined, "script", { "run.sh": "# one\n\n  two\n\n" }),
+    hook("farewell", "pre-delete"),
+    hook("smoke", "test"),
+  ];
+  const input = rendered.map((object) => JSON.stringify(object)).join("\n---\n---\n");
+
+  it("fills in namespaces, and says what it left out", async () => {
+    const { feature, stdout, stderr } = await drafted(`-f - -n ${ns}`, { input });
+    expect(feature.spec.resources).toEqual(
+      rendered.slice(1, 4).map((object) => withValue(object, ["metadata", "namespace"], ns)),
+    );
+    expect(stdout).not.toContain("not-for-git");
+    expect(stderr).toMatch(
+      /Secret \S+cookie: left out.*login cannot start without it\n.*farewell.*pre-delete hook.*\n.*smoke.*a test/,
+    );
+    await cluster.install({ features: [feature] });
+    await cluster.apply(client("shop", { args: [`http://login.${ns}`] }));
+    expect(changes(await cluster.pass())).toHaveLength(3);
+  });
+
+  it("works with no cluster, and asks for a missing namespace", async () => {
+    const offline = await housekeeper("new login -f - -n auth", { input });
+    expect(offline).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("Middleware"),
+      stderr: expect.stringContaining("rules for all"),
+    });
+    expect(await housekeeper("new login -f -", { input })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("-n"),
+    });
+  });
+
+  it("is where install, validate and restore send a person", async () => {
+    expect(await cluster.cli("install -f -", { input })).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("housekeeper new"),
+    });
+    const hooked = featureOf("hooked", [withValue(hook("farewell", "pre-delete"), ["metadata", "namespace"], ns)]);
+    expect((await housekeeperJson("validate -", { input: JSON.stringify(hooked) })).warnings).toMatchObject([
+      { reason: "Hook" },
+    ]);
+    await cluster.install({ features: [hooked] });
+    expect((await cluster.cli("restore hooked")).stderr).toContain("housekeeper enable hooked");
+  });
+});

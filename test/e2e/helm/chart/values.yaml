@@ -1,0 +1,2 @@
+tag: "8"
+replicas: 2
