@@ -19,11 +19,20 @@ function rowOf(candidate: ScanCandidate): string[] {
   return [nameOf(candidate), candidate.runs, candidate.state, dollars(candidate.cost.monthly)];
 }
 
-function detailsOf({ managedBy, cost, usedBy, usedByCount, unknownBecause, cautions }: ScanCandidate): string[] {
+function detailsOf({
+  managedBy,
+  feature,
+  cost,
+  usedBy,
+  usedByCount,
+  unknownBecause,
+  cautions,
+}: ScanCandidate): string[] {
   const more = usedByCount - usedBy.slice(0, 3).length;
   return [
     `holds ${describeFootprint(cost) || "nothing"}`,
     ...(managedBy ? [`managed by ${managedBy}`] : []),
+    ...(feature ? [`part of the feature ${feature}`] : []),
     ...usedBy.slice(0, 3).map((need) => `used by ${describeNeed(need)}`),
     ...(more > 0 ? [`and by ${more} more`] : []),
     ...(unknownBecause ? [`unknown: ${unknownBecause}`] : []),
@@ -38,7 +47,7 @@ function closingLines({ candidates, prices, problems }: Scan): string[] {
     ];
   const idle = candidates.filter((candidate) => candidate.idle);
   const total = idle.reduce((sum, { cost }) => sum + cost.monthly, 0);
-  const next = idle.find(({ cost, managedBy }) => cost.pods > 0 && !managedBy?.startsWith("Housekeeper"));
+  const next = idle.find(({ cost, feature }) => cost.pods > 0 && !feature);
   return [
     `${idle.length} of ${candidates.length} idle, holding about ${dollars(total)} a month.`,
     'Secrets are never read, so "idle" means "nothing that I can read points at it".',

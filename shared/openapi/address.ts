@@ -42,11 +42,25 @@ export function isHostOf(host: string, { namespace, name }: ServiceName): boolea
   const labels = host.split(".", 4);
   const standsAt = (index: number): boolean =>
     labels[index] === name && labels[index + 1] === namespace && (labels[index + 2] ?? "svc") === "svc";
-  return host === name || standsAt(0) || standsAt(1);
+  const isPodNearby = labels.length === 2 && labels[1] === name && /-\d+$/.test(labels[0] ?? "");
+  return host === name || isPodNearby || standsAt(0) || standsAt(1);
 }
 
 export function mentionsHost(text: string, service: ServiceName): boolean {
-  return text.toLowerCase().includes(service.name) && hostsIn(text).some((host) => isHostOf(host, service));
+  const lowered = text.toLowerCase();
+  if (!mayMention(lowered, service)) return false;
+  // A variable may stand for the namespace, or be the one in which Kubernetes gives pods the Service's address.
+  const byVariable = new RegExp(`(?<![-\\w])(${service.name}\\.\\$|${hostVariableOf(service)})`);
+  return byVariable.test(lowered) || hostsIn(text).some((host) => isHostOf(host, service));
+}
+
+/** A quick test of a lower-cased text. Where it fails, no address or reference of the Service stands in that text. */
+export function mayMention(lowered: string, service: ServiceName): boolean {
+  return lowered.includes(service.name) || lowered.includes(hostVariableOf(service));
+}
+
+function hostVariableOf({ name }: ServiceName): string {
+  return `${name.replaceAll("-", "_")}_service_host`;
 }
 
 /** Where the holder has no namespace, as a file has none, a reference without one may mean any. */

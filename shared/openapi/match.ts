@@ -8,6 +8,7 @@ import { MAX_VISITS, pointedAtBy, Walker, type Hit } from "./walker.ts";
 import { findInDocument, operationFinder } from "./inheritance.ts";
 import { clip } from "../util/text.ts";
 import type { KubeObject } from "../kubernetes/objects/object.ts";
+import { mayMention } from "./address.ts";
 import { formatPath } from "../util/field-path.ts";
 import { groupBy, uniqueBy } from "../util/collections.ts";
 
@@ -123,7 +124,7 @@ export function evaluateObject(object: KubeObject, rules: readonly ObjectRule[])
   const found = rules.flatMap((rule) => {
     // Most objects never mention the Service, which one search of their text shows for far less than a walk.
     const service = pointedAtBy(rule);
-    if (service && !(text ??= JSON.stringify(object).toLowerCase()).includes(service.name)) return [];
+    if (service && !mayMention((text ??= JSON.stringify(object).toLowerCase()), service)) return [];
     const hit = new Walker({ objectRoot: object, namespace: object.metadata.namespace }).find(object, rule.steps, rule);
     return hit ? { rule, places: [placeOfHit(rule, hit)] } : [];
   });

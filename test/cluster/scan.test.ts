@@ -8,6 +8,7 @@ import {
   definitionMap,
   demandFor,
   deployment,
+  feature,
   featureOf,
   listed,
   MINUTE,
@@ -19,7 +20,6 @@ import { looseCrd } from "../../dev/control-plane/loose-crds.ts";
 import { status } from "../support/proxy.ts";
 import { writeKubeconfig } from "../../dev/control-plane/kubeconfig.ts";
 import { withValue } from "../../shared/util/json.ts";
-import { housekeeper, housekeeperJson } from "../support/cli.ts";
 
 const cluster = useCluster({ controllers: false, kusk: false });
 let ns, valkey;
@@ -31,9 +31,9 @@ const ofRelease = (object, chart = "valkey-1.0.0") =>
   });
 const client = (name, container) => deployment(ns, name, { container });
 const scanned = async (more = "") => (await cluster.json(`scan ${more}`.trim())).candidates;
-const drafted = async (args, options?) => {
-  const result = await cluster.cli(`new sessions ${args}`, options);
-  return { ...result, feature: result.stdout && parseDocuments(result.stdout)[0] };
+const drafted = async (args) => {
+  const result = await cluster.cli(`new sessions ${args}`);
+  return { ...result, draft: result.stdout && parseDocuments(result.stdout)[0] };
 };
 
 beforeEach(async () => {
@@ -171,6 +171,12 @@ describe("scan", () => {
     expect(states).toEqual(["idle", "used", "unknown"]);
   });
 
+  it("follows a feature that already lists it", async () => {
+    await cluster.install({ features: [feature("held", { mode: "Enabled", scaleToZero: [listed(valkey)] })] });
+    expect(await scanned()).toMatchObject([{ feature: "held", state: "used" }]);
+    expect((await drafted(`--service ${ns}/valkey`)).stderr).toContain("already belongs to the feature held");
+  });
+
   it("refuses a price that it does not know", async () => {
     expect(await cluster.cli("scan --price gpu=3")).toMatchObject({
       status: 2,
@@ -181,8 +187,8 @@ describe("scan", () => {
 
 describe("new --service", () => {
   it("writes a feature that sleeps, and that a later user wakes", async () => {
-    const { feature, stderr, stdout } = await drafted(`--service ${ns}/valkey`);
-    expect(feature.spec).toMatchObject({ scaleToZero: [listed(valkey)], gracePeriod: "24h" });
+    const { draft, stderr, stdout } = await drafted(`--service ${ns}/valkey`);
+    expect(draft.spec).toMatchObject({ scaleToZero: [listed(valkey)], gracePeriod: "24h" });
     expect(stderr).toMatch(/Secrets are never read.*only in memory/);
     expect(await cluster.json("install -f -", { input: stdout })).toMatchObject({ status: 0, warnings: [] });
     await cluster.rbacInForce();
@@ -195,19 +201,29 @@ describe("new --service", () => {
     expect(changes(await cluster.pass())).toEqual(["wake done Needed StatefulSet/valkey"]);
   });
 
+  it("leaves out an application that only shares a wide Service with it", async () => {
+    const labelled = (object) => withValue(object, ["spec", "template", "metadata", "labels", "team"], "shop");
+    await cluster.apply(
+      labelled(valkey),
+      labelled(client("shop", {})),
+      service(ns, "metrics", { selector: { team: "shop" } }),
+    );
+    expect((await drafted(`--service ${ns}/valkey`)).draft.spec.scaleToZero).toEqual([listed(valkey)]);
+  });
+
   it("leaves the grace period alone where something points at it", async () => {
     await cluster.apply(client("shop", { args: ["valkey:6379"] }));
-    const { feature, stderr } = await drafted(`--service ${ns}/valkey --catalog kong`);
-    expect(feature.spec.gracePeriod).toBeUndefined();
+    const { draft, stderr } = await drafted(`--service ${ns}/valkey --catalog kong`);
+    expect(draft.spec.gracePeriod).toBeUndefined();
     expect(stderr).toContain(`Deployment ${ns}/shop`);
-    expect(feature.spec.neededWhen.map(({ object }) => object?.kind)).toContain("KongPlugin");
+    expect(draft.spec.neededWhen.map(({ object }) => object?.kind)).toContain("KongPlugin");
   });
 
   it("keeps a dependency awake for as long as its user is", async () => {
     const login = client("login", { args: ["--redis=valkey:6379"] });
     await cluster.apply(login);
-    const { feature } = await drafted(`--service ${ns}/valkey`);
-    await cluster.install({ features: [feature, featureOf("login", undefined, { scaleToZero: [listed(login)] })] });
+    const { draft } = await drafted(`--service ${ns}/valkey`);
+    await cluster.install({ features: [draft, featureOf("login", undefined, { scaleToZero: [listed(login)] })] });
     expect(changes(await cluster.markAndSweep())).toEqual([
       "sleep done Unused Deployment/login",
       "mark done Unused StatefulSet/valkey",
@@ -232,58 +248,5 @@ describe("new --service", () => {
       stdout: "",
       stderr: expect.stringContaining(words),
     });
-  });
-});
-
-describe("new -f", () => {
-  const hook = (name, when) => withMetadata(deployment(undefined, name), { annotations: { "helm.sh/hook": when } });
-  const rendered = [
-    { apiVersion: "v1", kind: "Secret", metadata: { name: "cookie" }, stringData: { key: "not-for-git" } },
-    deployment(undefined, "login", { container: { envFrom: [{ secretRef: { name: "cookie" } }] } }),
-    service(undefined, "login"),
-    configMap(undefined, "script", { "run.sh": "# one\n\n  two\n\n" }),
-    hook("farewell", "pre-delete"),
-    hook("smoke", "test"),
-  ];
-  const input = rendered.map((object) => JSON.stringify(object)).join("\n---\n---\n");
-
-  it("fills in namespaces, and says what it left out", async () => {
-    const { feature, stdout, stderr } = await drafted(`-f - -n ${ns}`, { input });
-    expect(feature.spec.resources).toEqual(
-      rendered.slice(1, 4).map((object) => withValue(object, ["metadata", "namespace"], ns)),
-    );
-    expect(stdout).not.toContain("not-for-git");
-    expect(stderr).toMatch(
-      /Secret \S+cookie: left out.*login cannot start without it\n.*farewell.*pre-delete hook.*\n.*smoke.*a test/,
-    );
-    await cluster.install({ features: [feature] });
-    await cluster.apply(client("shop", { args: [`http://login.${ns}`] }));
-    expect(changes(await cluster.pass())).toHaveLength(3);
-  });
-
-  it("works with no cluster, and asks for a missing namespace", async () => {
-    const offline = await housekeeper("new login -f - -n auth", { input });
-    expect(offline).toMatchObject({
-      status: 0,
-      stdout: expect.stringContaining("Middleware"),
-      stderr: expect.stringContaining("rules for all"),
-    });
-    expect(await housekeeper("new login -f -", { input })).toMatchObject({
-      status: 2,
-      stderr: expect.stringContaining("-n"),
-    });
-  });
-
-  it("is where install, validate and restore send a person", async () => {
-    expect(await cluster.cli("install -f -", { input })).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining("housekeeper new"),
-    });
-    const hooked = featureOf("hooked", [withValue(hook("farewell", "pre-delete"), ["metadata", "namespace"], ns)]);
-    expect((await housekeeperJson("validate -", { input: JSON.stringify(hooked) })).warnings).toMatchObject([
-      { reason: "Hook" },
-    ]);
-    await cluster.install({ features: [hooked] });
-    expect((await cluster.cli("restore hooked")).stderr).toContain("housekeeper enable hooked");
   });
 });

@@ -137,8 +137,7 @@ describe("a listed workload", () => {
   });
 
   it("sleeps after what depends on it", async () => {
-    const login = deployment(ns, "login");
-    await cluster.apply(login);
+    const login = await cluster.apply(deployment(ns, "login"));
     await cluster.install({
       features: [featureOf("login", undefined, { scaleToZero: [listed(login)], dependsOn: ["sessions"] })],
     });

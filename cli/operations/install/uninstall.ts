@@ -14,8 +14,11 @@ import {
 } from "../../../shared/kubernetes/objects/resources.ts";
 import { keepDirectiveOn } from "../../../shared/engine/plan/keep.ts";
 import { listAll } from "../../../shared/kubernetes/client/list.ts";
-import { wakeAll } from "../adoption/wake.ts";
+import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
+import { observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
+import { noteLeftAtZero, wakeAll } from "../adoption/wake.ts";
 import { readRecord } from "../../../shared/api/record.ts";
+import { observeWorkloads } from "../../../shared/engine/observe/workloads.ts";
 import { findOwnedObjects, searchEveryKind } from "../full-scan.ts";
 import { releaseAll } from "../adoption/release.ts";
 import { FEATURE_SERVICES, FLAG_SERVICES } from "../../../shared/api/names.ts";
@@ -45,11 +48,11 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
   let isAwake = false;
   const dismantle = async (): Promise<Report> => {
     // The record has the only copy of the sleeping workloads' counts, so nothing goes until they are awake.
-    await wakeAll(
-      client,
-      readRecord(await client.get(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: names.RECORD_NAME })),
-      changeSet,
-    );
+    const reader = new ClusterReader(client);
+    const configuration = await observeConfiguration(reader);
+    const record = await client.get(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: names.RECORD_NAME });
+    await wakeAll(client, readRecord(record), changeSet);
+    noteLeftAtZero({ ...configuration, ...(await observeWorkloads(reader, configuration)) }, changeSet);
     isAwake = !changeSet.failed;
     if (!isAwake) return changeSet.report;
     const search = await findOwnedObjects(client);

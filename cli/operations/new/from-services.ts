@@ -6,15 +6,27 @@ import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts"
 import { uniqueBy } from "../../../shared/util/collections.ts";
 import { describeObject, keyOf, refOf } from "../../../shared/kubernetes/objects/object.ts";
 import { UsageError } from "../../errors.ts";
-import { addressOf, findAddOns, isExposed, workloadEntryOf, type AddOn } from "../scan/add-ons.ts";
+import {
+  addOnsAmong,
+  addressOf,
+  companionOf,
+  findAddOns,
+  isExposed,
+  workloadEntryOf,
+  type AddOn,
+} from "../scan/add-ons.ts";
+import { observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
+import { claimantOf } from "../scan/installed.ts";
+import { isOurs } from "../../../shared/engine/features/ownership.ts";
+import { InputError } from "../../../shared/util/errors.ts";
 import { cautionsOf } from "../scan/scan.ts";
 import { otherManagerOf } from "../adoption/other-managers.ts";
 import { describeNeed, describeSubject, type Warning } from "../../../shared/api/report.ts";
 import type { Reader } from "../../../shared/engine/observe/reader.ts";
 import { parseServiceName } from "../../../shared/openapi/address.ts";
-import { InputError } from "../../../shared/util/errors.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
-import { isOurs, ownerOf } from "../../../shared/engine/features/ownership.ts";
+import { knownCompanions } from "../../../infra/catalog/companions.ts";
+import { leadsTo } from "../../../shared/kubernetes/objects/reliance.ts";
 
 const UNSEEN_USERS_GRACE_PERIOD = "24h";
 
@@ -41,7 +53,13 @@ export async function draftFromServices(
     ),
   };
 
-  const { users, problems } = await findUsers(reader, [addOn], callers);
+  const installed = await observeConfiguration(reader);
+  for (const workload of addOn.workloads) {
+    const claimant = claimantOf(workload, installed.features);
+    if (claimant && (claimant !== name || isOurs(workload)))
+      throw new InputError(`${describeObject(workload)} already belongs to the feature ${claimant}`);
+  }
+  const { users, problems } = await findUsers(reader, [addOn], callers, installed);
   const its = users.get(addOn) ?? { demand: "Unknown", usedBy: [], ownCallers: [] };
   const [user] = its.usedBy;
   const isDoubtful = !user || addOn.services.some(isExposed);
@@ -88,7 +106,15 @@ async function addOnBehind(reader: Reader, address: string): Promise<AddOn> {
   const addOn = addOns.find((one) => one.services.some((service) => addressOf(service) === address));
   if (!addOn)
     throw new InputError(`the Service ${address} selects no Deployment or StatefulSet, so there is nothing to scale`);
-  const owned = addOn.workloads.find(isOurs);
-  if (owned) throw new InputError(`${describeObject(owned)} already belongs to the feature ${ownerOf(owned).feature}`);
-  return addOn;
+
+  // A Service with a wide selector can join an application to its Redis. Only a companion is taken in unasked.
+  const companions = knownCompanions();
+  const named = addOn.services.filter((service) => addressOf(service) === address);
+  const workloads = addOn.workloads.filter(
+    (workload) => named.some((service) => leadsTo(service, workload)) || companionOf(workload, companions),
+  );
+  return (
+    addOnsAmong(addOn.services, workloads).find((one) => one.services.some((service) => named.includes(service))) ??
+    addOn
+  );
 }

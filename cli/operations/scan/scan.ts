@@ -13,10 +13,12 @@ import { callersFor } from "./rules.ts";
 import { findUsers, withProgress, type Users } from "./users.ts";
 import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
 import { companionOf, findAddOns, isExposed, serviceNameOf, type AddOn } from "./add-ons.ts";
+import { observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
+import { claimsOn, withClaim } from "./installed.ts";
 import { VOLUME_CLAIMS } from "../../../shared/kubernetes/objects/resources.ts";
 import { costOfAddOn, monthlyCost } from "./cost.ts";
 import { uniqueBy } from "../../../shared/util/collections.ts";
-import { isOurs, ownerOf } from "../../../shared/engine/features/ownership.ts";
+import { isOurs } from "../../../shared/engine/features/ownership.ts";
 import { otherManagerOf } from "../adoption/other-managers.ts";
 import { keepDirectiveOn } from "../../../shared/engine/plan/keep.ts";
 import { whyNeverSleeps } from "../../../shared/engine/plan/sleep/sleeps.ts";
@@ -29,6 +31,8 @@ export interface ScanCandidate {
   runs: string;
   workloads: ObjectRef[];
   managedBy?: string;
+  /** The feature that already owns or lists it. */
+  feature?: string;
   /** True only if all could be read, and none of it points at the service. */
   idle: boolean;
   state: "idle" | "used" | "unknown";
@@ -57,8 +61,10 @@ export async function scan(client: Client, prices: Prices, onProgress: (message:
   if (found.addOns.length === 0) return { candidates: [], prices, problems: found.problems };
 
   const namespaces = new Set(found.addOns.map(({ services: [first] }) => first.metadata.namespace));
-  const [{ users, problems }, claims] = await Promise.all([
-    findUsers(reader, found.addOns, callers),
+  const installed = await observeConfiguration(reader);
+  const [{ users, problems }, features, claims] = await Promise.all([
+    findUsers(reader, found.addOns, callers, installed),
+    claimsOn(reader, found.addOns, installed),
     reader.list({ type: VOLUME_CLAIMS }, (claim) => (namespaces.has(claim.metadata.namespace) ? claim : undefined)),
   ]);
   if (claims.state === "failed") {
@@ -68,7 +74,8 @@ export async function scan(client: Client, prices: Prices, onProgress: (message:
       message: `it could not be listed, so storage may be missing from the costs: ${claims.message}`,
     });
   }
-  const candidates = [...users].map(([addOn, its]): ScanCandidate => {
+  const candidates = [...users].map(([addOn, pointing]): ScanCandidate => {
+    const its = withClaim(pointing, features.get(addOn));
     const { services, workloads } = addOn;
     const cost = costOfAddOn(addOn, claims.items);
     return {
@@ -77,6 +84,7 @@ export async function scan(client: Client, prices: Prices, onProgress: (message:
       runs: [...new Set(workloads.map((workload) => companionOf(workload, companions)))].join(", "),
       workloads: workloads.map(refOf),
       managedBy: workloads.map(managerOf).find(Boolean),
+      feature: features.get(addOn)?.feature,
       idle: its.demand === "Unused",
       state: STATES[its.demand],
       unknownBecause: its.unknownBecause,
@@ -94,7 +102,7 @@ export async function scan(client: Client, prices: Prices, onProgress: (message:
 }
 
 function managerOf(workload: KubeObject): string | undefined {
-  return isOurs(workload) ? `Housekeeper (feature ${ownerOf(workload).feature})` : otherManagerOf(workload)?.name;
+  return isOurs(workload) ? "Housekeeper" : otherManagerOf(workload)?.name;
 }
 
 export function cautionsOf({ services, workloads }: AddOn, { ownCallers }: Users): string[] {

@@ -1,9 +1,11 @@
 import type { Snapshot, SourceMatch } from "./snapshot.ts";
-import { describeObject, refKey } from "../../kubernetes/objects/object.ts";
+import { bareObject, describeObject, keyOf, refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { own } from "../../util/json.ts";
-import { countToWakeWith, objectOfWorkload, workloadKey } from "../../api/sleep.ts";
+import { countToWakeWith, objectOfWorkload, workloadKey, type Workload } from "../../api/sleep.ts";
 import type { Feature } from "../features/feature.ts";
 import { isSameRelease, releaseMarksOf } from "../../kubernetes/objects/release.ts";
+import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
+import { configMapsUsedBy } from "../../kubernetes/objects/workloads.ts";
 
 /**
  * A listed workload, and the other objects of its release, never ask for its feature. While it sleeps, it asks for
@@ -30,21 +32,36 @@ function withoutAskingFor(
   match: SourceMatch,
   workloads: Snapshot["workloads"],
 ): SourceMatch {
-  const { result, release } = match;
+  const { result, release, source } = match;
   if (!result.matches.some(({ feature }) => feature === id)) return match;
   const listed = spec.scaleToZero ?? [];
   const keys = listed.map(workloadKey);
   const live = keys.flatMap((one) => workloads.get(one) ?? []);
   const matches = result.matches.filter(({ feature }) => feature !== id);
-  if (keys.includes(key) || live.some((workload) => isSameRelease(release, releaseMarksOf(workload)))) {
+  if (
+    keys.includes(key) ||
+    live.some((workload) => isSameRelease(release, releaseMarksOf(workload)) || isOwnConfigMap(key, workload))
+  ) {
     return { ...match, result: { ...result, matches } };
   }
 
   // If it counted for now, rule 9 would hold the feature once the workload is back and it stops counting.
+  const mayBelongTo = ({ namespace, name }: Workload): boolean =>
+    "kind" in source &&
+    source.namespace === namespace &&
+    (release !== undefined || (source.kind === CONFIG_MAPS.kind && source.name.includes(name)));
   const isBlind = live.length === 0 || keys.some((one) => !workloads.has(one));
-  const unseen =
-    isBlind && listed.find((one) => one.namespace === release?.namespace && !workloads.get(workloadKey(one)));
+  const unseen = isBlind && listed.find((one) => mayBelongTo(one) && !workloads.get(workloadKey(one)));
   if (!unseen) return match;
   const cause = `it may be part of the release of ${describeObject(objectOfWorkload(unseen))}, which was not found`;
   return { ...match, result: { ...result, matches, undecided: [...result.undecided, [id, cause]] } };
+}
+
+/** With no release to go by, its own ConfigMap is one that it uses and that bears its name. Any other may be shared. */
+function isOwnConfigMap(key: string, workload: KubeObject): boolean {
+  const { name, namespace } = workload.metadata;
+  return configMapsUsedBy(workload).some(
+    (used) =>
+      typeof used === "string" && used.includes(name) && keyOf(bareObject(CONFIG_MAPS, used, namespace)) === key,
+  );
 }

@@ -27,7 +27,7 @@ export function restingState(
   const workloads = listedWorkloads(instances, snapshot);
   const asleep = workloads.filter(({ asleepFrom }) => asleepFrom).map(({ live }) => describeObject(live));
   if (asleep.length > 0)
-    return { state: "Asleep", message: clip(`asleep until it is needed: ${asleep.join(", ")}`, 1000) };
+    return { state: "Asleep", message: clip(`scaled to zero until it is needed: ${asleep.join(", ")}`, 1000) };
   const stopped = workloads.find(({ live }) => countOf(live) === 0);
   return (
     stopped && {

@@ -31,7 +31,7 @@ export function isSameRelease(a: ReleaseMarks | undefined, b: ReleaseMarks | und
   const agree = (mark: keyof ReleaseMarks): boolean => a[mark] !== undefined && a[mark] === b[mark];
   // The label ends in the chart's version, which differs between objects while an upgrade is under way.
   const [chartA, chartB] = [a, b].map(({ chart }) => chart?.replace(/-v?\d+\.\d+.*$/, ""));
-  if (chartA && chartB && chartA !== chartB) return false;
+  if (chartA !== chartB || (!chartA && a.name && b.name && !agree("name"))) return false;
   if (a.release && b.release) return agree("release");
   return agree("namespace") && agree("instance") && (agree("name") || agree("chart"));
 }

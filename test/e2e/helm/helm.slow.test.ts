@@ -26,7 +26,7 @@ const live = async () => {
 
 async function installNew(args, input?) {
   const { stdout } = await cluster.cli(`new sessions ${args}`, { input });
-  expect(await cluster.json("install -f -", { input: stdout })).toMatchObject({ status: 0 });
+  expect(await cluster.json("install -f -", { input: stdout })).toMatchObject({ problems: [], status: 0 });
   await cluster.rbacInForce();
 }
 
@@ -65,14 +65,6 @@ describe("an add-on that Helm goes on managing", () => {
     expect(await live()).toBe("4 of valkey/valkey:10");
     expect(await cluster.exists(secret)).toBe(true);
   });
-
-  it("is woken by uninstall", async () => {
-    await installNew(`--service ${ns}/cache`);
-    await cluster.cleanup({ skipGracePeriod: true });
-    expect(await live()).toBe("0 of valkey/valkey:8");
-    expect(changes(await cluster.json("uninstall --yes"))[0]).toBe("wake done Requested Deployment/cache");
-    expect(await live()).toBe("2 of valkey/valkey:8");
-  });
 });
 
 describe("a hand-over from Helm", () => {
@@ -103,5 +95,16 @@ describe("a hand-over from Helm", () => {
       expect(await cluster.cli(command), command).toMatchObject({ status: 0 });
     await upgrade("tag=9");
     expect(await live()).toBe("2 of valkey/valkey:9");
+  });
+});
+
+// This comes last, because with no controllers the deleted namespace never goes.
+describe("a sleeping add-on", () => {
+  it("is woken by uninstall", async () => {
+    await installNew(`--service ${ns}/cache`);
+    await cluster.cleanup({ skipGracePeriod: true });
+    expect(await live()).toBe("0 of valkey/valkey:8");
+    expect(changes(await cluster.json("uninstall --yes"))[0]).toBe("wake done Requested Deployment/cache");
+    expect(await live()).toBe("2 of valkey/valkey:8");
   });
 });

@@ -1,10 +1,13 @@
 // Each page's commands are run in order against a real API server.
 import { describe, expect, it } from "vitest";
-import { definitionMap, deployment, namespaceOf, service } from "../../support/builders.ts";
 import { useCluster } from "../../support/cluster.ts";
+import { definitionMap, deployment, namespaceOf, service } from "../../support/builders.ts";
 import { kuskCore, kuskOptionalParts } from "../../support/kusk-install.ts";
-import { hasOutsideData, looseCrd, outsideObjects } from "../../support/outside-data.ts";
-import { commandsOf, PAGES } from "./pages.ts";
+import { blocksOf, commandsOf, PAGES } from "./pages.ts";
+import { looseCrd } from "../../../dev/control-plane/loose-crds.ts";
+import { hasOutsideData, outsideObjects } from "../../support/outside-data.ts";
+import { withMetadata } from "../../../shared/kubernetes/objects/object.ts";
+import { folderWith } from "../../support/cli.ts";
 
 const cluster = useCluster({ controllers: false });
 const SYSTEM = "housekeeper-system";
@@ -17,8 +20,12 @@ const portal = deployment("kusk-system", "kusk-devportal");
 /** What each page takes as given, and what must hold once its commands have run. */
 const SCENES = {
   "README.md": {
-    before: () => cluster.install({ catalogs: ["kusk"] }),
+    before: () => idleValkey().then(() => cluster.install({ catalogs: ["kusk"] })),
     after: (output) => output.includes("cloudentity-auth"),
+  },
+  "docs/idle-add-ons.md": {
+    before: idleValkey,
+    after: (output) => output.startsWith(blocksOf("docs/idle-add-ons.md", "text")[0]) && output.includes("in 24h"),
   },
   "docs/first-hour.md": {
     before: everythingOn,
@@ -63,6 +70,21 @@ const SCENES = {
   },
 };
 
+function idleValkey() {
+  const ns = "ratelimit";
+  const container = { image: "valkey/valkey:9", resources: { requests: { cpu: "500m", memory: "1Gi" } } };
+  const pod = { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "valkey" } }] };
+  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "8Gi" } } };
+  return cluster.apply(
+    namespaceOf(ns),
+    withMetadata(deployment(ns, "valkey", { container, pod }), {
+      annotations: { "meta.helm.sh/release-name": "valkey" },
+    }),
+    service(ns, "valkey"),
+    { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name: "valkey", namespace: ns }, spec },
+  );
+}
+
 function looseHttpRoutes() {
   const crd = looseCrd("gateway.networking.k8s.io", "HTTPRoute", "httproutes");
   return { ...crd, metadata: { ...crd.metadata, annotations: { "api-approved.kubernetes.io": "unapproved, a test" } } };
@@ -77,13 +99,16 @@ describe("the manual's commands", () => {
       await cluster.kubectl("-n shop delete configmaps,apis --all");
       await scene.before?.();
       let output = "";
+      const written = new Map();
       for (const line of commandsOf(page).filter((one) => !/ (--eks|deploy) /.test(one))) {
-        const args = line.slice(line.indexOf(" ") + 1);
+        const [typed, target] = line.slice(line.indexOf(" ") + 1).split(" > ");
+        const args = typed.replace(/\S+$/, (word) => written.get(word) ?? word);
         const result = line.startsWith("kubectl")
           ? { status: 0, stdout: await cluster.kubectl(args) }
           : await cluster.cli(args);
         expect(result.status, `${line}\n${result.stdout}${result.stderr}`).toBe(0);
-        output += result.stdout;
+        if (target) written.set(target, `${folderWith({ [target]: result.stdout })}/${target}`);
+        else output += result.stdout;
       }
       expect(await (scene.after?.(output) ?? true), output).toBe(true);
     },

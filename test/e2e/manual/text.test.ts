@@ -26,7 +26,7 @@ function parse(line) {
   const program = createProgram();
   for (const command of [program, ...program.commands])
     command.action(() => {}).configureOutput({ writeErr: () => {} });
-  program.parse(line.split(" ").slice(1), { from: "user" });
+  program.parse(line.replace(/ > .*/, "").split(" ").slice(1), { from: "user" });
 }
 
 describe("the manual", () => {

@@ -23,7 +23,7 @@ const off = (clause: string, file: string, from: string, to: string, ...tests: S
 export const SWITCHES: Record<string, Switch[]> = {
   "1": [
     off("the annotation must name the object", "engine/features/ownership", " && annotations?.[ANNOTATION.owned] === keyOf(object)", "", "ownership", "only our own"),
-    off("a namesake is not removed", "engine/plan/plan", "objects.filter(isOurs).filter(", "objects.filter(", "ownership", "only our own"),
+    off("a namesake is not removed", "engine/plan/plan", "objects.filter(isManaged).filter(", "objects.filter(", "ownership", "only our own"),
     off("a create overwrites nothing", "kubernetes/client/apply", "resourceVersion = CREATE_ONLY }", "resourceVersion }", "ownership", "only our own"),
   ],
   "2": [
@@ -116,6 +116,13 @@ export const SWITCHES: Record<string, Switch[]> = {
     off("a failing feature goes last", "engine/work", "failing.has(id)", "false", "tenants", "writes hang"),
     off("a restless definition is left", "engine/execute/write-tracker", "rewrites >= MAX_REWRITES", "false", "tenants", "edited before every read"),
     off("deletes get their turn", "engine/pass", "this.#roundsBeforeDeletes <= MAX_ROUNDS_BEFORE_DELETES", "true", "tenants", "stops asking"),
+  ],
+  Sleep: [
+    off("a controller or a volume policy holds", "engine/plan/guards", "sleeper ? whyNeverSleeps(object)", "sleeper ? undefined", "sleep", "what keeps it awake"),
+    off("only our own sleep is woken", "api/sleep", "sleep?.uid === live.metadata.uid && ", "", "sleep", "made anew"),
+    off("a scale-up starts the wait again", "engine/plan/marks", "if (sleeper?.isPutBack)", "if (false)", "sleep-properties", "a whole grace period"),
+    off("a late sleep is undone", "engine/plan/sleep/sleeps", "mayArrive || ", "", "sleep", "arrived late"),
+    off("a fight is given up", "engine/plan/guards", "putBack, reliedOn", "reliedOn", "sleep", "stops fighting"),
   ],
   Lease: [
     off("one writer at a time", "engine/execute/lease", "!(Math.abs(silentFor) < durationMs)", "true", "lease", "twenty passes"),

@@ -13,6 +13,7 @@ import { sortedBy } from "../../../util/collections.ts";
 
 /** A scaling that got no answer may still arrive. Its count stays stored for so long, so that it can be undone. */
 const LATE_WRITE_MS = 600_000;
+const RETRY_AFTER_MS = 60_000;
 
 export function storedSleep({ stored }: Pick<Snapshot, "stored">, key: string): Sleep | undefined {
   return own(stored.memory?.sleeping ?? {}, key);
@@ -37,13 +38,15 @@ export function sleeperOf(
   const returns = returnsOf(sleep, live, snapshot.now);
   return {
     isPutBack: isPutBack(sleep, live),
-    leftAwakeBecause: isRetried(feature, sleep, live, options) ? undefined : whyLeftAwake(returns, live, feature),
+    leftAwakeBecause: isRetried(feature, sleep, snapshot.now, options)
+      ? undefined
+      : whyLeftAwake(returns, live, feature),
   };
 }
 
-/** A return that the cleanup itself meets is a new fight. */
-function isRetried(feature: string, sleep: Sleep | undefined, live: KubeObject, options: PlanOptions): boolean {
-  return isCleanupOf(feature, options) && !isPutBack(sleep, live);
+/** A cleanup tries once. So it does not forgive a return from a sleep so recent that it may be its own. */
+function isRetried(feature: string, sleep: Sleep | undefined, now: number, options: PlanOptions): boolean {
+  return isCleanupOf(feature, options) && (!sleep || now - Date.parse(sleep.at) > RETRY_AFTER_MS);
 }
 
 export function asSleeps(steps: readonly Step[]): Step[] {
@@ -111,7 +114,7 @@ function carriedOver(
 ): Sleep | undefined {
   if (sleep.uid !== live.metadata.uid) return undefined;
   const feature = lister?.feature ?? sleep.feature;
-  const isForgiven = !lister || lister.demand === "Needed" || isRetried(feature, sleep, live, options);
+  const isForgiven = !lister || lister.demand === "Needed" || isRetried(feature, sleep, now, options);
   const returns = isForgiven ? 0 : returnsOf(sleep, live, now);
   const mayArrive = isCountStored(sleep, live) && now - Date.parse(sleep.at) < LATE_WRITE_MS;
   if (mayArrive || countToWakeWith(sleep, live)) return { ...sleep, feature, returns };

@@ -66,7 +66,10 @@ function cannotWake({ feature }: Instance, workload: Workload, key: string, snap
     ];
   }
   if (!live || countOf(live) > 0 || countToWakeWith(storedSleep(snapshot, key), live)) return [];
-  const command = `kubectl scale ${workload.kind.toLowerCase()} ${workload.name} --namespace ${workload.namespace} --replicas=1`;
-  const message = `it is needed and at 0 replicas, and Housekeeper has no record of putting it to sleep; \`${command}\` wakes it`;
+  const message = `it is needed and at 0 replicas, and Housekeeper has no record of putting it to sleep; \`${scaleCommand(workload)}\` wakes it`;
   return [{ subject, feature, reason: "ScaledToZero", message }];
+}
+
+export function scaleCommand({ kind, name, namespace }: Workload): string {
+  return `kubectl scale ${kind.toLowerCase()} ${name} --namespace ${namespace} --replicas=1`;
 }

@@ -1,0 +1,39 @@
+import { beforeEach, expect, it } from "vitest";
+import { useCluster } from "../support/cluster.ts";
+import { configMap, deployment, featureOf, listed } from "../support/builders.ts";
+import { DEPLOYMENTS } from "../../shared/kubernetes/objects/resources.ts";
+
+const cluster = useCluster({ controllers: false, audit: false });
+const RECORD = configMap("housekeeper-system", "housekeeper-record");
+let cache;
+
+beforeEach(async () => {
+  cache = deployment(cluster.ns, "cache", { spec: { replicas: 3 } });
+  await cluster.apply(cache);
+  await cluster.install({ features: [featureOf("sessions", undefined, { scaleToZero: [listed(cache)] })] });
+});
+
+it("a cleanup that meets a GitOps tool tries once, and prints the setting", async () => {
+  let scalings = 0;
+  cluster.proxy.intercept = async ({ path }, forward) => {
+    if (!path.endsWith("/scale")) return undefined;
+    scalings++;
+    const answer = await forward();
+    await cluster.admin.apply(DEPLOYMENTS, cache, { manager: "argocd-controller" });
+    return answer;
+  };
+  expect(await cluster.cleanup({ skipGracePeriod: true })).toMatchObject({
+    problems: [],
+    warnings: [{ reason: "PutBack" }],
+  });
+  expect(scalings).toBe(1);
+});
+
+it("uninstall stops at counts that it cannot read, and names what it would leave at zero", async () => {
+  await cluster.markAndSweep();
+  await cluster.patch(RECORD, { data: { "memory.json": '{"version": 99}' } });
+  const report = await cluster.json("uninstall --yes");
+  expect(report).toMatchObject({ changes: [], problems: [{ reason: "Refused" }], status: 1 });
+  expect(report.notes.join()).toContain("kubectl scale deployment cache");
+  expect(await cluster.exists(RECORD)).toBe(true);
+});
