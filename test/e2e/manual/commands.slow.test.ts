@@ -1,6 +1,6 @@
 // Each page's commands are run in order against a real API server.
 import { describe, expect, it } from "vitest";
-import { useCluster } from "../../support/cluster.ts";
+import { eventually, useCluster } from "../../support/cluster.ts";
 import { definitionMap, deployment, namespaceOf, service } from "../../support/builders.ts";
 import { kuskCore, kuskOptionalParts } from "../../support/kusk-install.ts";
 import { blocksOf, commandsOf, PAGES } from "./pages.ts";
@@ -12,7 +12,7 @@ import { folderWith } from "../../support/cli.ts";
 const cluster = useCluster({ controllers: false });
 const SYSTEM = "housekeeper-system";
 /** These need AWS, so their commands are only parsed. */
-const ON_AWS = ["docs/deploying.md", "docs/functions.md"];
+const ON_AWS = ["docs/deploying.md", "docs/fleets.md", "docs/functions.md"];
 const everythingOn = () =>
   cluster.kubectl("apply -f -", [namespaceOf("kusk-system"), ...kuskCore(), ...kuskOptionalParts()]);
 const portal = deployment("kusk-system", "kusk-devportal");
@@ -20,12 +20,25 @@ const portal = deployment("kusk-system", "kusk-devportal");
 /** What each page takes as given, and what must hold once its commands have run. */
 const SCENES = {
   "README.md": {
-    before: () => idleValkey().then(() => cluster.install({ catalogs: ["kusk"] })),
-    after: (output) => output.includes("cloudentity-auth"),
+    before: () => idleValkey().then(() => cluster.addCrds(looseCrd("gateway.example.com", "RateLimit", "ratelimits"))),
+    async after(output) {
+      await cluster.kubectl("apply -f docs/examples/own-policy.yaml");
+      await cluster.rbacInForce();
+      await cluster.pass();
+      return (
+        output.startsWith(blocksOf("README.md", "text")[0]) &&
+        /asleep +Deployment ratelimit\/valkey.*woken +Deployment ratelimit\/valkey/s.test(output) &&
+        cluster.exists(service("limits", "counters"))
+      );
+    },
   },
   "docs/idle-add-ons.md": {
     before: idleValkey,
     after: (output) => output.startsWith(blocksOf("docs/idle-add-ons.md", "text")[0]) && output.includes("in 24h"),
+  },
+  "docs/watching.md": {
+    before: () => cluster.install({ catalogs: ["kusk"] }),
+    after: () => cluster.exists(service("kusk-system", "kusk-gateway-auth-service")),
   },
   "docs/first-hour.md": {
     before: everythingOn,
@@ -85,6 +98,17 @@ function idleValkey() {
   );
 }
 
+/** `watch` runs until it is stopped, so this presses Ctrl-C once it has printed a pass. */
+async function watchOnePass() {
+  const watch = cluster.cli("watch");
+  try {
+    await eventually(() => watch.output.stdout).not.toBe("");
+  } finally {
+    watch.child.kill("SIGINT");
+  }
+  return watch;
+}
+
 function looseHttpRoutes() {
   const crd = looseCrd("gateway.networking.k8s.io", "HTTPRoute", "httproutes");
   return { ...crd, metadata: { ...crd.metadata, annotations: { "api-approved.kubernetes.io": "unapproved, a test" } } };
@@ -97,6 +121,7 @@ describe("the manual's commands", () => {
       const scene = SCENES[page] ?? { before: () => cluster.install() };
       await cluster.apply(namespaceOf("shop"));
       await cluster.kubectl("-n shop delete configmaps,apis --all");
+      await cluster.kubectl("-n limits delete deployments,services --all");
       await scene.before?.();
       let output = "";
       const written = new Map();
@@ -105,7 +130,7 @@ describe("the manual's commands", () => {
         const args = typed.replace(/\S+$/, (word) => written.get(word) ?? word);
         const result = line.startsWith("kubectl")
           ? { status: 0, stdout: await cluster.kubectl(args) }
-          : await cluster.cli(args);
+          : await (args === "watch" ? watchOnePass() : cluster.cli(args));
         expect(result.status, `${line}\n${result.stdout}${result.stderr}`).toBe(0);
         if (target) written.set(target, `${folderWith({ [target]: result.stdout })}/${target}`);
         else output += result.stdout;

@@ -5,8 +5,9 @@ import { describe, expect, it } from "vitest";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { blocksOf, commandsOf, PAGES, textOf } from "./pages.ts";
 import { createProgram } from "../../../cli/program.ts";
+import { featureOf } from "../../support/builders.ts";
 import { planPaths } from "../../support/offline.ts";
-import { housekeeper } from "../../support/cli.ts";
+import { folderWith, housekeeper } from "../../support/cli.ts";
 import { ACTIONS, CHANGE_REASONS, OUTCOMES, PROBLEM_REASONS, WARNING_REASONS } from "../../../shared/api/report.ts";
 import { featureServiceSchema } from "../../../shared/api/feature-service.ts";
 import { flagServiceSchema } from "../../../shared/api/flag-service.ts";
@@ -21,11 +22,12 @@ const EXAMPLES = readdirSync(join(PACKAGE_ROOT, "docs/examples"), { withFileType
   .map(({ name }) => name);
 const missingFrom = (page, words) => words.filter((word) => !textOf(page).includes(`\`${word}`));
 
+const withSubcommands = (command) => [command, ...command.commands.flatMap(withSubcommands)];
+
 /** Throws if the command line would be refused. Nothing is run. */
 function parse(line) {
   const program = createProgram();
-  for (const command of [program, ...program.commands])
-    command.action(() => {}).configureOutput({ writeErr: () => {} });
+  for (const command of withSubcommands(program)) command.action(() => {}).configureOutput({ writeErr: () => {} });
   program.parse(line.replace(/ > .*/, "").split(" ").slice(1), { from: "user" });
 }
 
@@ -70,19 +72,41 @@ describe("the manual", () => {
     expect(inWorkflow).toHaveLength(1);
     for (const line of lines) expect(() => parse(line), line).not.toThrow();
     expect(() => parse("housekeeper plan --bogus")).toThrow("unknown option");
+    expect(() => parse("housekeeper fleet pause --fleet main --bogus")).toThrow("unknown option");
   });
 
-  it("shows real output in the README", async () => {
-    const plan = await housekeeper("plan -f docs/examples/orders-api.yaml");
-    const graph = await housekeeper("graph -f docs/examples/kong-oidc.yaml -f docs/examples/kong-definition.yaml");
-    expect([blocksOf("README.md", "text")[0], blocksOf("README.md", "mermaid")[0]]).toEqual([
-      plan.stdout,
-      graph.stdout,
-    ]);
+  it.each([
+    ["README.md", "text", "plan -f docs/examples/own-gateway.yaml -f docs/examples/own-policy.yaml"],
+    ["docs/cli.md", "text", "plan -f docs/examples/orders-api.yaml"],
+    [
+      "docs/writing-a-feature.md",
+      "mermaid",
+      "graph -f docs/examples/kong-oidc.yaml -f docs/examples/kong-definition.yaml",
+    ],
+  ])("shows real output in %s", async (page, language, command) => {
+    expect(blocksOf(page, language).at(-1)).toBe((await housekeeper(command)).stdout);
+  });
+
+  it("is right about which operations match in the examples of inheritance", async () => {
+    const examples = [
+      ...textOf("docs/definitions.md").matchAll(/`operation: { path: (\S+) }`:\n\n```yaml\n(.*?)```/gs),
+    ];
+    expect(examples).toHaveLength(4);
+    for (const [, path, text] of examples) {
+      const folder = folderWith({
+        "feature.json": featureOf("example", [], { neededWhen: [{ operation: { path } }] }),
+        "api.yaml": `openapi: 3.0.3\n${text}`,
+      });
+      const matching = [...text.matchAll(/^ +(\w+): .*# matches/gm)].map(([, verb]) => `${verb.toUpperCase()} /orders`);
+      const { features } = await planPaths([folder]);
+      expect(features[0].neededBy.map(({ at }) => at).toSorted(), path).toEqual(matching.toSorted());
+    }
   });
 
   it("names every command, field, setting, word of the report and limit", () => {
-    const commands = createProgram().commands.map((command) => command.name());
+    const commands = createProgram()
+      .commands.flatMap(withSubcommands)
+      .map((command) => command.name());
     expect(missingFrom("docs/cli.md", [...commands, ...ACTIONS, ...OUTCOMES, ...CHANGE_REASONS])).toEqual([]);
     expect(missingFrom("docs/troubleshooting.md", [...PROBLEM_REASONS, ...WARNING_REASONS])).toEqual([]);
     const shapes = [
