@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { basename } from "node:path";
 import { findKubernetes, type KubernetesPrograms } from "../toolchain/kubernetes.ts";
 import { startDaemon, type Daemon } from "./daemon.ts";
 import { prepareFiles, type Identity } from "./files.ts";
@@ -32,6 +33,8 @@ export interface ControlPlane {
   admin: Identity;
   /** Who the Lambda functions are on EKS. It has no rights until `install` grants them. */
   functions: Identity;
+  /** Kills the API server, runs `meanwhile`, and starts it again on the same port and data. */
+  restartApiServer: (meanwhile?: () => Promise<unknown>) => Promise<void>;
   stop: () => Promise<void>;
 }
 
@@ -76,11 +79,13 @@ async function start(programs: KubernetesPrograms, options: ControlPlaneOptions)
     );
 
     const audit = options.audit === false ? [] : auditFlags(files);
-    await launch(
-      programs.apiServer,
-      [...apiServerFlags(files, ports), ...audit, ...(options.apiServerFlags ?? [])],
-      async () => (await serves("/readyz")) && serves("/api/v1/namespaces/default"),
-    );
+    const launchApiServer = (): Promise<void> =>
+      launch(
+        programs.apiServer,
+        [...apiServerFlags(files, ports), ...audit, ...(options.apiServerFlags ?? [])],
+        async () => (await serves("/readyz")) && serves("/api/v1/namespaces/default"),
+      );
+    await launchApiServer();
     const ca = await readCa();
     for (const { kubeconfig, token } of Object.values(files.identities))
       writeKubeconfig(kubeconfig, { server, ca, token });
@@ -101,6 +106,12 @@ async function start(programs: KubernetesPrograms, options: ControlPlaneOptions)
       kubectl: programs.kubectl,
       admin,
       functions,
+      async restartApiServer(meanwhile) {
+        const index = daemons.findIndex(({ name }) => name === basename(programs.apiServer));
+        await daemons.splice(index, 1)[0]?.stop();
+        await meanwhile?.();
+        await launchApiServer();
+      },
       stop,
     };
   } catch (error) {

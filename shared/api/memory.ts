@@ -55,6 +55,8 @@ const memorySchema = z.object({
   settings: z.object({ id: z.string(), sources: z.array(z.string()), summary: z.string() }).optional(),
   features: z.record(z.string(), z.object({ uid: z.string(), mode: z.string(), rules: z.array(z.string()) })),
   instances: z.record(z.string(), instanceSchema),
+  /** Digests of the unreadable definitions that have had their Event. */
+  told: z.array(z.string()).optional(),
   /** By the key of a workload. */
   sleeping: z.record(z.string(), sleepSchema).optional(),
 });

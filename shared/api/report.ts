@@ -50,6 +50,7 @@ export const CHANGE_REASONS = [
   "ConfigurationChanged",
   "SlowRead",
   "PutBack",
+  "AwaitingPermit",
 ] as const;
 export type ChangeReason = (typeof CHANGE_REASONS)[number];
 
@@ -205,6 +206,10 @@ export interface FieldChange {
 export const UNANNOUNCED = Symbol("unannounced");
 
 export interface Report {
+  /** Which cluster, which release of Housekeeper, and when. A result from files alone has only the release. */
+  cluster?: string;
+  version?: string;
+  at?: string;
   dryRun: boolean;
   features: FeatureReport[];
   changes: Change[];

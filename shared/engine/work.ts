@@ -105,6 +105,11 @@ export function changesObjects({ record, applies, deletes }: Work): boolean {
   return record !== undefined || applies.length + deletes.length > 0;
 }
 
+/** Deletes wait for a round in which nothing else is written. */
+export function removesNow({ record, applies, deletes }: Work): boolean {
+  return deletes.length > 0 && !record && applies.length === 0;
+}
+
 export function isIdle(work: Work): boolean {
   return !changesObjects(work) && work.expiredCopies.length + work.statuses.length === 0;
 }

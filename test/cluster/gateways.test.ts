@@ -59,7 +59,9 @@ describe.each(GATEWAYS)("the catalog %s", (gateway) => {
     expect(await cluster.pass()).toMatchObject({ problems: [], warnings: [] });
     expect(await standing(SERVICES_NAMESPACE)).toEqual(policies.map(({ metadata }) => metadata.name));
     await expectRestricted(SERVICES_NAMESPACE);
-    expect((await cluster.json("doctor")).findings.filter(({ status }) => status !== "ok")).toEqual([]);
+    // Nobody has supplied the policies, the destination or the Secret.
+    const faults = (await cluster.json("doctor")).findings.filter(({ status }) => status !== "ok");
+    expect(new Set(faults.map(({ check }) => check))).toEqual(new Set(["Workloads' needs"]));
 
     await cluster.remove(...policies);
     await cluster.markAndSweep();

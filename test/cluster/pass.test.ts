@@ -17,6 +17,9 @@ import {
 } from "../support/builders.ts";
 import { useCluster } from "../support/cluster.ts";
 import { looseCrd } from "../support/outside-data.ts";
+import { NO_CHOICES } from "../../cli/operations/install/choices.ts";
+import { install } from "../../cli/operations/install/install.ts";
+import { thisRelease } from "../../infra/catalog/index.ts";
 
 const cluster = useCluster({ controllers: false, kusk: false });
 const simple = (name, spec) => featureOf(name, [service(cluster.ns, name)], spec);
@@ -165,7 +168,7 @@ describe("bad input", () => {
 
   it.each([
     [{ neededWen: [] }, 'spec.neededWen: unknown field "neededWen" (did you mean "neededWhen"?)'],
-    [{ neededWhen: [{ operation: { pth: "x-a" } }] }, "spec.neededWhen[0].operation.path: is required"],
+    [{ neededWhen: [{ operation: { pth: "x-a" } }] }, 'operation.pth: unknown field "pth" (did you mean "path"?)'],
     [{ neededWhen: [{ operation: { path: "x" }, document: { path: "x" } }] }, "exactly one of"],
     [{ gracePeriod: "15 minutes" }, "spec.gracePeriod: must be a duration"],
     [{ resources: [{ apiVersion: "v1", kind: "Secret", metadata: { name: "s" } }] }, "must not be Secret"],
@@ -224,7 +227,9 @@ describe("bad input", () => {
     const workload = deployment(cluster.ns, "a");
     await cluster.install({ features: [feature("a", { mode: "Enabled", resources: [workload] })] });
     await cluster.pass();
-    await cluster.install({ features: [feature("a", { mode: "Enabled", resources: [spoil(workload)] })] });
+    const files = [feature("a", { mode: "Enabled", resources: [spoil(workload)] })];
+    await install(cluster.admin, thisRelease(), { choices: NO_CHOICES, files });
+    await cluster.rbacInForce();
     const report = await cluster.markAndSweep();
     expect(report.problems).toMatchObject([{ reason: "CannotCreate", message: expect.stringContaining(message) }]);
     expect(changes(report)).toContain("keep held ReplacementMissing Deployment/a");

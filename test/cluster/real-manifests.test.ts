@@ -166,7 +166,7 @@ describe("a feature's state", () => {
       .catalogs.get("kusk")
       .flatMap(({ spec }) => spec.resources)
       .filter(({ kind }) => kind === "EnvoyFleet");
-    await declared(fleet);
+    expect((await declared(fleet)).problems).toEqual([]);
     const stateAfter = async (state) => {
       await cluster.patch(fleet, { status: { state } }, "/status");
       return (await cluster.pass()).features[0];

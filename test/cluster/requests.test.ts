@@ -8,8 +8,13 @@ import {
   deployment,
   featureOf,
   service,
+  changes,
+  demands,
 } from "../support/builders.ts";
 import { useCluster } from "../support/cluster.ts";
+import { RECORD, isDelete, listsDefinitions, scenesIn } from "../safety/support/scenes.ts";
+import { SourceCache } from "../../shared/engine/observe/source-cache.ts";
+import { onFirst } from "../support/proxy.ts";
 
 const cluster = useCluster({ controllers: false, kusk: false });
 
@@ -52,4 +57,95 @@ describe("a pass with nothing to do", () => {
     expect([feature.neededByCount, feature.neededBy.length]).toEqual([120, 20]);
     expect(cluster.proxy.requests.some(({ query }) => query.has("continue"))).toBe(true);
   });
+});
+
+describe("a pass beside many definitions", () => {
+  const padded = (index, extensions = {}) =>
+    definitionMap(cluster.ns, `d${index}`, definition({ description: "x".repeat(20_000), ...extensions }));
+  const wholeLists = () =>
+    cluster.proxy.requests.filter((request) => listsDefinitions(request) && !request.accept.includes("Metadata"));
+
+  async function warmCache() {
+    await cluster.install({ features: [featureOf("a", [service(cluster.ns, "a")])] });
+    await mapInParallel(Array(40).keys(), (index) => cluster.apply(padded(index)));
+    const sourceCache = new SourceCache();
+    await cluster.pass({ sourceCache });
+    return sourceCache;
+  }
+
+  it("reads them once and gzipped, and then only the one that changed", async () => {
+    const sourceCache = await warmCache();
+    expect(wholeLists().map(({ answerBytes }) => answerBytes < 100_000)).toEqual([true]);
+    await cluster.apply(padded(7, { "x-a": true }));
+    cluster.proxy.requests.length = 0;
+    expect(changes(await cluster.pass({ sourceCache }))).toEqual(["create done Needed Service/a"]);
+    expect(wholeLists()).toEqual([]);
+  });
+
+  it("lists them again if one changes between the list and its own read", async () => {
+    const sourceCache = await warmCache();
+    await cluster.apply(padded(7, { summary: "edited" }));
+    cluster.proxy.requests.length = 0;
+    cluster.proxy.intercept = onFirst(
+      ({ query }) => query.get("fieldSelector") === "metadata.name=d7",
+      () => cluster.apply(padded(7, { "x-a": true })).then(() => undefined),
+    );
+    expect(demands(await cluster.pass({ sourceCache, dryRun: true }))).toEqual({ a: "Needed" });
+    expect(wholeLists()).toHaveLength(1);
+  });
+});
+
+describe("a dormant feature", () => {
+  const looksForIt = async (options = {}) => {
+    cluster.proxy.requests.length = 0;
+    await cluster.pass(options);
+    return cluster.proxy.requests.some(({ path }) => path.includes(`${cluster.ns}/services`));
+  };
+
+  it("is looked for by its first pass, a preview, a cleanup and a pass with no record, and by no other", async () => {
+    await cluster.install({ features: [featureOf("a", [service(cluster.ns, "a")])] });
+    expect([await looksForIt(), await looksForIt()]).toEqual([true, false]);
+    expect([await looksForIt({ dryRun: true }), await looksForIt({ cleanup: {} })]).toEqual([true, true]);
+    await cluster.remove(RECORD);
+    expect([await looksForIt(), await looksForIt()]).toEqual([true, false]);
+  });
+
+  it("holds its dependency with an object that someone else has made since", async () => {
+    const { running, plain, makeDue, standing, serviceOf } = scenesIn(cluster);
+    const other = await cluster.freshNamespace();
+    await running(["base"]);
+    await cluster.install({ features: [plain("a", { dependsOn: ["base"], resources: [service(other, "a")] })] });
+    await makeDue("base");
+    await cluster.apply(service(other, "a"));
+    await cluster.pass();
+    expect(await standing()).toEqual(["base"]);
+    await cluster.remove(service(other, "a"));
+    await cluster.pass();
+    expect(await cluster.exists(serviceOf("base"))).toBe(false);
+  });
+});
+
+it("many deletes read each namespace a few times, and stop for demand that returns between batches", async () => {
+  const homes = await mapInParallel(Array(60).keys(), () => cluster.freshNamespace());
+  const objectsIn = (home) => ["a", "b", "c", "d"].map((name) => configMap(home, name));
+  await cluster.install({
+    features: homes.map((home) => featureOf(home, objectsIn(home))),
+    settings: { gracePeriod: "0s", maxRemovals: 99 },
+  });
+  const demand = (...names) =>
+    definitionMap(cluster.ns, "all", definition(Object.fromEntries(names.map((name) => [`x-${name}`, true]))));
+  await cluster.apply(demand(...homes));
+  await cluster.pass();
+  const last = homes.toSorted().at(-1);
+  const uid = await cluster.uid(objectsIn(last)[0]);
+
+  await cluster.apply(demand());
+  cluster.proxy.requests.length = 0;
+  cluster.proxy.intercept = onFirst(isDelete, () => cluster.apply(demand(last)).then(() => undefined));
+  const report = await cluster.pass();
+  expect([report.problems, report.changes.filter(({ action }) => action === "delete").length]).toEqual([[], 236]);
+  expect(await cluster.uid(objectsIn(last)[0])).toBe(uid);
+  expect((await cluster.record()).places.map(({ namespace }) => namespace)).toEqual([last]);
+  const lists = cluster.proxy.requests.filter(({ query }) => query.get("labelSelector") === "housekeeper.dev/feature");
+  expect(lists.length).toBeLessThan(5 * homes.length);
 });

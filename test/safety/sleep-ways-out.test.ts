@@ -1,6 +1,7 @@
 import { beforeEach, expect, it } from "vitest";
 import { useCluster } from "../support/cluster.ts";
-import { configMap, deployment, featureOf, listed } from "../support/builders.ts";
+import { configMap, demandFor, deployment, featureOf, listed } from "../support/builders.ts";
+import { status } from "../support/proxy.ts";
 import { DEPLOYMENTS } from "../../shared/kubernetes/objects/resources.ts";
 
 const cluster = useCluster({ controllers: false, audit: false });
@@ -27,6 +28,19 @@ it("a cleanup that meets a GitOps tool tries once, and prints the setting", asyn
     warnings: [{ reason: "PutBack" }],
   });
   expect(scalings).toBe(1);
+});
+
+it("a feature that cannot be listed is not taken for deleted, so its workload sleeps on", async () => {
+  const files = configMap(cluster.ns, "files");
+  await cluster.install({ features: [featureOf("sessions", [files], { scaleToZero: [listed(cache)] })] });
+  await cluster.apply(demandFor(cluster.ns, "sessions"));
+  await cluster.pass();
+  await cluster.patch(files, { metadata: { labels: { "housekeeper.dev/keep": "true" } } });
+  await cluster.remove(demandFor(cluster.ns, "sessions"));
+  await cluster.markAndSweep();
+  cluster.proxy.intercept = ({ path }) => (path.endsWith("/featureservices") ? status(403, "Forbidden") : undefined);
+  await cluster.pass();
+  expect((await cluster.get(cache)).spec.replicas).toBe(0);
 });
 
 it("uninstall stops at counts that it cannot read, and names what it would leave at zero", async () => {

@@ -37,7 +37,7 @@ const ignoring404 = (error) => {
   if (error.status !== 404) throw error;
 };
 
-export const eventually = (read) => expect.poll(read, { timeout: 60_000, interval: 50 });
+export const eventually = (read) => expect.poll(() => read(), { timeout: 60_000, interval: 50 });
 
 export class TestCluster {
   /** A namespace of the current test's own. */

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { Agent, request as httpsRequest } from "node:https";
+import { pipeline } from "node:stream/promises";
 import { buffer } from "node:stream/consumers";
 
 export function status(code, reason, message = "injected") {
@@ -12,6 +13,7 @@ export function status(code, reason, message = "injected") {
  * A proxy on loopback in front of the real API server. Set `intercept(request, forward)` to meddle. It returns:
  * nothing, to pass the request on; an answer `{ status, headers, body }`, with `cut: true` to break off its body;
  * "drop" to close the connection; or "hang" to say nothing. `forward()` gives the server's own answer.
+ * A watch is streamed, and its request gets `close()`.
  */
 export async function startProxy({ server: target, ca }) {
   const agent = new Agent({ keepAlive: true, ca });
@@ -29,21 +31,34 @@ export async function startProxy({ server: target, ca }) {
       body: body.toString(),
     };
     proxy.requests.push(request);
-    const forward = async () => {
+    const send = async () => {
       const headers = { ...incoming.headers, host: new URL(target).host };
       const outgoing = httpsRequest(target + incoming.url, { method: incoming.method, headers, agent }).end(body);
-      const [answer] = await once(outgoing, "response");
+      return (await once(outgoing, "response"))[0];
+    };
+    const stream = async () => {
+      const answer = await send();
+      response.writeHead(answer.statusCode, answer.headers).flushHeaders();
+      request.close = () => response.destroy();
+      await pipeline(answer, response).finally(() => (request.isClosed = true));
+      return "hang";
+    };
+    const forward = async () => {
+      const answer = await send();
       const { "transfer-encoding": _, "content-length": __, ...rest } = answer.headers;
       return { status: answer.statusCode, headers: rest, body: await buffer(answer) };
     };
 
-    const answer = (await proxy.intercept?.(request, forward)) ?? (await forward().catch(() => "drop"));
+    const answer =
+      (await proxy.intercept?.(request, forward)) ??
+      (await (searchParams.has("watch") ? stream : forward)().catch(() => "drop"));
     if (answer === "hang") return;
     if (answer === "drop") {
       response.destroy();
       return;
     }
     const bytes = Buffer.from(answer.body ?? "");
+    request.answerBytes = bytes.length;
     response.writeHead(answer.status, { ...answer.headers, "content-length": bytes.length });
     if (answer.cut) response.write(bytes.subarray(0, bytes.length >> 1), () => response.destroy());
     else response.end(bytes);

@@ -6,9 +6,11 @@ import type { Report } from "../../api/report.ts";
 import { functionSettings } from "./function-settings.ts";
 import { eksConnection } from "../eks/connection.ts";
 import { logger, logReport, publishMetrics } from "./telemetry.ts";
-import { changeMetrics, healthMetrics } from "./metrics.ts";
+import { changeMetrics, healthMetrics, metricDimensions } from "./metrics.ts";
 import { removalNotice } from "./notice.ts";
 import { messageOf } from "../../util/errors.ts";
+import { SourceCache } from "../../engine/observe/source-cache.ts";
+import { stamped } from "../../api/version.ts";
 
 export type PassRequest = Pick<Parameters<typeof runPass>[1], "dryRun" | "cleanup" | "whenBusy">;
 
@@ -21,39 +23,48 @@ export class ClusterUnreachableError extends Error {
   override name = "ClusterUnreachableError";
 }
 
-/** Keeps its connections, token and CA from one invocation to the next. */
-let warm: { cluster: string; client: Client } | undefined;
+/** Keeps its connections, token, CA and what it has read from one invocation to the next. */
+let warm: { cluster: string; client: Client; sourceCache: SourceCache } | undefined;
 
 /** Runs one pass within the invocation's time, and accounts for it in logs, metrics and the topic. */
 export async function runFunctionPass(request: PassRequest, context: Partial<Context>): Promise<Report> {
   const { cluster, topic } = functionSettings();
-  if (warm?.cluster !== cluster) warm = { cluster, client: new Client(eksConnection(cluster)) };
+  if (warm?.cluster !== cluster)
+    warm = { cluster, client: new Client(eksConnection(cluster)), sourceCache: new SourceCache() };
 
   const report = await runPass(warm.client, {
     ...request,
-    holder: `${context.functionName ?? "housekeeper"}/${context.awsRequestId ?? randomUUID()}`,
+    sourceCache: warm.sourceCache,
+    holder: holderOf(context),
     announces: topic !== undefined,
     signal: deadlineOf(context),
   });
 
   logReport(report);
   if (!report.dryRun) {
-    publishMetrics(cluster, { ...changeMetrics(report), ...(!request.cleanup && healthMetrics(report)) });
+    publishMetrics(metricDimensions(cluster), {
+      ...changeMetrics(report),
+      ...(!request.cleanup && healthMetrics(report)),
+    });
   }
   if (topic) await notify(topic, cluster, report);
 
   const unreachable = report.problems.find(({ reason }) => reason === "ClusterUnreachable");
   if (unreachable) throw new ClusterUnreachableError(`cluster ${cluster}: ${unreachable.message}`);
-  return report;
+  return stamped(report, cluster, warm.client.now());
 }
 
-function deadlineOf(context: Partial<Context>): AbortSignal | undefined {
+export function holderOf(context: Partial<Context>): string {
+  return `${context.functionName ?? "housekeeper"}/${context.awsRequestId ?? randomUUID()}`;
+}
+
+export function deadlineOf(context: Partial<Context>): AbortSignal | undefined {
   const remaining = context.getRemainingTimeInMillis?.();
   if (remaining === undefined) return undefined;
   return AbortSignal.timeout(Math.floor(Math.max(remaining - RESERVE_MS, remaining / 2, 0)));
 }
 
-async function notify(topic: string, cluster: string, report: Report): Promise<void> {
+export async function notify(topic: string, cluster: string, report: Report): Promise<void> {
   const notice = removalNotice(cluster, report);
   if (!notice) return;
   try {

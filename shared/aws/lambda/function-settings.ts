@@ -4,10 +4,12 @@ export interface FunctionSettings {
   /** Resources that wake `audit`, beyond the default ones. */
   wakeOn: string[];
   topic?: string;
+  /** For `watch`: the function to invoke. */
+  tick?: string;
 }
 
 export function functionSettings(): FunctionSettings {
-  const { CLUSTER_NAME, WAKE_ON, TOPIC_ARN } = process.env;
+  const { CLUSTER_NAME, WAKE_ON, TOPIC_ARN, TICK_FUNCTION } = process.env;
   if (!CLUSTER_NAME) throw new Error("CLUSTER_NAME is not set: it must name the EKS cluster");
-  return { cluster: CLUSTER_NAME, wakeOn: WAKE_ON?.split(",") ?? [], topic: TOPIC_ARN };
+  return { cluster: CLUSTER_NAME, wakeOn: WAKE_ON?.split(",") ?? [], topic: TOPIC_ARN, tick: TICK_FUNCTION };
 }

@@ -1,5 +1,6 @@
-import type { Action, ChangeReason, ProblemReason, Report } from "../../api/report.ts";
+import type { Action, ChangeReason, Report } from "../../api/report.ts";
 import { INSTALLING, REMOVING } from "../../engine/plan/step.ts";
+import { hasFailed } from "../../api/health.ts";
 
 export const METRIC_NAMESPACE = "Housekeeper";
 
@@ -17,18 +18,13 @@ export function metricDimensions(cluster: string): Record<string, string> {
   return { service: "housekeeper", cluster };
 }
 
-/** Trouble with the pass itself. A mistake in someone's definition or feature is a problem, but no failure. */
-const FAILURES = new Set<ProblemReason>([
-  "ClusterUnreachable",
-  "NotInstalled",
-  "InvalidSettings",
-  "InvalidRecord",
-  "ReadFailed",
-  "WriteFailed",
-  "LeaseUnavailable",
+const HOLDS = new Set<ChangeReason>([
+  "Unknown",
+  "TooManyRemovals",
+  "ConfigurationChanged",
+  "SlowRead",
+  "AwaitingPermit",
 ]);
-
-const HOLDS = new Set<ChangeReason>(["Unknown", "TooManyRemovals", "ConfigurationChanged", "SlowRead"]);
 
 /** What a pass changed. A cleanup reports only this, since it says nothing of the automatic passes' health. */
 export function changeMetrics({ changes }: Report): Partial<Record<MetricName, number>> {
@@ -38,7 +34,7 @@ export function changeMetrics({ changes }: Report): Partial<Record<MetricName, n
 }
 
 export function healthMetrics(report: Report): Partial<Record<MetricName, number>> {
-  const failed = report.problems.some(({ reason }) => FAILURES.has(reason));
+  const failed = hasFailed(report);
   return {
     SuccessfulPasses: Number(!failed && !report.deferred),
     FailedPasses: Number(failed),

@@ -2,7 +2,7 @@ import { Logger } from "@aws-lambda-powertools/logger";
 import { Metrics, MetricUnit } from "@aws-lambda-powertools/metrics";
 import { describeSubject, type Notice, type Report } from "../../api/report.ts";
 import { describeRef } from "../../kubernetes/objects/object.ts";
-import { METRIC_NAMESPACE, metricDimensions } from "./metrics.ts";
+import { METRIC_NAMESPACE } from "./metrics.ts";
 
 /** Only fields of the report are logged: never an event, an object's content or a request. */
 export const logger = new Logger({ serviceName: "housekeeper" });
@@ -32,8 +32,8 @@ function fieldsOf({ subject, reason, message, feature }: Notice<string>): Record
   return { reason, subject: describeSubject(subject), feature, detail: message };
 }
 
-export function publishMetrics(cluster: string, values: Record<string, number>): void {
-  const metrics = new Metrics({ namespace: METRIC_NAMESPACE, defaultDimensions: metricDimensions(cluster) });
+export function publishMetrics(dimensions: Record<string, string>, values: Record<string, number>): void {
+  const metrics = new Metrics({ namespace: METRIC_NAMESPACE, defaultDimensions: dimensions });
   for (const [name, value] of Object.entries(values)) metrics.addMetric(name, MetricUnit.Count, value);
   metrics.publishStoredMetrics();
 }

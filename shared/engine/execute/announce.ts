@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Round } from "./round.ts";
-import { noticeOf, type FeatureEvent, type StatusUpdate } from "../features/feature.ts";
+import { type ClusterEvent, type StatusUpdate } from "../features/feature.ts";
 import { mapInParallel } from "../../util/parallel.ts";
 import { statusTask } from "./results.ts";
 import { hasStatus, isConflict } from "../../kubernetes/client/errors.ts";
@@ -10,6 +10,7 @@ import { EVENTS } from "../../kubernetes/objects/resources.ts";
 import { EVENT_NAMESPACE } from "../../api/names.ts";
 import { explain } from "../observe/explain.ts";
 import { uniqueBy } from "../../util/collections.ts";
+import { refOf } from "../../kubernetes/objects/object.ts";
 
 /** Returns the updates that changed a status. */
 export async function writeStatuses(
@@ -34,17 +35,20 @@ export async function writeStatuses(
 }
 
 /** An Event that cannot be stored gives a warning, and does not fail the pass. */
-export async function writeEvents(client: Client, events: readonly FeatureEvent[]): Promise<Warning[]> {
+export async function writeEvents(client: Client, events: readonly ClusterEvent[]): Promise<Warning[]> {
   const timestamp = new Date(client.now()).toISOString();
-  const warnings = await mapInParallel(events, async ({ feature, type, reason, message }): Promise<Warning[]> => {
-    const { apiVersion, kind, metadata } = feature.object;
+  const warnings = await mapInParallel(events, async ({ on, feature, type, reason, message }): Promise<Warning[]> => {
+    const { apiVersion, kind, metadata } = on;
     const { name, namespace, uid } = metadata;
     try {
       await client.create(EVENTS, {
         apiVersion: "v1",
         kind: "Event",
         metadata: {
-          name: `${name.slice(0, 200)}.${randomBytes(8).toString("hex")}`,
+          name: `${name
+            .replace(/[^a-z0-9]+/g, "-")
+            .slice(0, 200)
+            .replace(/^-|-$/g, "")}.${randomBytes(8).toString("hex")}`,
           namespace: namespace ?? EVENT_NAMESPACE,
         },
         involvedObject: { apiVersion, kind, name, namespace, uid },
@@ -58,7 +62,9 @@ export async function writeEvents(client: Client, events: readonly FeatureEvent[
       });
       return [];
     } catch (error) {
-      return isConflict(error) ? [] : [noticeOf(feature, "EventNotRecorded", explain(error))];
+      // The rights that release 0.1.0 granted do not reach askers, and an asker's namespace may be on its way out.
+      if (isConflict(error) || (!feature && hasStatus(error, 403, 404))) return [];
+      return [{ subject: refOf(on), reason: "EventNotRecorded", message: explain(error), ...(feature && { feature }) }];
     }
   });
   return uniqueBy(warnings.flat(), ({ message }) => message);

@@ -4,7 +4,7 @@ import type { Step } from "../plan/step.ts";
 import { scaledResult, type WriteResult } from "./results.ts";
 import { isAdopted } from "../features/ownership.ts";
 import { mapInParallel } from "../../util/parallel.ts";
-import { MAX_READ_AGE_MS } from "../observe/snapshot.ts";
+import { MAX_READ_AGE_MS, type Snapshot } from "../observe/snapshot.ts";
 import { isCountStored, storedSleep } from "../plan/sleep/sleeps.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { StaleSnapshotError } from "./write-tracker.ts";
@@ -31,11 +31,7 @@ export async function removeBatch(round: Round, steps: readonly Step[]): Promise
     return results;
   }
 
-  const batch: Step[][] = [];
-  for (const ofInstance of inTurn(steps, round.snapshot)) {
-    if (batch.flat().length < BATCH_OBJECTS) batch.push(ofInstance);
-  }
-  await mapInParallel(batch, async (ofInstance) => {
+  await mapInParallel(nextBatch(steps, round.snapshot), async (ofInstance) => {
     const gone = new Set<Step>();
     for (const step of ofInstance) {
       if (!(step.after ?? []).every((earlier) => gone.has(earlier))) continue;
@@ -47,6 +43,15 @@ export async function removeBatch(round: Round, steps: readonly Step[]): Promise
     }
   });
   return results;
+}
+
+/** The steps of the instances that go next. */
+export function nextBatch(steps: readonly Step[], snapshot: Snapshot): Step[][] {
+  const batch: Step[][] = [];
+  for (const ofInstance of inTurn(steps, snapshot)) {
+    if (batch.flat().length < BATCH_OBJECTS) batch.push(ofInstance);
+  }
+  return batch;
 }
 
 async function removeOne(

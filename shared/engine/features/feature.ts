@@ -72,9 +72,12 @@ export interface StatusUpdate {
   status: Status;
 }
 
-/** A Kubernetes Event on a feature's custom resource. */
-export interface FeatureEvent {
-  feature: Feature;
+/** A Kubernetes Event on a feature's custom resource, or on an object that asks for features. */
+export interface ClusterEvent {
+  /** Its type, name and UID are enough. */
+  on: KubeObject;
+  /** Set if the Event is on the feature itself. */
+  feature?: string;
   type: "Normal" | "Warning";
   reason: string;
   message: string;

@@ -5,11 +5,14 @@ import type { Feature } from "../features/feature.ts";
 import type { Reader } from "./reader.ts";
 
 /** The namespaces of the workloads that have `min` or `max`: only there does an autoscaler matter. */
-function clampedNamespaces(features: readonly Feature[]): string[] {
+function clampedNamespaces(features: readonly Feature[], objects: ReadonlyMap<string, KubeObject>): string[] {
   const clamped = features
     .flatMap(({ templates }) => templates)
     .filter(({ replicas }) => replicas?.min !== undefined || replicas?.max !== undefined);
-  return [...new Set(clamped.flatMap(({ manifest }) => manifest.metadata.namespace ?? []))];
+  const occupied = new Set([...objects.values()].map(({ metadata }) => metadata.namespace));
+  return [...new Set(clamped.flatMap(({ manifest }) => manifest.metadata.namespace ?? []))].filter((name) =>
+    occupied.has(name),
+  );
 }
 
 export async function observeAutoscalers(
@@ -31,6 +34,6 @@ export async function observeAutoscalers(
         autoscalers.set(key, `an autoscaler cannot be ruled out: ${listing.message}`);
     }
   };
-  await Promise.all(clampedNamespaces(features).map(observe));
+  await Promise.all(clampedNamespaces(features, objects).map(observe));
   return autoscalers;
 }

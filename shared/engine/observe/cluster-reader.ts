@@ -2,7 +2,7 @@ import { groupOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { scopeMismatch, type Listing, type Query, type Reader } from "./reader.ts";
 import type { Client } from "../../kubernetes/client/client.ts";
 import { Discovery, type Resolution } from "../../kubernetes/client/discovery.ts";
-import { pickFromList, type Picked } from "../../kubernetes/client/list.ts";
+import { pickFromList, type Picked, type ListOptions } from "../../kubernetes/client/list.ts";
 import { hasStatus, UnreachableError } from "../../kubernetes/client/errors.ts";
 import { explain } from "./explain.ts";
 import type { Resource } from "../../kubernetes/objects/resources.ts";
@@ -43,7 +43,7 @@ export class ClusterReader implements Reader {
 
       // Checked after the list, because a CRD that is being deleted still answers lists, with fewer and fewer items.
       const crd = query.checkCrd ? await this.#discovery.crdOf(resource) : undefined;
-      if (!crd?.metadata.deletionTimestamp) return { items: picked.items, state: "complete", resource, crd };
+      if (!crd?.metadata.deletionTimestamp) return { ...picked, state: "complete", resource, crd };
       const message = `the CRD ${crd.metadata.name} is being deleted`;
       return { items: picked.items, state: "failed", message, cause: "terminating" };
     } catch (error) {
@@ -58,22 +58,8 @@ export class ClusterReader implements Reader {
   }
 
   async #read<T>(resource: Resource, query: Query, pick: Selector<T>): Promise<Picked<T>> {
-    const { namespace, name, labels = {}, metadataOnly, large } = query;
-    if (name === undefined || query.listOnly) {
-      const terms = Object.entries(labels).map(([key, value]) => (value === true ? key : `${key}=${value}`));
-      return pickFromList(
-        this.#client,
-        resource,
-        {
-          namespace,
-          metadataOnly,
-          large,
-          labelSelector: terms.join(),
-          fieldSelector: name && `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`,
-        },
-        pick,
-      );
-    }
+    const { namespace, name } = query;
+    if (name === undefined || query.listOnly) return pickFromList(this.#client, resource, listOptionsOf(query), pick);
     try {
       const object = await this.#client.get(resource, { namespace, name });
       const item = object && pick(object);
@@ -82,6 +68,12 @@ export class ClusterReader implements Reader {
       return { items: [], error };
     }
   }
+}
+
+export function listOptionsOf({ namespace, name, labels = {}, metadataOnly, large }: Query): ListOptions {
+  const terms = Object.entries(labels).map(([key, value]) => (value === true ? key : `${key}=${value}`));
+  const fieldSelector = name && `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
+  return { namespace, metadataOnly, large, labelSelector: terms.join(), fieldSelector };
 }
 
 function causeOf(error: unknown): "unreachable" | "refused" | undefined {

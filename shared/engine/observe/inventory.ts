@@ -1,7 +1,7 @@
 import { isRbac, NAMESPACES, type ObjectType, type Resource } from "../../kubernetes/objects/resources.ts";
 import { whole, type Listing, type Reader } from "./reader.ts";
 import { isPerInstance, type Feature } from "../features/feature.ts";
-import { scopeKey, type RecordedScope } from "../../api/record.ts";
+import { scopeKey, type RecordedScope, scopeKeyOf } from "../../api/record.ts";
 import { failedListIssues, mergeIssues, type Inventory, type InventoryScope, type ReadIssues } from "./snapshot.ts";
 import { groupKindOf, keyOf, kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { mapInParallel } from "../../util/parallel.ts";
@@ -21,6 +21,15 @@ interface ScopeQuery {
   perDefinition: boolean;
 }
 
+export interface InventoryOptions {
+  recorded: readonly RecordedScope[];
+  wholeObjects: boolean;
+  /** Features whose declared objects are not looked for. */
+  skipped?: ReadonlySet<string>;
+  /** An earlier inventory, which stands for every scope that none of the features in `reread` has a part in. */
+  earlier?: { inventory: Inventory; reread: ReadonlySet<string> };
+}
+
 /**
  * Lists our objects in each scope. If a declared object is not among them, a second read checks whether it is someone
  * else's.
@@ -28,16 +37,27 @@ interface ScopeQuery {
 export async function observeInventory(
   reader: Reader,
   features: readonly Feature[],
-  recorded: readonly RecordedScope[],
-  wholeObjects: boolean,
+  { recorded, wholeObjects, skipped, earlier }: InventoryOptions,
 ): Promise<ReadIssues & { inventory: Inventory }> {
   const issues: Partial<ReadIssues>[] = [];
   const scopes = new Map<string, InventoryScope>();
   const objects = new Map<string, KubeObject>();
   const known = new Set(features.map(({ id }) => id));
+  const queries = scopesToList(
+    features.filter(({ id }) => !skipped?.has(id)),
+    recorded,
+  );
+
+  for (const [key, toList] of queries) {
+    const scope = earlier?.inventory.scopes.get(key);
+    if (scope?.state === "listed" && ![...toList.features].some((id) => earlier?.reread.has(id)))
+      scopes.set(key, scope);
+  }
+  for (const [key, object] of earlier?.inventory.objects ?? [])
+    if (scopes.has(scopeKeyOf(object))) objects.set(key, object);
 
   const results = await mapInParallel(
-    sortedBy(scopesToList(features, recorded), ([key]) => key),
+    sortedBy(queries, ([key]) => key).filter(([key]) => !scopes.has(key)),
     async ([key, toList]) => {
       const listing = await listScope(reader, toList, wholeObjects);
       return { key, toList, listing, scope: await scopeFrom(reader, toList, listing) };

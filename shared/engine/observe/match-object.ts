@@ -38,13 +38,20 @@ export function matchObject(
   const definitions = sources.flatMap((from) =>
     from.definitionsIn(object).map((raw) => ({ ...raw, sourceId: from.id })),
   );
-  const matches = withFewPlaces(matchDefinitions(source, definitions, evaluator));
+  const matches = withFewPlaces(
+    matchDefinitions(
+      source,
+      sortedBy(definitions, ({ key = "" }) => key),
+      evaluator,
+    ),
+  );
   const result = evaluateObject(object, isBookkeeping(object) ? rules.filter((rule) => !pointedAtBy(rule)) : rules);
   if (!isEmptyResult(result)) matches.push({ source, isDefinition: false, result });
   const owner = isOurs(object) ? ownerOf(object) : undefined;
   const release = matches.length > 0 ? releaseMarksOf(object) : undefined;
   return matches.map((match) => ({
     ...match,
+    uid: object.metadata.uid,
     ...(owner?.instance && { madeBy: owner.feature }),
     ...(release && { release }),
   }));

@@ -1,7 +1,7 @@
 import type { Reader } from "./reader.ts";
 import { observeSourceMatches, type BareDefinition } from "./source-matches.ts";
 import type { RecordedScope } from "../../api/record.ts";
-import { mergeIssues, type Snapshot } from "./snapshot.ts";
+import { mergeIssues, type Snapshot, type Configuration, type DemandInputs } from "./snapshot.ts";
 import { MatchCache } from "../../openapi/match-cache.ts";
 import type { Client } from "../../kubernetes/client/client.ts";
 import { ClusterReader } from "./cluster-reader.ts";
@@ -17,6 +17,11 @@ import { TextKeeper } from "./text-keeper.ts";
 import { observeAskers } from "./askers.ts";
 import { observePrerequisites } from "./prerequisites.ts";
 import { withoutOwnRelease } from "./own-release.ts";
+import type { Demand } from "../../api/report.ts";
+import { SourceCache } from "./source-cache.ts";
+import { absentFeatures, dormantFeatures } from "./dormant.ts";
+import { sameJson } from "../../util/json.ts";
+import { versionOf } from "../../kubernetes/objects/object.ts";
 
 export interface ObserveOptions {
   /** Files to read as if they had been applied. They stand for configuration and demand, never for a live object. */
@@ -27,6 +32,12 @@ export interface ObserveOptions {
   wholeObjects?: boolean;
   /** The last snapshot of this pass. Texts that are the same in both are held in memory once. */
   previous?: Snapshot;
+  /** Without it, every definition is read whole. */
+  sourceCache?: SourceCache;
+  /** Works out demand, which is a later stage. With it, the objects of dormant features are not listed. */
+  resolveDemands?: (snapshot: DemandInputs) => ReadonlyMap<string, { demand: Demand }>;
+  /** Between two batches of deletes: the features whose objects are read again. The rest is taken from `snapshot`. */
+  narrowTo?: { features: ReadonlySet<string>; snapshot: Snapshot };
 }
 
 /** A read that took longer is confirmed before deletes. Confirming may take up to the second, which leaves time to send them. */
@@ -34,7 +45,7 @@ const QUICK_READ_MS = 5_000;
 const MAX_CONFIRMATION_MS = 8_000;
 const MAX_SLOW_READS = 2;
 
-/** The only state that a warm function keeps about a cluster. It never changes an answer. */
+/** Results by the text of a definition, which hold for any cluster. It never changes an answer. */
 const warmCache = new MatchCache();
 
 export function observeCluster(client: Client, options: ObserveOptions = {}): Promise<Snapshot> {
@@ -68,12 +79,16 @@ export function observe(base: Reader, options: ObserveOptions = {}, cache?: Matc
 
 /** Our own objects are read from `base`; the configuration and demand from `reader`. */
 async function read(base: Reader, reader: Reader, options: ObserveOptions, cache?: MatchCache): Promise<Snapshot> {
-  const { proposed, extraScopes = [], wholeObjects = false, previous } = options;
+  const { proposed, extraScopes = [], wholeObjects = false, previous, resolveDemands, narrowTo } = options;
   const readAt = base.now();
   const configuration = await observeConfiguration(reader);
   const { features, stored } = configuration;
 
-  const inventoryRead = observeInventory(base, features, [...extraScopes, ...stored.record.places], wholeObjects);
+  const recorded = [...extraScopes, ...stored.record.places];
+  const absent = resolveDemands ? absentFeatures(configuration, recorded) : new Set<string>();
+  const isNarrowed = narrowTo && isSameConfiguration(configuration, narrowTo.snapshot);
+  const earlier = isNarrowed ? { inventory: narrowTo.snapshot.inventory, reread: narrowTo.features } : undefined;
+  const inventoryRead = observeInventory(base, features, { recorded, wholeObjects, skipped: absent, earlier });
   const workloadsRead = observeWorkloads(base, configuration);
   const perDefinition = features.filter(({ spec }) => spec.perDefinition);
   // Demand is read last where deletes may follow, so that it is as fresh as it can be.
@@ -86,11 +101,29 @@ async function read(base: Reader, reader: Reader, options: ObserveOptions, cache
       cache ? cache.evaluate(text, rules, holder) : evaluateDefinition(text, rules, holder),
     keeper: new TextKeeper(perDefinition, running, previous?.sourceMatches ?? []),
   };
-  const [demand, live, { workloads, ...workloadIssues }] = await Promise.all([
-    observeSourceMatches(reader, configuration, evaluator, proposed?.definitions ?? []),
+  const [demand, first, { workloads, ...workloadIssues }] = await Promise.all([
+    observeSourceMatches(
+      reader,
+      configuration,
+      evaluator,
+      proposed?.definitions ?? [],
+      proposed ? undefined : options.sourceCache,
+    ),
     inventoryRead,
     workloadsRead,
   ]);
+  const sourceMatches = withoutOwnRelease(demand.sourceMatches, { features, workloads, stored });
+
+  let live = first;
+  if (resolveDemands && absent.size > 0) {
+    const demands = resolveDemands({ ...configuration, ...mergeIssues(demand, first, workloadIssues), sourceMatches });
+    const seen = previous ? [previous.inventory, first.inventory] : [first.inventory];
+    const skipped = dormantFeatures(absent, features, (id) => demands.get(id)?.demand, seen);
+    const reread = new Set([...absent].filter((id) => !skipped.has(id)));
+    const rest = { recorded, wholeObjects, skipped, earlier: { inventory: first.inventory, reread } };
+    if (reread.size > 0) live = await observeInventory(base, features, rest);
+  }
+
   const [askers, lacking] = await Promise.all([
     observeAskers(reader, stored.memory, demand.sourceMatches),
     observePrerequisites(base, features, rules, demand.sourceMatches, live.inventory),
@@ -100,10 +133,19 @@ async function read(base: Reader, reader: Reader, options: ObserveOptions, cache
     ...mergeIssues(configuration, demand, live, workloadIssues),
     now: base.now(),
     readAt,
-    sourceMatches: withoutOwnRelease(demand.sourceMatches, { features, workloads, stored }),
+    sourceMatches,
+    ...(isNarrowed && { narrowedTo: narrowTo.features }),
     workloads,
     askers,
     lacking,
     inventory: live.inventory,
   };
+}
+
+function isSameConfiguration(...both: [Configuration, Configuration]): boolean {
+  const [a, b] = both.map(({ features, stored }) => [
+    features.map(({ object: { metadata } }) => [metadata.uid, metadata.generation]),
+    stored.configMap && versionOf(stored.configMap),
+  ]);
+  return sameJson(a, b);
 }

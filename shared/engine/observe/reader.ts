@@ -21,7 +21,7 @@ export interface Query {
 }
 
 export type Listing<T> = { items: T[] } & (
-  | { state: "complete"; resource: Resource; crd?: KubeObject }
+  | { state: "complete"; resource: Resource; crd?: KubeObject; resourceVersion?: string }
   | { state: "absent" | "noSuchKind" }
   | { state: "wrongScope"; message: string }
   /** The items are those that arrived before the failure. */

@@ -1,5 +1,5 @@
 import type { Listing, Query, Reader } from "./reader.ts";
-import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import { type KubeObject, versionOf } from "../../kubernetes/objects/object.ts";
 import { mapInParallel } from "../../util/parallel.ts";
 import { sameJson } from "../../util/json.ts";
 
@@ -32,8 +32,4 @@ export class RecordingReader implements Reader {
     });
     return same.every(Boolean);
   }
-}
-
-function versionOf({ metadata }: KubeObject): string {
-  return `${metadata.uid}/${metadata.resourceVersion}`;
 }

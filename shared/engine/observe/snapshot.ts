@@ -26,11 +26,16 @@ export interface Snapshot extends Configuration, ReadIssues {
   /** By key: each remembered asker, as it is now. */
   readonly askers: ReadonlyMap<string, AskerState>;
   readonly inventory: Inventory;
+  /** If set, only these features' objects were read afresh. The snapshot is then good only for deleting those. */
+  readonly narrowedTo?: ReadonlySet<string>;
   /** By key: each workload that is listed under `scaleToZero` or may be asleep. Null if there is none; left out if it is unreadable. */
   readonly workloads: ReadonlyMap<string, KubeObject | null>;
   /** By feature: what it needs from its users and does not have, as sentences. */
   readonly lacking: ReadonlyMap<string, readonly string[]>;
 }
+
+/** All that demand depends on. */
+export type DemandInputs = Pick<Snapshot, "features" | "sourceMatches" | "unknownCauses" | "pruneBlockedReason">;
 
 /** What Housekeeper itself keeps in the cluster. */
 export interface Configuration {
@@ -72,6 +77,8 @@ export interface UnknownCause {
 /** What the rules found in one definition, or in one object that an `object` rule names. */
 export interface SourceMatch {
   source: Subject;
+  /** That of the source object. */
+  uid?: string;
   /** The ConfigMap key, or the configured source's field, that holds the definition. */
   key?: string;
   /** The field that holds the definition. */

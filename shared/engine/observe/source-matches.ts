@@ -8,16 +8,19 @@ import { isExcluded, type Settings } from "../../api/settings.ts";
 import { askerDigest } from "./askers.ts";
 import { groupBy } from "../../util/collections.ts";
 import type { ObjectType } from "../../kubernetes/objects/resources.ts";
-import { kindRef } from "../../kubernetes/objects/object.ts";
+import { kindRef, type KubeObject, versionOf } from "../../kubernetes/objects/object.ts";
 import { POSITIONS, type Problem, type Warning } from "../../api/report.ts";
 import { describeTextProblem, type TextProblem } from "../../openapi/unreadable.ts";
+import { type Evaluated, SourceCache, charactersIn } from "./source-cache.ts";
+import { digest } from "../../util/json.ts";
 
 /** A definition from a file, which no object holds. */
 export type BareDefinition = RawDefinition & { file: string };
 
 /** One list, which serves every definition source and object rule on its kind. */
-interface SourceQuery {
+export interface SourceQuery {
   type: DefinitionSource["type"];
+  plural?: string;
   labels?: Record<string, string>;
   sources: DefinitionSource[];
   rules: ObjectRule[];
@@ -32,11 +35,12 @@ export async function observeSourceMatches(
   { settings, features }: Configuration,
   evaluator: Evaluator,
   bare: readonly BareDefinition[],
+  cache = new SourceCache(Infinity),
 ): Promise<ReadIssues & { sourceMatches: SourceMatch[] }> {
   const readers = features.filter(({ spec }) => readsDefinitions(spec)).map(({ id }) => id);
-  const lists = await Promise.all(
-    sourceQueries(settings, evaluator.rules).map((query) => listMatches(reader, query, evaluator, readers)),
-  );
+  const queries = sourceQueries(settings, evaluator.rules);
+  cache.keepOnly(queries);
+  const lists = await Promise.all(queries.map((query) => listMatches(reader, query, evaluator, readers, cache)));
   const all = [
     ...lists.flatMap(({ matches }) => matches),
     ...bare.flatMap((raw) => matchDefinition({ file: raw.file }, raw, evaluator)),
@@ -54,35 +58,57 @@ async function listMatches(
   query: SourceQuery,
   evaluator: Evaluator,
   readers: readonly string[],
+  cache: SourceCache,
 ): Promise<{ matches: SourceMatch[]; issues: Partial<ReadIssues> }> {
-  const { type, labels } = query;
-  const plural = query.rules.find((rule) => rule.plural)?.plural;
+  const { type, plural, labels, sources, rules } = query;
+  const { keeper } = evaluator;
   let kept = 0;
-  const listed = await reader.list({ type, plural, labels, large: true, checkCrd: true }, (object) => {
-    if (kept > MAX_MATCHES) return undefined;
-    const matches = matchObject(object, query.sources, query.rules, evaluator);
+  const evaluate = (object: KubeObject): Evaluated => {
+    // What was not evaluated has no version, so that it is never reused.
+    if (kept > MAX_MATCHES) return { version: "", matches: [], characters: 0 };
+    const matches = matchObject(object, sources, rules, evaluator);
     kept += matches.length;
-    return matches.length > 0 ? { matches, digest: askerDigest(object) } : undefined;
-  });
+    const asker = matches.length > 0 ? askerDigest(object) : undefined;
+    return { version: versionOf(object), matches, digest: asker, characters: charactersIn(object) };
+  };
+  const reuse = (earlier: Evaluated): Evaluated | undefined => {
+    const matches = keeper.keepAgain(earlier.matches);
+    return matches && { ...earlier, matches };
+  };
+  const fingerprint = digest([
+    sources.length > 0 && [evaluator.rules.fingerprint, keeper.wantsEveryDefinition, sources.map(({ id }) => id)],
+    rules.map(({ feature, id, isUncertain }) => [feature, id, isUncertain]),
+  ]);
+  const toList = { type, plural, labels, large: true, checkCrd: true };
+  const listed = await cache.list(reader, toList, { fingerprint, evaluate, reuse });
+  kept = Math.max(
+    kept,
+    listed.items.reduce((total, { matches }) => total + matches.length, 0),
+  );
   const message = `more than ${MAX_MATCHES} of its definitions ask for a feature or are unreadable, and the rest were not read`;
   const listing: Listing<unknown> = kept > MAX_MATCHES ? { items: [], state: "failed", message } : listed;
   const resource = listed.state === "complete" ? listed.resource : undefined;
   return {
-    matches: listed.items.flatMap(({ matches, digest }) =>
-      matches.map((match) => ({ ...match, origin: resource && { resource, digest } })),
+    matches: listed.items.flatMap(({ matches, digest: asker = "" }) =>
+      matches.map((match) => ({ ...match, origin: resource && { resource, digest: asker } })),
     ),
     issues: listIssues(query, listing, readers),
   };
 }
 
-function sourceQueries(settings: Settings, rules: Rules): SourceQuery[] {
+export function sourceQueries(settings: Settings, rules: Rules): SourceQuery[] {
   const queries: SourceQuery[] = [
     ...definitionSources(settings).map((source) => ({ ...source, sources: [source], rules: [] })),
-    ...rules.object.map((rule) => ({ type: typeOf(rule), sources: [], rules: [rule] })),
+    ...rules.object.map((rule) => ({ type: typeOf(rule), plural: rule.plural, sources: [], rules: [rule] })),
   ];
   const groups = groupBy(queries, ({ type, labels }) => JSON.stringify([typeOf(type), labels]));
   return [...groups.values()].map((group) =>
-    group.reduce((a, b) => ({ ...a, sources: [...a.sources, ...b.sources], rules: [...a.rules, ...b.rules] })),
+    group.reduce((a, b) => ({
+      ...a,
+      plural: a.plural ?? b.plural,
+      sources: [...a.sources, ...b.sources],
+      rules: [...a.rules, ...b.rules],
+    })),
   );
 }
 

@@ -26,11 +26,10 @@ export class TextKeeper {
   }
 
   /** The text, if it is to be kept. */
-  keep(match: SourceMatch, text: string): Buffer | undefined {
-    const takers = this.#features.filter((feature) => asksFor(match, feature) && this.#hasRoom(feature, match));
-    if (takers.length === 0) return undefined;
+  keep(match: SourceMatch, text: string | Buffer): Buffer | undefined {
+    if (!this.#isWanted(match)) return undefined;
     const key = sourceKey(match);
-    const bytes = Buffer.from(text);
+    const bytes = typeof text === "string" ? Buffer.from(text) : text;
     // A list that expires starts over, and brings the same texts again.
     const total = this.#total - (this.#lengths.get(key) ?? 0) + bytes.length;
     if (total > MAX_KEPT_BYTES) return undefined;
@@ -38,6 +37,22 @@ export class TextKeeper {
     this.#lengths.set(key, bytes.length);
     const earlier = this.#previous.get(key);
     return earlier?.equals(bytes) ? earlier : bytes;
+  }
+
+  /** Earlier matches, with the texts that are to be kept now. Undefined if one of those was not kept then. */
+  keepAgain(matches: readonly SourceMatch[]): SourceMatch[] | undefined {
+    const again: SourceMatch[] = [];
+    for (const match of matches) {
+      if (match.text) again.push({ ...match, text: this.keep(match, match.text) });
+      else if (match.isDefinition && this.#isWanted(match)) return undefined;
+      else again.push(match);
+    }
+    return again;
+  }
+
+  #isWanted(match: SourceMatch): boolean {
+    // Not `some`, because the definition must take its place in each feature's queue.
+    return this.#features.filter((feature) => asksFor(match, feature) && this.#hasRoom(feature, match)).length > 0;
   }
 
   #hasRoom({ id, spec }: Feature, match: SourceMatch): boolean {

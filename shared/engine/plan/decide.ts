@@ -1,5 +1,5 @@
 import { planPass, type Plan } from "./plan.ts";
-import type { Snapshot, UnknownCause } from "../observe/snapshot.ts";
+import type { Snapshot, UnknownCause, DemandInputs } from "../observe/snapshot.ts";
 import { resolveDemand, type Demands } from "../demand/resolve.ts";
 import type { Instance } from "../render/instance.ts";
 import type { Problem, Warning } from "../../api/report.ts";
@@ -22,16 +22,21 @@ export interface Decision extends Plan {
   warnings: Warning[];
 }
 
-/** The pure middle of a pass: demand, render, plan. */
-export function decide(snapshot: Snapshot, options: PlanOptions): Decision {
+export function demandsIn(snapshot: DemandInputs, conflicts = ownershipConflicts(snapshot.features)): Demands {
   const { features, sourceMatches, pruneBlockedReason } = snapshot;
-  const conflicts = ownershipConflicts(features);
   const unknownCauses: UnknownCause[] = [
     ...(pruneBlockedReason ? [{ features: "all" as const, message: pruneBlockedReason }] : []),
     ...snapshot.unknownCauses,
     ...conflicts,
   ];
-  const demands = resolveDemand(features, sourceMatches, unknownCauses);
+  return resolveDemand(features, sourceMatches, unknownCauses);
+}
+
+/** The pure middle of a pass: demand, render, plan. */
+export function decide(snapshot: Snapshot, options: PlanOptions): Decision {
+  const { features, sourceMatches, pruneBlockedReason } = snapshot;
+  const conflicts = ownershipConflicts(features);
+  const demands = demandsIn(snapshot, conflicts);
   const rendered = renderInstances(snapshot, demands);
   const disputes = {
     contested: new Map(conflicts.map(({ key, message }) => [key, message])),

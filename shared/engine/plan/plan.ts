@@ -24,6 +24,7 @@ import { planInstall } from "./installs.ts";
 import { keepDirectiveOn, whyProtected } from "./keep.ts";
 import { mayBlock, whyNotReplaced } from "./replacement.ts";
 import { whyNotServing } from "../render/serving.ts";
+import { planTold } from "./memory/unreadable.ts";
 
 export interface Plan {
   steps: Step[];
@@ -75,7 +76,7 @@ export function planPass(instances: readonly Instance[], inputs: Inputs, options
   const removals = [...holdings].flatMap(([instance, { objects, needed }]) =>
     orderDeletes(byInstance.get(instance) ?? [], objects, needed),
   );
-  const swept = limitSweep(removals, present, snapshot, options);
+  const swept = limitSweep(removals, present, marked.marks, snapshot, options);
   const wakes = planWakes(instances, snapshot);
   const sweep = asSleeps(swept.steps);
 
@@ -87,11 +88,14 @@ export function planPass(instances: readonly Instance[], inputs: Inputs, options
   ]);
   const record: PassRecord = { version: RECORD_VERSION, places, marks: marked.marks };
   const { entries, unannounced } = planAnnouncements(recollections, marked, options);
-  const memory = planMemory(entries, planSleeping(instances, sweep, snapshot, options), snapshot, record);
+  const sleeping = planSleeping(instances, sweep, snapshot, options);
+  const memory = { ...planMemory(entries, sleeping, snapshot, record), told: planTold(snapshot) };
   const { fault, ...stored } = snapshot.stored;
+  // Even an empty record is worth writing: it lets later passes skip the features that have nothing in the cluster.
+  const isMissing = !stored.configMap && instances.some(({ suspended }) => !suspended) && !snapshot.pruneBlockedReason;
   const stands = fault
     ? fault.kind === "unusable"
-    : sameJson([record, memory], [stored.record, stored.memory ?? EMPTY_MEMORY]);
+    : !isMissing && sameJson([record, memory], [stored.record, stored.memory ?? EMPTY_MEMORY]);
   return {
     steps: sortedBy(
       [...parts.flatMap(({ reprieves }) => reprieves), ...installs, ...wakes.steps, ...sweep],

@@ -1,6 +1,7 @@
 import type { Action, Change, ChangeReason, Outcome } from "../../api/report.ts";
 import type { Instance } from "../render/instance.ts";
 import { refKey, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import type { Permit } from "../../api/permit.ts";
 
 /** One line of the plan, with what it takes to carry it out. */
 export interface Step {
@@ -25,6 +26,8 @@ export interface PlanOptions {
   cleanup?: { skipGracePeriod?: boolean; features?: readonly string[] };
   /** Set if the caller tells people of marks. It is then given, once, those that passes without this have made. */
   announces?: boolean;
+  /** Set by a fleet's worker, which removes nothing without one of these. */
+  permits?: readonly Permit[];
 }
 
 export const INSTALLING: readonly Action[] = ["create", "update", "wake"];

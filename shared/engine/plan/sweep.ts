@@ -8,17 +8,25 @@ import { groupBy } from "../../util/collections.ts";
 import { ownRef, SETTINGS_NAME } from "../../api/names.ts";
 import { formatDuration } from "../../util/duration.ts";
 import { sourceKey } from "../features/instance-name.ts";
+import type { PassRecord } from "../../api/record.ts";
+import { lackingPermit } from "./permits.ts";
 
 /**
- * The guards that compare instances: a dependency outlasts its dependents, and the mass-deletion limit. Last comes the
- * age of the read. `present` has each instance's objects, ours or not.
+ * The guards that compare instances: a dependency outlasts its dependents, the mass-deletion limit, and a fleet's
+ * permit. Last comes the age of the read. `present` has each instance's objects, ours or not.
  */
 export function limitSweep(
   steps: readonly Step[],
   present: ReadonlyMap<Instance, KubeObject[]>,
-  { settings: { maxRemovals }, staleBecause }: Snapshot,
-  { dryRun, cleanup }: PlanOptions,
+  marks: PassRecord["marks"],
+  snapshot: Snapshot,
+  options: PlanOptions,
 ): { steps: Step[]; problems: Problem[] } {
+  const {
+    settings: { maxRemovals },
+    staleBecause,
+  } = snapshot;
+  const { dryRun, cleanup } = options;
   const deletes = steps.filter((step) => isPlanned(step, "delete"));
   const doomed = new Set(deletes.map(({ live }) => live));
   const due = new Set(deletes.map(({ instance }) => instance));
@@ -49,10 +57,12 @@ export function limitSweep(
   const groups = cleanup ? [] : groupsOf(removableBeside(new Set()), [...present.keys()]);
   const overLimit = groups.filter(({ count }) => count > maxRemovals);
   const tooMany = new Set(overLimit.flatMap(({ instances }) => instances));
-  const removable = removableBeside(tooMany);
+  const unpermitted = lackingPermit(deletes, marks, snapshot, options);
+  const removable = removableBeside(new Set([...tooMany, ...unpermitted]));
   const evaluate = (step: Step): Step => {
     const others = dependents.get(step.instance) ?? [];
     if (tooMany.has(step.instance)) return held(step, "TooManyRemovals");
+    if (unpermitted.has(step.instance)) return held(step, "AwaitingPermit");
     if (others.length > 0 && !(dryRun && removable.has(step.instance))) {
       const names = [...groupBy(others, ({ feature }) => feature).keys()].join(", ");
       return held(step, "DependentsRemain", `it is a dependency of ${names}, of which objects remain`);

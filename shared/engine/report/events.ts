@@ -1,5 +1,5 @@
 import type { Action, Change } from "../../api/report.ts";
-import type { Feature, FeatureEvent, StatusUpdate } from "../features/feature.ts";
+import type { Feature, ClusterEvent, StatusUpdate } from "../features/feature.ts";
 import { groupBy } from "../../util/collections.ts";
 import { clip } from "../../util/text.ts";
 import { describeRef } from "../../kubernetes/objects/object.ts";
@@ -16,7 +16,7 @@ const WORDS: Partial<Record<Action, { reason: string; verb: string }>> = {
 };
 
 /** One Event for each thing done to a feature. Nothing is done twice, so none repeats. */
-export function changeEvents(done: readonly Change[], features: readonly Feature[]): FeatureEvent[] {
+export function changeEvents(done: readonly Change[], features: readonly Feature[]): ClusterEvent[] {
   return [...groupBy(done, ({ feature, action }) => `${feature}\0${action}`).values()].flatMap((changes) => {
     const [first] = changes;
     const feature = features.find(({ id }) => id === first?.feature);
@@ -25,12 +25,18 @@ export function changeEvents(done: readonly Change[], features: readonly Feature
     const cause = first.removeAt ? `${first.reason}, goes at ${first.removeAt}` : first.reason;
     const objects = clip(changes.map(({ object }) => describeRef(object)).join(", "), 600);
     const message = `${words.verb} (${cause}): ${objects}${first.message ? `; ${first.message}` : ""}`;
-    return { feature, type: "Normal", reason: words.reason, message: clip(message, 1000) } as const;
+    return {
+      on: feature.object,
+      feature: feature.id,
+      type: "Normal",
+      reason: words.reason,
+      message: clip(message, 1000),
+    } as const;
   });
 }
 
 /** A failure or a hold gets an Event only when it first appears in the status, so a lasting one does not repeat. */
-export function statusEvents({ feature, status }: StatusUpdate): FeatureEvent[] {
+export function statusEvents({ feature, status }: StatusUpdate): ClusterEvent[] {
   const known = asArray(getIn(feature.object, ["status", "problems"]));
   const fresh = status.problems?.filter((problem) => !known.includes(problem)) ?? [];
   const isHold = ({ reason }: { reason?: unknown }): boolean => reason === "ConfigurationChanged";
@@ -38,5 +44,11 @@ export function statusEvents({ feature, status }: StatusUpdate): FeatureEvent[] 
   return [
     ...(fresh.length > 0 ? [{ reason: "Failed", message: fresh.join("; ") }] : []),
     ...(wasHeld ? [] : status.conditions.filter(isHold)),
-  ].map(({ reason, message }) => ({ feature, type: "Warning", reason, message: clip(message, 1000) }));
+  ].map(({ reason, message }) => ({
+    on: feature.object,
+    feature: feature.id,
+    type: "Warning",
+    reason,
+    message: clip(message, 1000),
+  }));
 }

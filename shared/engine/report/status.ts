@@ -6,7 +6,7 @@ import { asObject, getIn, mapStrings, objectsIn, sameJson, type JsonObject } fro
 import type { Status, StatusCondition } from "../../api/status.ts";
 import { clip } from "../../util/text.ts";
 import type { Instance } from "../render/instance.ts";
-import { groupKindOf } from "../../kubernetes/objects/object.ts";
+import { isService } from "../../kubernetes/objects/object.ts";
 
 const PROBLEMS_LISTED = 10;
 
@@ -85,7 +85,7 @@ export function neededCondition(
 
 function instanceStatus(instance: Instance, decision: Decision): NonNullable<Status["instances"]>[number] {
   const changes = decision.steps.filter((step) => step.instance === instance).map(({ change }) => change);
-  const service = decision.present.get(instance)?.find((object) => groupKindOf(object) === "/Service");
+  const service = decision.present.get(instance)?.find(isService);
   const [port]: (JsonObject | undefined)[] = objectsIn(getIn(service, ["spec", "ports"]));
   return {
     name: instance.name ?? "",

@@ -60,6 +60,14 @@ export class Client {
     return this.#transport.send({ ...this.#defaults, ...request });
   }
 
+  stream(request: Request): Promise<void> {
+    return this.#transport.stream({ ...this.#defaults, ...request });
+  }
+
+  close(): void {
+    this.#transport.close();
+  }
+
   async get(resource: Resource, address: Address, accept?: string): Promise<KubeObject | undefined> {
     try {
       return await this.#object({ method: "GET", path: pathOf(resource, address), accept });

@@ -18,6 +18,8 @@ export interface ListOptions {
 export interface Picked<T> {
   items: T[];
   error?: unknown;
+  /** The version of the list, from which a watch can go on. */
+  resourceVersion?: string;
 }
 
 const MAX_STARTS = 3;
@@ -43,10 +45,12 @@ export async function pickFromList<T>(
 ): Promise<Picked<T>> {
   for (let start = 1; ; start++) {
     const items: T[] = [];
+    let resourceVersion: string | undefined;
     try {
       for await (const page of pages(client, resource, options)) {
+        resourceVersion = page.resourceVersion;
         let busySince = 0;
-        for (const object of page) {
+        for (const object of page.objects) {
           if (performance.now() - busySince > BUSY_MS) {
             await yieldToNetwork();
             busySince = performance.now();
@@ -55,7 +59,7 @@ export async function pickFromList<T>(
           if (item !== undefined) items.push(item);
         }
       }
-      return { items };
+      return { items, resourceVersion };
     } catch (error) {
       if (!hasStatus(error, 410) || start === MAX_STARTS) return { items, error };
     }
@@ -71,9 +75,10 @@ export async function listAll(client: Client, resource: Resource, options: ListO
 interface Page {
   objects: KubeObject[];
   token?: string;
+  resourceVersion: string;
 }
 
-async function* pages(client: Client, resource: Resource, options: ListOptions): AsyncGenerator<KubeObject[]> {
+async function* pages(client: Client, resource: Resource, options: ListOptions): AsyncGenerator<Page> {
   let characters = 1;
   let maxItems = options.large ? MAX_LARGE_PAGE_ITEMS : MAX_PAGE_ITEMS;
   let isSized = options.large;
@@ -104,12 +109,13 @@ async function* pages(client: Client, resource: Resource, options: ListOptions):
 
   let next: Promise<Page> | undefined = fetchPage(options.large ? FIRST_LARGE_PAGE_ITEMS : maxItems);
   while (next) {
-    const { objects, token }: Page = await next;
+    const page: Page = await next;
+    const { objects, token } = page;
     const fitting = Math.ceil((PAGE_CHARACTERS * (objects.length || 1)) / characters);
     next = token ? fetchPage(isSized ? Math.min(fitting, maxItems) : maxItems, token) : undefined;
     // Its failure is met when it is awaited, and must not count as unhandled until then.
     next?.catch(() => {});
-    yield objects;
+    yield page;
   }
 }
 
@@ -121,5 +127,6 @@ function readPage(answer: unknown, { apiVersion, kind }: Resource): Page {
   const objects: unknown[] = items.map((item) => Object.assign({}, item, { apiVersion, kind }));
   if (!objects.every(isKubeObject)) throw new UnreachableError("the list holds an item with no name");
   const token = getIn(answer, ["metadata", "continue"]);
-  return { objects, token: typeof token === "string" ? token : undefined };
+  const resourceVersion = String(getIn(answer, ["metadata", "resourceVersion"]));
+  return { objects, resourceVersion, token: typeof token === "string" ? token : undefined };
 }

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
+import { createGunzip } from "node:zlib";
 import { ApiError, TooLargeError, UnreachableError } from "./errors.ts";
 import type { Access, Connection } from "./connection.ts";
 import { messageOf } from "../../util/errors.ts";
@@ -21,6 +22,10 @@ export interface Request {
   /** A longer answer is dropped with a `TooLargeError`. */
   maxCharacters?: number;
   onAnswer?: (characters: number) => void;
+  /** Set for a watch. It is given each line as it comes, and stops the request by throwing. */
+  onLine?: (line: string) => void;
+  /** Is called once the server has accepted the request. */
+  onOpen?: () => void;
 }
 
 interface Answer {
@@ -37,6 +42,9 @@ const MAX_RETRY_AFTER_SECONDS = 32;
 const MAX_IDLE_MS = 30_000;
 /** The `Date` header counts whole seconds, and several servers may stand behind one address. */
 const SKEW_TOLERANCE_MS = 2_000;
+
+/** Each chunk is a trip to the thread pool, so the default of 16 KB makes a large list slow. */
+const INFLATED_CHUNK_BYTES = 256 * 1024;
 
 class TimeoutError extends UnreachableError {}
 
@@ -81,6 +89,19 @@ export class Transport {
         retried = true;
       }
     }
+  }
+
+  /** Holds a request open until the server ends it. It is sent once, since only the caller knows where to resume. */
+  async stream(request: Request): Promise<void> {
+    if (request.signal) setMaxListeners(Infinity, request.signal);
+    const access = await this.#access(this.#timeoutMs, request.signal);
+    const answer = await this.#exchange(access, request, request.timeoutMs ?? this.#timeoutMs);
+    if (answer.status >= 300) throw new ApiError(answer.status, answer.text);
+  }
+
+  /** Frees the sockets. A process that visits many clusters would otherwise run out of descriptors. */
+  close(): void {
+    for (const agent of Object.values(this.#agents)) agent.destroy();
   }
 
   #startAfresh(): void {
@@ -137,12 +158,14 @@ export class Transport {
     return new Promise((resolve, reject) => {
       const outgoing = (secure ? https : http).request(url, {
         ...options,
-        agent: options.agent ?? this.#agents[secure ? "https" : "http"],
+        // A watch has a socket of its own, or a few of them would use up the pool.
+        agent: options.agent ?? (request.onLine ? false : this.#agents[secure ? "https" : "http"]),
         method: request.method,
         signal: request.signal,
         headers: Object.assign(
           { Accept: request.accept ?? "application/json", "User-Agent": "housekeeper" },
           options.headers,
+          !request.onLine && { "Accept-Encoding": "gzip" },
           body && { "Content-Type": request.contentType ?? "application/json", "Content-Length": body.length },
         ),
       });
@@ -157,18 +180,33 @@ export class Transport {
       outgoing.on("error", fail);
       outgoing.on("response", (response) => {
         this.#noteClock(response.headers.date, sentAt);
+        response.on("error", () => fail("the answer was cut short"));
+        const status = response.statusCode ?? 0;
+        if (status < 300) request.onOpen?.();
+        const isGzipped = response.headers["content-encoding"] === "gzip";
+        const content = isGzipped ? response.pipe(createGunzip({ chunkSize: INFLATED_CHUNK_BYTES })) : response;
+        const stop = (error: unknown): void => {
+          clearTimeout(timer);
+          reject(error);
+          content.destroy();
+          outgoing.destroy();
+        };
+        if (isGzipped) content.on("error", () => stop(new UnreachableError("the answer is not whole gzip")));
         // Decoded as it comes: buffers are freed only by a full collection, so kept ones pile up over many pages.
         let text = "";
-        response.setEncoding("utf8").on("data", (chunk: string) => {
+        content.setEncoding("utf8").on("data", (chunk: string) => {
           text += chunk;
-          if (text.length <= (request.maxCharacters ?? Infinity)) return;
-          reject(new TooLargeError(`the answer has more than ${request.maxCharacters} characters`));
-          outgoing.destroy();
+          try {
+            if (request.onLine && status < 300 && chunk.includes("\n")) text = afterWholeLines(text, request.onLine);
+            if (text.length > (request.maxCharacters ?? Infinity))
+              throw new TooLargeError(`the answer has more than ${request.maxCharacters} characters`);
+          } catch (error) {
+            stop(error);
+          }
         });
-        response.on("error", () => fail("the answer was cut short"));
-        response.on("end", () => {
+        content.on("end", () => {
           clearTimeout(timer);
-          resolve({ status: response.statusCode ?? 0, headers: response.headers, text });
+          resolve({ status, headers: response.headers, text });
         });
       });
       outgoing.end(body);
@@ -182,6 +220,14 @@ export class Transport {
     const isRuledOut = (skew: number): boolean => skew < least - SKEW_TOLERANCE_MS || skew > most + SKEW_TOLERANCE_MS;
     if (isRuledOut(this.#skewMs)) this.#skewMs = isRuledOut(0) ? least : 0;
   }
+}
+
+/** Hands over each whole line, and returns the rest. */
+function afterWholeLines(text: string, onLine: (line: string) => void): string {
+  const lines = text.split("\n");
+  const rest = lines.pop() ?? "";
+  for (const line of lines) onLine(line);
+  return rest;
 }
 
 /** The server reads an apply's JSON as YAML, which takes some of these for line breaks and refuses the others. */

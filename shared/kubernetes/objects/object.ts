@@ -5,6 +5,7 @@ export interface ManagedFieldsEntry {
   operation?: string;
   apiVersion?: string;
   subresource?: string;
+  time?: string;
   fieldsType?: string;
   fieldsV1?: JsonObject;
 }
@@ -72,6 +73,11 @@ export function refKey({ group, kind, namespace, name }: ObjectRef): string {
 
 export function keyOf(object: KubeObject): string {
   return refKey(refOf(object));
+}
+
+/** Equal only for the same state of the same object. */
+export function versionOf({ metadata }: KubeObject): string {
+  return `${metadata.uid}/${metadata.resourceVersion}`;
 }
 
 /** `group/Kind`, the form in which sets of kinds are written. */

@@ -1,4 +1,4 @@
-import { groupKindOf, type KubeObject } from "./object.ts";
+import { groupKindOf, type KubeObject, isService } from "./object.ts";
 import { configMapsUsedBy, podTemplatesOf, selects } from "./workloads.ts";
 import { getIn, isObject, objectsIn } from "../../util/json.ts";
 
@@ -47,7 +47,7 @@ function needsController({ metadata }: KubeObject): boolean {
 export function leadsTo(service: KubeObject, workload: KubeObject): boolean {
   const matchLabels = getIn(service, ["spec", "selector"]);
   return (
-    groupKindOf(service) === "/Service" &&
+    isService(service) &&
     service.metadata.namespace === workload.metadata.namespace &&
     isObject(matchLabels) &&
     podTemplatesOf(workload).some(({ labels }) => selects({ matchLabels }, labels))

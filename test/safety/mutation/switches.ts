@@ -124,6 +124,14 @@ export const SWITCHES: Record<string, Switch[]> = {
     off("a late sleep is undone", "engine/plan/sleep/sleeps", "mayArrive || ", "", "sleep", "arrived late"),
     off("a fight is given up", "engine/plan/guards", "putBack, reliedOn", "reliedOn", "sleep", "stops fighting"),
   ],
+  Permits: [
+    off("the setting asks for a permit", "engine/plan/permits", "(!permits && !settings.removalsNeedPermit)", "!permits", "permits", "a removal"),
+    off("a worker always needs one", "engine/plan/permits", "(!permits && !settings.removalsNeedPermit)", "!settings.removalsNeedPermit", "permits", "a removal"),
+    off("it names the feature", "engine/plan/permits", "permit.feature === instance.feature", "true", "permits", "a removal"),
+    off("it covers no later mark", "engine/plan/permits", "Date.parse(mark.since) <= Date.parse(permit.mark)", "true", "permits", "a removal"),
+    off("it expires", "engine/plan/permits", "now < permit.expires", "true", "permits", "a removal"),
+    off("it is read again before deletes", "engine/pass", "await this.#options.readPermits?.()", "this.#options.permits ?? await this.#options.readPermits?.()", "permits", "a removal"),
+  ],
   Lease: [
     off("one writer at a time", "engine/execute/lease", "!(Math.abs(silentFor) < durationMs)", "true", "lease", "twenty passes"),
     off("a requeue request is served", "engine/pass", "if (!requeued) return;", "return;", "lease", "a requeue request"),

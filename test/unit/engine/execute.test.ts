@@ -106,10 +106,8 @@ describe("a round of writes", () => {
     await pass.round();
     await pass.round();
     expect(pass.lease.mustFence).toBe(true);
-    const { inventory } = await snapshotOf([UNUSED[0]]);
-    expect(changes({ changes: pass.tracker.confirmDeletes(inventory) })).toEqual([
-      "delete done Unused ConfigMap/spare",
-    ]);
+    const snapshot = await snapshotOf([UNUSED[0]]);
+    expect(changes({ changes: pass.tracker.confirmDeletes(snapshot) })).toEqual(["delete done Unused ConfigMap/spare"]);
   });
 
   it("returns what it had done when it is stopped, and starts nothing more", async () => {

@@ -26,7 +26,8 @@ export function planWakes(instances: readonly Instance[], snapshot: Snapshot): {
       ...unlisted.flatMap(([key, { feature }]) => {
         const lister = instances.find(({ id }) => id === feature);
         // A feature that cannot be read may well list it still.
-        if (lister?.faulty ?? (!lister && snapshot.pruneBlockedReason)) return [];
+        const isUnread = snapshot.pruneBlockedReason && !snapshot.features.some(({ id }) => id === feature);
+        if (lister?.faulty || isUnread) return [];
         return wake(
           lister ?? vanishedInstance(feature, snapshot),
           key,

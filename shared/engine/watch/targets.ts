@@ -1,0 +1,110 @@
+import { ANY } from "../../util/field-path.ts";
+import { CONFIG_MAPS, CRDS } from "../../kubernetes/objects/resources.ts";
+import type { Configuration } from "../observe/snapshot.ts";
+import { EMPTY_MEMORY, rememberedAskers, resourceOfAsker } from "../../api/memory.ts";
+import {
+  FEATURE_SERVICES,
+  FLAG_SERVICES,
+  INSTALLATION_NAME,
+  LABEL,
+  RECORD_NAME,
+  SETTINGS_NAME,
+  SYSTEM_NAMESPACE,
+} from "../../api/names.ts";
+import { FLAG_SERVICE_KIND } from "../features/kinds.ts";
+import type { Matcher } from "../../openapi/walker.ts";
+import type { Query } from "../observe/reader.ts";
+import { compileRules } from "../../openapi/rules.ts";
+import { getIn } from "../../util/json.ts";
+import { parseDuration } from "../../util/duration.ts";
+import { resourceOfWorkload } from "../../api/sleep.ts";
+import { sourceQueries } from "../observe/source-matches.ts";
+import { uniqueBy } from "../../util/collections.ts";
+
+/** One metadata-only watch. */
+export interface Target {
+  query: Query;
+  /** Whether a change to the status alone matters, as when a workload turns ready. */
+  followsStatus?: boolean;
+  /** Whether a change can alter what is to be watched, or when a grace period ends. */
+  isConfiguration?: boolean;
+}
+
+/** Each watch is a connection, and Lambda allows 1,024 descriptors. */
+export const MAX_WATCHES = 400;
+
+const ownConfigMaps = [SETTINGS_NAME, INSTALLATION_NAME, RECORD_NAME].map((name) => ({
+  type: CONFIG_MAPS,
+  namespace: SYSTEM_NAMESPACE,
+  name,
+}));
+
+/** What is watched whatever the features say. */
+export const OWN_TARGETS: Target[] = [
+  ...[{ type: FEATURE_SERVICES }, { type: FLAG_SERVICES }, ...ownConfigMaps].map((query) => ({
+    query,
+    isConfiguration: true,
+  })),
+  // A kind begins to be served when its CRD's status changes.
+  { query: { type: CRDS }, followsStatus: true },
+];
+
+export function targetKey({ query: { type, namespace, name, labels }, followsStatus }: Target): string {
+  return JSON.stringify([type.apiVersion, type.kind, namespace, name, labels, followsStatus === true]);
+}
+
+/** Exactly what the features read or hold. What asks for features comes first, in case there are too many. */
+export function targetsOf({ features, settings, stored }: Configuration): Target[] {
+  const sources = sourceQueries(settings, compileRules(features)).map(({ type, plural, labels, rules }) => ({
+    query: { type, plural, labels },
+    followsStatus: rules.some(readsStatus),
+  }));
+  // A rule or a source that no longer leads to an asker must not hide its deletion, which ends the hold.
+  const unheard = rememberedAskers(stored.memory ?? EMPTY_MEMORY).flatMap((asker) =>
+    asker.unheard
+      ? {
+          query: {
+            type: resourceOfAsker(asker),
+            namespace: asker.source.namespace,
+            name: asker.source.name,
+            anyVersion: true,
+          },
+        }
+      : [],
+  );
+  const flagFiles = features.flatMap(({ kind, object }) => {
+    const name = getIn(object, ["spec", "configMap"]);
+    const isFlagFile = kind === FLAG_SERVICE_KIND && typeof name === "string";
+    return isFlagFile ? { query: { type: CONFIG_MAPS, namespace: object.metadata.namespace, name } } : [];
+  });
+  const workloads = features
+    .flatMap(({ spec }) => spec.scaleToZero ?? [])
+    .map((workload) => ({
+      query: { type: resourceOfWorkload(workload), namespace: workload.namespace, name: workload.name },
+      followsStatus: true,
+    }));
+  const held = stored.record.places.map(({ apiVersion, kind, plural, namespace }) => ({
+    query: {
+      type: { apiVersion, kind, plural, namespaced: namespace !== "" },
+      namespace,
+      labels: { [LABEL.feature]: true as const },
+      anyVersion: true,
+    },
+    followsStatus: true,
+  }));
+  return uniqueBy<Target>([...OWN_TARGETS, ...sources, ...unheard, ...flagFiles, ...workloads, ...held], targetKey);
+}
+
+function readsStatus({ steps: [first], where }: Matcher): boolean {
+  return first === "status" || first === ANY || (first === undefined && where.some(readsStatus));
+}
+
+/** When the next grace period ends. Infinity if none is running. */
+export function nextRemoval({ features, settings, stored }: Configuration, now: number): number {
+  const periods = new Map(features.map(({ id, spec }) => [id, spec.gracePeriod]));
+  return Object.values(stored.record.marks).reduce((earliest, { instance, since }) => {
+    const feature = periods.has(instance) ? instance : instance.slice(0, instance.lastIndexOf("/"));
+    const end = Date.parse(since) + (parseDuration(periods.get(feature) ?? settings.gracePeriod) ?? Infinity);
+    return end > now ? Math.min(earliest, end) : earliest;
+  }, Infinity);
+}

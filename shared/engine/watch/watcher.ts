@@ -1,0 +1,165 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { CRDS } from "../../kubernetes/objects/resources.ts";
+import { Client } from "../../kubernetes/client/client.ts";
+import { ClusterReader } from "../observe/cluster-reader.ts";
+import { ClusterUnreachable, observeConfiguration } from "../observe/configuration.ts";
+import type { Configuration } from "../observe/snapshot.ts";
+import { FEATURE_SERVICES, FLAG_SERVICES } from "../../api/names.ts";
+import { MAX_WATCHES, OWN_TARGETS, type Target, nextRemoval, targetKey, targetsOf } from "./targets.ts";
+import type { Query } from "../observe/reader.ts";
+import type { Sight } from "./follow.ts";
+import { Watches } from "./watches.ts";
+import { groupOf, keyOf } from "../../kubernetes/objects/object.ts";
+import { own } from "../../util/json.ts";
+import { uniqueBy } from "../../util/collections.ts";
+
+export interface WatchOptions {
+  signal: AbortSignal;
+  /** Runs a pass, or has one run. If it resolves with false, it is called again after a while. */
+  wake: (cause: string) => Promise<boolean>;
+  onTrouble: (message: string) => void;
+  /** Wake this long after the last pass even if nothing has changed. */
+  resyncMs?: number;
+}
+
+/** A burst is over after this much quiet, or at the latest this long after it began. */
+const QUIET_MS = 20;
+const MAX_BURST_MS = 1_000;
+/** A cluster that never rests gets this many passes at once, and then one in each interval. */
+const PROMPT_WAKES = 20;
+const WAKE_INTERVAL_MS = 5_000;
+const FIRST_RETRY_MS = 2_000;
+const MAX_RETRY_MS = 300_000;
+/** Clocks that agree within this still agree that a grace period is over. */
+const CLOCK_MARGIN_MS = 250;
+/** Timers do not count the time for which a laptop sleeps. */
+const MAX_SLEEP_MS = 30_000;
+
+/**
+ * Wakes a pass whenever something that features read or hold changes, or a grace period ends, until `signal` aborts.
+ * An event only wakes: the pass reads everything itself. Each watch that begins wakes one too, so no change is lost
+ * between two watchers.
+ */
+export function watchCluster(client: Client, options: WatchOptions): Promise<void> {
+  return new Watcher(client, options).run();
+}
+
+class Watcher {
+  readonly #client: Client;
+  readonly #options: WatchOptions;
+  readonly #watches: Watches;
+  #configuration: Configuration | undefined;
+  #interrupt = new AbortController();
+  #burst: { cause: string; first: number; last: number } | undefined;
+  /** When the configuration is to be read again, a pass retried, a grace period over, and the next resync due. */
+  #refreshAt = 0;
+  #retryAt = Infinity;
+  #removalAt = Infinity;
+  #resyncAt = Infinity;
+  #retryMs = FIRST_RETRY_MS;
+  /** Moves on by one interval with each wake, and so says how many recent wakes there were. */
+  #paidUntil = 0;
+  #lastWakeAt = 0;
+
+  constructor(client: Client, options: WatchOptions) {
+    this.#client = client.with({ signal: options.signal });
+    this.#options = options;
+    this.#watches = new Watches(client, {
+      onChange: (target, cause, sight) => this.#onChange(target, cause, sight),
+      onStarted: () => this.#interrupt.abort(),
+      onTrouble: options.onTrouble,
+    });
+  }
+
+  async run(): Promise<void> {
+    const { signal } = this.#options;
+    const onAbort = (): void => this.#interrupt.abort();
+    signal.addEventListener("abort", onAbort);
+    this.#lastWakeAt = this.#client.now();
+    try {
+      await this.#watches.setTargets(OWN_TARGETS);
+      while (!signal.aborted) await this.#step();
+    } finally {
+      signal.removeEventListener("abort", onAbort);
+      await this.#watches.setTargets([]);
+    }
+  }
+
+  async #step(): Promise<void> {
+    const now = this.#client.now();
+    if (now >= this.#refreshAt) return this.#refresh();
+    const [due] = this.#reasonsToWake().toSorted((a, b) => a.at - b.at);
+    if (due && now >= due.at) return this.#wake(due.cause);
+    this.#interrupt = new AbortController();
+    const waitMs = Math.min(MAX_SLEEP_MS, this.#refreshAt - now, (due?.at ?? Infinity) - now);
+    return sleep(waitMs, undefined, { signal: this.#interrupt.signal }).catch(() => {});
+  }
+
+  #reasonsToWake(): { at: number; cause: string }[] {
+    const { cause = "", first = Infinity, last = Infinity } = this.#burst ?? {};
+    const settled = Math.min(this.#watches.isStarting ? Infinity : last + QUIET_MS, first + MAX_BURST_MS);
+    return [
+      { at: Math.max(settled, this.#paidUntil - PROMPT_WAKES * WAKE_INTERVAL_MS), cause },
+      { at: this.#removalAt + CLOCK_MARGIN_MS, cause: "a grace period ended" },
+      { at: this.#retryAt, cause: "the last pass did not finish" },
+      { at: this.#resyncAt, cause: "nothing has woken a pass for a while" },
+    ];
+  }
+
+  #onChange({ isConfiguration, query }: Target, cause: string, sight?: Sight): void {
+    if (isConfiguration) this.#refreshAt = 0;
+    if (!sight || this.#matters(query, sight)) {
+      const now = this.#client.now();
+      this.#burst = { cause, first: now, ...this.#burst, last: now };
+    }
+    this.#interrupt.abort();
+  }
+
+  #matters({ type }: Query, { type: event, object, isOurWrite: isOwn, wasTerminating }: Sight): boolean {
+    // A command such as `enable` writes under our name too, and may be stopped before its own pass.
+    if (type === FEATURE_SERVICES || type === FLAG_SERVICES) return true;
+    if (type === CRDS) {
+      const group = object.metadata.name.slice(object.metadata.name.indexOf(".") + 1);
+      const declared = this.#configuration?.features.flatMap(({ templates }) =>
+        templates.map(({ manifest }) => manifest),
+      );
+      const types = [...this.#watches.targets.map(({ query }) => query.type), ...(declared ?? [])];
+      return types.some(({ apiVersion }) => groupOf(apiVersion) === group);
+    }
+    if (event !== "DELETED") return !isOwn;
+    // A deletion names no author. That of a marked object is ours, unless others have been waiting for it to end.
+    return wasTerminating || own(this.#configuration?.stored.record.marks, keyOf(object))?.uid !== object.metadata.uid;
+  }
+
+  async #refresh(): Promise<void> {
+    this.#refreshAt = Infinity;
+    const read = await observeConfiguration(new ClusterReader(this.#client)).catch((error: unknown) => {
+      if (!(error instanceof ClusterUnreachable)) throw error;
+    });
+    const isPartial =
+      !read || read.stored.fault?.kind === "unusable" || read.problems.some(({ reason }) => reason === "ReadFailed");
+    if (isPartial) this.#refreshAt = Math.min(this.#refreshAt, this.#client.now() + WAKE_INTERVAL_MS);
+    if (!read) return;
+    this.#configuration = read;
+    this.#removalAt = nextRemoval(read, this.#lastWakeAt - CLOCK_MARGIN_MS);
+    // What could not be read may still name the kinds that are being watched.
+    const targets = uniqueBy([...targetsOf(read), ...(isPartial ? this.#watches.targets : [])], targetKey);
+    if (targets.length > MAX_WATCHES && this.#watches.targets.length < MAX_WATCHES) {
+      this.#options.onTrouble(
+        `there is more to watch than the limit of ${MAX_WATCHES} watches; changes to the rest wait for the next pass`,
+      );
+    }
+    await this.#watches.setTargets(targets.slice(0, MAX_WATCHES));
+  }
+
+  async #wake(cause: string): Promise<void> {
+    const now = this.#client.now();
+    [this.#burst, this.#lastWakeAt] = [undefined, now];
+    this.#paidUntil = Math.max(this.#paidUntil, now) + WAKE_INTERVAL_MS;
+    if (this.#configuration) this.#removalAt = nextRemoval(this.#configuration, now - CLOCK_MARGIN_MS);
+    const isDone = await this.#options.wake(cause);
+    this.#retryAt = isDone ? Infinity : this.#client.now() + this.#retryMs;
+    this.#retryMs = isDone ? FIRST_RETRY_MS : Math.min(2 * this.#retryMs, MAX_RETRY_MS);
+    this.#resyncAt = this.#client.now() + (this.#options.resyncMs ?? Infinity);
+  }
+}

@@ -1,0 +1,194 @@
+import { loadAll } from "js-yaml";
+import { status, onFirst } from "../support/proxy.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { LEASE, listsDefinitions, scenesIn } from "../safety/support/scenes.ts";
+import { changes, configMap, crdOf, custom, deployment, feature, featureOf, service } from "../support/builders.ts";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { eventually, useCluster } from "../support/cluster.ts";
+import { folderWith, housekeeper } from "../support/cli.ts";
+import { isFinished } from "../../shared/api/health.ts";
+import { textOf } from "../e2e/manual/pages.ts";
+import { until } from "../support/until.ts";
+import { watchCluster } from "../../shared/engine/watch/watcher.ts";
+
+const cluster = useCluster({ controllers: false, kusk: false, audit: false });
+const { ask, withdraw, plain, standing } = scenesIn(cluster);
+
+/** A watcher under the functions' rights. It is stopped when the test ends. */
+function watching(wake?) {
+  const stop = new AbortController();
+  const seen = { causes: [], troubles: [], busy: false, lastAt: 0 };
+  const ended = watchCluster(cluster.functions, {
+    signal: stop.signal,
+    onTrouble: (message) => seen.troubles.push(message),
+    async wake(cause) {
+      seen.causes.push(cause);
+      seen.busy = true;
+      const isDone = wake ? await wake() : isFinished(await cluster.pass());
+      Object.assign(seen, { busy: false, lastAt: Date.now() });
+      return isDone;
+    },
+  });
+  const end = () => (stop.abort(), ended);
+  onTestFinished(end);
+  const settled = () => until(() => seen.lastAt > 0 && !seen.busy && Date.now() - seen.lastAt > 1200);
+  return Object.assign(seen, { end, settled });
+}
+
+const openWatches = () => cluster.proxy.requests.filter((request) => request.close && !request.isClosed);
+const watchedPaths = () => openWatches().map(({ path }) => path);
+const readyOf = async (name) => (await cluster.get(feature(name))).status?.conditions[1].status;
+
+describe("a watch", () => {
+  it("installs on demand, sees the workload turn ready, and removes it when the grace period ends", async () => {
+    const workload = deployment(cluster.ns, "a");
+    await cluster.install({ features: [featureOf("a", [workload], { gracePeriod: "2s" })] });
+    const watcher = watching();
+    await watcher.settled();
+    await ask("a");
+    await eventually(() => cluster.exists(workload)).toBe(true);
+    await watcher.settled();
+    await cluster.makeReady(workload);
+    await eventually(() => readyOf("a")).toBe("True");
+    await withdraw("a");
+    await eventually(() => cluster.exists(workload)).toBe(false);
+    expect(watcher.causes).toContain("a grace period ended");
+    expect(watcher.troubles).toEqual([]);
+    expect(openWatches().every(({ accept }) => accept.includes("as=PartialObjectMetadata;"))).toBe(true);
+  });
+
+  it("ignores our own writes and an asker's status, and repairs what a person deletes", async () => {
+    await cluster.addCrds(crdOf("Policy", "policies"));
+    const rule = { object: { apiVersion: "example.test/v1", kind: "Policy", path: "spec.on" } };
+    const policy = custom("Policy", cluster.ns, "p", { on: true });
+    await cluster.install({ features: [plain("a", { neededWhen: [rule] }), plain("b")] });
+    await cluster.apply(policy);
+    const watcher = watching();
+    await watcher.settled();
+
+    watcher.causes.length = 0;
+    await cluster.patch(policy, { status: { seen: 1 } }, "/status");
+    await cluster.apply(configMap(cluster.ns, "unrelated"), service(cluster.ns, "unrelated"));
+    await ask("b");
+    await eventually(standing).toContain("b");
+    await watcher.settled();
+    expect(watcher.causes).toEqual([`ConfigMap ${cluster.ns}/wants-b was added`]);
+
+    await cluster.remove(service(cluster.ns, "a"));
+    await eventually(standing).toContain("a");
+  });
+
+  it("merges the changes that come during a pass into one more", async () => {
+    await cluster.install({ features: [plain("a")] });
+    let gate = Promise.withResolvers();
+    gate.resolve();
+    const watcher = watching(() => gate.promise.then(() => true));
+    await watcher.settled();
+    watcher.causes.length = 0;
+    gate = Promise.withResolvers();
+    await ask("a");
+    await until(() => watcher.busy);
+    await ask(...Array.from({ length: 30 }, (_, index) => `n${index}`));
+    await sleep(1000);
+    gate.resolve();
+    await watcher.settled();
+    expect(watcher.causes).toHaveLength(2);
+  });
+
+  it("follows the kinds that features read, also one whose CRD comes later", async () => {
+    await cluster.install({ features: [plain("a")] });
+    const watcher = watching();
+    await watcher.settled();
+    const rule = { object: { apiVersion: "example.test/v1", kind: "Gadget", plural: "gadgets" } };
+    await cluster.install({ features: [plain("a", { neededWhen: [rule] })] });
+    await watcher.settled();
+    await cluster.addCrds(crdOf("Gadget", "gadgets"));
+    await eventually(watchedPaths).toContain("/apis/example.test/v1/gadgets");
+    await cluster.apply(custom("Gadget", cluster.ns, "g"));
+    await eventually(standing).toEqual(["a"]);
+
+    await cluster.remove(custom("Gadget", cluster.ns, "g"));
+    await cluster.install({ features: [plain("a")] });
+    await eventually(watchedPaths).not.toContain("/apis/example.test/v1/gadgets");
+    await watcher.end();
+    await eventually(watchedPaths).toEqual([]);
+  });
+
+  it("loses no change to an expired version", async () => {
+    await cluster.install({ features: [plain("a")] });
+    await watching().settled();
+    const expired = JSON.stringify({ type: "ERROR", object: JSON.parse(status(410, "Expired").body) });
+    cluster.proxy.intercept = onFirst(
+      (request) => listsDefinitions(request) && request.query.has("watch"),
+      () => ask("a").then(() => ({ status: 200, body: `${expired}\n` })),
+    );
+    openWatches().find(listsDefinitions).close();
+    await eventually(standing).toEqual(["a"]);
+  });
+
+  it("loses no change across a restart of the API server", async () => {
+    await cluster.install({ features: [plain("a"), plain("b")] });
+    const watcher = watching();
+    await watcher.settled();
+    // The watcher is kept out until the change has been made.
+    cluster.proxy.intercept = () => "drop";
+    await cluster.plane.restartApiServer();
+    await ask("a");
+    cluster.proxy.intercept = undefined;
+    await eventually(standing).toEqual(["a"]);
+    await eventually(watchedPaths).toContain("/api/v1/configmaps");
+    await ask("b");
+    await eventually(standing).toEqual(["a", "b"]);
+    expect(watcher.troubles).not.toEqual([]);
+  });
+
+  it("says once what it may not watch, and wakes no pass for each try", async () => {
+    await cluster.install({ features: [plain("a")] });
+    cluster.proxy.intercept = (request) =>
+      listsDefinitions(request) && request.query.has("watch") ? status(403, "Forbidden") : undefined;
+    const watcher = watching();
+    await watcher.settled();
+    const wakes = watcher.causes.length;
+    await until(
+      () => cluster.proxy.requests.filter((one) => listsDefinitions(one) && one.query.has("watch")).length > 4,
+    );
+    expect(watcher.troubles).toEqual([expect.stringMatching(/cannot watch ConfigMap.*403/)]);
+    expect(watcher.causes).toHaveLength(wakes);
+  });
+
+  it("tries a pass again that did not finish", async () => {
+    await cluster.install();
+    const watcher = watching(() => Promise.resolve(false));
+    await eventually(() => watcher.causes).toContain("the last pass did not finish");
+  });
+});
+
+describe("housekeeper watch", () => {
+  it("runs as the manual's pod would, prints each change as a line of JSON, and stops cleanly on SIGTERM", async () => {
+    await cluster.install({ features: [plain("a")] });
+    const example = loadAll(textOf("docs/examples/pod/watch.yaml"));
+    await cluster.kubectl("apply -f -", example);
+    await cluster.rbacInForce();
+    const token = await cluster.kubectl("create token housekeeper-watch -n housekeeper-system");
+    const folder = folderWith({ token: token.trim(), "ca.crt": cluster.plane.ca });
+    const kubeconfig = example
+      .find(({ kind }) => kind === "ConfigMap")
+      .data.config.replaceAll("/var/run/secrets/kubernetes.io/serviceaccount", folder)
+      .replace("https://kubernetes.default.svc", cluster.plane.server);
+    const command = housekeeper("watch -o json", { env: { KUBECONFIG: `${folderWith({ kubeconfig })}/kubeconfig` } });
+    onTestFinished(() => command.child.kill("SIGKILL"));
+    await eventually(() => command.output.stdout).toContain("\n");
+    await ask("a");
+    await eventually(() => command.output.stdout).toContain('"create"');
+    command.child.kill("SIGTERM");
+    const { status: exit, stdout, stderr } = await command;
+    expect([exit, stderr]).toEqual([0, expect.not.stringContaining("warning")]);
+    expect(
+      stdout
+        .trim()
+        .split("\n")
+        .flatMap((line) => changes(JSON.parse(line))),
+    ).toEqual(["create done Needed Service/a"]);
+    expect((await cluster.get(LEASE)).spec.holderIdentity).toBeUndefined();
+  });
+});
