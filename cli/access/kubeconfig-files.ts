@@ -15,6 +15,7 @@ export interface KubeconfigChoice {
 
 /** The entries that one context names, with kubectl's own keys and with absolute paths. */
 export interface ContextEntries {
+  name?: string;
   cluster: JsonObject;
   user: JsonObject;
 }
@@ -44,7 +45,15 @@ export function readContext({ kubeconfig, context }: KubeconfigChoice): ContextE
     const cause = name ? `has no usable context ${JSON.stringify(name)}` : "has no current context";
     throw new InputError(`the kubeconfig ${paths.join(delimiter)} ${cause}; its contexts: ${known}`);
   }
-  return { cluster, user: entryNamed(files, "user", chosen.user) };
+  return { name: String(name), cluster, user: entryNamed(files, "user", chosen.user) };
+}
+
+export function contextNames({ kubeconfig }: KubeconfigChoice): string[] {
+  const paths = kubeconfig ? [kubeconfig] : defaultPaths();
+  const names = namesOfContexts(paths.filter((path) => existsSync(path)).map(readFile));
+  if (names.length === 0)
+    throw new InputError(`there is no context in ${paths.join(" or ")}: set KUBECONFIG, or use --kubeconfig`);
+  return names.toSorted();
 }
 
 function namesOfContexts(files: readonly KubeconfigFile[]): string[] {

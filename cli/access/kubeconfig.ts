@@ -11,7 +11,7 @@ import { runExecPlugin } from "./exec-plugin.ts";
 const REREAD_MS = 60_000;
 
 /** Reaches the cluster of a kubeconfig's context, with the credentials that kubectl would use. */
-export function kubeconfigConnection(choice: KubeconfigChoice): Connection {
+export function kubeconfigConnection(choice: KubeconfigChoice): Connection & { context?: string } {
   const entries = readContext(choice);
   let access: Promise<Access> | undefined;
   let renewAt = 0;
@@ -30,7 +30,7 @@ export function kubeconfigConnection(choice: KubeconfigChoice): Connection {
       renewAt = 0;
     },
   };
-  return throughProxy(connection, textOf(entries.cluster, "proxy-url"));
+  return { ...throughProxy(connection, textOf(entries.cluster, "proxy-url")), context: entries.name };
 }
 
 function textOf(entry: JsonObject, key: string): string | undefined {

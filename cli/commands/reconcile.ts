@@ -1,8 +1,15 @@
-import { Option, type Command } from "commander";
+import { InvalidArgumentError, Option, type Command } from "commander";
 import { runPass } from "../../shared/engine/pass.ts";
 import { passUntilReady } from "../operations/wait.ts";
 import { durationArgument, examples } from "../options.ts";
 import { Session } from "../session.ts";
+import { type AskerName, findAsker, parseAskerName } from "../operations/needs-of.ts";
+
+interface Options {
+  wait?: boolean;
+  timeout: number;
+  for?: AskerName;
+}
 
 export function register(program: Command): void {
   program
@@ -15,10 +22,27 @@ export function register(program: Command): void {
         .default(durationArgument("5m"), "5m")
         .implies({ wait: true }),
     )
-    .addHelpText("after", examples("reconcile", "reconcile --wait --timeout 2m"))
-    .action(async ({ wait, timeout }: { wait?: boolean; timeout: number }, command: Command) => {
+    .addOption(
+      new Option("--for <kind/namespace/name>", "wait only for what this object needs, and exit by that alone")
+        .argParser(askerArgument)
+        .implies({ wait: true }),
+    )
+    .addHelpText(
+      "after",
+      examples("reconcile", "reconcile --wait --timeout 2m", "reconcile --wait --for configmap/shop/orders"),
+    )
+    .action(async ({ wait, timeout, for: name }: Options, command: Command) => {
       const session = new Session(command);
       const client = await session.connect();
-      session.finish(await (wait ? passUntilReady(client, session.manual, timeout) : runPass(client, session.manual)));
+      const asker = name && (await findAsker(client, name));
+      session.finish(
+        await (wait ? passUntilReady(client, session.manual, timeout, asker) : runPass(client, session.manual)),
+      );
     });
+}
+
+function askerArgument(text: string): AskerName {
+  const name = parseAskerName(text);
+  if (name) return name;
+  throw new InvalidArgumentError("It must be KIND/NAMESPACE/NAME, or KIND/NAME for an object that has no namespace.");
 }

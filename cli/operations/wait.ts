@@ -4,15 +4,30 @@ import { parseFeatureId } from "../../shared/engine/features/kinds.ts";
 import { runPass, type PassOptions } from "../../shared/engine/pass.ts";
 import type { Client } from "../../shared/kubernetes/client/client.ts";
 import { formatDuration } from "../../shared/util/duration.ts";
+import type { Decision } from "../../shared/engine/plan/decide.ts";
+import type { ObjectRef } from "../../shared/kubernetes/objects/object.ts";
+import { SourceCache } from "../../shared/engine/observe/source-cache.ts";
+import { reportForAsker } from "./needs-of.ts";
 
 const POLL_MS = 1_000;
 
-/** Runs passes until every needed feature is ready. Each pass also brings the `Ready` conditions up to date. */
-export async function passUntilReady(client: Client, options: PassOptions, timeoutMs: number): Promise<Report> {
+/**
+ * Runs passes until every needed feature is ready. Each pass also brings the `Ready` conditions up to date. With
+ * an `asker`, only what that object needs is waited for and reported.
+ */
+export async function passUntilReady(
+  client: Client,
+  options: PassOptions,
+  timeoutMs: number,
+  asker?: ObjectRef,
+): Promise<Report> {
+  const sourceCache = new SourceCache();
   const deadline = Date.now() + timeoutMs;
   const done: Report["changes"] = [];
   for (;;) {
-    const report = await runPass(client, options);
+    let decision: Decision | undefined;
+    const whole = await runPass(client, { ...options, sourceCache, onDecision: (last) => (decision = last) });
+    const report = asker && decision ? reportForAsker(whole, decision, asker) : whole;
     const waiting = report.features.filter(({ demand, ready }) => demand === "Needed" && !ready);
     // Waiting helps only while something is rolling out.
     const isHopeful = waiting.some(({ state }) => state === "Progressing");

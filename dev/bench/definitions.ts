@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { mapInParallel } from "../../shared/util/parallel.ts";
 import { startLambda } from "../../test/support/aws/lambda.ts";
-import { kuskApi } from "../../test/support/builders.ts";
-import { CLI } from "../../test/support/cli.ts";
+import { kuskApi, definition, featureOf, service } from "../../test/support/builders.ts";
+import { CLI, housekeeper } from "../../test/support/cli.ts";
 import { definitionText } from "./definition-text.ts";
 import { execute, memoryProbe, row, Samples, timed } from "./measure.ts";
+import { until } from "../../test/support/until.ts";
 
 function checkOutcome({ changes, problems, features }, count) {
   const needed = features
@@ -17,6 +18,29 @@ function checkOutcome({ changes, problems, features }, count) {
     { changes, problems, needed },
     { changes: [], problems: [], needed: [["cloudentity-auth", count / 10]] },
   );
+}
+
+/** From applying a definition until the Service that it asks for exists, with `housekeeper watch` running. */
+async function timeWatch(cluster, runs, samples) {
+  const [wanted, demand] = [
+    service(cluster.ns, "watched"),
+    kuskApi(cluster.ns, "new", definition({ "x-watched": true })),
+  ];
+  await cluster.install({ features: [featureOf("watched", [wanted], { gracePeriod: "0s" })] });
+  const watch = housekeeper("watch", { env: { KUBECONFIG: cluster.plane.admin.kubeconfig } });
+  try {
+    await until(() => watch.output.stdout);
+    for (let round = 0; round <= runs; round++) {
+      const { ms } = await timed(() => cluster.apply(demand).then(() => until(() => cluster.exists(wanted))), 8000);
+      if (round > 0) samples.add("watch", ms);
+      await cluster.remove(demand);
+      await until(async () => !(await cluster.exists(wanted)));
+    }
+    await sleep(2000);
+  } finally {
+    watch.child.kill();
+    await watch;
+  }
 }
 
 export async function benchDefinitions(cluster, runs, counts = [1000, 10_000]) {
@@ -59,6 +83,7 @@ export async function benchDefinitions(cluster, runs, counts = [1000, 10_000]) {
     } finally {
       await lambda.stop();
     }
+    if (count === counts[0]) await timeWatch(cluster, runs, samples);
   }
 
   const [few, many] = counts;
@@ -72,8 +97,9 @@ export async function benchDefinitions(cluster, runs, counts = [1000, 10_000]) {
     );
   const memory = (work, name, limit) => row(work, "", "", samples.most(name), limit, " MB");
   return [
-    ratio(`${few} definitions, cold process`, `cold ${few}`, `floor ${few}`, "the list", 3),
-    ratio(`${few} definitions, warm function`, `warm ${few}`, `floor ${few}`, "the list", 1.25),
+    ratio(`${few} definitions, cold process`, `cold ${few}`, `floor ${few}`, "the list", 2.5),
+    ratio(`${few} definitions, warm function`, `warm ${few}`, `floor ${few}`, "the list", 0.6),
+    ratio("  from a new definition to its Service, with watch", "watch", `floor ${few}`, "the list", 2),
     memory("  peak memory, function", `warm memory ${few}`),
     ...(many
       ? [

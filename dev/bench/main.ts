@@ -1,15 +1,26 @@
-// npm run bench -- [objects] [definitions] [handlers] [--runs N] [--counts 1000,10000]
+// npm run bench -- [objects] [handlers] [features] [bytes] [definitions] [fleet] [worker] [--runs N] [--counts 1000,10000]
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { columns } from "../../cli/output/terminal.ts";
 import { installPackage } from "../../test/support/aws/installed.ts";
 import { TestCluster } from "../../test/support/cluster.ts";
 import { startLocalAws } from "../local-aws/index.ts";
 import { benchDefinitions } from "./definitions.ts";
 import { benchHandlers } from "./handlers.ts";
 import { benchObjects } from "./objects.ts";
+import { benchBytes, benchFeatures } from "./reads.ts";
+import { asText, screenOf } from "../../cli/output/formats/text.ts";
+import { cell, tableBlock } from "../../cli/output/view.ts";
+import { benchFleet, benchWorker } from "./fleet.ts";
 
-const BENCHES = { objects: benchObjects, handlers: benchHandlers, definitions: benchDefinitions };
+const BENCHES = {
+  objects: benchObjects,
+  handlers: benchHandlers,
+  features: benchFeatures,
+  bytes: benchBytes,
+  definitions: benchDefinitions,
+  fleet: benchFleet,
+  worker: benchWorker,
+};
 const options = { runs: { type: "string", default: "5" }, counts: { type: "string" } };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const unknown = positionals.find((name) => !(name in BENCHES));
@@ -32,7 +43,11 @@ try {
   const { gitVersion } = await cluster.admin.request({ method: "GET", path: "/version" });
   console.log(`\n${cpus().length} x ${cpus()[0].model}, Node ${process.version}, Kubernetes ${gitVersion}`);
   console.log(`Medians of ${values.runs} runs, with the least and the most\n`);
-  console.log(columns([["WORK", "HOUSEKEEPER", "BESIDE", "RESULT", "TARGET"], ...rows]).join("\n"));
+  const table = tableBlock(
+    ["WORK", "HOUSEKEEPER", "BESIDE", "RESULT", "TARGET"],
+    rows.map((row) => ({ cells: row.map((text) => cell(text)) })),
+  );
+  console.log(asText([table], screenOf(process.stdout)));
 } finally {
   await Promise.all([cluster.stop(), aws.stop(), installed.remove()]);
 }

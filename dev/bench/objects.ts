@@ -17,7 +17,7 @@ const KINDS = [
 ];
 const PHASES = { install: NAMES, idle: NAMES, remove: NAMES.slice(25) };
 
-function objectsOf(namespace, name) {
+export function fourObjects(namespace, name) {
   const account = { apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace } };
   const workload = deployment(namespace, name, { pod: { serviceAccountName: name } });
   return [account, configMap(namespace, name), service(namespace, name), workload];
@@ -33,10 +33,10 @@ async function tools(cluster) {
   mkdirSync(join(chart, "templates"), { recursive: true });
   writeFileSync(join(chart, "Chart.yaml"), "apiVersion: v2\nname: bench\nversion: 1.0.0\n");
   const write = (path, namespace, names) =>
-    writeFileSync(path, manifestsYaml(names.flatMap((name) => objectsOf(namespace, name))));
+    writeFileSync(path, manifestsYaml(names.flatMap((name) => fourObjects(namespace, name))));
   const applied = join(directory, "objects.yaml");
 
-  const features = NAMES.map((name) => featureOf(name, objectsOf(ours, name)));
+  const features = NAMES.map((name) => featureOf(name, fourObjects(ours, name)));
   await cluster.install({ features, settings: { gracePeriod: "0s", maxRemovals: 50 } });
   const ask = (names) =>
     cluster.apply(
@@ -132,10 +132,10 @@ export async function benchObjects(cluster, runs) {
     return row(`  its ${what}`, "", peers, samples.most(`housekeeper idle ${what}`), limit, "");
   };
   return [
-    compared("Nothing to do, 200 objects", "idle", 0.4),
+    compared("Nothing to do, 200 objects", "idle", 0.3),
     counted("writes", 0),
     counted("requests", 25),
-    compared("Install 200 objects", "install", 1),
+    compared("Install 200 objects", "install", 0.9),
     compared("Remove 100 objects", "remove", 1),
   ];
 }

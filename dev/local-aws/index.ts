@@ -1,7 +1,7 @@
 import { devNull } from "node:os";
 import { CLUSTER_NAME, CREDENTIALS, REGION } from "./account.ts";
 import { activeCluster, startEksApi, type EksApi } from "./eks-api.ts";
-import { startTokenWebhook } from "./token-webhook.ts";
+import { asTheFunctions, startTokenWebhook } from "./token-webhook.ts";
 
 export { auditEvent } from "./audit-event.ts";
 
@@ -18,7 +18,7 @@ export interface LocalAws {
 
 /** The part of AWS that stands between a function and an API server, on loopback. */
 export async function startLocalAws(): Promise<LocalAws> {
-  const [eks, webhook] = await Promise.all([startEksApi(), startTokenWebhook(CLUSTER_NAME)]);
+  const [eks, webhook] = await Promise.all([startEksApi(), startTokenWebhook(asTheFunctions)]);
   return {
     apiServerFlags: webhook.apiServerFlags,
     serveCluster(apiServer) {

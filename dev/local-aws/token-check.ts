@@ -11,7 +11,12 @@ const AMZ_PARAMETERS = ["algorithm", "credential", "date", "expires", "security-
 const ALLOWED_PARAMETERS = new Set(["action", "version", ...AMZ_PARAMETERS.map((name) => `x-amz-${name}`)]);
 
 /** Why the cluster would refuse the token, or undefined if it would accept it. */
-export function tokenRefusal(token: string, clusterName: string, now = Date.now()): string | undefined {
+export function tokenRefusal(
+  token: string,
+  clusterName: string,
+  now = Date.now(),
+  signer = CREDENTIALS,
+): string | undefined {
   const encoded = token.slice(PREFIX.length);
   if (!token.startsWith(PREFIX) || !/^[\w-]+$/.test(encoded)) return "not the prefix and unpadded base64url";
   if (token.length > MAX_BYTES) return "too long";
@@ -35,12 +40,15 @@ export function tokenRefusal(token: string, clusterName: string, now = Date.now(
   if (!(Math.abs(now - signedAt) <= MAX_AGE_MS)) return "expired";
 
   const scope = [date.slice(0, 8), region, "sts", "aws4_request"];
-  if (query.get("X-Amz-Credential") !== [CREDENTIALS.accessKeyId, ...scope].join("/")) return "unknown key or scope";
-  if (query.get("X-Amz-Security-Token") !== CREDENTIALS.sessionToken) return "wrong session token";
-  return query.get("X-Amz-Signature") === signature(url, clusterName, date, scope) ? undefined : "wrong signature";
+  if (query.get("X-Amz-Credential") !== [signer.accessKeyId, ...scope].join("/")) return "unknown key or scope";
+  if (query.get("X-Amz-Security-Token") !== signer.sessionToken) return "wrong session token";
+  return query.get("X-Amz-Signature") === signature(url, clusterName, signer.secretAccessKey, scope)
+    ? undefined
+    : "wrong signature";
 }
 
-function signature(url: URL, clusterName: string, date: string, scope: string[]): string {
+function signature(url: URL, clusterName: string, secret: string, scope: string[]): string {
+  const date = url.searchParams.get("X-Amz-Date");
   const query = [...url.searchParams]
     .filter(([name]) => name !== "X-Amz-Signature")
     .map(([name, value]) => `${name}=${encodeURIComponent(value)}`)
@@ -49,7 +57,7 @@ function signature(url: URL, clusterName: string, date: string, scope: string[])
   const request = ["GET", "/", query.join("&"), headers, "host;x-k8s-aws-id", hash("sha256", "")].join("\n");
   const toSign = ["AWS4-HMAC-SHA256", date, scope.join("/"), hash("sha256", request)].join("\n");
 
-  let key = Buffer.from(`AWS4${CREDENTIALS.secretAccessKey}`);
+  let key = Buffer.from(`AWS4${secret}`);
   for (const part of [...scope, toSign]) key = createHmac("sha256", key).update(part).digest();
   return key.toString("hex");
 }

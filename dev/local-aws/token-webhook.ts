@@ -5,6 +5,7 @@ import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../shared/api/names.ts";
 import { getIn } from "../../shared/util/json.ts";
 import { serveOnLoopback } from "./loopback.ts";
 import { tokenRefusal } from "./token-check.ts";
+import { CLUSTER_NAME } from "./account.ts";
 
 export interface TokenWebhook {
   /** Makes an API server ask this webhook about each token that it does not know. */
@@ -12,13 +13,19 @@ export interface TokenWebhook {
   stop(): Promise<void>;
 }
 
-/** EKS's authenticator with the stack's access entry: a good token is the functions' user. */
-export async function startTokenWebhook(clusterName: string): Promise<TokenWebhook> {
+/** A token's user, or why it has none. */
+export type Authentication = { username: string; groups: string[] } | string;
+
+/** The stack's access entry: a good token is the functions' user. */
+export function asTheFunctions(token: string): Authentication {
+  return tokenRefusal(token, CLUSTER_NAME) ?? { username: FUNCTIONS_USER, groups: [FUNCTIONS_GROUP] };
+}
+
+/** Stands in for EKS's authenticator. */
+export async function startTokenWebhook(authenticate: (token: string) => Authentication): Promise<TokenWebhook> {
   const server = await serveOnLoopback((_request, body) => {
-    const error = tokenRefusal(String(getIn(JSON.parse(body), ["spec", "token"])), clusterName);
-    const status = error
-      ? { authenticated: false, error }
-      : { authenticated: true, user: { username: FUNCTIONS_USER, groups: [FUNCTIONS_GROUP] } };
+    const user = authenticate(String(getIn(JSON.parse(body), ["spec", "token"])));
+    const status = typeof user === "string" ? { authenticated: false, error: user } : { authenticated: true, user };
     return { body: { apiVersion: "authentication.k8s.io/v1", kind: "TokenReview", status } };
   });
 

@@ -1,25 +1,27 @@
 import { METRIC_NAMESPACE, metricDimensions, type MetricName } from "../../shared/aws/lambda/metrics.ts";
 import { stackName } from "./names.ts";
-import type { StackOptions } from "./options.ts";
+import type { StackOptions, CommonOptions } from "./options.ts";
 import type { Resources, TemplateResource } from "./template.ts";
 
 const HELD_FOR_SECONDS = 3600;
 
 /** Long enough to hold a tick, so that a period without one means something. */
-export function periodSeconds({ scheduleMinutes }: StackOptions): number {
+export function periodSeconds({ scheduleMinutes }: CommonOptions): number {
   return Math.max(scheduleMinutes, 5) * 60;
 }
 
-export function alarms(options: StackOptions): Resources {
-  const { cluster, topic } = options;
-  const period = periodSeconds(options);
-
-  const alarm = (name: string, description: string, properties: object): TemplateResource => ({
+/** Makes the alarms of one stack. Unless `properties` say otherwise, one fires when its metric's sum reaches 1. */
+export function alarmMaker(
+  stack: string,
+  options: CommonOptions,
+): (name: string, description: string, properties: object) => TemplateResource {
+  const { topic } = options;
+  return (name, description, properties) => ({
     Type: "AWS::CloudWatch::Alarm",
     Properties: {
-      AlarmName: `${stackName(cluster)}-${name}`,
+      AlarmName: `${stack}-${name}`,
       AlarmDescription: description,
-      Period: period,
+      Period: periodSeconds(options),
       Statistic: "Sum",
       ComparisonOperator: "GreaterThanOrEqualToThreshold",
       Threshold: 1,
@@ -28,11 +30,23 @@ export function alarms(options: StackOptions): Resources {
       ...properties,
     },
   });
-  const ours = (metric: MetricName): object => ({
-    Namespace: METRIC_NAMESPACE,
-    MetricName: metric,
-    Dimensions: Object.entries(metricDimensions(cluster)).map(([Name, Value]) => ({ Name, Value })),
-  });
+}
+
+export function ownMetric(name: string, dimensions: Record<string, string>): object {
+  const Dimensions = Object.entries(dimensions).map(([Name, Value]) => ({ Name, Value }));
+  return { Namespace: METRIC_NAMESPACE, MetricName: name, Dimensions };
+}
+
+export function queueMetric(name: string, queueId: string): object {
+  const Dimensions = [{ Name: "QueueName", Value: { "Fn::GetAtt": [queueId, "QueueName"] } }];
+  return { Namespace: "AWS/SQS", MetricName: name, Dimensions, Statistic: "Maximum", EvaluationPeriods: 1 };
+}
+
+export function alarms(options: StackOptions): Resources {
+  const { cluster } = options;
+  const period = periodSeconds(options);
+  const alarm = alarmMaker(stackName(cluster), options);
+  const ours = (metric: MetricName): object => ownMetric(metric, metricDimensions(cluster));
   const run = (command: string): string => `Run \`housekeeper ${command} --eks ${cluster}\`.`;
 
   return {
@@ -52,12 +66,10 @@ export function alarms(options: StackOptions): Resources {
       Statistic: "Maximum",
       EvaluationPeriods: Math.max(2, Math.ceil(HELD_FOR_SECONDS / period)),
     }),
-    FailureQueueAlarm: alarm("failure-queue", "An invocation failed on every try. Read the queue, then purge it.", {
-      Namespace: "AWS/SQS",
-      MetricName: "ApproximateNumberOfMessagesVisible",
-      Dimensions: [{ Name: "QueueName", Value: { "Fn::GetAtt": ["FailureQueue", "QueueName"] } }],
-      Statistic: "Maximum",
-      EvaluationPeriods: 1,
-    }),
+    FailureQueueAlarm: alarm(
+      "failure-queue",
+      "An invocation failed on every try. Read the queue, then purge it.",
+      queueMetric("ApproximateNumberOfMessagesVisible", "FailureQueue"),
+    ),
   };
 }

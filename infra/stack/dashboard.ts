@@ -1,6 +1,6 @@
 import { METRIC_NAMESPACE, metricDimensions, type MetricName } from "../../shared/aws/lambda/metrics.ts";
 import { alarms, periodSeconds } from "./alarms.ts";
-import { FUNCTION_NAMES, stackName } from "./names.ts";
+import { FUNCTION_NAMES, stackName, functionNames } from "./names.ts";
 import type { StackOptions } from "./options.ts";
 import { localArnText, type Resources } from "./template.ts";
 
@@ -21,7 +21,9 @@ export function dashboard(options: StackOptions): Resources {
     height: 6,
     properties: { title, region: REGION, stat, period: periodSeconds(options), metrics },
   });
-  const sources = FUNCTION_NAMES.map((name) => `SOURCE '/aws/lambda/${stack}-${name}'`).join(" | ");
+  const sources = functionNames(options)
+    .map((name) => `SOURCE '/aws/lambda/${stack}-${name}'`)
+    .join(" | ");
   const table = (title: string, query: string): object => ({
     type: "log",
     width: FULL_WIDTH,

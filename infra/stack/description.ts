@@ -1,5 +1,5 @@
 import { arnOf, type TemplateResource } from "./template.ts";
-import type { StackOptions } from "./options.ts";
+import type { StackOptions, CommonOptions } from "./options.ts";
 import { access } from "./access.ts";
 import { subscription } from "./subscription.ts";
 import { alarms } from "./alarms.ts";
@@ -7,21 +7,34 @@ import { dashboard } from "./dashboard.ts";
 import type { FunctionSettings } from "../../shared/aws/lambda/function-settings.ts";
 
 /** Holds the events of failed invocations, and an audit event may hold a Deployment's body. */
-const FAILURE_QUEUE: TemplateResource = {
+export const FAILURE_QUEUE: TemplateResource = {
   Type: "AWS::SQS::Queue",
   Properties: { SqsManagedSseEnabled: true, MessageRetentionPeriod: 4 * 24 * 3600 },
 };
 
-export function describeStack(options: StackOptions): object {
-  const { cluster, scheduleMinutes, subnet, securityGroup } = options;
+/** The values of serverless.yml that every stack has. */
+export function commonValues({
+  tag = [],
+  logRetentionDays,
+  scheduleMinutes,
+  subnet,
+  securityGroup,
+}: CommonOptions): object {
   return {
-    tags: Object.fromEntries(
-      (options.tag ?? []).map((pair) => [pair.slice(0, pair.indexOf("=")), pair.slice(pair.indexOf("=") + 1)]),
-    ),
-    environment: environmentOf(options),
-    logRetentionDays: options.logRetentionDays,
+    tags: Object.fromEntries(tag.map((pair) => [pair.slice(0, pair.indexOf("=")), pair.slice(pair.indexOf("=") + 1)])),
+    logRetentionDays,
     schedule: `rate(${scheduleMinutes} ${scheduleMinutes === 1 ? "minute" : "minutes"})`,
     vpc: subnet.length > 0 ? { subnetIds: subnet, securityGroupIds: securityGroup } : undefined,
+  };
+}
+
+export function describeStack(options: StackOptions): object {
+  const { cluster } = options;
+  return {
+    ...commonValues(options),
+    functions: "cluster",
+    optionalFunctions: options.watch ? "watch" : "none",
+    environment: environmentOf(options),
     resources: {
       Description: `Housekeeper for the EKS cluster ${cluster}`,
       Resources: {

@@ -1,9 +1,10 @@
 import { loadConfig, NODE_REGION_CONFIG_FILE_OPTIONS, NODE_REGION_CONFIG_OPTIONS } from "@smithy/core/config";
 import { readParameters } from "./parameters.ts";
-import { parseStackOptions, StackOptionsError } from "./options.ts";
-import { stackName } from "./names.ts";
+import { StackOptionsError, parseAnyOptions } from "./options.ts";
 import { crowdedOutWarning } from "./filter-pattern.ts";
 import { describeStack } from "./description.ts";
+import { describeFleetStack } from "./fleet/description.ts";
+import { stackNameOf } from "./names.ts";
 
 /** The two functions that serverless.yml calls. */
 
@@ -20,10 +21,11 @@ const isOffline = ["package", "print"].includes(command ?? "");
 export function target({ options }: VariableContext): Promise<{ name: string; region: string }> {
   return inPlainWords(async () => {
     const { flags, region } = readParameters(options.param ?? []);
-    if (!flags.cluster) throw new StackOptionsError("name the EKS cluster with --param cluster=NAME");
-    const { cluster } = parseStackOptions({ cluster: flags.cluster });
+    const { cluster, fleet } = flags;
+    if (!cluster && !fleet)
+      throw new StackOptionsError("name the EKS cluster with --param cluster=NAME, or a fleet with --param fleet=NAME");
     return {
-      name: stackName(cluster),
+      name: stackNameOf(parseAnyOptions(fleet ? { fleet } : { cluster })),
       region: options.region ?? region ?? (await configuredRegion(options["aws-profile"])),
     };
   });
@@ -36,7 +38,8 @@ export function stack({ options, resolveVariable }: VariableContext): Promise<ob
     const name = await resolveVariable("self:custom.target.name");
     const readsStack = keepsDeployed && command === "deploy" && subcommand !== "list";
     const deployed = readsStack ? await resolveVariable(`cf:${String(name)}.Options, null`) : undefined;
-    const chosen = parseStackOptions({ ...(typeof deployed === "string" && JSON.parse(deployed)), ...flags });
+    const chosen = parseAnyOptions({ ...(typeof deployed === "string" && JSON.parse(deployed)), ...flags });
+    if ("fleet" in chosen) return describeFleetStack(chosen);
     const warning = !chosen.scheduleOnly && crowdedOutWarning(chosen.wakeOn);
     if (warning) process.stderr.write(`warning: ${warning}\n`);
     return describeStack(chosen);

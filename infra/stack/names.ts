@@ -1,8 +1,15 @@
 import { digest } from "../../shared/util/json.ts";
+import { fleetStackName } from "../../shared/aws/fleet/names.ts";
 
 /** The names that Housekeeper has in an AWS account. They are permanent: a new name is a second stack. */
 
 export const FUNCTION_NAMES = ["audit", "tick", "cleanup"] as const;
+
+export const FLEET_FUNCTIONS = ["dispatch", "worker"] as const;
+
+export function functionNames({ watch }: { watch?: boolean }): string[] {
+  return [...FUNCTION_NAMES, ...(watch ? ["watch"] : [])];
+}
 
 /** Leaves room for `housekeeper-` and `-cleanup` in a function name's 64 characters. */
 const MAX_LABEL_LENGTH = 44;
@@ -18,4 +25,8 @@ export function stackName(cluster: string): string {
 
 export function auditLogGroup(cluster: string): string {
   return `/aws/eks/${cluster}/cluster`;
+}
+
+export function stackNameOf(target: { cluster: string } | { fleet: string }): string {
+  return "fleet" in target ? fleetStackName(target.fleet) : stackName(target.cluster);
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { filterPattern, MAX_PATTERN_LENGTH } from "./filter-pattern.ts";
 import { InputError } from "../../shared/util/errors.ts";
+import { FLEET_NAME } from "../../shared/aws/fleet/names.ts";
 
 /** The only periods that CloudWatch Logs accepts. */
 const RETENTION_DAYS = [
@@ -13,63 +14,98 @@ const named = (pattern: RegExp, what: string) =>
   z.string().regex(pattern, { error: ({ input }) => `${JSON.stringify(input)} is not ${what}` });
 
 /** Each key is a flag of `housekeeper deploy`. The stack stores the result, so keys are never renamed. */
-const optionsSchema = z
-  .strictObject({
-    cluster: named(/^[0-9A-Za-z][\w-]{0,99}$/, "an EKS cluster's name"),
-    scheduleMinutes: z.int(MINUTES).min(1, MINUTES).max(60, MINUTES).default(5),
-    scheduleOnly: z.boolean().default(false),
-    wakeOn: z
-      .array(named(/^[a-z][a-z0-9-]*$/, "a plural resource name without its group, such as helmreleases"))
-      .refine((extra) => filterPattern(extra).length < MAX_PATTERN_LENGTH, {
-        error: `too many for a filter pattern's ${MAX_PATTERN_LENGTH} characters; leave the rarest to the schedule`,
-      })
-      .default([]),
-    subnet: z
-      .array(named(/^subnet-[0-9a-f]+$/, "a subnet ID"))
-      .max(16, "Lambda takes at most 16")
-      .default([]),
-    securityGroup: z
-      .array(named(/^sg-[0-9a-f]+$/, "a security group ID"))
-      .max(5, "Lambda takes at most 5")
-      .default([]),
-    topic: named(/^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d{12}:[\w-]{1,256}$/, "a standard SNS topic's ARN").optional(),
-    logRetentionDays: z.literal(RETENTION_DAYS, `must be one of ${RETENTION_DAYS.join(", ")}`).default(30),
-    // These two are left out when they are not used, because release 0.1.0 refuses a stored key that it does not know.
-    tag: z
-      .array(
-        named(
-          /^(?!aws:)[\p{L}\p{N} _.:/+@-]{1,128}=[\p{L}\p{N} _.:/=+@-]{1,256}$/iu,
-          "KEY=VALUE with the characters that AWS allows",
-        ),
-      )
-      .max(49, "a stack takes 50, and Serverless adds one")
-      .optional(),
-    permissionsBoundary: named(
-      /^arn:aws[a-z-]*:iam::(\d{12}|aws):policy\/[\w+=,.@/-]+$/,
-      "an IAM policy's ARN",
-    ).optional(),
-  })
-  .refine(({ subnet, securityGroup }) => subnet.length > 0 === securityGroup.length > 0, {
-    error: "--subnet and --security-group go together",
-  });
+const clusterFields = z.strictObject({
+  cluster: named(/^[0-9A-Za-z][\w-]{0,99}$/, "an EKS cluster's name"),
+  scheduleMinutes: z.int(MINUTES).min(1, MINUTES).max(60, MINUTES).default(5),
+  scheduleOnly: z.boolean().default(false),
+  wakeOn: z
+    .array(named(/^[a-z][a-z0-9-]*$/, "a plural resource name without its group, such as helmreleases"))
+    .refine((extra) => filterPattern(extra).length < MAX_PATTERN_LENGTH, {
+      error: `too many for a filter pattern's ${MAX_PATTERN_LENGTH} characters; leave the rarest to the schedule`,
+    })
+    .default([]),
+  subnet: z
+    .array(named(/^subnet-[0-9a-f]+$/, "a subnet ID"))
+    .max(16, "Lambda takes at most 16")
+    .default([]),
+  securityGroup: z
+    .array(named(/^sg-[0-9a-f]+$/, "a security group ID"))
+    .max(5, "Lambda takes at most 5")
+    .default([]),
+  topic: named(/^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d{12}:[\w-]{1,256}$/, "a standard SNS topic's ARN").optional(),
+  logRetentionDays: z.literal(RETENTION_DAYS, `must be one of ${RETENTION_DAYS.join(", ")}`).default(30),
+  // These are left out when they are not used, because release 0.1.0 refuses a stored key that it does not know.
+  watch: z.boolean().optional(),
+  tag: z
+    .array(
+      named(
+        /^(?!aws:)[\p{L}\p{N} _.:/+@-]{1,128}=[\p{L}\p{N} _.:/=+@-]{1,256}$/iu,
+        "KEY=VALUE with the characters that AWS allows",
+      ),
+    )
+    .max(49, "a stack takes 50, and Serverless adds one")
+    .optional(),
+  permissionsBoundary: named(
+    /^arn:aws[a-z-]*:iam::(\d{12}|aws):policy\/[\w+=,.@/-]+$/,
+    "an IAM policy's ARN",
+  ).optional(),
+});
 
-export const OPTION_SCHEMAS = optionsSchema.shape;
+const FLEET_MINUTES = "must be a whole number from 1 to 15 for a fleet, since SQS delays a message no longer";
+
+/** The audit log is subscribed to by `fleet enrol`, for each cluster. */
+const fleetFields = clusterFields.omit({ cluster: true, scheduleOnly: true, wakeOn: true, watch: true }).extend({
+  fleet: named(FLEET_NAME, "a fleet's name: up to 19 lower-case letters, digits and hyphens"),
+  scheduleMinutes: z.int(FLEET_MINUTES).min(1, FLEET_MINUTES).max(15, FLEET_MINUTES).default(5),
+  account: z
+    .array(named(/^\d{12}$/, "an AWS account's 12 digits"))
+    .max(200, "a fleet takes at most 200")
+    .default([]),
+  clusterRegion: z
+    .array(named(/^[a-z]+(-[a-z]+)+-\d+$/, "an AWS region"))
+    .max(40, "a fleet takes at most 40")
+    .default([]),
+});
+
+export const OPTION_SCHEMAS = clusterFields.shape;
+export const FLEET_OPTION_SCHEMAS = fleetFields.shape;
 
 export class StackOptionsError extends InputError {}
 
-export type StackOptions = z.infer<typeof optionsSchema>;
+export type StackOptions = z.infer<typeof clusterFields>;
+export type FleetOptions = z.infer<typeof fleetFields>;
+/** What every stack has. */
+export type CommonOptions = Omit<FleetOptions, "fleet" | "account" | "clusterRegion">;
 
 export function parseStackOptions(input: unknown): StackOptions {
-  const result = optionsSchema.safeParse(input);
-  if (result.success) return result.data;
-  const causes = result.error.issues.map(({ path: [key], message }) =>
-    key ? `${flagOf(String(key))}: ${message}` : message,
-  );
-  throw new StackOptionsError(causes.join("; "));
+  const options = parseWith(clusterFields, input, "--cluster");
+  const { watch, ...rest } = options;
+  return watch ? options : rest;
+}
+
+/** The options of a fleet's stack if a fleet is named, and otherwise those of one cluster's. */
+export function parseAnyOptions(input: object): StackOptions | FleetOptions {
+  return "fleet" in input ? parseWith(fleetFields, input, "--fleet") : parseStackOptions(input);
+}
+
+function parseWith<T extends CommonOptions>(schema: z.ZodType<T>, input: unknown, target: string): T {
+  const result = schema.safeParse(input);
+  if (!result.success) {
+    const causes = result.error.issues.map((issue) => {
+      if (issue.code === "unrecognized_keys")
+        return `${issue.keys.map(flagOf).join(" and ")} cannot be used with ${target}`;
+      return issue.path[0] ? `${flagOf(String(issue.path[0]))}: ${issue.message}` : issue.message;
+    });
+    throw new StackOptionsError(causes.join("; "));
+  }
+  const { subnet, securityGroup } = result.data;
+  if (subnet.length > 0 !== securityGroup.length > 0)
+    throw new StackOptionsError("--subnet and --security-group go together");
+  return result.data;
 }
 
 /** The options as a command line. */
-export function flagsOf(options: StackOptions): string {
+export function flagsOf(options: StackOptions | FleetOptions): string {
   const flags = Object.entries(options).flatMap(([key, value]) => {
     if (typeof value === "boolean") return value ? flagOf(key) : [];
     return [value].flat().map((item) => `${flagOf(key)} ${item}`);

@@ -1,18 +1,23 @@
 import * as z from "zod";
 import { asObject, type JsonObject } from "../../shared/util/json.ts";
-import { flagOf, OPTION_SCHEMAS, StackOptionsError } from "./options.ts";
+import { flagOf, OPTION_SCHEMAS, StackOptionsError, FLEET_OPTION_SCHEMAS } from "./options.ts";
 import { groupBy } from "../../shared/util/collections.ts";
 import { didYouMean } from "../../shared/util/did-you-mean.ts";
 
 /** What `--param KEY=VALUE` says. Each flag of `housekeeper deploy` is a parameter of the same name. */
 export interface Parameters {
-  flags: JsonObject & { cluster?: string };
+  flags: JsonObject & { cluster?: string; fleet?: string };
   region?: string;
   /** Whether flags that are left out keep their deployed values. */
   keepsDeployed: boolean;
 }
 
-const KEYS = new Map(Object.entries(OPTION_SCHEMAS).map(([key, schema]) => [flagOf(key).slice(2), { key, schema }]));
+const KEYS = new Map(
+  Object.entries({ ...FLEET_OPTION_SCHEMAS, ...OPTION_SCHEMAS }).map(([key, schema]) => [
+    flagOf(key).slice(2),
+    { key, schema },
+  ]),
+);
 const OTHER_NAMES = ["region", "reset", "options"];
 
 export function readParameters(pairs: readonly string[]): Parameters {
@@ -42,8 +47,9 @@ export function readParameters(pairs: readonly string[]): Parameters {
   });
   // `housekeeper deploy` has merged the deployed flags already, and passes them all as JSON.
   const whole = single("options");
+  const chosen = { ...Object.fromEntries(flags), ...asObject(JSON.parse(whole ?? "{}")) };
   return {
-    flags: { cluster: process.env.CLUSTER_NAME, ...Object.fromEntries(flags), ...asObject(JSON.parse(whole ?? "{}")) },
+    flags: "fleet" in chosen ? chosen : { cluster: process.env.CLUSTER_NAME, ...chosen },
     region: single("region"),
     keepsDeployed: whole === undefined && !switched("reset"),
   };

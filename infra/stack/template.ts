@@ -3,6 +3,7 @@
 export interface TemplateResource {
   Type: string;
   DependsOn?: string;
+  Condition?: string;
   Properties: Record<string, unknown>;
 }
 
@@ -23,4 +24,9 @@ export function localArn(service: string, resource: string): object {
 
 export function generatedId(functionName: string, part: "LambdaFunction" | "LogGroup"): string {
   return functionName.charAt(0).toUpperCase() + functionName.slice(1) + part;
+}
+
+/** A text in which CloudFormation fills in each `${...}`, if it has any. */
+export function substituted(text: string): object | string {
+  return text.includes("${") ? { "Fn::Sub": text } : text;
 }

@@ -4,11 +4,11 @@ import { DescribeAccessEntryCommand, type AccessEntry, type EKSClient } from "@a
 import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import { asObject, type JsonObject } from "../../../shared/util/json.ts";
 import type { AwsAccess } from "../../access/aws.ts";
-import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
+import { auditLogGroup } from "../../../infra/stack/names.ts";
 import { errorName, explainAwsError } from "../../../shared/aws/sdk.ts";
 import { messageOf } from "../../../shared/util/errors.ts";
 
-/** What stands in the AWS account for one cluster. Each reader gives undefined for what is confirmed absent. */
+/** What stands in the AWS account for one cluster or fleet. Each reader gives undefined for what is confirmed absent. */
 
 export interface DeployedStack {
   status: string;
@@ -17,12 +17,10 @@ export interface DeployedStack {
   roleArn?: string;
 }
 
-export async function deployedStack(cluster: string, { config }: AwsAccess): Promise<DeployedStack | undefined> {
+export async function deployedStack(name: string, { config }: AwsAccess): Promise<DeployedStack | undefined> {
   const cloudFormation = new CloudFormationClient(config);
   try {
-    const { Stacks: [stack] = [] } = await cloudFormation.send(
-      new DescribeStacksCommand({ StackName: stackName(cluster) }),
-    );
+    const { Stacks: [stack] = [] } = await cloudFormation.send(new DescribeStacksCommand({ StackName: name }));
     const output = (key: string): string | undefined =>
       stack?.Outputs?.find(({ OutputKey }) => OutputKey === key)?.OutputValue;
     return {
@@ -68,7 +66,7 @@ export async function accessEntry(
   return (await unlessAbsent(request, "eks:DescribeAccessEntry"))?.accessEntry;
 }
 
-async function unlessAbsent<T>(request: Promise<T>, permission: string): Promise<T | undefined> {
+export async function unlessAbsent<T>(request: Promise<T>, permission: string): Promise<T | undefined> {
   try {
     return await request;
   } catch (error) {

@@ -5,7 +5,7 @@ import { cp, mkdtemp, rm } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { StackOptions } from "../../../infra/stack/options.ts";
+import type { StackOptions, FleetOptions } from "../../../infra/stack/options.ts";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { InputError } from "../../../shared/util/errors.ts";
 
@@ -16,7 +16,7 @@ export const OUTPUT_FOLDER = ".serverless";
 export interface ServerlessRun {
   /** `package` leaves its result in the working directory's `OUTPUT_FOLDER`. */
   command: "package" | "deploy" | "remove";
-  options: StackOptions;
+  options: StackOptions | FleetOptions;
   region?: string;
   /** By default ours. */
   env?: NodeJS.ProcessEnv;

@@ -15,7 +15,10 @@ export function checkAuthenticationMode({ name, accessConfig }: Cluster): CheckR
   );
 }
 
-export function checkAuditLogging({ name, logging }: Cluster, { scheduleOnly }: StackOptions): CheckResult {
+export function checkAuditLogging(
+  { name, logging }: Cluster,
+  { scheduleOnly }: Pick<StackOptions, "scheduleOnly">,
+): CheckResult {
   if (scheduleOnly) return ok("not needed by a schedule-only stack");
   if (logging?.clusterLogging?.some(({ enabled, types }) => enabled && types?.includes("audit"))) return ok("on");
   const setting = JSON.stringify({ clusterLogging: [{ types: ["audit"], enabled: true }] });

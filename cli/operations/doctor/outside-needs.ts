@@ -13,7 +13,7 @@ import { mapInParallel } from "../../../shared/util/parallel.ts";
 export async function checkOutsideNeeds(client: Client, configuration: Configuration): Promise<CheckResult[]> {
   const reader = new ClusterReader(client);
   const [{ inventory }, { workloads }] = await Promise.all([
-    observeInventory(reader, configuration.features, [], false),
+    observeInventory(reader, configuration.features, { recorded: [], wholeObjects: false }),
     observeWorkloads(reader, configuration),
   ]);
   const needs = configuration.features.flatMap((feature) => {

@@ -3,8 +3,8 @@ import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
 import { getIn } from "../../../shared/util/json.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
-import type { Grant } from "../install/grants.ts";
-import { failed, ok, type CheckResult } from "./finding.ts";
+import { type Grant, isOptional } from "../install/grants.ts";
+import { failed, ok, type CheckResult, warning } from "./finding.ts";
 
 interface Permission {
   grant: Grant;
@@ -20,6 +20,12 @@ export async function checkPermissions(client: Client, grants: readonly Grant[])
   const allowed = await mapInParallel(permissions, (permission) => isAllowed(client, permission));
   const lacking = permissions.filter((_, index) => !allowed[index]);
   if (lacking.length === 0) return ok(`the functions have all ${permissions.length} that they need`);
+  if (lacking.every(({ grant, verb }) => isOptional(grant, verb))) {
+    return warning(
+      "passes work, but the functions may not yet watch the cluster or put Events on the objects that ask for features",
+      INSTALL_AGAIN,
+    );
+  }
   return [...groupBy(lacking, ({ grant }) => grant.namespace)].map(([namespace, inNamespace]) =>
     failed(
       `${namespace ? `in ${namespace}` : "cluster-wide"}, the functions may not ${describe(inNamespace)}`,

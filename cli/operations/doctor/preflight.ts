@@ -46,7 +46,7 @@ async function checkLogGroup({ cluster }: StackOptions, aws: AwsAccess): Promise
   );
 }
 
-function checkTopic(topic: string, region: string): CheckResult {
+export function checkTopic(topic: string, region: string): CheckResult {
   if (topic.split(":")[3] === region) return ok(topic);
   return failed(`${topic} is not in ${region}, and an alarm cannot notify another region`, `name a topic in ${region}`);
 }

@@ -29,7 +29,7 @@ export async function diagnoseStack(name: string, aws: AwsAccess): Promise<Stack
   let waking: StackDiagnosis["waking"];
 
   const findings = await check("Stack", async () => {
-    stack = await deployedStack(name, aws);
+    stack = await deployedStack(stackName(name), aws);
     if (!stack?.roleArn) return failed(`${stackName(name)} is not deployed`, deploy);
     options = parseStackOptions(stack.options);
     const state = `${stackName(name)} is ${stack.status}`;

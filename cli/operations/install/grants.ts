@@ -97,12 +97,12 @@ export function requiredGrants(inputs: GrantInputs, resourceOf: ResourceOf): Gra
 
   const inScope = (scope: (typeof scopes)[number]): Grant[] => {
     const writes = ["create", "patch", ...(isNeverRemoved(scope) ? [] : ["delete"])];
-    if (scope.namespace) return [grant(scope, scope.namespace, ["get", "list", ...writes])];
+    if (scope.namespace) return [grant(scope, scope.namespace, ["get", "list", "watch", ...writes])];
     // A manifest that lacks its namespace must not get its kind granted in all of them.
     if (resourceOf(scope, "").namespaced) return [];
-    if (!isNeverRemoved(scope)) return [grant(scope, "", ["get", "list", ...writes])];
+    if (!isNeverRemoved(scope)) return [grant(scope, "", ["get", "list", "watch", ...writes])];
     const own = declared.filter(({ kind }) => kind === scope.kind).map(({ metadata }) => metadata.name);
-    return [grant(scope, "", ["get", "list"]), grant(scope, "", writes, own)];
+    return [grant(scope, "", ["get", "list", "watch"]), grant(scope, "", writes, own)];
   };
 
   // The right to a workload outlasts its entry, until it is awake.
@@ -113,7 +113,7 @@ export function requiredGrants(inputs: GrantInputs, resourceOf: ResourceOf): Gra
     return group.slice(0, 1).flatMap((first) => {
       const type = resourceOfWorkload(first);
       return [
-        grant(type, first.namespace, ["get"], only),
+        grant(type, first.namespace, ["get", "list", "watch"], only),
         grant({ ...type, plural: `${type.plural}/scale` }, first.namespace, ["patch"], only),
       ];
     });
@@ -127,27 +127,52 @@ export function requiredGrants(inputs: GrantInputs, resourceOf: ResourceOf): Gra
   const { SYSTEM_NAMESPACE: system } = names;
   return merged([
     ...FEATURE_KINDS.flatMap(({ resource: type }) => [
-      grant(type, "", ["list"]),
+      grant(type, "", ["list", "watch"]),
       grant({ ...type, plural: `${type.plural}/status` }, "", ["patch"]),
     ]),
-    grant(CRDS, "", ["get", "list"]),
+    grant(CRDS, "", ["get", "list", "watch"]),
     grant(NAMESPACES, "", ["get"], [...namespaces, ...workloads.map(({ namespace }) => namespace)]),
-    ...readKinds(inputs).map((type) => grant(type, "", ["list"])),
+    ...readKinds(inputs).map((type) => grant(type, "", ["list", "watch"])),
     ...compileRules(features).object.flatMap(({ referenceGrant, service }) =>
       referenceGrant && service ? grant(REFERENCE_GRANTS, service.namespace, ["list"]) : [],
     ),
     // No rule may lead to a remembered asker any more, and a pass must still see when it goes.
-    ...rememberedAskers(stored.memory ?? EMPTY_MEMORY).map((asker) => grant(resourceOfAsker(asker), "", ["list"])),
+    ...rememberedAskers(stored.memory ?? EMPTY_MEMORY).map((asker) =>
+      grant(resourceOfAsker(asker), "", ["list", "watch"]),
+    ),
     grant(CONFIG_MAPS, system, ["get"], [names.SETTINGS_NAME, names.INSTALLATION_NAME]),
     grant(CONFIG_MAPS, system, ["get", "create", "patch"], [names.RECORD_NAME]),
     grant(CONFIG_MAPS, system, ["get", "create", "patch", "delete"], copies),
     grant(LEASES, system, ["get", "create", "patch", "update"], [names.LEASE_NAME]),
     grant(CONFIG_MAPS, settings.flagNamespace, ["get"]),
     ...[names.EVENT_NAMESPACE, settings.flagNamespace].map((namespace) => grant(EVENTS, namespace, ["create"])),
+    // An asker may stand in any namespace, and its Events must stand beside it.
+    grant(EVENTS, "", ["create"]),
     ...namespaces.map((namespace) => grant(AUTOSCALERS, namespace, ["list"])),
     ...scopes.flatMap(inScope),
     ...toScale,
   ]);
+}
+
+/** What it takes to run `status`, `plan` and `why`, as rights for the whole cluster. */
+export function viewerGrants(grants: readonly Grant[]): Grant[] {
+  const reads = grants.map((grant) => ({
+    ...grant,
+    namespace: "",
+    verbs: grant.verbs.filter((verb) => ["get", "list", "watch"].includes(verb)),
+  }));
+  const own = FEATURE_KINDS.map(({ resource }) => ({
+    namespace: "",
+    group: names.GROUP,
+    resource: resource.plural,
+    verbs: ["get"],
+  }));
+  return merged([...reads.filter(({ verbs }) => verbs.length > 0), ...own]);
+}
+
+/** Passes work without these. Only `watch` and the Events on askers need them. */
+export function isOptional({ namespace, resource, names: only }: Grant, verb: string): boolean {
+  return verb === "watch" || (verb === "list" && only !== undefined) || (resource === EVENTS.plural && !namespace);
 }
 
 function merged(grants: Grant[]): Grant[] {

@@ -6,7 +6,14 @@ import type { Reader } from "../../../shared/engine/observe/reader.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { Release } from "../../../infra/catalog/index.ts";
 import { catalogFeatures, imageFor, type Choices } from "./choices.ts";
-import { installationManifest, installed, policyManifests, rbacManifests, settingsManifest } from "./own-manifests.ts";
+import {
+  installationManifest,
+  installed,
+  policyManifests,
+  rbacManifests,
+  settingsManifest,
+  viewerManifest,
+} from "./own-manifests.ts";
 import { observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
 import { overlayReader } from "../files/overlay-reader.ts";
 import { SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
@@ -108,7 +115,11 @@ export async function planInstallation(
     ofFeatures: sortedBy(uniqueBy(ofFeatures, keyOf), (object) => String(isRbac(object))),
     access: rbacManifests(grants),
     incomplete: unusual.length > 0 || configuration.features.some(({ fault }) => fault),
-    rest: [...policyManifests(configuration.settings.flagNamespace), installationManifest({ ...installation, rbac })],
+    rest: [
+      viewerManifest(grants),
+      ...policyManifests(configuration.settings.flagNamespace),
+      installationManifest({ ...installation, rbac }),
+    ],
     catalog,
     own: own.filter((file) => replacesFeature(file, cluster.features)),
     overrides: own.filter((file) => !replacesFeature(file, cluster.features)),

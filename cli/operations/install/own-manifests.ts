@@ -8,11 +8,12 @@ import { bareObject, withMetadata, type KubeObject } from "../../../shared/kuber
 import { apiResource, RBAC_GROUP } from "../../../shared/kubernetes/objects/resources.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
 import type { JsonObject } from "../../../shared/util/json.ts";
-import type { Grant } from "./grants.ts";
+import { type Grant, viewerGrants } from "./grants.ts";
 
 /** The objects that Housekeeper itself consists of. */
 
 export const ROLE_NAME = "housekeeper";
+const VIEWER_NAME = "housekeeper-viewer";
 const POLICY_NAME = "housekeeper-flag-namespace";
 
 const RBAC = `${RBAC_GROUP}/v1`;
@@ -51,14 +52,8 @@ export function installationManifest(installation: Installation): KubeObject {
 export function rbacManifests(grants: readonly Grant[]): KubeObject[] {
   return [...groupBy(grants, ({ namespace }) => namespace)].flatMap(([namespace, here]) => {
     const [role, binding] = namespace ? [ROLES, ROLE_BINDINGS] : [CLUSTER_ROLES, CLUSTER_ROLE_BINDINGS];
-    const rules = here.map(({ group, resource: plural, verbs, names: only }): JsonObject => ({
-      apiGroups: [group],
-      resources: [plural],
-      ...(only && { resourceNames: only }),
-      verbs,
-    }));
     return [
-      installed({ ...bareObject(role, ROLE_NAME, namespace), rules }),
+      installed({ ...bareObject(role, ROLE_NAME, namespace), rules: here.map(ruleOf) }),
       installed({
         ...bareObject(binding, ROLE_NAME, namespace),
         roleRef: { apiGroup: RBAC_GROUP, kind: role.kind, name: ROLE_NAME },
@@ -66,6 +61,15 @@ export function rbacManifests(grants: readonly Grant[]): KubeObject[] {
       }),
     ];
   });
+}
+
+/** It is bound to nobody. An administrator binds it to whoever may look. */
+export function viewerManifest(grants: readonly Grant[]): KubeObject {
+  return installed({ ...bareObject(CLUSTER_ROLES, VIEWER_NAME), rules: viewerGrants(grants).map(ruleOf) });
+}
+
+function ruleOf({ group, resource, verbs, names: only }: Grant): JsonObject {
+  return { apiGroups: [group], resources: [resource], ...(only && { resourceNames: only }), verbs };
 }
 
 /** The policy matches only creation, so that a FlagService in the wrong namespace can still be edited and deleted. */

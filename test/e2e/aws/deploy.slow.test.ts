@@ -18,7 +18,7 @@ const eks = useEks();
 const { functionNames, endpoint } = useMoto(eks);
 
 const deploy = (...flags: string[]) => eks.installed.housekeeper(["deploy", "--cluster", "local", ...flags]);
-const stackIn = async (region?) => deployedStack("local", await awsAccess(region));
+const stackIn = async (region?) => deployedStack("housekeeper-local", await awsAccess(region));
 
 it("deploys, keeps its flags through an upgrade, resets them and removes the stack", async () => {
   const first = await deploy("--topic", TOPIC, "--wake-on", "helmreleases");
@@ -41,6 +41,23 @@ it("deploys, keeps its flags through an upgrade, resets them and removes the sta
   const removal = await deploy("--remove");
   expect(removal.status, removal.stderr).toBe(0);
   expect(await stackIn()).toBeUndefined();
+  expect(await functionNames()).toEqual([]);
+});
+
+it("deploys a fleet, remembers its accounts, and removes it", async () => {
+  const deployFleet = (...flags: string[]) => eks.installed.housekeeper(["deploy", "--fleet", "main", ...flags]);
+  const first = await deployFleet("--account", "444455556666");
+  expect(first.status, first.stderr).toBe(0);
+  expect(await functionNames()).toEqual(
+    ["dispatch", "forwarder", "worker"].map((name) => `housekeeperfleet-main-${name}`),
+  );
+  expect((await eks.installed.housekeeper(["fleet", "status", "--fleet", "main"])).stdout).toContain("no cluster yet");
+  expect((await deployedStack("housekeeperfleet-main", await awsAccess(undefined)))?.options).toMatchObject({
+    account: ["444455556666"],
+  });
+
+  const removal = await deployFleet("--remove");
+  expect(removal.status, removal.stderr).toBe(0);
   expect(await functionNames()).toEqual([]);
 });
 

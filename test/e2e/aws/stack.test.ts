@@ -58,7 +58,13 @@ describe("the role", () => {
       Effect: "Deny",
       Condition: { ArnEquals: { "lambda:SourceFunctionArn": functions } },
     });
-    expect(rest).toEqual([]);
+    expect(rest).toEqual([
+      {
+        Effect: "Allow",
+        Action: ["lambda:InvokeFunction"],
+        Resource: arn("lambda", `function:${stackName(LONGEST_NAME)}-tick`),
+      },
+    ]);
   });
 
   it("enters the cluster as a fixed user and group, with no access policy", () => {
@@ -103,10 +109,14 @@ describe("the functions", () => {
         SubnetIds: ["subnet-0a1b2c3d", "subnet-1a2b3c4d"],
         SecurityGroupIds: ["sg-0a1b2c3d"],
       });
-      expect(Environment.Variables).toEqual({ CLUSTER_NAME: LONGEST_NAME, WAKE_ON: "helmreleases", TOPIC_ARN: TOPIC });
+      expect({ ...Environment.Variables, TICK_FUNCTION: undefined }).toEqual({
+        CLUSTER_NAME: LONGEST_NAME,
+        WAKE_ON: "helmreleases",
+        TOPIC_ARN: TOPIC,
+      });
       expect(FunctionName).toMatch(/^[\w-]{1,64}$/);
     }
-    expect(ofType(inVpc, "Logs::LogGroup").map(({ RetentionInDays }) => RetentionInDays)).toEqual([7, 7, 7]);
+    expect(ofType(inVpc, "Logs::LogGroup").map(({ RetentionInDays }) => RetentionInDays)).toEqual([7, 7, 7, 7]);
   });
 });
 
@@ -114,7 +124,7 @@ describe("tags and a permissions boundary", () => {
   it("reach the functions and the role, and are stored only when they are given", () => {
     expect(ofType(inVpc, "Lambda::Function")[0].Tags).toEqual([{ Key: "team", Value: "platform" }]);
     expect(ofType(inVpc, "IAM::Role")[0].PermissionsBoundary).toBe("arn:aws-cn:iam::111122223333:policy/boundary");
-    expect(plain.template.Outputs.Options.Value).not.toMatch(/tag|permissionsBoundary/);
+    expect(plain.template.Outputs.Options.Value).not.toMatch(/watch|tag|permissionsBoundary/);
   });
 });
 
@@ -161,6 +171,22 @@ describe("the triggers", () => {
   it("tick at the chosen rate", () => {
     const rates = [plain, inVpc, scheduleOnly].map((stack) => ofType(stack, "Events::Rule")[0].ScheduleExpression);
     expect(rates).toEqual(["rate(5 minutes)", "rate(60 minutes)", "rate(1 minute)"]);
+  });
+});
+
+describe("the function that watches", () => {
+  it("is small, and runs for longer than its interval", () => {
+    const { WatchLambdaFunction, WatchEventsRuleSchedule1 } = inVpc.template.Resources;
+    expect(WatchLambdaFunction.Properties).toMatchObject({
+      MemorySize: 128,
+      Timeout: 900,
+      Environment: { Variables: { TICK_FUNCTION: `${stackName(LONGEST_NAME)}-tick` } },
+    });
+    expect(WatchEventsRuleSchedule1.Properties.ScheduleExpression).toBe("rate(14 minutes)");
+  });
+
+  it("leaves no trace once it is taken away", () => {
+    expect(parseStackOptions({ cluster: "prod", watch: false })).toStrictEqual(parseStackOptions({ cluster: "prod" }));
   });
 });
 

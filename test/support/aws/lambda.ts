@@ -62,6 +62,7 @@ export async function startLambda(stack, name: string, env: object, runtime = BO
       const [report] = await Promise.race([once(signals, "response"), died]);
       return report;
     },
+    pid: child.pid,
     output: () => output,
     /** Every whole line of the output, parsed. */
     logs: () =>

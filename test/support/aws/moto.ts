@@ -1,27 +1,18 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { CloudWatchLogsClient, CreateLogGroupCommand } from "@aws-sdk/client-cloudwatch-logs";
 import { afterAll, beforeAll, vi } from "vitest";
-import { findPython } from "./python.ts";
-import { freePorts } from "../../../dev/control-plane/ports.ts";
+import { startMoto } from "./moto-server.ts";
 
 /** Points this process, and those that it starts, at moto on loopback for all of AWS but EKS. */
 export function useMoto(eks) {
   let server, endpoint;
   beforeAll(async () => {
-    const python = await findPython();
-    const { apiServer: port } = await freePorts();
-    endpoint = `http://127.0.0.1:${port}`;
-    const args = ["-m", "moto.server", "--host", "127.0.0.1", "--port", String(port)];
-    server = spawn(python, args, { cwd: eks.plane.directory, stdio: "ignore" });
-    await vi.waitFor(() => fetch(`${endpoint}/moto-api/`), 120_000);
+    server = await startMoto(eks.plane.directory);
+    endpoint = server.url;
 
     for (const [name, value] of Object.entries({ ...eks.aws.env, AWS_ENDPOINT_URL: endpoint })) vi.stubEnv(name, value);
     await new CloudWatchLogsClient().send(new CreateLogGroupCommand({ logGroupName: "/aws/eks/local/cluster" }));
   });
-  afterAll(async () => {
-    if (server?.kill()) await once(server, "exit");
-  });
+  afterAll(() => server?.stop());
 
   return {
     endpoint: () => endpoint,

@@ -1,0 +1,199 @@
+import { CloudWatchLogsClient, PutSubscriptionFilterCommand } from "@aws-sdk/client-cloudwatch-logs";
+import {
+  CreateAccessEntryCommand,
+  TagResourceCommand,
+  UpdateAccessEntryCommand,
+  type Cluster,
+} from "@aws-sdk/client-eks";
+import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
+import { type AwsAccess, eksAccess } from "../../access/aws.ts";
+import { Client } from "../../../shared/kubernetes/client/client.ts";
+import {
+  type ClusterAddress,
+  FLEET_TAG,
+  type Location,
+  clusterArn,
+  fleetStackName,
+  forwarderName,
+  memberRoleArn,
+  parseClusterArn,
+} from "../../../shared/aws/fleet/names.ts";
+import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts";
+import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../../shared/api/names.ts";
+import { InputError, messageOf } from "../../../shared/util/errors.ts";
+import { type InstallOptions, install } from "../install/install.ts";
+import { type Problem, type Warning, describeSubject } from "../../../shared/api/report.ts";
+import { accessEntry, auditSubscriptions } from "../deploy/deployed.ts";
+import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
+import { checkAuditLogging, checkAuthenticationMode } from "../doctor/eks-cluster.ts";
+import { checkChoices } from "../install/choices.ts";
+import { crowdedOutWarning, filterPattern, resourcesInPattern } from "../../../infra/stack/filter-pattern.ts";
+import { describeCluster, eksClient } from "../../../shared/aws/eks/cluster.ts";
+import { errorName, explainAwsError } from "../../../shared/aws/sdk.ts";
+import { explainToPerson } from "../../errors.ts";
+import { findMembers } from "../../../shared/aws/fleet/discovery.ts";
+import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { observeConfiguration } from "../../../shared/engine/observe/configuration.ts";
+import { requirePermits } from "./require-permits.ts";
+import { thisRelease } from "../../../infra/catalog/index.ts";
+import { whyUnreachable } from "../../../shared/kubernetes/client/contact.ts";
+
+export interface EnrolOptions extends InstallOptions {
+  fleet: string;
+  /** Unset to keep what a cluster's subscription has. */
+  wakeOn?: string[];
+  signal: AbortSignal;
+  onProgress: (message: string) => void;
+}
+
+export interface Enrolment {
+  cluster: string;
+  /** What was done, or in a preview would be. */
+  steps: string[];
+  warnings: string[];
+  /** Why it stopped. Running the command again goes on from there. */
+  failure?: string;
+}
+
+/** Enrols each cluster, by name or ARN. With none, it upgrades those that are enrolled in this account and region. */
+export async function enrol(names: readonly string[], aws: AwsAccess, options: EnrolOptions): Promise<Enrolment[]> {
+  checkChoices(thisRelease(), options.choices);
+  const here = await locationOf(aws);
+  const clusters = names.length > 0 ? [...new Set(names)] : await enrolledIn(here, aws, options.fleet);
+  let finished = 0;
+  return mapInParallel(clusters, async (name) => {
+    const address = parseClusterArn(name) ?? { ...here, name };
+    const enrolment: Enrolment = { cluster: clusterArn(address), steps: [], warnings: [] };
+    try {
+      if (address.account !== here.account)
+        throw new InputError(`your credentials are for the account ${here.account}; enrol it with those of its own`);
+      const config = { ...aws.config, region: address.region };
+      await enrolOne(address, { ...aws, region: address.region, config, eks: eksClient(config) }, options, enrolment);
+    } catch (error) {
+      options.signal.throwIfAborted();
+      enrolment.failure = explainToPerson(error);
+    }
+    options.onProgress(`Enrolled ${++finished} of ${clusters.length} clusters`);
+    return enrolment;
+  });
+}
+
+async function locationOf({ config, region }: AwsAccess): Promise<Location> {
+  const { Account = "", Arn = "" } = await asPermitted(
+    "sts:GetCallerIdentity",
+    new STSClient(config).send(new GetCallerIdentityCommand()),
+  );
+  return { partition: Arn.split(":")[1] ?? "aws", account: Account, region };
+}
+
+async function enrolledIn(location: Location, { eks }: AwsAccess, fleet: string): Promise<string[]> {
+  const { members, unknown } = await findMembers(eks, fleet, location);
+  if (unknown[0]) throw new InputError(`cannot tell which clusters are enrolled: ${unknown[0].cause}`);
+  if (members.length === 0)
+    throw new InputError(
+      `no cluster of the account ${location.account} in ${location.region} is in the fleet ${fleet} yet; name those to enrol`,
+    );
+  return members.toSorted();
+}
+
+/** The tag comes last, so that the fleet never finds a cluster that it cannot serve or that is not guarded. */
+async function enrolOne(
+  address: ClusterAddress,
+  aws: AwsAccess,
+  options: EnrolOptions,
+  enrolment: Enrolment,
+): Promise<void> {
+  const { fleet, dryRun, signal } = options;
+  const step: EnrolStep = async (description, act) => {
+    signal.throwIfAborted();
+    if (!dryRun) await act();
+    enrolment.steps.push(description);
+  };
+  const cluster = await describeCluster(aws.eks, address.name);
+  const tagged = cluster.tags?.[FLEET_TAG];
+  if (tagged && tagged !== fleet)
+    throw new InputError(`it is in the fleet ${tagged}; remove its tag ${FLEET_TAG} first`);
+  const mode = checkAuthenticationMode(cluster);
+  if (mode.status !== "ok") throw new InputError(`${mode.message}; run ${mode.fix}`);
+
+  const client = new Client(eksAccess(address.name, aws), { signal });
+  try {
+    const cause = await whyUnreachable(client);
+    if (cause !== undefined) throw new InputError(cause);
+    const { changes, problems, warnings } = await install(client, thisRelease(), options);
+    const described = ({ subject, message }: Problem | Warning): string => `${describeSubject(subject)}: ${message}`;
+    enrolment.warnings.push(...warnings.map(described));
+    if (problems[0]) throw new InputError(`install: ${described(problems[0])}`);
+    if (changes.some(({ outcome }) => outcome !== "held")) enrolment.steps.push("install");
+    const { settings } = await observeConfiguration(new ClusterReader(client));
+    if (!settings.removalsNeedPermit) await step("settings", () => requirePermits(client));
+  } finally {
+    client.close();
+  }
+  await admit(address, aws, fleet, step);
+  enrolment.warnings.push(...(await subscribe(address, cluster, aws, options, step)));
+  const tagging = new TagResourceCommand({ resourceArn: clusterArn(address), tags: { [FLEET_TAG]: fleet } });
+  if (!tagged) await step("tag", () => asPermitted("eks:TagResource", aws.eks.send(tagging)));
+}
+
+type EnrolStep = (description: string, act: () => Promise<unknown>) => Promise<void>;
+
+async function admit(address: ClusterAddress, { eks }: AwsAccess, fleet: string, step: EnrolStep): Promise<void> {
+  const principalArn = memberRoleArn(fleet, address);
+  const wanted = {
+    clusterName: address.name,
+    principalArn,
+    username: FUNCTIONS_USER,
+    kubernetesGroups: [FUNCTIONS_GROUP],
+  };
+  const entry = await accessEntry(eks, address.name, principalArn);
+  if (entry?.username === FUNCTIONS_USER && entry.kubernetesGroups?.includes(FUNCTIONS_GROUP)) return;
+  if (entry)
+    return step("access entry", () =>
+      asPermitted("eks:UpdateAccessEntry", eks.send(new UpdateAccessEntryCommand(wanted))),
+    );
+  return step("access entry", () =>
+    eks.send(new CreateAccessEntryCommand(wanted)).catch((error: unknown) => {
+      if (errorName(error) !== "InvalidParameterException") throw explainAwsError(error, "eks:CreateAccessEntry");
+      throw new InputError(
+        `EKS refused an access entry for ${principalArn}; is the fleet's stack or member template deployed in this account? ${messageOf(error)}`,
+      );
+    }),
+  );
+}
+
+/** Returns warnings. Without a subscription, a cluster is still served by ticks. */
+async function subscribe(
+  address: ClusterAddress,
+  cluster: Cluster,
+  aws: AwsAccess,
+  { fleet, wakeOn }: EnrolOptions,
+  step: EnrolStep,
+): Promise<string[]> {
+  const { partition, region, account, name } = address;
+  const isLogged = checkAuditLogging(cluster, { scheduleOnly: false }).status === "ok";
+  const subscriptions = isLogged ? await auditSubscriptions(name, aws) : undefined;
+  if (!subscriptions) return ["it has no audit log, so its changes wait for a tick or for `housekeeper fleet wake`"];
+
+  const filterName = fleetStackName(fleet);
+  const extra = wakeOn ?? resourcesInPattern(subscriptions.get(filterName) ?? "");
+  const request = new PutSubscriptionFilterCommand({
+    logGroupName: auditLogGroup(name),
+    filterName,
+    filterPattern: filterPattern(extra),
+    destinationArn: `arn:${partition}:lambda:${region}:${account}:function:${forwarderName(fleet)}`,
+  });
+  if (subscriptions.get(filterName) !== request.input.filterPattern) {
+    await step("subscription", () =>
+      asPermitted("logs:PutSubscriptionFilter", new CloudWatchLogsClient(aws.config).send(request)),
+    );
+  }
+  const ownStack = `it still has a stack of its own; remove that with \`housekeeper deploy --cluster ${name} --remove\``;
+  return [crowdedOutWarning(extra) ?? [], subscriptions.has(stackName(name)) ? ownStack : []].flat();
+}
+
+function asPermitted<T>(permission: string, request: Promise<T>): Promise<T> {
+  return request.catch((error: unknown) => {
+    throw explainAwsError(error, permission);
+  });
+}

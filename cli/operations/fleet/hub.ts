@@ -1,0 +1,104 @@
+import type { AwsAccess } from "../../access/aws.ts";
+import type { Control, FleetTable } from "../../../shared/aws/fleet/rows.ts";
+import { DynamoTable } from "../../../shared/aws/fleet/table.ts";
+import { type FleetOverview, overviewOf, problemsOf } from "./overview.ts";
+import { InputError } from "../../../shared/util/errors.ts";
+import { SqsQueue } from "../../../shared/aws/fleet/queue.ts";
+import { countLosses } from "../../../shared/aws/fleet/guard.ts";
+import { counted } from "../../output/terminal.ts";
+import { deployedStack } from "../deploy/deployed.ts";
+import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { endOfWindow } from "../../../shared/aws/fleet/messages.ts";
+import { fleetStackName, parseClusterArn } from "../../../shared/aws/fleet/names.ts";
+import { isStale } from "../../../shared/aws/fleet/dispatch.ts";
+import { sortedBy } from "../../../shared/util/collections.ts";
+
+/** What a person does with a fleet's table and queue. */
+export class Hub {
+  readonly #fleet: string;
+  readonly #aws: AwsAccess;
+  readonly #table: FleetTable;
+
+  constructor(fleet: string, aws: AwsAccess) {
+    this.#fleet = fleet;
+    this.#aws = aws;
+    this.#table = new DynamoTable(fleet, aws.config);
+  }
+
+  async status(): Promise<FleetOverview> {
+    const [state, stack] = await Promise.all([
+      this.#table.readAll(),
+      // Whoever may read the table need not be allowed to read the stack.
+      deployedStack(fleetStackName(this.#fleet), this.#aws).catch(() => undefined),
+    ]);
+    const { mode, discoveryProblems } = state.control;
+    const [now, intervalMs] = [Date.now(), Number(stack?.options.scheduleMinutes ?? 15) * 60_000];
+    const clusters = sortedBy(state.clusters, ({ cluster }) => cluster).map(({ cluster, result }) =>
+      overviewOf(cluster, result, result && mode !== "paused" && isStale(result, now, intervalMs)),
+    );
+    const removals = countLosses(state, now).filter(({ losing }) => losing.length > 0);
+    const held = removals
+      .filter(({ isHeld }) => isHeld)
+      .map(({ feature, losing, lost, limit }) => ({
+        subject: feature,
+        message: `it is held everywhere: ${counted(losing.length, "cluster")} would lose it${lost.length > 0 ? ` and ${lost.length} already did` : ""}, and the limit is ${limit}; if that is meant, run \`housekeeper fleet approve ${feature}\``,
+      }));
+    const discovery = discoveryProblems.map((message) => ({ subject: "Discovery", message }));
+    return { fleet: this.#fleet, mode, clusters, removals, problems: [...held, ...discovery, ...problemsOf(clusters)] };
+  }
+
+  /** Returns the clusters whose loss of the feature is approved. One that reports it later is counted afresh. */
+  async approve(feature: string, dryRun: boolean): Promise<string[]> {
+    const state = await this.#table.readAll();
+    const counts = countLosses(state, Date.now()).filter(({ isHeld }) => isHeld);
+    const count = counts.find((one) => one.feature === feature);
+    if (!count) {
+      const held = counts.map((one) => one.feature);
+      throw new InputError(
+        `${feature} is not held${didYouMean(feature, held)}; ${held.length > 0 ? `held: ${held.join(", ")}` : "nothing is"}`,
+      );
+    }
+    // The rows' own times, since this machine's clock may be wrong.
+    const reported = state.clusters
+      .flatMap(({ result }) => result?.removals ?? [])
+      .flatMap((one) => (one.feature === feature && one.lossSince) || []);
+    const approvedAt = Math.max(...reported, state.holds.get(feature)?.heldSince ?? 0);
+    if (!dryRun) await this.#table.updateHold(feature, { approvedAt });
+    return count.losing;
+  }
+
+  async setMode(mode: Control["mode"]): Promise<void> {
+    await this.#table.updateControl({ mode });
+  }
+
+  /** Each name is an ARN, or the name of one enrolled cluster. With none, every cluster is woken. */
+  async wake(names: readonly string[]): Promise<string[]> {
+    const { clusters: rows, control } = await this.#table.readAll();
+    if (control.mode === "paused")
+      throw new InputError("the fleet is paused, so no pass would run; `housekeeper fleet resume` ends that");
+    const enrolled = rows.map(({ cluster }) => cluster);
+    const clusters = names.length > 0 ? [...new Set(names.map((name) => this.#find(name, enrolled)))] : enrolled;
+    const now = Date.now();
+    const [failure] = await new SqsQueue(this.#fleet, this.#aws.config).send(
+      clusters.map((cluster) => ({ cluster, due: endOfWindow(now) })),
+      now,
+    );
+    if (failure) throw new InputError(`not every cluster was woken: ${failure}`);
+    return clusters;
+  }
+
+  /** Makes the next tick look for clusters. Returns false if these credentials do not reach the hub. */
+  requestDiscovery(): Promise<boolean> {
+    return this.#table.updateControl({ discoveredAt: 0 }).catch(() => false);
+  }
+
+  #find(name: string, enrolled: readonly string[]): string {
+    const nameOf = (arn: string): string => parseClusterArn(arn)?.name ?? arn;
+    const [found, ...more] = enrolled.filter((arn) => arn === name || nameOf(arn) === name);
+    if (!found)
+      throw new InputError(`the fleet ${this.#fleet} has no cluster ${name}${didYouMean(name, enrolled.map(nameOf))}`);
+    if (more.length > 0)
+      throw new InputError(`${more.length + 1} clusters are named ${name}; give an ARN, such as ${found}`);
+    return found;
+  }
+}

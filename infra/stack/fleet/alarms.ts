@@ -1,0 +1,49 @@
+import { type FleetMetric, fleetDimensions } from "../../../shared/aws/fleet/settings.ts";
+import type { FleetOptions } from "../options.ts";
+import type { Resources } from "../template.ts";
+import { alarmMaker, ownMetric, periodSeconds, queueMetric } from "../alarms.ts";
+import { fleetStackName } from "../../../shared/aws/fleet/names.ts";
+
+export function fleetAlarms(options: FleetOptions): Resources {
+  const { fleet } = options;
+  const alarm = alarmMaker(fleetStackName(fleet), options);
+  const ours = (metric: FleetMetric, EvaluationPeriods: number): object => ({
+    ...ownMetric(metric, fleetDimensions(fleet)),
+    Statistic: "Maximum",
+    EvaluationPeriods,
+  });
+  const look = `Run \`housekeeper fleet status --fleet ${fleet}\`.`;
+  return {
+    NoDispatchAlarm: alarm("no-dispatch", "No tick has ended lately. Read the log of dispatch.", {
+      ...ours("Clusters", 3),
+      Statistic: "SampleCount",
+      ComparisonOperator: "LessThanThreshold",
+      TreatMissingData: "breaching",
+    }),
+    DispatchProblemsAlarm: alarm(
+      "dispatch-problems",
+      `Clusters cannot be listed or queued. ${look}`,
+      ours("DispatchProblems", 3),
+    ),
+    FeatureHeldAlarm: alarm(
+      "feature-held",
+      `Too many clusters would lose one feature. ${look}`,
+      ours("HeldFeatures", 1),
+    ),
+    FailingClustersAlarm: alarm(
+      "failing-clusters",
+      `Clusters cannot be reached, read or written. ${look}`,
+      ours("FailingClusters", 3),
+    ),
+    StaleClustersAlarm: alarm("stale-clusters", `Clusters have had no pass lately. ${look}`, ours("StaleClusters", 2)),
+    QueueAgeAlarm: alarm("queue-age", "The workers are behind. Look for slow clusters in their log.", {
+      ...queueMetric("ApproximateAgeOfOldestMessage", "Queue"),
+      Threshold: 3 * periodSeconds(options),
+    }),
+    DeadLettersAlarm: alarm(
+      "dead-letters",
+      "A message failed on every try. Read the log of worker, then purge the queue.",
+      queueMetric("ApproximateNumberOfMessagesVisible", "FailureQueue"),
+    ),
+  };
+}

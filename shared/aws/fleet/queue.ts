@@ -1,0 +1,48 @@
+import { GetQueueUrlCommand, SendMessageBatchCommand, SQSClient, type SQSClientConfig } from "@aws-sdk/client-sqs";
+import type { FleetQueue, Wake } from "./messages.ts";
+import { SDK_SETTINGS, explainAwsError } from "../sdk.ts";
+import { digest } from "../../util/json.ts";
+import { fleetStackName } from "./names.ts";
+import { groupBy } from "../../util/collections.ts";
+import { mapInParallel } from "../../util/parallel.ts";
+
+const BATCH_MESSAGES = 10;
+const MAX_DELAY_SECONDS = 900;
+
+/** The fleet's queue in SQS. */
+export class SqsQueue implements FleetQueue {
+  readonly #client: SQSClient;
+  readonly #name: string;
+
+  constructor(fleet: string, config: SQSClientConfig = SDK_SETTINGS) {
+    // Otherwise the queue's own URL would take the place of a configured endpoint.
+    this.#client = new SQSClient({ ...config, useQueueUrlAsEndpoint: false });
+    this.#name = fleetStackName(fleet);
+  }
+
+  async send(wakes: readonly Wake[], now: number): Promise<string[]> {
+    if (wakes.length === 0) return [];
+    const { QueueUrl } = await this.#client
+      .send(new GetQueueUrlCommand({ QueueName: this.#name }))
+      .catch((error: unknown) => {
+        throw explainAwsError(error, "sqs:GetQueueUrl");
+      });
+    const batches = groupBy(wakes.entries(), ([index]) => Math.floor(index / BATCH_MESSAGES));
+    const failures = await mapInParallel(batches.values(), async (batch) => {
+      const Entries = batch.map(([index, wake]) => ({
+        Id: String(index),
+        MessageBody: JSON.stringify(wake),
+        DelaySeconds: Math.min(MAX_DELAY_SECONDS, Math.max(0, Math.ceil((wake.due - now) / 1000))),
+        // With a group, SQS keeps one noisy cluster from delaying the others. An ARN can be too long for one.
+        MessageGroupId: digest(wake.cluster),
+      }));
+      try {
+        const { Failed = [] } = await this.#client.send(new SendMessageBatchCommand({ QueueUrl, Entries }));
+        return Failed.map(({ Id, Code, Message }) => `${wakes[Number(Id)]?.cluster}: ${Message ?? Code}`);
+      } catch (error) {
+        return batch.map(([, { cluster }]) => `${cluster}: ${explainAwsError(error, "sqs:SendMessage").message}`);
+      }
+    });
+    return failures.flat();
+  }
+}

@@ -1,0 +1,50 @@
+import type { ClusterResult, Removal } from "./rows.ts";
+import { LOSS_COUNTS_FOR_MS, ripeMark } from "./guard.ts";
+import type { Marks, Sighted } from "./summary.ts";
+import { uniqueBy } from "../../util/collections.ts";
+
+/** A cluster's row after a pass. What the pass could not see stays as it was, so that it still counts. */
+export function nextResult(
+  before: ClusterResult | undefined,
+  { summary, marks }: Sighted,
+  tick: number,
+): ClusterResult {
+  const { at, health, features } = summary;
+  const misses = health === "Unreachable" ? (before?.misses ?? 0) + 1 : 0;
+  const losses = before?.losses.filter((loss) => at - loss.at < LOSS_COUNTS_FOR_MS) ?? [];
+  if (!marks) {
+    const known = features.length === 0 &&
+      before && { version: before.version, features: before.features, saving: before.saving };
+    return { ...summary, ...known, misses, removals: before?.removals ?? [], losses };
+  }
+
+  const earlier = new Map(before?.removals.map((removal) => [removal.feature, removal]));
+  const removals = marks.map((one) => nextRemoval(earlier.get(one.feature), one, at, tick));
+  // Told from the state and not from the report, so that a worker which dies after its deletes hides nothing.
+  const isThere = (feature: string): boolean =>
+    marks.some((one) => one.feature === feature) || features.some(({ name, runs }) => name === feature && runs);
+  const fresh = [...earlier.values()].flatMap(({ feature, lossSince }) =>
+    lossSince === undefined || isThere(feature) ? [] : { feature, lossSince, at },
+  );
+  return { ...summary, misses, removals, losses: uniqueBy([...fresh, ...losses], ({ feature }) => feature) };
+}
+
+/** Newer marks queue behind the one that is ripening, so that a steady flow of them starves none. */
+function nextRemoval(
+  earlier: Removal | undefined,
+  { feature, oldest, newest, isLoss }: Marks,
+  now: number,
+  tick: number,
+): Removal {
+  // If none of the marks that were reported is left, demand came back in between and this is a new removal.
+  const known = earlier?.ripening?.mark ?? earlier?.ripe;
+  const before = known && known >= oldest ? earlier : undefined;
+  const ripe = before && ripeMark(before, tick);
+  const waiting = before?.ripening?.mark === ripe ? undefined : before?.ripening;
+  return {
+    feature,
+    lossSince: isLoss ? (before?.lossSince ?? now) : undefined,
+    ripe,
+    ripening: waiting ?? (ripe && ripe >= newest ? undefined : { mark: newest, tick }),
+  };
+}

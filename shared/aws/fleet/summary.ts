@@ -1,0 +1,92 @@
+import type { ClusterSummary } from "./rows.ts";
+import type { Decision } from "../../engine/plan/decide.ts";
+import type { Instance } from "../../engine/render/instance.ts";
+import { type KubeObject, keyOf } from "../../kubernetes/objects/object.ts";
+import { type Report, describeSubject } from "../../api/report.ts";
+import { addFootprints } from "../../engine/report/footprint.ts";
+import { clip } from "../../util/text.ts";
+import { groupBy, sortedBy } from "../../util/collections.ts";
+import { isFailure, isFinished } from "../../api/health.ts";
+import { isNeverRemoved } from "../../engine/plan/keep.ts";
+import { isOurs } from "../../engine/features/ownership.ts";
+
+const PROBLEMS_LISTED = 3;
+
+/** A feature's marks in one cluster. */
+export interface Marks {
+  feature: string;
+  oldest: string;
+  newest: string;
+  /** Whether the cluster would be left without the feature. */
+  isLoss: boolean;
+}
+
+/** What a pass saw. `marks` is unset if it could not read the record. */
+export interface Sighted {
+  summary: ClusterSummary;
+  marks?: Marks[];
+}
+
+export function unreachableSummary(cause: string, at: number): ClusterSummary {
+  return {
+    at,
+    health: "Unreachable",
+    problemCount: 1,
+    problems: [clip(cause, 300)],
+    features: [],
+    saving: addFootprints([]),
+  };
+}
+
+export function summaryOf(report: Report, decision: Decision | undefined, at: number): ClusterSummary {
+  if (!decision) return unreachableSummary(report.problems[0]?.message ?? "it could not be read in time", at);
+  const problems = [
+    ...(report.deferred === "OutOfTime" ? ["the pass ran out of time"] : []),
+    ...sortedBy(report.problems, (problem) => String(!isFailure(problem))).map(
+      ({ subject, message }) => `${describeSubject(subject)}: ${message}`,
+    ),
+  ];
+  const running = new Set(
+    [...decision.present].flatMap(([instance, objects]) =>
+      removable(instance, objects).length > 0 ? instance.feature : [],
+    ),
+  );
+  return {
+    at,
+    health: isFinished(report) ? (problems.length > 0 ? "Problems" : "Healthy") : "Failing",
+    version: decision.snapshot.installation?.version,
+    problemCount: problems.length,
+    problems: problems.slice(0, PROBLEMS_LISTED).map((problem) => clip(problem, 300)),
+    features: report.features.map(({ name, demand, state }) => ({
+      name,
+      demand,
+      state,
+      runs: running.has(name),
+      removeAt: report.changes.flatMap(({ feature, removeAt }) => (feature === name && removeAt) || []).toSorted()[0],
+    })),
+    saving: addFootprints(report.features.flatMap(({ saving }) => saving ?? [])),
+  };
+}
+
+function removable({ workloads }: Instance, objects: readonly KubeObject[]): KubeObject[] {
+  return objects.filter((object) => (isOurs(object) || workloads.has(keyOf(object))) && !isNeverRemoved(object));
+}
+
+/** A per-definition feature is lost only if all its instances are. Any other is lost if it is unused, or drops all it has. */
+export function marksIn({ snapshot: { stored, pruneBlockedReason }, present }: Decision): Marks[] | undefined {
+  if (stored.fault || pruneBlockedReason) return undefined;
+  return [...groupBy(present, ([{ feature }]) => feature)].flatMap(([feature, group]) => {
+    const parts = group.map(([instance, objects]) => {
+      const own = removable(instance, objects);
+      const since = own.flatMap((object) => stored.record.marks[keyOf(object)]?.since ?? []);
+      const goes = since.length > 0 && (instance.demand !== "Needed" || since.length === own.length);
+      return { instance, since, goes, isEmpty: own.length === 0 };
+    });
+    const times = parts.flatMap(({ since }) => since).toSorted();
+    const [oldest, newest] = [times[0], times.at(-1)];
+    const occupied = parts.filter(({ isEmpty }) => !isEmpty);
+    const copies = occupied.filter(({ instance }) => instance.name);
+    const isLoss = (copies.length > 0 ? copies : occupied).every(({ goes }) => goes);
+    return oldest && newest ? { feature, oldest, newest, isLoss } : [];
+  });
+}
