@@ -2,16 +2,17 @@ import { constants } from "node:os";
 import { CommanderError } from "commander";
 import { StackOptionsError } from "../infra/stack/options.ts";
 import { explainToPerson, UsageError } from "./errors.ts";
-import { plain } from "./output/terminal.ts";
+import { plain, tell } from "./output/terminal.ts";
 import { createProgram } from "./program.ts";
-import { EXIT, interruption } from "./session.ts";
+import { EXIT, interruption, lifetime } from "./session.ts";
+import { CLEAR_LINE } from "./output/progress.ts";
 
 let signalStatus: number | undefined;
 for (const signal of ["SIGINT", "SIGTERM"] as const) {
   process.on(signal, () => {
     if (signalStatus) process.exit(signalStatus);
     signalStatus = 128 + constants.signals[signal];
-    process.stderr.write("\nStopping. A second Ctrl-C stops at once, and leaves the Lease to run out.\n");
+    tell("\nStopping. A second Ctrl-C stops at once, and leaves the Lease to run out.");
     interruption.abort();
   });
 }
@@ -26,8 +27,9 @@ function statusFor(error: unknown): number {
   if (signalStatus) return signalStatus;
   const isBug = [TypeError, RangeError, ReferenceError].some((type) => error instanceof type);
   const stack = isBug && error instanceof Error ? `This is a bug in Housekeeper.\n${error.stack}\n` : "";
-  const clearLine = process.stderr.isTTY ? "\r\u001B[K" : "";
-  process.stderr.write(`${clearLine}error: ${explainToPerson(error).split("\n").map(plain).join("\n  ")}\n${stack}`);
+  if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);
+  tell(`error: ${explainToPerson(error).split("\n").map(plain).join("\n  ")}`);
+  process.stderr.write(stack);
   return error instanceof UsageError || error instanceof StackOptionsError ? EXIT.usage : EXIT.failed;
 }
 
@@ -36,4 +38,4 @@ try {
 } catch (error) {
   process.exitCode = statusFor(error);
 }
-if (signalStatus) process.exitCode = signalStatus;
+if (signalStatus && !lifetime.endsBySignal) process.exitCode = signalStatus;

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { plain } from "./output/terminal.ts";
+import { plain, tell } from "./output/terminal.ts";
 import { dnsLabel } from "../shared/api/validation.ts";
 import { parseDuration } from "../shared/util/duration.ts";
 
@@ -22,7 +22,7 @@ export function warnOfRepeats(command: Command): void {
     let earlier: string | undefined;
     command.on(`option:${option.name()}`, (value: string) => {
       const message = `warning: ${option.long} takes one value, so ${value} is used and ${earlier} is not`;
-      if (earlier !== undefined && earlier !== value) process.stderr.write(`${plain(message)}\n`);
+      if (earlier !== undefined && earlier !== value) tell(plain(message));
       earlier = value;
     });
   }

@@ -1,32 +1,43 @@
 import { hostname } from "node:os";
 import { isatty } from "node:tty";
 import type { Command } from "commander";
-import { noticeParagraphs, paragraphs, reportText, type Style } from "./output/text.ts";
 import { Progress } from "./output/progress.ts";
 import { Client } from "../shared/kubernetes/client/client.ts";
 import type { AwsAccess } from "./access/aws.ts";
 import { UsageError } from "./errors.ts";
 import { kubeconfigConnection } from "./access/kubeconfig.ts";
 import type { CommandOptions } from "./operations/exclusively.ts";
-import { coloursFor, json } from "./output/terminal.ts";
+import { json, plain, tell } from "./output/terminal.ts";
 import type { Report } from "../shared/api/report.ts";
-import { reportMarkdown } from "./output/markdown.ts";
+import { stamped, VERSION } from "../shared/api/version.ts";
+import { linesBlock, type View } from "./output/view.ts";
+import { asHtml } from "./output/formats/html.ts";
+import { asMarkdown } from "./output/formats/markdown.ts";
+import { asText, screenOf } from "./output/formats/text.ts";
+import { commentView, reportView } from "./output/views/report.ts";
+import { fit, widthOf } from "./output/wrap.ts";
+import { noticeBlocks } from "./output/views/notices.ts";
+import { toSeconds } from "./output/wording.ts";
 
 export const EXIT = { failed: 1, usage: 2, changesPending: 3 } as const;
+
+export const FORMATS = ["text", "json", "markdown", "html"] as const;
 
 export interface GlobalOptions {
   kubeconfig?: string;
   context?: string;
   eks?: string;
   region?: string;
-  output: "text" | "json" | "markdown";
+  output: (typeof FORMATS)[number];
 }
 
-type AsText<Result> = (result: Result, style: Style) => string;
-type AsMarkdown<Result> = (result: Result, now: number) => string;
+type ViewOf<Result> = (result: Result, now: number) => View;
 
 /** Aborts on Ctrl-C, so that a command can release the Lease before it ends. */
 export const interruption = new AbortController();
+
+/** Set for a command that runs until it is stopped. A signal is then its ordinary end, with the exit status 0. */
+export const lifetime = { endsBySignal: false };
 
 /** One run of one command: its way to the cluster, its progress line and its output. */
 export class Session {
@@ -34,6 +45,7 @@ export class Session {
   readonly progress = new Progress();
   readonly #name: string;
   #client: Client | undefined;
+  #cluster: string | undefined;
   #aws: Promise<AwsAccess> | undefined;
 
   constructor(command: Command) {
@@ -58,6 +70,7 @@ export class Session {
     const connection = eks
       ? (await import("./access/aws.ts")).eksAccess(eks, await this.aws())
       : kubeconfigConnection({ kubeconfig, context });
+    this.#cluster = eks ?? ("context" in connection ? String(connection.context) : undefined);
     // A person may have to sign in first, which takes longer than a request may. A failure is met again, and reported, later.
     if (isatty(0)) await connection.access().catch(() => {});
     this.progress.update("Reading the cluster");
@@ -76,42 +89,63 @@ export class Session {
     };
   }
 
-  #style(stream: NodeJS.WriteStream): Style {
-    return { colours: coloursFor(stream), now: this.#client?.now() ?? Date.now() };
-  }
-
   print(text: string): void {
     this.progress.stop();
     if (text) process.stdout.write(text.endsWith("\n") ? text : `${text}\n`);
   }
 
-  /** Prints a report in the chosen format, and sets the exit status by it. */
-  finish(report: Report, asText?: AsText<Report>, asMarkdown?: AsMarkdown<Report>): void {
-    this.finishWith(report, asText ?? reportText, asMarkdown ?? reportMarkdown);
+  warn(message: string): void {
+    tell(`warning: ${plain(message)}`);
   }
 
-  /** The same for a result that is no report. */
-  finishWith<Result extends Pick<Report, "problems">>(
-    report: Result,
-    asText: AsText<Result>,
-    asMarkdown: AsMarkdown<Result>,
-  ): void {
-    const style = this.#style(process.stdout);
+  /** One entry of a command that goes on running: the `news` under a heading, or the `whole` report as a line of JSON. */
+  log(heading: string, news: Report, whole: Report): void {
+    if (this.options.output === "json") return this.print(json(this.#stamped(whole), 0));
+    const text = asText(reportView(news, this.#now()).blocks, screenOf(process.stdout));
+    return this.print(`${fit(plain(heading), widthOf(process.stdout))}\n${text}\n\n`);
+  }
+
+  /** Prints a report, and sets the exit status by it. In Markdown it is a comment for a pull request. */
+  finish(report: Report, viewOf: ViewOf<Report> = reportView): void {
+    this.show(report, this.options.output === "markdown" ? commentView : viewOf);
+  }
+
+  /** Prints any result in the chosen format. If it has problems, the exit status is 1. */
+  show<Result extends object>(result: Result & { problems?: readonly unknown[] }, viewOf: ViewOf<Result>): void {
+    const now = this.#now();
+    const view = (): View => viewOf(result, now);
+    const subtitle = [this.#cluster, toSeconds(new Date(now).toISOString()), `Housekeeper ${VERSION}`]
+      .filter(Boolean)
+      .join(" · ");
     const formats = {
-      text: () => asText(report, style),
-      json: () => json(report),
-      markdown: () => asMarkdown(report, style.now),
+      text: () => asText(view().blocks, screenOf(process.stdout)),
+      json: () => json(this.#stamped(result)),
+      markdown: () => asMarkdown(view()),
+      html: () => asHtml({ ...view(), subtitle }),
     };
     this.print(formats[this.options.output]());
-    if (report.problems.length > 0) process.exitCode = EXIT.failed;
+    if (result.problems?.length) process.exitCode = EXIT.failed;
+  }
+
+  /** For a result that a few sentences describe. */
+  say(result: object, ...lines: string[]): void {
+    this.show(result, () => ({ title: "Housekeeper", blocks: [linesBlock(lines)] }));
   }
 
   /** For a command whose result is a document for another program: the report's notices go to stderr. */
   finishWithDocument(document: string, report: Report): void {
     this.print(document);
-    const notices = paragraphs(noticeParagraphs(report, this.#style(process.stderr)));
+    const notices = asText(noticeBlocks(report), screenOf(process.stderr));
     if (notices) process.stderr.write(`${notices}\n`);
     if (report.problems.length > 0) process.exitCode = EXIT.failed;
+  }
+
+  #now(): number {
+    return this.#client?.now() ?? Date.now();
+  }
+
+  #stamped(result: object): object {
+    return stamped(result, this.#cluster, this.#client?.now());
   }
 }
 

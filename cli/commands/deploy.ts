@@ -1,25 +1,34 @@
 import { Option, type Command } from "commander";
-import { flagsOf, parseStackOptions, type StackOptions } from "../../infra/stack/options.ts";
+import { flagsOf, type StackOptions, type FleetOptions, parseAnyOptions } from "../../infra/stack/options.ts";
 import { examples, repeatable } from "../options.ts";
 import { interruption, Session } from "../session.ts";
-import { coloursFor, json, plain } from "../output/terminal.ts";
-import { stackName } from "../../infra/stack/names.ts";
+import { plain, tell } from "../output/terminal.ts";
 import { OUTPUT_FOLDER, runServerless } from "../operations/deploy/serverless.ts";
-import { findingsText } from "./doctor.ts";
-import { anyFailed } from "../operations/doctor/finding.ts";
+import { anyFailed, check } from "../operations/doctor/finding.ts";
 import { InputError } from "../../shared/util/errors.ts";
 import type { AwsAccess } from "../access/aws.ts";
+import { UsageError } from "../errors.ts";
+import { stackNameOf } from "../../infra/stack/names.ts";
+import { asText, screenOf } from "../output/formats/text.ts";
+import { findingsBlock } from "../output/views/findings.ts";
 
-type Flags = Partial<StackOptions> & { cluster: string };
+type Flags = Partial<StackOptions & FleetOptions>;
 type Options = Flags & { reset?: boolean; package?: boolean; remove?: boolean };
 
 export function register(program: Command): void {
   program
     .command("deploy")
-    .description("Deploy, upgrade, package or remove the AWS stack of one EKS cluster")
-    .requiredOption("--cluster <name>", "the EKS cluster")
+    .description("Deploy, upgrade, package or remove the AWS stack of one EKS cluster, or of a fleet")
+    .option("--cluster <name>", "the EKS cluster")
+    .addOption(
+      new Option("--fleet <name>", "one stack for every cluster that is enrolled in this fleet").conflicts("cluster"),
+    )
+    .addOption(repeatable("--account <id>", "with --fleet: also look for clusters in this account"))
+    .addOption(repeatable("--cluster-region <region>", "with --fleet: also look for clusters in this region"))
     .option("--schedule-minutes <n>", "minutes between ticks, 1 to 60 (default: 5)", Number)
     .option("--schedule-only", "do not subscribe to the audit log")
+    .option("--watch", "add a function that watches the cluster, and wakes a pass within seconds")
+    .option("--no-watch", "take that function away again")
     .addOption(repeatable("--wake-on <resource>", "also run a pass after a write to this plural resource"))
     .addOption(repeatable("--subnet <id>", "run the functions in this subnet, for a private endpoint"))
     .addOption(repeatable("--security-group <id>", "with --subnet: give the functions this security group"))
@@ -33,9 +42,16 @@ export function register(program: Command): void {
     .addHelpText(
       "after",
       "\nThe stack remembers its flags: one that you leave out keeps its deployed value.\n" +
-        examples("deploy --cluster prod", "deploy --cluster prod --schedule-only", "deploy --cluster prod --remove"),
+        examples(
+          "deploy --cluster prod",
+          "deploy --cluster prod --watch --schedule-only",
+          "deploy --fleet main --account 111122223333",
+          "deploy --cluster prod --remove",
+        ),
     )
     .action(async ({ reset, package: offline, remove, ...flags }: Options, command: Command) => {
+      if ((flags.cluster ?? flags.fleet) === undefined)
+        throw new UsageError("name the EKS cluster with --cluster NAME, or a fleet with --fleet NAME");
       const session = new Session(command);
       const result = await (offline
         ? packageStack(flags, session.options.region)
@@ -43,7 +59,7 @@ export function register(program: Command): void {
           ? removeStack(flags, session)
           : deployStack(flags, session, reset));
       const { message, ...fields } = result;
-      session.print(session.options.output === "json" ? json({ stack: stackName(flags.cluster), ...fields }) : message);
+      session.say({ stack: stackNameOf(targetOf(flags)), ...fields }, ...message.split("\n"));
     });
 }
 
@@ -51,61 +67,71 @@ interface Result {
   message: string;
   account?: string;
   region?: string;
-  options?: StackOptions;
+  options?: StackOptions | FleetOptions;
+}
+
+/** The default options of the stack that the flags name. */
+function targetOf({ cluster, fleet }: Flags): StackOptions | FleetOptions {
+  return parseAnyOptions(fleet === undefined ? { cluster } : { fleet });
 }
 
 async function packageStack(flags: Flags, region?: string): Promise<Result> {
-  const options = parseStackOptions(flags);
+  const options = parseAnyOptions(flags);
   await runServerless({ command: "package", options, region }, interruption.signal);
-  return { options, message: `Packaged ${stackName(options.cluster)} in ${OUTPUT_FOLDER}/.` };
+  return { options, message: `Packaged ${stackNameOf(options)} in ${OUTPUT_FOLDER}/.` };
 }
 
 async function deployStack(flags: Flags, session: Session, reset = false): Promise<Result> {
-  const { cluster } = flags;
   // Report a mistake in the flags before asking AWS anything. The deployed stack may still supply a subnet or security
   // group.
-  parseStackOptions({ ...flags, subnet: undefined, securityGroup: undefined });
-  const [aws, { describeCluster }, { deployedStack }, { preflight }] = await Promise.all([
+  const target = parseAnyOptions({ ...flags, subnet: undefined, securityGroup: undefined });
+  const [aws, { describeCluster }, { deployedStack }, { preflight, checkTopic }] = await Promise.all([
     session.aws(),
     import("../../shared/aws/eks/cluster.ts"),
     import("../operations/deploy/deployed.ts"),
     import("../operations/doctor/preflight.ts"),
   ]);
-  const described = await describeCluster(aws.eks, cluster);
-  const remembered = reset ? undefined : (await deployedStack(cluster, aws))?.options;
-  const options = parseStackOptions({ ...remembered, ...flags });
+  const name = stackNameOf(target);
+  const described = "cluster" in target ? await describeCluster(aws.eks, target.cluster) : {};
+  const remembered = reset ? undefined : (await deployedStack(name, aws))?.options;
+  const options = parseAnyOptions({ ...remembered, ...flags });
 
-  const findings = await preflight(described, options, aws);
-  process.stderr.write(`${findingsText(findings, coloursFor(process.stderr))}\n`);
+  // A fleet's clusters are checked as they are enrolled.
+  const { topic } = options;
+  const findings = await ("cluster" in options
+    ? preflight(described, options, aws)
+    : check("Topic", () => (topic ? checkTopic(topic, aws.region) : [])));
+  if (findings.length > 0) process.stderr.write(`${asText([findingsBlock(findings)], screenOf(process.stderr))}\n`);
   if (anyFailed(findings)) throw new InputError("a check failed, so nothing was deployed");
 
   const place = await act("deploy", options, aws, described.arn);
-  const message = `Deployed ${stackName(cluster)} in ${place.region}, with ${flagsOf(options)}\nCheck it with \`housekeeper doctor --eks ${cluster}\`.`;
-  return { ...place, options, message };
+  const next =
+    "cluster" in options
+      ? `Check it with \`housekeeper doctor --eks ${options.cluster}\`.`
+      : `Add clusters with \`housekeeper fleet enrol --fleet ${options.fleet} CLUSTER\`.`;
+  return { ...place, options, message: `Deployed ${name} in ${place.region}, with ${flagsOf(options)}\n${next}` };
 }
 
 /** It asks nothing about the cluster, which may be gone. */
-async function removeStack({ cluster }: Flags, session: Session): Promise<Result> {
-  const options = parseStackOptions({ cluster });
+async function removeStack(flags: Flags, session: Session): Promise<Result> {
+  const options = targetOf(flags);
+  const name = stackNameOf(options);
   const [aws, { accountOf, deployedStack }] = await Promise.all([
     session.aws(),
     import("../operations/deploy/deployed.ts"),
   ]);
-  const stack = await deployedStack(cluster, aws);
-  if (!stack) {
-    throw new InputError(
-      `there is no stack named ${stackName(cluster)} in ${aws.region}, in account ${await accountOf(aws)}`,
-    );
-  }
+  const stack = await deployedStack(name, aws);
+  if (!stack)
+    throw new InputError(`there is no stack named ${name} in ${aws.region}, in account ${await accountOf(aws)}`);
   const place = await act("remove", options, aws, stack.roleArn);
-  const message = `Removed ${stackName(cluster)} from ${place.region}. Every service keeps running, and audit logging is as it was.`;
+  const message = `Removed ${name} from ${place.region}. Every service keeps running, and audit logging is as it was.`;
   return { ...place, message };
 }
 
 /** Says where it is about to act, and then runs Serverless there. */
 async function act(
   command: "deploy" | "remove",
-  options: StackOptions,
+  options: StackOptions | FleetOptions,
   aws: AwsAccess,
   arn: string | undefined,
 ): Promise<{ account: string; region: string }> {
@@ -116,8 +142,8 @@ async function act(
   const { region, profile } = aws;
   const account = await accountOf(aws, arn);
   const verb = command === "deploy" ? "Deploying" : "Removing";
-  const line = `${verb} ${stackName(options.cluster)} in account ${account}, region ${region}${profile ? `, with the profile ${profile}` : ""}.`;
-  process.stderr.write(`${plain(line)}\n`);
+  const line = `${verb} ${stackNameOf(options)} in account ${account}, region ${region}${profile ? `, with the profile ${profile}` : ""}.`;
+  tell(plain(line));
   await runServerless({ command, options, region, env: await serverlessEnvironment(aws) }, interruption.signal);
   return { account, region };
 }

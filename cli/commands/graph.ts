@@ -4,6 +4,7 @@ import { mermaid } from "../output/mermaid.ts";
 import { json } from "../output/terminal.ts";
 import { preview, type PreviewOptions } from "../preview.ts";
 import { Session } from "../session.ts";
+import { stamped } from "../../shared/api/version.ts";
 
 export function register(program: Command): void {
   program
@@ -16,11 +17,8 @@ export function register(program: Command): void {
       const session = new Session(command);
       const { decision, report } = await preview(session, options);
       const diagram = mermaid(decision);
-      const formats = {
-        text: diagram,
-        markdown: `\`\`\`mermaid\n${diagram}\n\`\`\``,
-        json: json({ ...report, diagram }),
-      };
-      session.finishWithDocument(formats[session.options.output], report);
+      const { output } = session.options;
+      const text = output === "markdown" ? `\`\`\`mermaid\n${diagram}\n\`\`\`` : diagram;
+      session.finishWithDocument(output === "json" ? json(stamped({ ...report, diagram })) : text, report);
     });
 }

@@ -3,7 +3,7 @@ import { examples, repeatable } from "../options.ts";
 import { interruption, Session } from "../session.ts";
 import { pricesFrom } from "../operations/scan/cost.ts";
 import { scan } from "../operations/scan/scan.ts";
-import { scanMarkdown, scanText } from "../output/scan.ts";
+import { scanView } from "../output/views/scan.ts";
 
 export function register(program: Command): void {
   program
@@ -14,13 +14,13 @@ export function register(program: Command): void {
     )
     .addHelpText(
       "after",
-      `\nIt only reads, and needs no installation.\n${examples("scan", "scan --price cpu=20 --price memory=2.5", "scan -o json")}`,
+      `\nIt only reads, and needs no installation.\n${examples("scan", "scan --price cpu=20 --price memory=2.5", "scan -o html > scan.html")}`,
     )
     .action(async ({ price = [] }: { price?: string[] }, command: Command) => {
       const session = new Session(command);
       const prices = pricesFrom(price);
       const result = await scan(await session.connect(), prices, session.manual.onProgress);
       interruption.signal.throwIfAborted();
-      session.finishWith(result, scanText, scanMarkdown);
+      session.show(result, scanView);
     });
 }

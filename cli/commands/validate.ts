@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import { examples, offlineCatalogOption } from "../options.ts";
 import { counted } from "../output/terminal.ts";
-import { noticeParagraphs, paragraphs } from "../output/text.ts";
 import { preview } from "../preview.ts";
 import { Session } from "../session.ts";
+import { linesBlock } from "../output/view.ts";
+import { noticeBlocks } from "../output/views/notices.ts";
 
 export function register(program: Command): void {
   program
@@ -17,8 +18,9 @@ export function register(program: Command): void {
       const { report } = await preview(session, { file, catalog });
       const { problems, warnings } = report;
       const totals = `${counted(problems.length, "problem")}, ${counted(warnings.length, "warning")}.`;
-      session.finish({ ...report, changes: [] }, (found, style) =>
-        paragraphs([...noticeParagraphs(found, style), [totals]]),
-      );
+      session.finish({ ...report, changes: [] }, () => ({
+        title: "Housekeeper",
+        blocks: [...noticeBlocks(report), linesBlock([totals])],
+      }));
     });
 }

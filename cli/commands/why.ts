@@ -3,9 +3,9 @@ import { examples, filesOption, offlineCatalogOption } from "../options.ts";
 import { preview, type PreviewOptions } from "../preview.ts";
 import { Session } from "../session.ts";
 import { findFeature } from "../operations/find-feature.ts";
-import { reportOn, whyText } from "../output/why.ts";
 import type { Feature } from "../../shared/engine/features/feature.ts";
 import type { Condition, Rule } from "../../shared/api/rule.ts";
+import { reportOn, whyView } from "../output/views/why.ts";
 
 export function register(program: Command): void {
   program
@@ -20,7 +20,7 @@ export function register(program: Command): void {
       const { decision, report } = await preview(session, options);
       const { snapshot, instances } = decision;
       const id = instances.some(({ feature }) => feature === name) ? name : findFeature(snapshot, name).id;
-      session.finish(reportOn(report, id), (part, style) => whyText(part, id, waysToAsk(id, snapshot.features), style));
+      session.finish(reportOn(report, id), (part, now) => whyView(part, id, waysToAsk(id, snapshot.features), now));
     });
 }
 

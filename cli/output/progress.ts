@@ -1,7 +1,7 @@
 import { plain } from "./terminal.ts";
 
 const QUIET_MS = 1_000;
-const CLEAR_LINE = "\r\u001B[K";
+export const CLEAR_LINE = "\r\u001B[K";
 
 /** Says on stderr what is going on, once the work has taken long enough for anyone to wonder. */
 export class Progress {

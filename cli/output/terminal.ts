@@ -1,5 +1,6 @@
 import picocolors from "picocolors";
 import { unicodeEscape } from "../../shared/util/text.ts";
+import { fit, widthOf } from "./wrap.ts";
 
 export type Colours = ReturnType<typeof picocolors.createColors>;
 
@@ -17,8 +18,8 @@ export function plain(text: string): string {
   return text.replace(NOT_TEXT, unicodeEscape);
 }
 
-export function json(value: unknown): string {
-  return JSON.stringify(value, null, 2).replace(NOT_TEXT, (character) =>
+export function json(value: unknown, indent = 2): string {
+  return JSON.stringify(value, null, indent).replace(NOT_TEXT, (character) =>
     character === "\n" ? character : unicodeEscape(character),
   );
 }
@@ -27,17 +28,7 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** Aligns plain cells. `paint` colours one after it has been measured. */
-export function columns(
-  rows: string[][],
-  paint = (cell: string, _row: number, _column: number): string => cell,
-): string[] {
-  const widths: number[] = [];
-  for (const row of rows) row.forEach((cell, index) => (widths[index] = Math.max(widths[index] ?? 0, cell.length)));
-  return rows.map((row, rowIndex) =>
-    row
-      .map((cell, index) => paint(cell, rowIndex, index) + " ".repeat((widths[index] ?? 0) - cell.length))
-      .join("  ")
-      .trimEnd(),
-  );
+/** Writes a message to stderr, fitted to the terminal. */
+export function tell(message: string): void {
+  process.stderr.write(`${fit(message, widthOf(process.stderr))}\n`);
 }

@@ -40,6 +40,7 @@ const CAUSES: Partial<Record<ChangeReason, string>> = {
   Orphaned: "its feature is gone",
   Suspended: "suspended",
   TooManyRemovals: "too many removals are due at once",
+  AwaitingPermit: "it waits for the fleet's permit; `housekeeper fleet status` shows any hold",
   Terminating: "it is being deleted",
 };
 
@@ -53,10 +54,14 @@ export function timeLeft(removeAt: string, now: number): string {
   return formatDuration(Date.parse(removeAt) - now);
 }
 
+export function toSeconds(time: string): string {
+  return time.replace(/\.\d+Z$/, "Z");
+}
+
 export function causeOf(change: Change, now: number, feature?: FeatureReport): string {
   const { reason, message, removeAt } = change;
   if (removeAt) {
-    const when = `goes in ${timeLeft(removeAt, now)}, at ${removeAt.replace(/\.\d+Z$/, "Z")}`;
+    const when = `goes in ${timeLeft(removeAt, now)}, at ${toSeconds(removeAt)}`;
     return reason === "Dropped" ? `${CAUSES.Dropped}; ${when}` : when;
   }
   // The feature's own line has said why.

@@ -5,7 +5,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { install } from "../../cli/operations/install/install.ts";
 import { manifestsYaml } from "../../cli/output/manifests.ts";
 import { coloursFor } from "../../cli/output/terminal.ts";
-import { reportText } from "../../cli/output/text.ts";
 import { PACKAGE_ROOT } from "../../infra/build/package-root.js";
 import { thisRelease } from "../../infra/catalog/index.ts";
 import { SETTINGS_KEY, SETTINGS_NAME } from "../../shared/api/names.ts";
@@ -15,6 +14,9 @@ import { bareObject, type KubeObject } from "../../shared/kubernetes/objects/obj
 import { NAMESPACES, SERVICES } from "../../shared/kubernetes/objects/resources.ts";
 import { looseKuskCrds } from "../control-plane/loose-crds.ts";
 import type { Stage } from "./stage.ts";
+import { asText } from "../../cli/output/formats/text.ts";
+import { reportView } from "../../cli/output/views/report.ts";
+import { widthOf } from "../../cli/output/wrap.ts";
 
 const GRACE_SECONDS = 3;
 const AUTH_SERVICE = "kusk-gateway-auth-service";
@@ -30,7 +32,7 @@ export function show(text: string): void {
 }
 
 export function showReport(report: Report): void {
-  show(reportText(report, { colours, now: Date.now() }));
+  show(asText(reportView(report, Date.now()).blocks, { colours, width: widthOf(process.stdout) - 4 }));
 }
 
 function coreServices(): KubeObject[] {

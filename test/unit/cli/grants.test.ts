@@ -22,20 +22,20 @@ describe("the functions' rights", () => {
   it("cover a feature's kind in its own namespace only", async () => {
     expect(await addedBy({ resources: [service("shop", "a")] })).toEqual([
       "* namespaces[housekeeper-system,shop]: get",
-      "shop services: get,list,create,patch,delete",
+      "shop services: get,list,watch,create,patch,delete",
       "shop horizontalpodautoscalers: list",
     ]);
   });
 
-  it("allow only a list of the kinds that rules read", async () => {
+  it("allow only a list and a watch of the kinds that rules read", async () => {
     const rule = { object: { apiVersion: "example.test/v1", kind: "Policy", path: "spec" } };
-    expect(await addedBy({ neededWhen: [rule] })).toEqual(["* policies: list"]);
+    expect(await addedBy({ neededWhen: [rule] })).toEqual(["* policies: list,watch"]);
   });
 
   it("allow no deletion of a kind that is never removed, and name a cluster-scoped one", async () => {
     const claim = { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name: "a", namespace: "shop" } };
     const added = await addedBy({ resources: [claim, namespaceOf("shop")] });
-    expect(added).toContain("shop persistentvolumeclaims: get,list,create,patch");
+    expect(added).toContain("shop persistentvolumeclaims: get,list,watch,create,patch");
     expect(added).toContain("* namespaces[shop]: create,patch");
     expect(added.join()).not.toContain("delete");
   });
@@ -51,7 +51,7 @@ describe("the functions' rights", () => {
     const record = { ...RECORD, data: { "record.json": JSON.stringify({ version: 1, places, marks: {} }) } };
     expect(await grantsOf(record)).toEqual(
       expect.arrayContaining([
-        "old services: get,list,create,patch,delete",
+        "old services: get,list,watch,create,patch,delete",
         "housekeeper-system configmaps[housekeeper-saved-gone]: get,create,patch,delete",
       ]),
     );

@@ -1,0 +1,56 @@
+import type { Command } from "commander";
+import { Session, interruption, lifetime } from "../session.ts";
+import { SourceCache } from "../../shared/engine/observe/source-cache.ts";
+import { examples } from "../options.ts";
+import { isFinished } from "../../shared/api/health.ts";
+import { runPass } from "../../shared/engine/pass.ts";
+import { watchCluster } from "../../shared/engine/watch/watcher.ts";
+import { toSeconds } from "../output/wording.ts";
+
+/** As often as the stack's schedule. It finds what no watch covers, such as a right that was granted. */
+const RESYNC_MS = 300_000;
+
+export function register(program: Command): void {
+  program
+    .command("watch")
+    .description("Run a pass whenever something relevant changes, until it is stopped")
+    .addHelpText("after", examples("watch", "watch -o json"))
+    .action(async (_: unknown, command: Command) => {
+      const session = new Session(command);
+      const client = await session.connect();
+      session.progress.stop();
+      lifetime.endsBySignal = true;
+      const sourceCache = new SourceCache();
+      let told: string | undefined;
+
+      await watchCluster(client, {
+        signal: interruption.signal,
+        resyncMs: RESYNC_MS,
+        onTrouble: (message) => session.warn(message),
+        async wake(cause) {
+          const report = await runPass(client, {
+            ...session.manual,
+            onProgress: undefined,
+            onWait: undefined,
+            whenBusy: "requeue",
+            sourceCache,
+          });
+          const notices = JSON.stringify([report.problems, report.warnings]);
+          const changes = report.changes.filter(({ outcome }) => outcome !== "held");
+          // A lasting problem is printed once, and a pass that changed nothing not at all.
+          if (!interruption.signal.aborted && (notices !== told || changes.length > 0)) {
+            const features = report.features.filter(
+              ({ name }) => told === undefined || changes.some(({ feature }) => feature === name),
+            );
+            session.log(
+              `${toSeconds(new Date(client.now()).toISOString())} ${cause}`,
+              { ...report, features, changes },
+              report,
+            );
+          }
+          told = notices;
+          return isFinished(report);
+        },
+      });
+    });
+}

@@ -1,0 +1,88 @@
+/** What a command shows to people. A view holds plain text and no layout; each format prints and escapes it. */
+
+export type Tone = "good" | "bad" | "caution" | "quiet" | "strong";
+
+export interface Cell {
+  text: string;
+  tone?: Tone;
+  /** Set for Housekeeper's own vocabulary. Any other text may be a user's. */
+  isOwnWord?: boolean;
+  /** Set for a line that a person pastes into a shell. */
+  isCommand?: boolean;
+}
+
+export interface Row {
+  cells: Cell[];
+  /** Lines that stand under the row. */
+  details?: Cell[];
+  /** A table under the row, such as a feature's changes. */
+  rows?: Row[];
+}
+
+export interface Branch {
+  text: string;
+  branches: Branch[];
+}
+
+/** One thing that is asked for, and who asks. */
+export interface Asked {
+  name: string;
+  state: Cell;
+  askers: string[];
+  /** How many more ask than are listed. */
+  unlisted: number;
+}
+
+export type Block = {
+  title?: string;
+  /** Set for what only the HTML page has room for. */
+  isPageOnly?: boolean;
+} & (
+  | { kind: "lines"; lines: Cell[] }
+  | { kind: "notices"; title: string; tone: Tone; notices: { subject: string; message: string }[] }
+  | { kind: "table"; headings?: string[]; rows: Row[] }
+  | { kind: "tree"; root: Cell[]; branches: Branch[] }
+  | { kind: "figures"; figures: { label: string; value: Cell }[] }
+  | { kind: "picture"; asked: Asked[] }
+);
+
+export interface View {
+  /** For the formats that make a document of their own. */
+  title: string;
+  subtitle?: string;
+  blocks: Block[];
+}
+
+export function cell(text: string, tone?: Tone): Cell {
+  return { text, tone };
+}
+
+export function ownWord(text: string, tone?: Tone): Cell {
+  return { text, tone, isOwnWord: true };
+}
+
+export function linesBlock(lines: readonly (string | Cell)[]): Block {
+  return { kind: "lines", lines: lines.map((line) => (typeof line === "string" ? cell(line) : line)) };
+}
+
+/** A column with nothing in it is left out, to spare the width. */
+export function tableBlock(headings: readonly string[], rows: readonly Row[]): Block {
+  const isUsed = headings.map((_, column) => rows.some(({ cells }) => cells[column]?.text));
+  const used = <T>(items: readonly T[]): T[] => items.filter((_, column) => isUsed[column]);
+  return { kind: "table", headings: used(headings), rows: rows.map((row) => ({ ...row, cells: used(row.cells) })) };
+}
+
+export function isEmpty(block: Block): boolean {
+  switch (block.kind) {
+    case "lines":
+      return block.lines.length === 0;
+    case "notices":
+      return block.notices.length === 0;
+    case "table":
+      return block.rows.length === 0;
+    case "picture":
+      return block.asked.length === 0;
+    default:
+      return false;
+  }
+}

@@ -1,0 +1,99 @@
+import type { Change, Demand, FeatureReport, Report } from "../../../shared/api/report.ts";
+import { cell, linesBlock, ownWord, type Row, type Tone, type View } from "../view.ts";
+import { causeOf, fieldChangeOf, sections, totalsOf, verbOf, VERBS } from "../wording.ts";
+import { describeRef } from "../../../shared/kubernetes/objects/object.ts";
+import { neededCondition } from "../../../shared/engine/report/status.ts";
+import { noticeBlocks } from "./notices.ts";
+
+export const DEMAND_TONES: Record<Demand, Tone> = { Needed: "good", Unused: "quiet", Unknown: "caution" };
+
+const SIGN_TONES: Record<string, Tone> = { "+": "good", "-": "bad", "!": "bad", "=": "quiet" };
+/** A shorter reason is as quick to read as a pointer to it. */
+const LONG_REASON = 40;
+
+/** Gives a long reason the first time that it is met, and after that points back to it. */
+type SayOnce = (reason: string, subject: string) => string;
+
+function sayingOnce(): SayOnce {
+  const firstFor = new Map<string, string>();
+  let last: string | undefined;
+  return (reason, subject) => {
+    const [first, isSameAsLast] = [firstFor.get(reason), reason === last];
+    last = reason;
+    if (reason.length <= LONG_REASON) return reason;
+    if (first !== undefined) return isSameAsLast ? "as above" : `as for ${first}`;
+    firstFor.set(reason, subject);
+    return reason;
+  };
+}
+
+/** A report as a plan: each feature, why it is wanted or not, and what happens to its objects and when. */
+export function reportView(report: Report, now: number): View {
+  const [forFeatures, forChanges] = [sayingOnce(), sayingOnce()];
+  const rows = sections(report).map(({ name, feature, changes }): Row => {
+    const why =
+      feature && forFeatures(neededCondition(feature).message, name) + (feature.suspended ? "; suspended" : "");
+    return {
+      cells: [
+        cell(name, "strong"),
+        ...(feature && why ? [cell(feature.demand, DEMAND_TONES[feature.demand]), cell(why)] : []),
+      ],
+      rows: changeRows(changes, report.dryRun, now, feature, forChanges),
+    };
+  });
+  return {
+    title: "Housekeeper",
+    blocks: [{ kind: "table", rows }, ...noticeBlocks(report), linesBlock([ownWord(totalsOf(report))])],
+  };
+}
+
+export function changeRows(
+  changes: readonly Change[],
+  dryRun: boolean,
+  now: number,
+  feature?: FeatureReport,
+  sayOnce = sayingOnce(),
+): Row[] {
+  return changes.map((change) => {
+    const isFailed = change.outcome === "failed";
+    const [sign, object] = [isFailed ? "!" : VERBS[change.action].sign, describeRef(change.object)];
+    return {
+      cells: [
+        cell(`${sign} ${verbOf(change, dryRun)}`, SIGN_TONES[sign] ?? "caution"),
+        cell(object),
+        // A failure's cause stands under Problems.
+        cell(sayOnce(isFailed ? "" : causeOf(change, now, feature), object), "quiet"),
+      ],
+      details: change.diff?.map((field) => cell(fieldChangeOf(field))),
+    };
+  });
+}
+
+/** A report for a pull request. A comment may be cut short, so what matters most comes first. */
+export function commentView(report: Report, now: number): View {
+  const sayOnce = sayingOnce();
+  const changes = sections(report).flatMap(({ name, feature, changes: own }) =>
+    own.map((change): Row => {
+      const why = causeOf(change, now, feature) || (feature ? neededCondition(feature).message : "");
+      const object = describeRef(change.object);
+      return { cells: [cell(name), ownWord(verbOf(change, report.dryRun)), cell(object), cell(sayOnce(why, object))] };
+    }),
+  );
+  const features = report.features.map((feature) => ({
+    cells: [cell(feature.name), ownWord(feature.demand), cell(neededCondition(feature).message)],
+  }));
+  const fields = report.changes.flatMap(({ object, diff = [] }) =>
+    diff.map((field) => ({ subject: describeRef(object), message: fieldChangeOf(field) })),
+  );
+  return {
+    title: "Housekeeper",
+    blocks: [
+      linesBlock([ownWord(totalsOf(report))]),
+      ...noticeBlocks({ problems: report.problems }),
+      { kind: "table", headings: ["Feature", "Change", "Object", "Why"], rows: changes },
+      ...noticeBlocks({ ...report, problems: [] }),
+      { kind: "table", headings: ["Feature", "Demand", "Why"], rows: features },
+      { kind: "notices", title: "Changed fields", tone: "quiet", notices: fields },
+    ],
+  };
+}

@@ -1,0 +1,71 @@
+import { type Block, type Branch, cell, type View } from "../view.ts";
+import { changeRows, DEMAND_TONES } from "./report.ts";
+import { describeSubject, type FeatureReport, type Report } from "../../../shared/api/report.ts";
+import { neededCondition } from "../../../shared/engine/report/status.ts";
+import { noticeBlocks } from "./notices.ts";
+
+function dependentsOf(feature: FeatureReport | undefined): string[] {
+  return (feature?.neededBy ?? []).flatMap(({ at, source }) =>
+    at === "dependsOn" && "name" in source ? source.name : [],
+  );
+}
+
+/** The part of a report that bears on one feature: it comes first, then those through which it is needed. */
+export function reportOn(report: Report, name: string): Report {
+  const byName = new Map(report.features.map((feature) => [feature.name, feature]));
+  const chain = new Set([name]);
+  for (const link of chain) for (const dependent of dependentsOf(byName.get(link))) chain.add(dependent);
+  const bears = ({ feature }: { feature?: string }): boolean => feature === undefined || chain.has(feature);
+  return {
+    ...report,
+    features: [...chain].flatMap((link) => byName.get(link) ?? []),
+    changes: report.changes.filter(({ feature }) => feature === name),
+    problems: report.problems.filter(bears),
+    warnings: report.warnings.filter(bears),
+  };
+}
+
+/** `ways` are the things that would ask for the feature. */
+export function whyView(report: Report, name: string, ways: readonly string[], now: number): View {
+  const feature = report.features.find((one) => one.name === name);
+  const state = feature ? `${feature.state}: ${feature.message}` : `${name} is gone, and these objects belonged to it:`;
+  const objects = { cells: [cell(state)], rows: changeRows(report.changes, true, now, feature) };
+  return {
+    title: "Housekeeper",
+    blocks: [
+      ...(feature ? demandBlocks(feature, report, ways) : []),
+      { kind: "table", rows: [objects] },
+      ...noticeBlocks(report),
+    ],
+  };
+}
+
+function demandBlocks(feature: FeatureReport, report: Report, ways: readonly string[]): Block[] {
+  const { name, demand, mode, neededBy } = feature;
+  const isToldByChain = neededBy.length > 0 && mode === "Auto" && demand === "Needed";
+  const cause = isToldByChain ? "" : `: ${neededCondition(feature).message}`;
+  const root = [cell(name, "strong"), cell(" is "), cell(demand, DEMAND_TONES[demand]), cell(cause)];
+  const howToAsk = { cells: [cell("Any of these would ask for it:")], details: ways.map((way) => cell(way)) };
+  return [
+    { kind: "tree", root, branches: askersOf(feature, report, [name]) },
+    { kind: "table", rows: demand === "Unused" && mode !== "Disabled" ? [howToAsk] : [] },
+  ];
+}
+
+function askersOf(feature: FeatureReport, report: Report, above: readonly string[]): Branch[] {
+  const branches = feature.neededBy.map(({ source, key, at, field }): Branch => {
+    const dependent =
+      at === "dependsOn" && report.features.find(({ name }) => "name" in source && name === source.name);
+    if (!dependent)
+      return {
+        text: `${describeSubject(source)}${key ? ` key ${key}` : ""}: ${at}${field ? `, ${field}` : ""}`,
+        branches: [],
+      };
+    return {
+      text: `${dependent.name} depends on it${dependent.mode === "Enabled" ? ", and is Enabled" : ""}`,
+      branches: above.includes(dependent.name) ? [] : askersOf(dependent, report, [...above, dependent.name]),
+    };
+  });
+  const unlisted = feature.neededByCount - branches.length;
+  return unlisted > 0 ? [...branches, { text: `and ${unlisted} more`, branches: [] }] : branches;
+}

@@ -1,0 +1,26 @@
+import { chromium } from "playwright-core";
+import { run } from "../../support/cli.ts";
+
+const NAMES = ["chromium", "chromium-browser", "google-chrome"];
+
+async function findChromium() {
+  const { stdout } = await run("sh", ["-c", NAMES.map((name) => `command -v ${name}`).join(" || ")]);
+  return stdout.trim() || undefined;
+}
+
+/** conda-forge has no Chromium, so a machine without one gets its distribution's. */
+async function installChromium() {
+  const asRoot = process.getuid() === 0 ? "" : "sudo -n -E ";
+  const script = `${asRoot}apt-get update -qq && ${asRoot}apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core`;
+  const { status, stderr } = await run("sh", ["-c", script], { env: { DEBIAN_FRONTEND: "noninteractive" } });
+  if (status !== 0) throw new Error(`Chromium is not on PATH, and could not be installed:\n${stderr}`);
+  return findChromium();
+}
+
+/** A browser for which no name resolves, so that neither it nor a page can call out. */
+export async function launchChromium() {
+  return chromium.launch({
+    executablePath: (await findChromium()) ?? (await installChromium()),
+    args: ["--host-resolver-rules=MAP * ~NOTFOUND", "--proxy-server=127.0.0.1:1", "--disable-quic"],
+  });
+}
