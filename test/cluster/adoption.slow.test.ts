@@ -62,7 +62,7 @@ describe("adopt", () => {
   );
 
   it.each([
-    ["Helm", { labels: { "app.kubernetes.io/managed-by": "Helm" } }, "helm.sh/resource-policy=keep"],
+    ["Helm", { labels: { "app.kubernetes.io/managed-by": "Helm" } }, "never run helm uninstall"],
     ["Argo CD", { annotations: { "argocd.argoproj.io/tracking-id": "app:/Service:x/a" } }, "Prune=false"],
     ["Flux", { labels: { "kustomize.toolkit.fluxcd.io/name": "apps" } }, "prune=disabled"],
     ["controller", undefined, "--cascade=orphan"],

@@ -106,7 +106,9 @@ function checkWaking(grants: readonly Grant[], deployed: StackDiagnosis["waking"
   // name.
   const watched = grants.filter(
     ({ namespace, resource, verbs, names }) =>
-      !names && !resource.includes("/") && (verbs.includes("patch") || (!namespace && verbs.join() === "list")),
+      !names &&
+      !resource.includes("/") &&
+      (verbs.includes("patch") || (!namespace && verbs.filter((verb) => verb !== "watch").join() === "list")),
   );
   const { resources: waking, groups } = deployed ?? { resources: DEFAULT_WAKING_RESOURCES, groups: GATEWAY_GROUPS };
   const outsideGroups = watched.filter(({ group }) => !groups.some((part) => group.includes(part)));

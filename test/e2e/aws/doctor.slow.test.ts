@@ -87,7 +87,7 @@ describe("doctor", () => {
     const { status, faults } = await doctor();
     expect(status).toBe(1);
     expect(faults).toContainEqual(
-      finding("Permissions", "failed", "get, list, create, patch, delete cronjobs.batch", "install"),
+      finding("Permissions", "failed", "get, list, watch, create, patch, delete cronjobs.batch", "install"),
     );
     expect(faults).toContainEqual(
       finding("Waking kinds", "warning", "default filter misses cronjobs", "--wake-on cronjobs"),

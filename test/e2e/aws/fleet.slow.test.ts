@@ -165,7 +165,7 @@ describe("a permit that has been granted", () => {
       return "hang";
     };
     await expect(doomed.invoke({ Records: [wakeOf(east)] })).rejects.toThrow("the runtime ended");
-    expect(await east.list("v1", "Service", NS, "app.kubernetes.io/managed-by")).toHaveLength(1);
+    expect(await Promise.all(CACHE.map((one) => east.exists(one)))).toEqual([true, false]);
 
     described.endpoint = east.plane.server;
     await eventually(() => fleet.tick().then(running)).toEqual([false, true, true]);

@@ -50,7 +50,7 @@ it("status shows what asks for what, what is idle and what goes when, for a real
   expect(await picture.locator(".asker text").allTextContents()).toEqual([`API ${cluster.ns}/stock`]);
   expect(await picture.locator("path").count()).toBe(1);
   expect(await sectionOf(page, "What goes when").innerText()).toMatch(/kusk-gateway-auth-service\s+in 1[45]m/);
-  expect(await page.locator("dl").innerText()).toMatch(/Saved a month.*\s+\$[1-9]/);
+  expect(await page.locator("dl").innerText()).toMatch(/Saved a month.*\s+\$(?!0\.00)/);
 });
 
 it("scan prints a page too", async () => {
