@@ -1,8 +1,10 @@
-import { kuskApi, MOCKED } from "../support/builders.ts";
+import { deployment, feature, featureOf, kuskApi, MOCKED } from "../support/builders.ts";
 import { expect, it } from "vitest";
-import { marksIn } from "../../shared/aws/fleet/summary.ts";
-import { packageVersion } from "../../infra/catalog/index.ts";
+import { marksIn, summaryOf } from "../../shared/aws/fleet/summary.ts";
 import { useCluster } from "../support/cluster.ts";
+import { PAST_GRACE, scenesIn, SETTINGS } from "../safety/support/scenes.ts";
+import { VERSION } from "../../shared/api/version.ts";
+import { nextResult } from "../../shared/aws/fleet/result.ts";
 
 // What a worker tells the guard of a real pass.
 const cluster = useCluster({ controllers: false, audit: false });
@@ -10,7 +12,7 @@ const cluster = useCluster({ controllers: false, audit: false });
 async function lossesAfterPass() {
   let decision;
   await cluster.pass({ onDecision: (last) => (decision = last) });
-  return marksIn(decision).map(({ feature, isLoss }) => [feature, isLoss]);
+  return marksIn(decision).map((marks) => [marks.feature, marks.isLoss]);
 }
 
 it("a per-definition feature is a loss only when all its instances would go", async () => {
@@ -27,6 +29,47 @@ it("a per-definition feature is a loss only when all its instances would go", as
 it("a report says which cluster, which release and when", async () => {
   await cluster.install();
   const report = await cluster.json("status");
-  expect(report).toMatchObject({ cluster: expect.any(String), version: packageVersion() });
+  expect(report).toMatchObject({ cluster: expect.any(String), version: VERSION });
   expect(new Date(report.at).toISOString()).toBe(report.at);
+});
+
+/** The features that the cluster's row counts as lost, after a pass that marks and a permitted one that removes. */
+async function lostAfterRemoval(name) {
+  let row = { permits: [] };
+  for (const tick of [1, 2, 3]) {
+    let decision;
+    const report = await cluster.pass({
+      readPermits: async () => row.permits,
+      onDecision: (last) => (decision = last),
+    });
+    const now = cluster.functions.now();
+    const result = nextResult(row, { summary: summaryOf(report, decision, now), marks: marksIn(decision) }, tick);
+    row = { result, permits: [{ feature: name, mark: new Date(now).toISOString(), expires: Infinity }] };
+    cluster.advance(PAST_GRACE);
+  }
+  return row.result.losses.map((loss) => loss.feature);
+}
+
+it("a removal counts as a loss although one of its objects is kept", async () => {
+  const { running, withdraw, serviceOf } = scenesIn(cluster);
+  await running([featureOf("a", [serviceOf("a"), serviceOf("kept")])]);
+  await cluster.patch(serviceOf("kept"), { metadata: { labels: { "housekeeper.dev/keep": "true" } } });
+  await withdraw("a");
+  expect(await lostAfterRemoval("a")).toEqual(["a"]);
+});
+
+it("a needed feature that drops its only workload is a loss", async () => {
+  const { running, serviceOf } = scenesIn(cluster);
+  await running([featureOf("a", [serviceOf("a"), deployment(cluster.ns, "a")])]);
+  await cluster.patch(feature("a"), { spec: { resources: [serviceOf("a")] } });
+  expect(await lostAfterRemoval("a")).toEqual(["a"]);
+});
+
+it("new settings keep the guard, unless they switch it off themselves", async () => {
+  const text = async () => (await cluster.get(SETTINGS)).data["settings.yaml"];
+  await cluster.install({ settings: { removalsNeedPermit: true } });
+  await cluster.install({ settings: "maxRemovals: 3 # ours\n" });
+  expect(await text()).toBe("maxRemovals: 3 # ours\nremovalsNeedPermit: true\n");
+  await cluster.install({ settings: { removalsNeedPermit: false } });
+  expect(await text()).toBe("removalsNeedPermit: false\n");
 });

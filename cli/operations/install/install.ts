@@ -46,6 +46,7 @@ import { isOurs } from "../../../shared/engine/features/ownership.ts";
 import { FIELD_MANAGER } from "../../../shared/kubernetes/apply/managed-fields.ts";
 import { listAll } from "../../../shared/kubernetes/client/list.ts";
 import { keepDirectiveOn } from "../../../shared/engine/plan/keep.ts";
+import { keepingPermits } from "../fleet/require-permits.ts";
 
 export interface InstallOptions {
   choices: Choices;
@@ -79,7 +80,7 @@ export async function install(client: Client, release: Release, options: Install
   }
   if (before && valid(before.version) && compare(before.version, release.version) > 0 && !force) {
     throw new InputError(
-      `the cluster has Housekeeper ${before.version}, and this is ${release.version}; --force downgrades`,
+      `the cluster has Housekeeper ${before.version}, and this is ${release.version}; \`housekeeper install\` with --force downgrades`,
     );
   }
   const labelled = features.items.flatMap(
@@ -109,7 +110,7 @@ function isBlank(settings: KubeObject): boolean {
 
 /** Refilled settings keep their UID, so an annotation tells the passes that nobody deleted their sources on purpose. */
 function settingsToWrite({ settings: { manifest } }: InstallPlan, live: KubeObject | undefined): KubeObject {
-  if (!live || !isBlank(live)) return manifest;
+  if (!live || !isBlank(live)) return keepingPermits(manifest, live);
   return withMetadata(manifest, { annotations: { [ANNOTATION.refilled]: live.metadata.resourceVersion ?? "" } });
 }
 
@@ -215,7 +216,7 @@ class Installer {
       const live = await this.#read(manifest);
       if (live?.metadata.deletionTimestamp || (!live && !wanted)) absent.add(name);
       else if (!live && !ofFeatures.some((other) => keyOf(other) === keyOf(manifest))) {
-        const message = "a feature names it, and the functions' role must stand in it";
+        const message = "a feature names it, and Housekeeper needs a Role there";
         await this.changeSet.write("create", manifest, () => this.#client.create(NAMESPACES, manifest), { message });
       }
     });

@@ -1,5 +1,5 @@
 import type { ClusterResult, ClusterRow, Control, FleetState, FleetTable } from "./rows.ts";
-import { type FeatureCount, countLosses, permitsFor } from "./guard.ts";
+import { countLosses, type FeatureCount, heldFeatures, permitsFor } from "./guard.ts";
 import { type FleetQueue, type Wake, endOfWindow } from "./messages.ts";
 import { clip } from "../../util/text.ts";
 import { digest } from "../../util/json.ts";
@@ -32,8 +32,9 @@ export interface Dispatched {
 
 const DISCOVER_EVERY_MS = 15 * 60_000;
 const MAX_BACK_OFF_MS = 30 * 60_000;
-/** As shares of the interval. Passes are spread over the first part, and a second call within the other is no new tick. */
+/** Passes are spread over this share of the interval. */
 const SPREAD = 0.5;
+/** A call that follows a tick within this share of the interval is a repeat, and no new tick. */
 const MIN_TICK_GAP = 0.7;
 /** As numbers of intervals. */
 const PERMIT_LIFE = 2;
@@ -67,7 +68,7 @@ export async function dispatch(dispatcher: Dispatcher): Promise<Dispatched> {
       mode === "paused" ? 0 : state.clusters.filter(({ result }) => result && isStale(result, now, intervalMs)).length,
     failing: state.clusters.filter(({ result }) => result?.health === "Failing" || result?.health === "Unreachable")
       .length,
-    held: counts.filter(({ isHeld }) => isHeld).map(({ feature }) => feature),
+    held: heldFeatures(counts),
     problems: [...unsent, ...found.problems].slice(0, PROBLEMS_KEPT),
   };
 }
@@ -83,7 +84,7 @@ async function guard(
     if (isHeld && (heldSince ?? 0) <= approvedAt) await table.updateHold(feature, { heldSince: now });
     if (!isHeld && heldSince !== undefined) await table.updateHold(feature, { heldSince: undefined });
   }
-  const held = new Set(counts.filter(({ isHeld }) => isHeld).map(({ feature }) => feature));
+  const held = new Set(heldFeatures(counts));
   await mapInParallel(state.clusters, async (row) => {
     const permits = permitsFor(row, state, held, now + PERMIT_LIFE * intervalMs);
     if (permits.length + row.permits.length > 0) await table.setPermits(row.cluster, permits);

@@ -59,6 +59,10 @@ export function countLosses({ clusters, holds }: FleetState, now: number): Featu
   });
 }
 
+export function heldFeatures(counts: readonly FeatureCount[]): string[] {
+  return counts.filter(({ isHeld }) => isHeld).map(({ feature }) => feature);
+}
+
 /** The permits that one cluster has from this tick on. */
 export function permitsFor(
   { result }: ClusterRow,

@@ -1,11 +1,11 @@
-import type { ClusterResult, Removal } from "./rows.ts";
+import type { ClusterResult, ClusterRow, Removal } from "./rows.ts";
 import { LOSS_COUNTS_FOR_MS, ripeMark } from "./guard.ts";
 import type { Marks, Sighted } from "./summary.ts";
 import { uniqueBy } from "../../util/collections.ts";
 
 /** A cluster's row after a pass. What the pass could not see stays as it was, so that it still counts. */
 export function nextResult(
-  before: ClusterResult | undefined,
+  { result: before, permits }: Pick<ClusterRow, "result" | "permits">,
   { summary, marks }: Sighted,
   tick: number,
 ): ClusterResult {
@@ -21,8 +21,13 @@ export function nextResult(
   const earlier = new Map(before?.removals.map((removal) => [removal.feature, removal]));
   const removals = marks.map((one) => nextRemoval(earlier.get(one.feature), one, at, tick));
   // Told from the state and not from the report, so that a worker which dies after its deletes hides nothing.
-  const isThere = (feature: string): boolean =>
-    marks.some((one) => one.feature === feature) || features.some(({ name, runs }) => name === feature && runs);
+  const isThere = (feature: string): boolean => {
+    if (marks.some((one) => one.feature === feature)) return true;
+    const [was, is] = [before?.features, features].map((list) => list?.find(({ name }) => name === feature));
+    // Objects may be left that are terminating or kept, or that a needed feature still declares after it dropped its pods.
+    const wasDropped = was?.demand === "Needed" && permits.some((permit) => permit.feature === feature);
+    return is !== undefined && is.runs && is.demand !== "Unused" && !wasDropped;
+  };
   const fresh = [...earlier.values()].flatMap(({ feature, lossSince }) =>
     lossSince === undefined || isThere(feature) ? [] : { feature, lossSince, at },
   );

@@ -29,6 +29,6 @@ export async function serve({ cluster, due }: Wake, { table, now, pass }: Worker
   });
   // A mark ripens from the tick in which it reaches the table, which may be later than the one in which the pass began.
   const tick = sighted.marks?.length ? (await table.readControl()).tick : 0;
-  await table.saveResult(cluster, startedAt, nextResult(row.result, sighted, tick));
+  await table.saveResult(cluster, startedAt, nextResult(row, sighted, tick));
   return "Served";
 }

@@ -6,9 +6,10 @@ import { type Report, describeSubject } from "../../api/report.ts";
 import { addFootprints } from "../../engine/report/footprint.ts";
 import { clip } from "../../util/text.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
-import { isFailure, isFinished } from "../../api/health.ts";
+import { hasFailed, isFailure } from "../../api/health.ts";
 import { isNeverRemoved } from "../../engine/plan/keep.ts";
 import { isOurs } from "../../engine/features/ownership.ts";
+import { podTemplatesOf } from "../../kubernetes/objects/workloads.ts";
 
 const PROBLEMS_LISTED = 3;
 
@@ -53,7 +54,8 @@ export function summaryOf(report: Report, decision: Decision | undefined, at: nu
   );
   return {
     at,
-    health: isFinished(report) ? (problems.length > 0 ? "Problems" : "Healthy") : "Failing",
+    health:
+      hasFailed(report) || report.deferred === "OutOfTime" ? "Failing" : problems.length > 0 ? "Problems" : "Healthy",
     version: decision.snapshot.installation?.version,
     problemCount: problems.length,
     problems: problems.slice(0, PROBLEMS_LISTED).map((problem) => clip(problem, 300)),
@@ -72,14 +74,17 @@ function removable({ workloads }: Instance, objects: readonly KubeObject[]): Kub
   return objects.filter((object) => (isOurs(object) || workloads.has(keyOf(object))) && !isNeverRemoved(object));
 }
 
-/** A per-definition feature is lost only if all its instances are. Any other is lost if it is unused, or drops all it has. */
+/** A per-definition feature is lost only if all its instances are. Any other is lost if it is unused, or drops all its workloads. */
 export function marksIn({ snapshot: { stored, pruneBlockedReason }, present }: Decision): Marks[] | undefined {
   if (stored.fault || pruneBlockedReason) return undefined;
   return [...groupBy(present, ([{ feature }]) => feature)].flatMap(([feature, group]) => {
     const parts = group.map(([instance, objects]) => {
       const own = removable(instance, objects);
-      const since = own.flatMap((object) => stored.record.marks[keyOf(object)]?.since ?? []);
-      const goes = since.length > 0 && (instance.demand !== "Needed" || since.length === own.length);
+      const markOf = (object: KubeObject): string | undefined => stored.record.marks[keyOf(object)]?.since;
+      const since = own.flatMap((object) => markOf(object) ?? []);
+      const workloads = own.filter((object) => podTemplatesOf(object).length > 0);
+      const goes =
+        since.length > 0 && (instance.demand !== "Needed" || (workloads.length > 0 ? workloads : own).every(markOf));
       return { instance, since, goes, isEmpty: own.length === 0 };
     });
     const times = parts.flatMap(({ since }) => since).toSorted();
