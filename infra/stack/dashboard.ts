@@ -1,6 +1,6 @@
 import { METRIC_NAMESPACE, metricDimensions, type MetricName } from "../../shared/aws/lambda/metrics.ts";
 import { alarms, periodSeconds } from "./alarms.ts";
-import { FUNCTION_NAMES, stackName, functionNames } from "./names.ts";
+import { stackName, functionNames } from "./names.ts";
 import type { StackOptions } from "./options.ts";
 import { localArnText, type Resources } from "./template.ts";
 
@@ -14,7 +14,7 @@ export function dashboard(options: StackOptions): Resources {
 
   const ours = (...names: MetricName[]): string[][] => names.map((name) => [METRIC_NAMESPACE, name, ...dimensions]);
   const lambda = (metric: string): string[][] =>
-    FUNCTION_NAMES.map((name) => ["AWS/Lambda", metric, "FunctionName", `${stack}-${name}`]);
+    functionNames(options).map((name) => ["AWS/Lambda", metric, "FunctionName", `${stack}-${name}`]);
   const graph = (title: string, stat: "Sum" | "Maximum", metrics: string[][]): object => ({
     type: "metric",
     width: FULL_WIDTH / 3,

@@ -19,7 +19,7 @@ export function hasFailed({ problems }: Pick<Report, "problems">): boolean {
   return problems.some(isFailure);
 }
 
-/** Whether a pass left nothing for a retry. The holder of the Lease does what was left to it. */
+/** Whether a pass left nothing for a retry. Work that was left to the holder of the Lease needs one, as that may be stopped. */
 export function isFinished(report: Pick<Report, "problems" | "deferred">): boolean {
-  return !hasFailed(report) && report.deferred !== "OutOfTime";
+  return !hasFailed(report) && !report.deferred;
 }

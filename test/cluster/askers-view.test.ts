@@ -51,6 +51,14 @@ describe("an asker's Events", () => {
     ]);
   });
 
+  it("reach more objects than the feature's status lists", async () => {
+    await cluster.install({ features: [plain("a")] });
+    const names = Array.from({ length: 25 }, (_, index) => `team-${index}`);
+    await cluster.apply(...names.map((name) => definitionMap(cluster.ns, name, definition({ "x-a": true }))));
+    for (const _ of [1, 2]) await cluster.pass();
+    expect(await Promise.all(names.map(eventsOn))).toEqual(names.map(() => ["FeatureReady"]));
+  });
+
   it("say once that its definition cannot be read, and again if it breaks again", async () => {
     await cluster.install({ features: [plain("a")] });
     const broken = definitionMap(cluster.ns, "orders", UNREADABLE);

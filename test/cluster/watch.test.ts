@@ -57,6 +57,25 @@ describe("a watch", () => {
     expect(openWatches().every(({ accept }) => accept.includes("as=PartialObjectMetadata;"))).toBe(true);
   });
 
+  it("follows an asker's status where a rule reads it", async () => {
+    await cluster.addCrds(crdOf("Policy", "policies"));
+    const rule = { object: { apiVersion: "example.test/v1", kind: "Policy", path: "status.on" } };
+    await cluster.install({ features: [plain("a", { neededWhen: [rule] })] });
+    const policy = await cluster.apply(custom("Policy", cluster.ns, "p"));
+    await watching().settled();
+    await cluster.patch(policy, { status: { on: true } }, "/status");
+    await eventually(standing).toEqual(["a"]);
+  });
+
+  it("tries again if its pass was left to a holder of the Lease that then dies", async () => {
+    await cluster.install({ features: [plain("a")] });
+    await watching().settled();
+    const renewTime = new Date().toISOString().replace("Z", "000Z");
+    await cluster.apply({ ...LEASE, spec: { holderIdentity: "dead", leaseDurationSeconds: 3, renewTime } });
+    await ask("a");
+    await eventually(standing).toEqual(["a"]);
+  });
+
   it("ignores our own writes and an asker's status, and repairs what a person deletes", async () => {
     await cluster.addCrds(crdOf("Policy", "policies"));
     const rule = { object: { apiVersion: "example.test/v1", kind: "Policy", path: "spec.on" } };

@@ -25,6 +25,8 @@ export interface DefinitionSource {
   labels?: Record<string, string>;
   /** Set for a source from the settings. */
   id?: string;
+  /** Whether the definition stands in the object's status, whose changes are otherwise ignored. */
+  isInStatus?: boolean;
   definitionsIn(object: KubeObject): RawDefinition[];
 }
 
@@ -39,6 +41,7 @@ export function definitionSources(settings: Settings): DefinitionSource[] {
       type: { apiVersion: source.apiVersion, kind: source.kind },
       labels: source.labels,
       id: sourceId(source),
+      isInStatus: parseFieldPath(source.path)?.[0] === "status",
       definitionsIn: (object: KubeObject) => inField(object, source).map((raw) => ({ ...raw, key: source.path })),
     })),
   ];

@@ -19,11 +19,15 @@ import { unreadableDefinitions } from "../plan/memory/unreadable.ts";
 /** States that pass by themselves, or that someone chose. */
 const NOT_FAILURES = new Set(["Ready", "Progressing", "NotInstalled", "PartlyInstalled", "Suspended", "Unknown"]);
 
-/** Tells each asker that a status lists, if that status gives it a new state. */
+/** Each Event is a write. */
+const MAX_TOLD_OF_READINESS = 200;
+
+/** Tells each asker to which a status gives a new state. */
 export function readinessEvents({ feature, status }: StatusUpdate, { demands }: Decision): ClusterEvent[] {
   const before = statusSchema.safeParse(feature.object.status).data;
   const askings = demands.get(feature.id)?.askings ?? [];
-  return uniqueBy(askings, ({ match }) => sourceKey({ source: match.source })).flatMap(({ match }) => {
+  const askers = uniqueBy(askings, ({ match }) => sourceKey({ source: match.source }));
+  return askers.slice(0, MAX_TOLD_OF_READINESS).flatMap(({ match }) => {
     const [was, now] = [before, status].map((one) => one && stateFor(match, one));
     if (!now || was?.reason === now.reason) return [];
     if (now.reason === "Ready")
@@ -38,12 +42,14 @@ export function readinessEvents({ feature, status }: StatusUpdate, { demands }: 
   });
 }
 
-/** Undefined if the status does not name this asker. A definition with an instance of its own goes by that. */
+/** Undefined if the status shows that this object did not ask. A definition with an instance of its own goes by that. */
 function stateFor({ source }: SourceMatch, status: Status): { reason: string; message: string } | undefined {
   const ready = status.conditions.find(({ type }) => type === "Ready");
   const own = status.instances?.filter((one) => one.demand === "Needed" && sameJson(one.source, source)) ?? [];
   if (own.length > 0 && own.every((instance) => instance.ready)) return { reason: "Ready", message: "" };
-  if (own.length === 0 && !status.neededBy.some((need) => sameJson(need.source, source))) return undefined;
+  const mayAsk =
+    status.neededByCount > status.neededBy.length || status.neededBy.some((need) => sameJson(need.source, source));
+  if (own.length === 0 && !mayAsk) return undefined;
   // Without an instance, as when there are too many, the others' readiness says nothing.
   return status.instances && ready?.reason === "Ready" ? undefined : ready;
 }

@@ -55,10 +55,12 @@ export function targetKey({ query: { type, namespace, name, labels }, followsSta
 
 /** Exactly what the features read or hold. What asks for features comes first, in case there are too many. */
 export function targetsOf({ features, settings, stored }: Configuration): Target[] {
-  const sources = sourceQueries(settings, compileRules(features)).map(({ type, plural, labels, rules }) => ({
-    query: { type, plural, labels },
-    followsStatus: rules.some(readsStatus),
-  }));
+  const sources = sourceQueries(settings, compileRules(features)).map(
+    ({ type, plural, labels, rules, sources: holders }) => ({
+      query: { type, plural, labels },
+      followsStatus: rules.some(readsStatus) || holders.some(({ isInStatus }) => isInStatus),
+    }),
+  );
   // A rule or a source that no longer leads to an asker must not hide its deletion, which ends the hold.
   const unheard = rememberedAskers(stored.memory ?? EMPTY_MEMORY).flatMap((asker) =>
     asker.unheard
@@ -95,8 +97,9 @@ export function targetsOf({ features, settings, stored }: Configuration): Target
   return uniqueBy<Target>([...OWN_TARGETS, ...sources, ...unheard, ...flagFiles, ...workloads, ...held], targetKey);
 }
 
-function readsStatus({ steps: [first], where }: Matcher): boolean {
-  return first === "status" || first === ANY || (first === undefined && where.some(readsStatus));
+function readsStatus({ steps: [first], where, equals, oneOf = [], unless }: Matcher): boolean {
+  if (first !== undefined) return first === "status" || first === ANY;
+  return where.some(readsStatus) || [equals, unless, ...oneOf].some((value) => getIn(value, ["status"]) !== undefined);
 }
 
 /** When the next grace period ends. Infinity if none is running. */

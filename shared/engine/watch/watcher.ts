@@ -57,7 +57,7 @@ class Watcher {
   #removalAt = Infinity;
   #resyncAt = Infinity;
   #retryMs = FIRST_RETRY_MS;
-  /** Moves on by one interval with each wake, and so says how many recent wakes there were. */
+  /** The rate limit. Each wake adds one interval to this time, and wakes wait while it is too far ahead. */
   #paidUntil = 0;
   #lastWakeAt = 0;
 
@@ -127,7 +127,7 @@ class Watcher {
       return types.some(({ apiVersion }) => groupOf(apiVersion) === group);
     }
     if (event !== "DELETED") return !isOwn;
-    // A deletion names no author. That of a marked object is ours, unless others have been waiting for it to end.
+    // A deletion names no author. We assume that we deleted a marked object, but still wake when its finalizers end.
     return wasTerminating || own(this.#configuration?.stored.record.marks, keyOf(object))?.uid !== object.metadata.uid;
   }
 

@@ -6,9 +6,9 @@ import { messageOf } from "../../util/errors.ts";
 const FIRST_CONTACT_MS = 5_000;
 
 /** Why the API server cannot be reached or does not know us. Undefined if it answers. */
-export async function whyUnreachable(client: Client): Promise<string | undefined> {
+export async function whyUnreachable(client: Client, timeoutMs = FIRST_CONTACT_MS): Promise<string | undefined> {
   try {
-    await client.with({ timeoutMs: FIRST_CONTACT_MS }).request({ method: "GET", path: "/version" });
+    await client.with({ timeoutMs }).request({ method: "GET", path: "/version" });
     return undefined;
   } catch (error) {
     return hasStatus(error, 403, 404) ? undefined : messageOf(error);
