@@ -12,7 +12,7 @@ for (const signal of ["SIGINT", "SIGTERM"] as const) {
   process.on(signal, () => {
     if (signalStatus) process.exit(signalStatus);
     signalStatus = 128 + constants.signals[signal];
-    tell("\nStopping. A second Ctrl-C stops at once, and leaves the Lease to run out.");
+    tell("\nStopping. A second Ctrl-C stops at once, and the next pass then waits for the lock to expire.");
     interruption.abort();
   });
 }

@@ -21,11 +21,11 @@ import * as uninstall from "./commands/uninstall.ts";
 import * as validate from "./commands/validate.ts";
 import * as watch from "./commands/watch.ts";
 import * as why from "./commands/why.ts";
-import { packageVersion } from "../infra/catalog/index.ts";
 import { examples, warnOfRepeats } from "./options.ts";
 import { FORMATS } from "./session.ts";
 import { UsageError } from "./errors.ts";
 import { fit, widthOf } from "./output/wrap.ts";
+import { VERSION } from "../shared/api/version.ts";
 
 const GROUPS = {
   "Get started:": [scan, newFeature, install],
@@ -47,7 +47,7 @@ export function createProgram(): Command {
     .description(
       "Keeps an optional service in a Kubernetes cluster only while a definition or a gateway policy asks for it.",
     )
-    .version(packageVersion())
+    .version(VERSION)
     .option("--kubeconfig <path>", "the kubeconfig; by default KUBECONFIG, else ~/.kube/config")
     .option("--context <name>", "the kubeconfig's context")
     .option("--eks <name>", "reach this EKS cluster with your AWS credentials, and no kubeconfig")

@@ -55,6 +55,7 @@ export class Session {
 
   /** The AWS SDK is slow to load, so it is imported only when it is used. */
   aws(): Promise<AwsAccess> {
+    if (this.options.region === "") throw new UsageError("--region needs a value");
     this.#aws ??= import("./access/aws.ts").then(({ awsAccess }) => awsAccess(this.options.region));
     return this.#aws;
   }
@@ -70,7 +71,7 @@ export class Session {
     const connection = eks
       ? (await import("./access/aws.ts")).eksAccess(eks, await this.aws())
       : kubeconfigConnection({ kubeconfig, context });
-    this.#cluster = eks ?? ("context" in connection ? String(connection.context) : undefined);
+    this.#cluster = eks ?? ("context" in connection ? (connection.context as string | undefined) : undefined);
     // A person may have to sign in first, which takes longer than a request may. A failure is met again, and reported, later.
     if (isatty(0)) await connection.access().catch(() => {});
     this.progress.update("Reading the cluster");
@@ -101,6 +102,10 @@ export class Session {
   /** One entry of a command that goes on running: the `news` under a heading, or the `whole` report as a line of JSON. */
   log(heading: string, news: Report, whole: Report): void {
     if (this.options.output === "json") return this.print(json(this.#stamped(whole), 0));
+    if (this.options.output === "markdown") {
+      const { title, blocks } = commentView(news, this.#now());
+      return this.print(`${asMarkdown({ title, blocks: [linesBlock([heading]), ...blocks] })}\n\n`);
+    }
     const text = asText(reportView(news, this.#now()).blocks, screenOf(process.stdout));
     return this.print(`${fit(plain(heading), widthOf(process.stdout))}\n${text}\n\n`);
   }

@@ -6,7 +6,7 @@ import { Session, withConfirmationHint } from "../session.ts";
 export function register(program: Command): void {
   program
     .command("adopt")
-    .description("Make a feature's existing objects ours, as they are")
+    .description("Let Housekeeper manage a feature's existing objects, as they are")
     .argument("<feature...>")
     .addOption(yesOption())
     .option("--reset", "take the feature's own values instead of keeping what differs; pods may restart")

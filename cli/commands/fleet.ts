@@ -11,14 +11,15 @@ import {
   withInstallOptions,
 } from "../install-options.ts";
 import { OPTION_SCHEMAS, parseStackOptions } from "../../infra/stack/options.ts";
-import { Session, interruption } from "../session.ts";
+import { type GlobalOptions, interruption, Session } from "../session.ts";
 import { UsageError } from "../errors.ts";
-import { counted, json } from "../output/terminal.ts";
+import { json } from "../output/terminal.ts";
 import { describeSubject, emptyReport } from "../../shared/api/report.ts";
 import { dryRunOption, examples, repeatable } from "../options.ts";
 import { memberTemplate } from "../../infra/stack/fleet/member.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
 import { enrolmentView, fleetView } from "../output/views/fleet.ts";
+import { counted } from "../../shared/util/text.ts";
 
 interface EnrolFlags extends InstallFlags {
   fleet: string;
@@ -30,6 +31,11 @@ export function register(program: Command): void {
   const fleet = program
     .command("fleet")
     .description("Enrol, inspect and steer the clusters that one stack serves")
+    .hook("preAction", (_, command) => {
+      const { eks, context, kubeconfig } = command.optsWithGlobals<GlobalOptions>();
+      if ((eks ?? context ?? kubeconfig) !== undefined)
+        throw new UsageError("fleet commands work through AWS, so they take no --eks, --context or --kubeconfig");
+    })
     .addHelpText(
       "after",
       examples("fleet enrol --fleet main --catalog kong prod staging", "fleet status --fleet main"),
@@ -136,12 +142,10 @@ async function enrolAll(names: string[], flags: EnrolFlags, session: Session): P
     files,
   });
   const hasJoined = !dryRun && clusters.some(({ steps }) => steps.includes("tag"));
+  const when =
+    hasJoined && (await new hub.Hub(fleet, aws).requestDiscovery()) ? "in its next tick" : "within 15 minutes";
   const notes = hasJoined
-    ? [
-        (await new hub.Hub(fleet, aws).requestDiscovery())
-          ? "The next tick finds the new clusters."
-          : "The fleet finds the new clusters within 15 minutes, if it was deployed with their account and region.",
-      ]
+    ? [`The fleet finds the new clusters ${when}, if it was deployed with their account and region.`]
     : [];
   const problems = clusters.flatMap(({ cluster, failure }) => (failure ? { subject: cluster, message: failure } : []));
   session.show({ dryRun, fleet, clusters, problems, notes }, enrolmentView);

@@ -3,5 +3,5 @@ import { registerOnFeatures } from "../on-features.ts";
 import { release } from "../operations/adoption/release.ts";
 
 export function register(program: Command): void {
-  registerOnFeatures(program, "release", "Hand a feature's objects back, running", release);
+  registerOnFeatures(program, "release", "Stop managing a feature's objects, and leave them running", release);
 }

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { examples, offlineCatalogOption } from "../options.ts";
-import { counted } from "../output/terminal.ts";
 import { preview } from "../preview.ts";
 import { Session } from "../session.ts";
 import { linesBlock } from "../output/view.ts";
 import { noticeBlocks } from "../output/views/notices.ts";
+import { counted } from "../../shared/util/text.ts";
 
 export function register(program: Command): void {
   program

@@ -21,7 +21,6 @@ import {
 } from "../../shared/kubernetes/objects/object.ts";
 import { allDependencies, dependencyGraph } from "../../shared/engine/features/dependencies.ts";
 import { compileRules } from "../../shared/openapi/rules.ts";
-import { counted } from "../output/terminal.ts";
 import { didYouMean } from "../../shared/util/did-you-mean.ts";
 import { failureOf } from "../../shared/engine/observe/reader.ts";
 import { guessResource } from "./known-kinds.ts";
@@ -30,6 +29,7 @@ import { observeConfiguration } from "../../shared/engine/observe/configuration.
 import { parseFeatureId } from "../../shared/engine/features/kinds.ts";
 import { readinessOf } from "../../shared/engine/report/features.ts";
 import { sourceQueries } from "../../shared/engine/observe/source-matches.ts";
+import { counted } from "../../shared/util/text.ts";
 
 /** `KIND/NAMESPACE/NAME`, or `KIND/NAME` for a cluster-scoped object. The kind may be written as kubectl takes it. */
 export interface AskerName {

@@ -24,10 +24,6 @@ export function json(value: unknown, indent = 2): string {
   );
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** Writes a message to stderr, fitted to the terminal. */
 export function tell(message: string): void {
   process.stderr.write(`${fit(message, widthOf(process.stderr))}\n`);

@@ -9,9 +9,8 @@ import type {
   Report,
 } from "../../shared/api/report.ts";
 import { formatDuration } from "../../shared/util/duration.ts";
-import { clip } from "../../shared/util/text.ts";
+import { clip, counted } from "../../shared/util/text.ts";
 import { groupBy } from "../../shared/util/collections.ts";
-import { counted } from "./terminal.ts";
 
 /** The report's vocabulary in words, for every format that people read. */
 
@@ -86,7 +85,7 @@ export function totalsOf({ changes, dryRun, deferred, problems }: Report): strin
     LeaseHeld: " Another pass is at work, and will do the rest.",
     OutOfTime: " Stopped early; the next pass goes on.",
   };
-  const trouble = problems.length > 0 ? ` ${problems.length} problem${problems.length > 1 ? "s" : ""}.` : "";
+  const trouble = problems.length > 0 ? ` ${counted(problems.length, "problem")}.` : "";
   return summary + trouble + (deferred ? rest[deferred] : "");
 }
 
@@ -108,10 +107,11 @@ export function describeFootprint({
   storageBytes,
   loadBalancers,
 }: Footprint & Partial<Cost>): string {
+  const mebibytes = Math.ceil(memoryBytes / 2 ** 20);
   const parts = [
     pods && counted(pods, "pod"),
-    cpuMillis && `${cpuMillis}m CPU`,
-    memoryBytes && `${Math.ceil(memoryBytes / 2 ** 20)}Mi memory`,
+    cpuMillis && (cpuMillis < 10_000 ? `${cpuMillis}m CPU` : `${Math.round(cpuMillis / 1000)} CPU`),
+    memoryBytes && `${mebibytes < 10_000 ? `${mebibytes}Mi` : `${Math.ceil(mebibytes / 1024)}Gi`} memory`,
     storageBytes && `${Math.ceil(storageBytes / 2 ** 30)}Gi storage`,
     loadBalancers && counted(loadBalancers, "load balancer"),
   ];

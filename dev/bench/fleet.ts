@@ -19,7 +19,7 @@ const sample = (arbitrary, numRuns) => fc.sample(arbitrary, { seed: SEED, numRun
 
 export async function benchFleet() {
   const fleet = new SimulatedFleet(CLUSTERS);
-  const [dead] = sample(fc.shuffledSubarray(fleet.clusters, { minLength: DEAD, maxLength: DEAD }), 1);
+  const [dead] = await sample(fc.shuffledSubarray(fleet.clusters, { minLength: DEAD, maxLength: DEAD }), 1);
   for (const cluster of dead) cluster.isDead = true;
   const healthy = fleet.clusters.filter(({ isDead }) => !isDead);
   const forgetPasses = () => fleet.clusters.forEach((cluster) => (cluster.passes = []));
@@ -35,7 +35,7 @@ export async function benchFleet() {
   const waitSeconds = fleet.longestWaitMs / 1000;
 
   forgetPasses();
-  const storm = sample(fc.tuple(fc.nat(STORM.clusters - 1), fc.nat(STORM.ms - 1)), STORM.wakes);
+  const storm = await sample(fc.tuple(fc.nat(STORM.clusters - 1), fc.nat(STORM.ms - 1)), STORM.wakes);
   await fleet.send(
     storm.map(([index, ms]) => ({ cluster: fleet.clusters[index].arn, due: endOfWindow(fleet.now + ms) })),
   );
@@ -45,7 +45,7 @@ export async function benchFleet() {
   );
 
   // The commit reaches the clusters over two ticks, and each one's audit event wakes a pass.
-  const arrivals = sample(fc.nat(1), CLUSTERS);
+  const arrivals = await sample(fc.nat(1), CLUSTERS);
   for (const tick of [0, 1]) {
     const reached = fleet.clusters.filter((_, index) => arrivals[index] === tick);
     for (const cluster of reached) cluster.isNeeded = false;

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { PACKAGE_ROOT } from "../build/package-root.js";
 import { isKubeObject, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
 import { parseDocuments } from "../../shared/openapi/yaml.ts";
-import { getIn } from "../../shared/util/json.ts";
 import { customResourceDefinitions } from "../crds/index.ts";
 import { stringMap } from "../../shared/api/validation.ts";
+import { VERSION } from "../../shared/api/version.ts";
 
 const CATALOGS = join(PACKAGE_ROOT, "infra", "catalog");
 const SERVICES = "services";
@@ -24,10 +24,6 @@ export function documentsOf(path: string): unknown[] {
   return parseDocuments(readFileSync(join(CATALOGS, path), "utf8"));
 }
 
-export function packageVersion(): string {
-  return String(getIn(JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8")), ["version"]));
-}
-
 /** What this release installs. Each folder here is a catalog, but for the one that they share. */
 export function thisRelease(): Release {
   const folders = readdirSync(CATALOGS, { withFileTypes: true }).filter((entry) => entry.isDirectory());
@@ -37,7 +33,7 @@ export function thisRelease(): Release {
   });
   return {
     services: catalogs.find(([name]) => name === SERVICES)?.[1] ?? [],
-    version: packageVersion(),
+    version: VERSION,
     crds: customResourceDefinitions(),
     images: stringMap.parse(documentsOf("images.yaml")[0]),
     catalogs: new Map(catalogs.filter(([name]) => name !== SERVICES)),

@@ -250,3 +250,12 @@ describe("new --service", () => {
     });
   });
 });
+
+it("`new` refuses the name of a feature that has other workloads", async () => {
+  await cluster.install({ features: [featureOf("taken", [service(cluster.ns, "other")])] });
+  await cluster.apply(deployment(cluster.ns, "redis"), service(cluster.ns, "redis"));
+  expect(await cluster.cli(`new taken --service ${cluster.ns}/redis`)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("already a feature named taken"),
+  });
+});

@@ -1,4 +1,4 @@
-import type { AccessEntry } from "@aws-sdk/client-eks";
+import type { AccessEntry, Cluster } from "@aws-sdk/client-eks";
 import { check, failed, ok, warning, type CheckResult, type Finding } from "./finding.ts";
 import type { AwsAccess } from "../../access/aws.ts";
 import { describeCluster } from "../../../shared/aws/eks/cluster.ts";
@@ -8,6 +8,7 @@ import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
 import { checkAuditLogging, checkAuthenticationMode, checkEndpoint } from "./eks-cluster.ts";
 import { groupsInPattern, resourcesInPattern } from "../../../infra/stack/filter-pattern.ts";
 import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../../shared/api/names.ts";
+import { FLEET_TAG, fleetStackName, memberRoleArn, parseClusterArn } from "../../../shared/aws/fleet/names.ts";
 
 export interface StackDiagnosis {
   cluster: string;
@@ -20,6 +21,8 @@ export interface StackDiagnosis {
 export async function diagnoseStack(name: string, aws: AwsAccess): Promise<StackDiagnosis> {
   const { eks } = aws;
   const cluster = await describeCluster(eks, name);
+  const fleet = cluster.tags?.[FLEET_TAG];
+  if (fleet) return diagnoseMember(name, cluster, fleet, aws);
   const deploy = `housekeeper deploy --cluster ${name}`;
   // Serverless skips a deploy that changes nothing, and CloudFormation would not repair drift anyway.
   const redeploy = `${deploy} --remove, then deploy again`;
@@ -55,6 +58,25 @@ export async function diagnoseStack(name: string, aws: AwsAccess): Promise<Stack
     }),
   ]);
   return { cluster: name, findings: [...findings, ...others.flat()], waking };
+}
+
+/** A fleet's stack may be in another account, so only what `fleet enrol` made is checked. */
+async function diagnoseMember(name: string, cluster: Cluster, fleet: string, aws: AwsAccess): Promise<StackDiagnosis> {
+  const enrol = `housekeeper fleet enrol --fleet ${fleet} ${name}`;
+  const address = parseClusterArn(cluster.arn ?? "");
+  const roleArn = address && memberRoleArn(fleet, address);
+  const findings = await Promise.all([
+    check("Stack", () => ok(`it is in the fleet ${fleet}; \`housekeeper fleet status\` shows its passes`)),
+    check("Access entry", async () =>
+      roleArn ? checkEntry(await accessEntry(aws.eks, name, roleArn), roleArn, enrol) : [],
+    ),
+    check("Subscription", async () =>
+      (await auditSubscriptions(name, aws))?.has(fleetStackName(fleet))
+        ? ok(`on ${auditLogGroup(name)}`)
+        : warning("there is none, so changes wait for a tick", `turn audit logging on, then ${enrol}`),
+    ),
+  ]);
+  return { cluster: name, findings: findings.flat() };
 }
 
 function checkEntry(entry: AccessEntry | undefined, roleArn: string, redeploy: string): CheckResult {

@@ -12,13 +12,15 @@ import { whyUnreachable } from "../../../shared/kubernetes/client/contact.ts";
 
 /** Enough that a few dead clusters do not keep the others waiting. */
 const CLUSTERS_AT_ONCE = 16;
+/** Longer than a worker waits, since it includes the time that a credential plugin takes. */
+const FIRST_CONTACT_MS = 15_000;
 
 /** A preview of each of the kubeconfig's contexts. One that cannot be read is a row that says so. */
 export async function surveyContexts(kubeconfig: string | undefined, options: PassOptions): Promise<FleetOverview> {
   const contexts = contextNames({ kubeconfig });
   let finished = 0;
   const survey = async (context: string): Promise<ClusterOverview> => {
-    const summary = await previewOf({ kubeconfig, context }, options).catch((error: unknown) => {
+    const summary = await summariseContext({ kubeconfig, context }, options).catch((error: unknown) => {
       options.signal?.throwIfAborted();
       return unreachableSummary(messageOf(error), Date.now());
     });
@@ -29,13 +31,11 @@ export async function surveyContexts(kubeconfig: string | undefined, options: Pa
   return { clusters, removals: [], problems: problemsOf(clusters) };
 }
 
-async function previewOf(choice: KubeconfigChoice, options: PassOptions): Promise<ClusterSummary> {
+async function summariseContext(choice: KubeconfigChoice, options: PassOptions): Promise<ClusterSummary> {
   const connection = kubeconfigConnection(choice);
-  // A credential plugin may take longer than first contact is given.
-  await connection.access();
-  const client = new Client(connection);
+  const client = new Client(connection, { signal: options.signal });
   try {
-    const cause = await whyUnreachable(client);
+    const cause = await whyUnreachable(client, FIRST_CONTACT_MS);
     if (cause !== undefined) return unreachableSummary(cause, Date.now());
     let decision: Decision | undefined;
     const report = await runPass(client, {

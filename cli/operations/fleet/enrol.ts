@@ -29,7 +29,7 @@ import { checkAuditLogging, checkAuthenticationMode } from "../doctor/eks-cluste
 import { checkChoices } from "../install/choices.ts";
 import { crowdedOutWarning, filterPattern, resourcesInPattern } from "../../../infra/stack/filter-pattern.ts";
 import { describeCluster, eksClient } from "../../../shared/aws/eks/cluster.ts";
-import { errorName, explainAwsError } from "../../../shared/aws/sdk.ts";
+import { AwsError, errorName, explainAwsError } from "../../../shared/aws/sdk.ts";
 import { explainToPerson } from "../../errors.ts";
 import { findMembers } from "../../../shared/aws/fleet/discovery.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
@@ -73,7 +73,7 @@ export async function enrol(names: readonly string[], aws: AwsAccess, options: E
       options.signal.throwIfAborted();
       enrolment.failure = explainToPerson(error);
     }
-    options.onProgress(`Enrolled ${++finished} of ${clusters.length} clusters`);
+    options.onProgress(`Finished ${++finished} of ${clusters.length} clusters`);
     return enrolment;
   });
 }
@@ -184,9 +184,14 @@ async function subscribe(
     destinationArn: `arn:${partition}:lambda:${region}:${account}:function:${forwarderName(fleet)}`,
   });
   if (subscriptions.get(filterName) !== request.input.filterPattern) {
-    await step("subscription", () =>
-      asPermitted("logs:PutSubscriptionFilter", new CloudWatchLogsClient(aws.config).send(request)),
-    );
+    try {
+      await step("subscription", () =>
+        asPermitted("logs:PutSubscriptionFilter", new CloudWatchLogsClient(aws.config).send(request)),
+      );
+    } catch (error) {
+      if (!(error instanceof AwsError)) throw error;
+      return [`its audit log could not be subscribed to, so its changes wait for a tick: ${error.message}`];
+    }
   }
   const ownStack = `it still has a stack of its own; remove that with \`housekeeper deploy --cluster ${name} --remove\``;
   return [crowdedOutWarning(extra) ?? [], subscriptions.has(stackName(name)) ? ownStack : []].flat();

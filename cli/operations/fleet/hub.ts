@@ -5,13 +5,13 @@ import { type FleetOverview, overviewOf, problemsOf } from "./overview.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import { SqsQueue } from "../../../shared/aws/fleet/queue.ts";
 import { countLosses } from "../../../shared/aws/fleet/guard.ts";
-import { counted } from "../../output/terminal.ts";
 import { deployedStack } from "../deploy/deployed.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
 import { endOfWindow } from "../../../shared/aws/fleet/messages.ts";
 import { fleetStackName, parseClusterArn } from "../../../shared/aws/fleet/names.ts";
 import { isStale } from "../../../shared/aws/fleet/dispatch.ts";
 import { sortedBy } from "../../../shared/util/collections.ts";
+import { counted } from "../../../shared/util/text.ts";
 
 /** What a person does with a fleet's table and queue. */
 export class Hub {

@@ -59,6 +59,12 @@ export async function draftFromServices(
     if (claimant && (claimant !== name || isOurs(workload)))
       throw new InputError(`${describeObject(workload)} already belongs to the feature ${claimant}`);
   }
+  const namesake = installed.features.find(({ id }) => id === name);
+  if (namesake && !addOn.workloads.some((workload) => claimantOf(workload, [namesake]))) {
+    throw new InputError(
+      `there is already a feature named ${name}, for other workloads; choose another name, such as ${first.metadata.namespace}-${first.metadata.name}`,
+    );
+  }
   const { users, problems } = await findUsers(reader, [addOn], callers, installed);
   const its = users.get(addOn) ?? { demand: "Unknown", usedBy: [], ownCallers: [] };
   const [user] = its.usedBy;

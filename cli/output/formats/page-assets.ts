@@ -23,7 +23,7 @@ pre { padding: 8px 12px; border-radius: 6px; background: var(--panel); white-spa
 .caution { --tone: var(--caution); } .quiet { --tone: var(--quiet); }
 p, dd, span, output { color: var(--tone, inherit); }
 dl { display: flex; flex-wrap: wrap; gap: 12px; margin: 0; }
-dl div { flex: 1 1 130px; padding: 10px 14px; border-radius: 8px; background: var(--panel); }
+dl div { display: grid; align-content: space-between; flex: 1 1 130px; padding: 10px 14px; border-radius: 8px; background: var(--panel); }
 dt { color: var(--quiet); font-size: 13px; }
 dd { margin: 0; font-size: 24px; font-weight: 600; }
 .notices { max-height: 16em; overflow: auto; margin: 0; padding: 8px 14px; list-style: none;

@@ -85,13 +85,20 @@ function tableLines(rows: readonly Row[], screen: Screen, indent: string, headin
   const under = `${indent}${indent ? "    " : "  "}`;
 
   return all.flatMap(({ cells, details = [], rows: inner = [] }, index) => {
-    const shown = cells.slice(0, beside).map((one) => (headings && !one.text ? cell("-") : one));
+    // A short last cell may fit although its column does not.
+    const hasRoom =
+      !headings &&
+      beside === cells.length - 1 &&
+      startOf(beside) + stringWidth(plain(cells[beside]?.text ?? "")) <= screen.width;
+    const shown = cells
+      .slice(0, hasRoom ? cells.length : beside)
+      .map((one) => (headings && !one.text ? cell("-") : one));
     const lead = shown.slice(0, -1).map(({ text, tone }, column) => {
       const padding = (widths[column] ?? 0) + GAP - stringWidth(plain(text));
       return paint(plain(text), tone, screen) + " ".repeat(padding);
     });
     const moved = cells.flatMap(({ text }, column) =>
-      column >= beside && text ? labelled(text, headings?.[column]) : [],
+      column >= shown.length && text ? labelled(text, headings?.[column]) : [],
     );
     return [
       ...flow(shown.at(-1) ?? cell(""), screen, indent + lead.join(""), " ".repeat(startOf(lead.length))).map((line) =>

@@ -1,6 +1,6 @@
 import { type Block, cell, linesBlock, ownWord, type Tone, type View } from "../view.ts";
 import type { Finding } from "../../operations/doctor/finding.ts";
-import { counted } from "../terminal.ts";
+import { counted } from "../../../shared/util/text.ts";
 
 const TONES: Record<Finding["status"], Tone> = { ok: "good", warning: "caution", failed: "bad" };
 

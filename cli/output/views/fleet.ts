@@ -3,12 +3,13 @@ import type { ClusterOverview, FleetOverview } from "../../operations/fleet/over
 import type { Enrolment } from "../../operations/fleet/enrol.ts";
 import { addFootprints } from "../../../shared/engine/report/footprint.ts";
 import { atListPrices } from "./money.ts";
-import { counted } from "../terminal.ts";
 import { describeFootprint, timeLeft } from "../wording.ts";
 import { formatDuration } from "../../../shared/util/duration.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
 import { noticeBlocks } from "./notices.ts";
 import { parseClusterArn } from "../../../shared/aws/fleet/names.ts";
+import { counted } from "../../../shared/util/text.ts";
+import { heldFeatures } from "../../../shared/aws/fleet/guard.ts";
 
 type ClusterFeature = ClusterOverview["features"][number];
 
@@ -33,7 +34,7 @@ const MODE_NOTES = {
 /** Clusters by features, with those in trouble first. */
 export function fleetView(overview: FleetOverview, now: number): View {
   const { fleet, mode = "run", clusters, removals, problems } = overview;
-  const held = new Set(removals.filter(({ isHeld }) => isHeld).map(({ feature }) => feature));
+  const held = new Set(heldFeatures(removals));
   const healthy = clusters.filter(({ health }) => health === "Healthy").length;
   const savings = clusters.map(({ saving }) => saving);
   const saved = describeFootprint(addFootprints(savings));
@@ -43,9 +44,7 @@ export function fleetView(overview: FleetOverview, now: number): View {
     { label: "Features held", value: cell(String(held.size), held.size > 0 ? "bad" : undefined) },
     { label: "Saved a month, at list prices", value: cell(atListPrices(savings), "good") },
   ];
-  const none = fleet
-    ? `The fleet has no cluster yet. Add one with \`housekeeper fleet enrol --fleet ${fleet} CLUSTER\`.`
-    : "The kubeconfig has no context.";
+  const none = `The fleet has no cluster yet. Add one with \`housekeeper fleet enrol --fleet ${fleet} CLUSTER\`.`;
   const summary = `${healthy} of ${counted(clusters.length, "cluster")} healthy.${saved && ` Idle features are not costing ${saved}.`}`;
   return {
     title: fleet ? `Housekeeper: the fleet ${fleet}` : "Housekeeper: all contexts",
@@ -114,7 +113,7 @@ function grid(clusters: readonly ClusterOverview[], held: ReadonlySet<string>, n
         ],
       };
     });
-  return tableBlock(["CLUSTER", "HEALTH", "VERSION", "LAST PASS", ...columns, "OTHERS", "NOT COSTING"], rows);
+  return tableBlock(["CLUSTER", "HEALTH", "VERSION", "LAST PASS", ...columns, "OTHERS", "SAVED"], rows);
 }
 
 function stateOf(feature: ClusterFeature | undefined, held: ReadonlySet<string>, now: number): Cell {

@@ -7,12 +7,20 @@ interface Message {
   message: string;
 }
 
+/** After more subjects than this, their message would be hard to find, so it comes first. */
+const FEW_SUBJECTS = 5;
+
 /** Subjects with the same message share one entry. */
 function noticesBlock(title: string, tone: Tone, messages: readonly Message[]): Block {
-  const notices = [...groupBy(messages, ({ message }) => message)].map(([message, group]) => ({
-    subject: group.map(({ subject }) => (typeof subject === "string" ? subject : describeSubject(subject))).join(", "),
-    message,
-  }));
+  const notices = [...groupBy(messages, ({ message }) => message)].map(([message, group]) => {
+    const names = group.map(({ subject }) => (typeof subject === "string" ? subject : describeSubject(subject)));
+    return names.length > FEW_SUBJECTS
+      ? {
+          subject: `${names[0]} and ${names.length - 1} others`,
+          message: `${message} (also ${names.slice(1).join(", ")})`,
+        }
+      : { subject: names.join(", "), message };
+  });
   return { kind: "notices", title, tone, notices };
 }
 

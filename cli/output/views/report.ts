@@ -9,7 +9,7 @@ export const DEMAND_TONES: Record<Demand, Tone> = { Needed: "good", Unused: "qui
 
 const SIGN_TONES: Record<string, Tone> = { "+": "good", "-": "bad", "!": "bad", "=": "quiet" };
 /** A shorter reason is as quick to read as a pointer to it. */
-const LONG_REASON = 40;
+const LONG_REASON = 30;
 
 /** Gives a long reason the first time that it is met, and after that points back to it. */
 type SayOnce = (reason: string, subject: string) => string;

@@ -71,6 +71,8 @@ function closingLines({ candidates, prices, problems }: Scan): (string | Cell)[]
     ];
   const idle = candidates.filter((candidate) => candidate.idle);
   const next = idle.find(({ cost, feature }) => cost.pods > 0 && !feature);
+  const isNameShared = candidates.some((other) => other !== next && other.service.name === next?.service.name);
+  const name = isNameShared ? `${next?.service.namespace}-${next?.service.name}` : next?.service.name;
   return [
     `${idle.length} of ${candidates.length} idle, holding about ${costOfAll(idle)} a month.`,
     'Secrets are never read, so "idle" means "nothing that I can read points at it".',
@@ -79,7 +81,7 @@ function closingLines({ candidates, prices, problems }: Scan): (string | Cell)[]
       ? [
           "To let one sleep while it is idle:",
           {
-            text: `housekeeper new ${next.service.name} --service ${nameOf(next)} > ${next.service.name}.yaml`,
+            text: `housekeeper new ${name} --service ${nameOf(next)} > ${name}.yaml`,
             isCommand: true,
           },
         ]

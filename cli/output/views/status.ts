@@ -10,7 +10,7 @@ import { describeRef } from "../../../shared/kubernetes/objects/object.ts";
 import { noticeBlocks } from "./notices.ts";
 import { sortedBy } from "../../../shared/util/collections.ts";
 
-const HEADINGS = ["FEATURE", "DEMAND", "STATE", "NEEDED BY", "OVERRIDES", "REMOVAL", "NOT COSTING"];
+const HEADINGS = ["FEATURE", "DEMAND", "STATE", "NEEDED BY", "OVERRIDES", "REMOVAL", "SAVED"];
 
 export function statusView(report: Report, now: number): View {
   const rows = report.features.map((feature) => ({
@@ -20,7 +20,7 @@ export function statusView(report: Report, now: number): View {
       cell(state(feature, report)),
       cell(askers(feature)),
       cell(overrides(feature)),
-      cell(removal(feature, report, now)),
+      cell(removal(feature, report, now), "caution"),
       cell(feature.saving ? describeFootprint(feature.saving) : ""),
     ],
   }));
@@ -55,7 +55,7 @@ function figures({ features }: Report): Block {
         label: "Saved a month, at list prices",
         value: cell(atListPrices(features.flatMap(({ saving }) => saving ?? [])), "good"),
       },
-      { label: "Unused, still costing a month", value: cell(atListPrices(features.flatMap(({ cost }) => cost ?? []))) },
+      { label: "Still costing a month", value: cell(atListPrices(features.flatMap(({ cost }) => cost ?? []))) },
     ],
   };
 }
@@ -110,7 +110,7 @@ function overrides({ mode, suspended, overrides: fields = [] }: FeatureReport): 
 function removal({ name, demand }: FeatureReport, { changes }: Report, now: number): string {
   const own = changes.filter(({ feature }) => feature === name);
   const [next] = own.flatMap(({ removeAt }) => removeAt ?? []).toSorted();
-  const part = demand === "Unused" ? "" : "a part ";
+  const part = demand === "Unused" ? "" : "some objects ";
   if (own.some(({ action }) => REMOVING.includes(action))) return `${part}due`;
   if (next) return `${part}in ${timeLeft(next, now)}`;
   const held = own.find(({ action, reason }) => action === "keep" && reason !== "Protected" && reason !== "NotOurs");

@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { runInNewContext } from "node:vm";
+import { CloudWatchLogsClient, CreateLogGroupCommand } from "@aws-sdk/client-cloudwatch-logs";
 import { SendMessageCommand } from "@aws-sdk/client-sqs";
 import { writeFileSync } from "node:fs";
 import { dump } from "js-yaml";
@@ -69,6 +70,21 @@ describe("enrolling", () => {
     const { status, stdout } = await fleet.cli(`fleet enrol absent ${far.arn} east`);
     expect(status).toBe(1);
     expect(stdout).toMatch(/absent +failed.*far +failed.*east +up to date.*enrol it with those of its own/s);
+  });
+
+  it("satisfies doctor, and takes a subscription that is refused for a warning", async () => {
+    await new CloudWatchLogsClient(fleet.accounts.config).send(
+      new CreateLogGroupCommand({ logGroupName: "/aws/eks/east/cluster" }),
+    );
+    // No forwarder is deployed here.
+    expect(await fleet.cli("fleet enrol east")).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("could not be subscribed to"),
+    });
+    expect(await fleet.cli("doctor --eks east")).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("in the fleet main"),
+    });
   });
 
   it("makes the next tick find the tagged clusters of both accounts, and no other", async () => {
