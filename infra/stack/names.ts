@@ -30,3 +30,7 @@ export function auditLogGroup(cluster: string): string {
 export function stackNameOf(target: { cluster: string } | { fleet: string }): string {
   return "fleet" in target ? fleetStackName(target.fleet) : stackName(target.cluster);
 }
+
+export function forwarderName(fleet: string): string {
+  return `${fleetStackName(fleet)}-forwarder`;
+}

@@ -14,7 +14,6 @@ import {
   type Location,
   clusterArn,
   fleetStackName,
-  forwarderName,
   memberRoleArn,
   parseClusterArn,
 } from "../../../shared/aws/fleet/names.ts";
@@ -24,7 +23,7 @@ import { InputError, messageOf } from "../../../shared/util/errors.ts";
 import { type InstallOptions, install } from "../install/install.ts";
 import { type Problem, type Warning, describeSubject } from "../../../shared/api/report.ts";
 import { accessEntry, auditSubscriptions } from "../deploy/deployed.ts";
-import { auditLogGroup, stackName } from "../../../infra/stack/names.ts";
+import { auditLogGroup, forwarderName, stackName } from "../../../infra/stack/names.ts";
 import { checkAuditLogging, checkAuthenticationMode } from "../doctor/eks-cluster.ts";
 import { checkChoices } from "../install/choices.ts";
 import { crowdedOutWarning, filterPattern, resourcesInPattern } from "../../../infra/stack/filter-pattern.ts";

@@ -1,7 +1,8 @@
 import type { FleetOptions } from "../options.ts";
 import { type Resources, type TemplateResource, arnOf, generatedId, localArn, substituted } from "../template.ts";
 import { allow, lambdaRole, networkStatements, policy, writeLogs } from "../iam.ts";
-import { fleetStackName, forwarderName, memberRoleArn } from "../../../shared/aws/fleet/names.ts";
+import { fleetStackName, memberRoleArn } from "../../../shared/aws/fleet/names.ts";
+import { forwarderName } from "../names.ts";
 
 /** The hub's two roles. Neither can enrol a cluster, and only `dispatch` can grant a permit. */
 export function hubAccess(options: FleetOptions): Resources {

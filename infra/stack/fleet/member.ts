@@ -1,5 +1,5 @@
-import { FLEET_FUNCTIONS, auditLogGroup } from "../names.ts";
-import { FLEET_NAME, fleetStackName, forwarderName, memberRoleName } from "../../../shared/aws/fleet/names.ts";
+import { auditLogGroup, FLEET_FUNCTIONS, forwarderName } from "../names.ts";
+import { FLEET_NAME, fleetStackName, memberRoleName } from "../../../shared/aws/fleet/names.ts";
 import { FORWARDER_CODE } from "./forwarder.ts";
 import { type Resources, type TemplateResource, arnOf, localArn, substituted } from "../template.ts";
 import { allow, lambdaRole, role, writeLogs } from "../iam.ts";

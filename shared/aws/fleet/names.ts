@@ -14,10 +14,6 @@ export function memberRoleName(fleet: string): string {
   return `${fleetStackName(fleet)}-member`;
 }
 
-export function forwarderName(fleet: string): string {
-  return `${fleetStackName(fleet)}-forwarder`;
-}
-
 /** One account in one region. */
 export interface Location {
   partition: string;
