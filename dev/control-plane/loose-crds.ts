@@ -4,11 +4,12 @@ interface Options {
   version?: string;
   versions?: string[];
   scope?: "Namespaced" | "Cluster";
+  subresources?: { status: object };
 }
 
 /** A CRD that takes any fields. */
 export function looseCrd(group: string, kind: string, plural: string, options: Options = {}): KubeObject {
-  const { version = "v1", versions = [version], scope = "Namespaced" } = options;
+  const { version = "v1", versions = [version], scope = "Namespaced", subresources } = options;
   const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
   return {
     apiVersion: "apiextensions.k8s.io/v1",
@@ -18,7 +19,7 @@ export function looseCrd(group: string, kind: string, plural: string, options: O
       group,
       scope,
       names: { kind, plural },
-      versions: versions.map((name, index) => ({ name, served: true, storage: index === 0, schema })),
+      versions: versions.map((name, index) => ({ name, served: true, storage: index === 0, schema, subresources })),
     },
   };
 }
@@ -26,6 +27,9 @@ export function looseCrd(group: string, kind: string, plural: string, options: O
 /** Kusk's kinds under their real names, for a cluster with no Kusk in it. */
 export function looseKuskCrds(): KubeObject[] {
   return Object.entries({ API: "apis", StaticRoute: "staticroutes", EnvoyFleet: "envoyfleet" }).map(([kind, plural]) =>
-    looseCrd("gateway.kusk.io", kind, plural, { version: "v1alpha1" }),
+    looseCrd("gateway.kusk.io", kind, plural, {
+      version: "v1alpha1",
+      subresources: kind === "EnvoyFleet" ? { status: {} } : undefined,
+    }),
   );
 }
