@@ -8,10 +8,21 @@ export function widthOf(stream: { isTTY?: boolean; columns?: number }, env: Node
   return Math.max(MIN_WIDTH, (stream.isTTY && stream.columns) || Number(env.COLUMNS) || Infinity);
 }
 
-/** Breaks one line between words. Only a word that is longer than a whole line is cut. */
+/** Breaks one line between words. A word that is longer than a whole line is cut after a dot or a slash, if it has one. */
 export function wrap(text: string, width: number): string[] {
   if (width === Infinity || stringWidth(text) <= width) return [text];
-  return wrapAnsi(text, width, { hard: true }).split("\n");
+  const parted = text.split(" ").map((word) => (stringWidth(word) > width ? inPieces(word, width).join("\n") : word));
+  return wrapAnsi(parted.join(" "), width, { hard: true }).split("\n");
+}
+
+function inPieces(word: string, width: number): string[] {
+  const pieces = [""];
+  for (const part of word.split(/(?<=[./])/)) {
+    const last = pieces.at(-1);
+    if (last && stringWidth(last + part) > width) pieces.push(part);
+    else pieces[pieces.length - 1] = last + part;
+  }
+  return pieces;
 }
 
 /** Breaks a command before its flags, in a way that a shell still reads. */

@@ -11,7 +11,7 @@ import { reportView } from "../../../cli/output/views/report.ts";
 import { scanView } from "../../../cli/output/views/scan.ts";
 import { statusView } from "../../../cli/output/views/status.ts";
 import { whyView } from "../../../cli/output/views/why.ts";
-import { wrapCommand } from "../../../cli/output/wrap.ts";
+import { wrap, wrapCommand } from "../../../cli/output/wrap.ts";
 
 const textOf = (view, width = Infinity) => asText(view.blocks, { colours: coloursFor({}, {}), width });
 const wordsOf = (text) => new Set(text.split(/[\s;]+/).filter((word) => /[a-z\d]/.test(word)));
@@ -49,6 +49,13 @@ describe("text", () => {
     expect(textOf(VIEWS.plan).split(REASON)).toHaveLength(2);
     expect(textOf(VIEWS.plan)).toMatch(/gateway-services\/c +as above/);
     expect(textOf(fleetView(fleetOverview(20), NOW))).toContain("prod-0009, prod-0019: the API server");
+  });
+
+  it("breaks a field's path that is longer than a line after a dot", () => {
+    expect(wrap("spec.template.spec.containers.main.livenessProbe.timeoutSeconds: 1 -> 2", 40)).toEqual([
+      "spec.template.spec.containers.main.",
+      "livenessProbe.timeoutSeconds: 1 -> 2",
+    ]);
   });
 
   it("breaks a command so that a shell still reads it", () => {
