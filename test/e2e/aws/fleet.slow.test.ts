@@ -16,6 +16,7 @@ import { auditEvent } from "../../../dev/local-aws/audit-event.ts";
 import { changes, demandFor, featureOf, service } from "../../support/builders.ts";
 import { eventually } from "../../support/cluster.ts";
 import { folderWith, housekeeper } from "../../support/cli.ts";
+import { filterPattern } from "../../../infra/stack/filter-pattern.ts";
 
 const fleet = new LocalFleet();
 const NS = "default";
@@ -85,6 +86,19 @@ describe("enrolling", () => {
       status: 0,
       stdout: expect.stringContaining("in the fleet main"),
     });
+  });
+
+  it("subscribes the account's forwarder to the audit log, with the kinds that --wake-on adds", async () => {
+    fleet.accounts.logs.subscriptions = [];
+    expect((await fleet.cli("fleet enrol east --wake-on cronjobs")).stdout).toMatch(/east +enrolled +subscription/);
+    expect(fleet.accounts.logs.subscriptions).toEqual([
+      {
+        logGroupName: "/aws/eks/east/cluster",
+        filterName: "housekeeperfleet-main",
+        filterPattern: filterPattern(["cronjobs"]),
+        destinationArn: `arn:aws:lambda:${REGION}:${HUB}:function:housekeeperfleet-main-forwarder`,
+      },
+    ]);
   });
 
   it("makes the next tick find the tagged clusters of both accounts, and no other", async () => {

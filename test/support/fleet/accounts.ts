@@ -17,12 +17,18 @@ export async function startAccounts(motoUrl: string) {
   const clusters = new Map();
   /** Calls that are refused, as `service account`. */
   const denied = new Set();
+  /** The subscriptions that were made. While it is unset, moto refuses them, as it has no forwarder. */
+  const logs: { subscriptions?: object[] } = {};
 
   const server = await serveOnLoopback(async ({ method, url = "", headers }, body) => {
     const [, key, region, service] = /Credential=(\w+)\/\d+\/([\w-]+)\/(\w+)/.exec(headers.authorization ?? "") ?? [];
     const { account } = identities.get(key) ?? admin;
     if (denied.has(`${service} ${account}`)) return eksError(403, "AccessDeniedException", "Not allowed");
     if (service === "eks") return answerAsEks(clusters, `arn:aws:eks:${region}:${account}:cluster/`, method, url, body);
+    if (logs.subscriptions && String(headers["x-amz-target"]).endsWith(".PutSubscriptionFilter")) {
+      logs.subscriptions.push(JSON.parse(body));
+      return { body: {} };
+    }
 
     // The tests decide when a message arrives.
     const sent = service === "sqs" ? body.replaceAll(/"DelaySeconds":\d+/g, '"DelaySeconds":0') : body;
@@ -47,6 +53,7 @@ export async function startAccounts(motoUrl: string) {
     ...server,
     clusters,
     denied,
+    logs,
     config: { endpoint: server.url, region: REGION, credentials: CREDENTIALS },
 
     /** The environment of an administrator of that account. */
