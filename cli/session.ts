@@ -17,7 +17,7 @@ import { asText, screenOf } from "./output/formats/text.ts";
 import { commentView, reportView } from "./output/views/report.ts";
 import { fit, widthOf } from "./output/wrap.ts";
 import { noticeBlocks } from "./output/views/notices.ts";
-import { toSeconds } from "./output/wording.ts";
+import { toSeconds } from "../shared/util/duration.ts";
 
 export const EXIT = { failed: 1, usage: 2, changesPending: 3 } as const;
 

@@ -14,7 +14,7 @@ import { OPTION_SCHEMAS, parseStackOptions } from "../../infra/stack/options.ts"
 import { type GlobalOptions, interruption, Session } from "../session.ts";
 import { UsageError } from "../errors.ts";
 import { json } from "../output/terminal.ts";
-import { describeSubject, emptyReport } from "../../shared/api/report.ts";
+import { describeNotice, emptyReport } from "../../shared/api/report.ts";
 import { dryRunOption, examples, repeatable } from "../options.ts";
 import { memberTemplate } from "../../infra/stack/fleet/member.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
@@ -124,7 +124,7 @@ async function enrolAll(names: string[], flags: EnrolFlags, session: Session): P
   parseStackOptions({ cluster: "any", wakeOn });
   const { contents, files } = await readInstallFiles(flags);
   const [unreadable] = withFileNotices(emptyReport(true), contents).problems;
-  if (unreadable) throw new InputError(`${describeSubject(unreadable.subject)}: ${unreadable.message}`);
+  if (unreadable) throw new InputError(describeNotice(unreadable));
 
   const [aws, { enrol }, hub] = await Promise.all([
     session.aws(),

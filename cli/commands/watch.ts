@@ -5,7 +5,7 @@ import { examples } from "../options.ts";
 import { isFinished } from "../../shared/api/health.ts";
 import { runPass } from "../../shared/engine/pass.ts";
 import { watchCluster } from "../../shared/engine/watch/watcher.ts";
-import { toSeconds } from "../output/wording.ts";
+import { toSeconds } from "../../shared/util/duration.ts";
 
 /** As often as the stack's schedule. It finds what no watch covers, such as a right that was granted. */
 const RESYNC_MS = 300_000;

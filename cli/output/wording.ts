@@ -8,7 +8,7 @@ import type {
   Footprint,
   Report,
 } from "../../shared/api/report.ts";
-import { formatDuration } from "../../shared/util/duration.ts";
+import { formatDuration, toSeconds } from "../../shared/util/duration.ts";
 import { clip, counted } from "../../shared/util/text.ts";
 import { groupBy } from "../../shared/util/collections.ts";
 
@@ -51,10 +51,6 @@ export function verbOf({ action, outcome }: Change, dryRun: boolean): string {
 
 export function timeLeft(removeAt: string, now: number): string {
   return formatDuration(Date.parse(removeAt) - now);
-}
-
-export function toSeconds(time: string): string {
-  return time.replace(/\.\d+Z$/, "Z");
 }
 
 export function causeOf(change: Change, now: number, feature?: FeatureReport): string {

@@ -232,6 +232,10 @@ export function describeSubject(subject: Subject): string {
   return subject.file ? `${object} (${subject.file})` : object;
 }
 
+export function describeNotice({ subject, message }: { subject: Subject; message: string }): string {
+  return `${describeSubject(subject)}: ${message}`;
+}
+
 function describeKind({ group, kind, namespace }: ObjectRef): string {
   return `${kind}${group ? `.${group}` : ""}${namespace ? ` in ${namespace}` : ""}`;
 }

@@ -18,6 +18,13 @@ export function explainAwsError(error: unknown, permission: string): AwsError {
   return error instanceof AwsError ? error : new AwsError(explanation(error, permission), { cause: error });
 }
 
+/** The answer to a request, or its failure as `explainAwsError` words it. */
+export function asPermitted<T>(permission: string, request: Promise<T>): Promise<T> {
+  return request.catch((error: unknown) => {
+    throw explainAwsError(error, permission);
+  });
+}
+
 function explanation(error: unknown, permission: string): string {
   const name = errorName(error);
   const message = messageOf(error);

@@ -20,3 +20,8 @@ export function formatDuration(ms: number): string {
   );
   return parts.filter((part) => !part.startsWith("0")).join("") || "0s";
 }
+
+/** An ISO time without its fraction of a second. */
+export function toSeconds(time: string): string {
+  return time.replace(/\.\d+Z$/, "Z");
+}

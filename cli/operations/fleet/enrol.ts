@@ -21,14 +21,13 @@ import { ClusterReader } from "../../../shared/engine/observe/cluster-reader.ts"
 import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../../shared/api/names.ts";
 import { InputError, messageOf } from "../../../shared/util/errors.ts";
 import { type InstallOptions, install } from "../install/install.ts";
-import { type Problem, type Warning, describeSubject } from "../../../shared/api/report.ts";
 import { accessEntry, auditSubscriptions } from "../deploy/deployed.ts";
 import { auditLogGroup, forwarderName, stackName } from "../../../infra/stack/names.ts";
 import { checkAuditLogging, checkAuthenticationMode } from "../doctor/eks-cluster.ts";
 import { checkChoices } from "../install/choices.ts";
 import { crowdedOutWarning, filterPattern, resourcesInPattern } from "../../../infra/stack/filter-pattern.ts";
 import { describeCluster, eksClient } from "../../../shared/aws/eks/cluster.ts";
-import { AwsError, errorName, explainAwsError } from "../../../shared/aws/sdk.ts";
+import { asPermitted, AwsError, errorName, explainAwsError } from "../../../shared/aws/sdk.ts";
 import { explainToPerson } from "../../errors.ts";
 import { findMembers } from "../../../shared/aws/fleet/discovery.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
@@ -36,6 +35,7 @@ import { observeConfiguration } from "../../../shared/engine/observe/configurati
 import { requirePermits } from "./require-permits.ts";
 import { thisRelease } from "../../../infra/catalog/index.ts";
 import { whyUnreachable } from "../../../shared/kubernetes/client/contact.ts";
+import { describeNotice } from "../../../shared/api/report.ts";
 
 export interface EnrolOptions extends InstallOptions {
   fleet: string;
@@ -120,9 +120,8 @@ async function enrolOne(
     const cause = await whyUnreachable(client);
     if (cause !== undefined) throw new InputError(cause);
     const { changes, problems, warnings } = await install(client, thisRelease(), options);
-    const described = ({ subject, message }: Problem | Warning): string => `${describeSubject(subject)}: ${message}`;
-    enrolment.warnings.push(...warnings.map(described));
-    if (problems[0]) throw new InputError(`install: ${described(problems[0])}`);
+    enrolment.warnings.push(...warnings.map(describeNotice));
+    if (problems[0]) throw new InputError(`install: ${describeNotice(problems[0])}`);
     if (changes.some(({ outcome }) => outcome !== "held")) enrolment.steps.push("install");
     const { settings } = await observeConfiguration(new ClusterReader(client));
     if (!settings.removalsNeedPermit) await step("settings", () => requirePermits(client));
@@ -194,10 +193,4 @@ async function subscribe(
   }
   const ownStack = `it still has a stack of its own; remove that with \`housekeeper deploy --cluster ${name} --remove\``;
   return [crowdedOutWarning(extra) ?? [], subscriptions.has(stackName(name)) ? ownStack : []].flat();
-}
-
-function asPermitted<T>(permission: string, request: Promise<T>): Promise<T> {
-  return request.catch((error: unknown) => {
-    throw explainAwsError(error, permission);
-  });
 }

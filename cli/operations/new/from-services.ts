@@ -21,7 +21,7 @@ import { isOurs } from "../../../shared/engine/features/ownership.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import { cautionsOf } from "../scan/scan.ts";
 import { otherManagerOf } from "../adoption/other-managers.ts";
-import { describeNeed, describeSubject, type Warning } from "../../../shared/api/report.ts";
+import { describeNeed, describeNotice, type Warning } from "../../../shared/api/report.ts";
 import type { Reader } from "../../../shared/engine/observe/reader.ts";
 import { parseServiceName } from "../../../shared/openapi/address.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
@@ -106,7 +106,7 @@ export async function draftFromServices(
 async function addOnBehind(reader: Reader, address: string): Promise<AddOn> {
   const { namespace, name } = parseServiceName(address);
   const { addOns, services, problems } = await findAddOns(reader, () => true, namespace);
-  if (problems[0]) throw new InputError(`${describeSubject(problems[0].subject)}: ${problems[0].message}`);
+  if (problems[0]) throw new InputError(describeNotice(problems[0]));
   const names = services.map(({ metadata }) => metadata.name);
   if (!names.includes(name)) throw new InputError(`there is no Service ${address}${didYouMean(name, names)}`);
   const addOn = addOns.find((one) => one.services.some((service) => addressOf(service) === address));

@@ -5,10 +5,11 @@ import { REMOVING } from "../../../shared/engine/plan/step.ts";
 import { addFootprints } from "../../../shared/engine/report/footprint.ts";
 import { askedFor, askerOf } from "./needs.ts";
 import { atListPrices } from "./money.ts";
-import { describeFootprint, timeLeft, toSeconds } from "../wording.ts";
+import { describeFootprint, timeLeft } from "../wording.ts";
 import { describeRef } from "../../../shared/kubernetes/objects/object.ts";
 import { noticeBlocks } from "./notices.ts";
 import { sortedBy } from "../../../shared/util/collections.ts";
+import { toSeconds } from "../../../shared/util/duration.ts";
 
 const HEADINGS = ["FEATURE", "DEMAND", "STATE", "NEEDED BY", "OVERRIDES", "REMOVAL", "SAVED"];
 

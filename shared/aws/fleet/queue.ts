@@ -1,6 +1,6 @@
 import { GetQueueUrlCommand, SendMessageBatchCommand, SQSClient, type SQSClientConfig } from "@aws-sdk/client-sqs";
 import type { FleetQueue, Wake } from "./messages.ts";
-import { SDK_SETTINGS, explainAwsError } from "../sdk.ts";
+import { asPermitted, explainAwsError, SDK_SETTINGS } from "../sdk.ts";
 import { digest } from "../../util/json.ts";
 import { fleetStackName } from "./names.ts";
 import { groupBy } from "../../util/collections.ts";
@@ -22,11 +22,10 @@ export class SqsQueue implements FleetQueue {
 
   async send(wakes: readonly Wake[], now: number): Promise<string[]> {
     if (wakes.length === 0) return [];
-    const { QueueUrl } = await this.#client
-      .send(new GetQueueUrlCommand({ QueueName: this.#name }))
-      .catch((error: unknown) => {
-        throw explainAwsError(error, "sqs:GetQueueUrl");
-      });
+    const { QueueUrl } = await asPermitted(
+      "sqs:GetQueueUrl",
+      this.#client.send(new GetQueueUrlCommand({ QueueName: this.#name })),
+    );
     const batches = groupBy(wakes.entries(), ([index]) => Math.floor(index / BATCH_MESSAGES));
     const failures = await mapInParallel(batches.values(), async (batch) => {
       const Entries = batch.map(([index, wake]) => ({

@@ -2,7 +2,7 @@ import type { ClusterSummary } from "./rows.ts";
 import type { Decision } from "../../engine/plan/decide.ts";
 import type { Instance } from "../../engine/render/instance.ts";
 import { type KubeObject, keyOf } from "../../kubernetes/objects/object.ts";
-import { type Report, describeSubject } from "../../api/report.ts";
+import { describeNotice, type Report } from "../../api/report.ts";
 import { addFootprints } from "../../engine/report/footprint.ts";
 import { clip } from "../../util/text.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
@@ -43,9 +43,7 @@ export function summaryOf(report: Report, decision: Decision | undefined, at: nu
   if (!decision) return unreachableSummary(report.problems[0]?.message ?? "it could not be read in time", at);
   const problems = [
     ...(report.deferred === "OutOfTime" ? ["the pass ran out of time"] : []),
-    ...sortedBy(report.problems, (problem) => String(!isFailure(problem))).map(
-      ({ subject, message }) => `${describeSubject(subject)}: ${message}`,
-    ),
+    ...sortedBy(report.problems, (problem) => String(!isFailure(problem))).map(describeNotice),
   ];
   const running = new Set(
     [...decision.present].flatMap(([instance, objects]) =>

@@ -4,7 +4,7 @@ import type { StoredRecord } from "../../api/record.ts";
 import type { Installation } from "../../api/installation.ts";
 import type { Feature } from "../features/feature.ts";
 import type { FeatureKind } from "../features/kinds.ts";
-import { describeSubject, type Problem, type Subject, type Warning } from "../../api/report.ts";
+import { describeNotice, type Problem, type Subject, type Warning } from "../../api/report.ts";
 import type { MatchResult } from "../../openapi/match.ts";
 import type { ReleaseMarks } from "../../kubernetes/objects/release.ts";
 import type { ObjectType, Resource } from "../../kubernetes/objects/resources.ts";
@@ -137,6 +137,6 @@ export function failedListIssues(
 ): Partial<ReadIssues> {
   return {
     problems: [{ subject, reason: "ReadFailed", message }],
-    unknownCauses: [{ ...affected, message: `${describeSubject(subject)}: ${message}` }],
+    unknownCauses: [{ ...affected, message: describeNotice({ subject, message }) }],
   };
 }

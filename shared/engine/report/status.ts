@@ -7,6 +7,7 @@ import type { Status, StatusCondition } from "../../api/status.ts";
 import { clip } from "../../util/text.ts";
 import type { Instance } from "../render/instance.ts";
 import { isService } from "../../kubernetes/objects/object.ts";
+import { toSeconds } from "../../util/duration.ts";
 
 const PROBLEMS_LISTED = 10;
 
@@ -29,7 +30,7 @@ function isStored({ lastNeededBy: _by, lastNeededAt: _at, ...status }: Status, s
 function statusOf(feature: Feature, report: FeatureReport, decision: Decision, problems: readonly Problem[]): Status {
   const { generation: observedGeneration } = feature.object.metadata;
   const stored = objectsIn(getIn(feature.object, ["status", "conditions"]));
-  const now = new Date(decision.snapshot.now).toISOString().replace(/\.\d+Z$/, "Z");
+  const now = toSeconds(new Date(decision.snapshot.now).toISOString());
   const ready = {
     type: "Ready",
     status: report.ready ? "True" : "False",

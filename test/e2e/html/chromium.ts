@@ -1,12 +1,10 @@
 import { chromium } from "playwright-core";
 import { run } from "../../support/cli.ts";
+import { findProgram } from "../../../dev/toolchain/programs.js";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 
-async function findChromium() {
-  const { stdout } = await run("sh", ["-c", NAMES.map((name) => `command -v ${name}`).join(" || ")]);
-  return stdout.trim() || undefined;
-}
+const findChromium = () => NAMES.map((name) => findProgram(name)).find(Boolean);
 
 /** conda-forge has no Chromium, so a machine without one gets its distribution's. */
 async function installChromium() {
@@ -20,7 +18,7 @@ async function installChromium() {
 /** A browser for which no name resolves, so that neither it nor a page can call out. */
 export async function launchChromium() {
   return chromium.launch({
-    executablePath: (await findChromium()) ?? (await installChromium()),
+    executablePath: findChromium() ?? (await installChromium()),
     args: ["--host-resolver-rules=MAP * ~NOTFOUND", "--proxy-server=127.0.0.1:1", "--disable-quic"],
   });
 }
