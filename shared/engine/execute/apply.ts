@@ -17,16 +17,19 @@ export async function applyAll(round: Round, steps: readonly Step[], record: Pas
   // Per-definition instances come last, because their number is up to the tenants.
   const byDepth = groupBy(steps, ({ instance }) => (instance.name ? Number.MAX_VALUE : instance.dependsOn.length));
   for (const [, level] of [...byDepth].toSorted(([a], [b]) => a - b)) {
-    await mapInParallel(inTurn(level, round.snapshot), async (ofInstance) => {
+    const byInstance = await mapInParallel(inTurn(level, round.snapshot), async (ofInstance) => {
+      const written: WriteResult[] = [];
       for (const step of ofInstance) {
         const result =
           (step.after ?? []).every(isInPlace) &&
           (await (step.replicas ? wakeOne(round, step) : applyOne(round, step, record)));
         if (!result) continue;
         done.add(step);
-        results.push(result);
+        written.push(result);
       }
+      return written;
     });
+    results.push(...byInstance.flat());
   }
   return results;
 }

@@ -22,16 +22,16 @@ const POLL_MS = 100;
 
 /** Deletes one batch, or puts it to sleep. It must be called straight after an observation, so that demand is fresh. */
 export async function removeBatch(round: Round, steps: readonly Step[]): Promise<WriteResult[]> {
-  const results: WriteResult[] = [];
   const unsaved = steps.filter(
     ({ live, change }) => change.action === "delete" && live && isAdopted(live) && !isSaved(round, live),
   );
   if (unsaved.length > 0) {
     await saveAll(round, unsaved);
-    return results;
+    return [];
   }
 
-  await mapInParallel(nextBatch(steps, round.snapshot), async (ofInstance) => {
+  const byInstance = await mapInParallel(nextBatch(steps, round.snapshot), async (ofInstance) => {
+    const results: WriteResult[] = [];
     const gone = new Set<Step>();
     for (const step of ofInstance) {
       if (!(step.after ?? []).every((earlier) => gone.has(earlier))) continue;
@@ -39,10 +39,11 @@ export async function removeBatch(round: Round, steps: readonly Step[]): Promise
       if (result?.change.outcome === "done") gone.add(step);
       if (result) results.push(result);
       // After a conflict, the rest of the instance must be planned again.
-      else if (!round.tracker.hasFailed(step.change)) return;
+      else if (!round.tracker.hasFailed(step.change)) break;
     }
+    return results;
   });
-  return results;
+  return byInstance.flat();
 }
 
 /** The steps of the instances that go next. */

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { execute } from "../../../shared/engine/execute/execute.ts";
 import { NO_RESULTS, snapshotAfter } from "../../../shared/engine/execute/results.ts";
@@ -63,6 +64,21 @@ describe("a round of writes", () => {
       sent: ["PATCH housekeeper-record", "PATCH fresh"],
       did: ["create done Needed ConfigMap/fresh"],
     });
+  });
+
+  it.for([
+    ["create done Needed", (name, object) => [feature(name, { mode: "Enabled", resources: [object] })]],
+    ["delete done Unused", (name, object) => [feature(name, { resources: [object] }), ownedBy(name, object)]],
+  ])("reports each `%s` in the order in which it began, whichever is answered first", async ([change, objectsFor]) => {
+    const objects = ["early", "late"].flatMap((name) => objectsFor(name, configMap("shop", name)));
+    const pass = await passOver(objects, async (request) => {
+      if (request.path.endsWith("/early")) await nextTurn();
+      return accept(request);
+    });
+    expect([...(await pass.round()).did, ...(await pass.round()).did]).toEqual([
+      `${change} ConfigMap/early`,
+      `${change} ConfigMap/late`,
+    ]);
   });
 
   it("deletes only the version that it observed", async () => {
