@@ -57,6 +57,8 @@ export interface WalkOptions {
 export class Walker {
   readonly #options: WalkOptions;
   readonly #counter: { visits: number };
+  /** A path of wildcards may pass one reference millions of times. */
+  readonly #resolved = new Map<JsonObject, unknown[]>();
 
   constructor(options: WalkOptions = {}) {
     this.#options = options;
@@ -167,7 +169,11 @@ export class Walker {
 
   #readings(node: unknown): unknown[] {
     const { definitionRoot } = this.#options;
-    return definitionRoot ? readingsOf(definitionRoot, node) : [node];
+    if (!definitionRoot || !isObject(node) || node.$ref === undefined) return [node];
+    const readings = this.#resolved.get(node) ?? readingsOf(definitionRoot, node);
+    // Two readings include a copy of the target, and keeping one for each reference could fill the memory.
+    if (readings.length === 1) this.#resolved.set(node, readings);
+    return readings;
   }
 }
 
