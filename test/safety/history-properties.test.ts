@@ -16,10 +16,9 @@ import {
   serviceAccount,
 } from "../support/builders.ts";
 import { settingsOf } from "../support/snapshots.ts";
+import { propertyRuns } from "../support/properties.ts";
 
-const RUNS = 150;
-const soak = Number(process.env.HOUSEKEEPER_PROPERTY_RUNS);
-const parameters = soak ? { numRuns: soak } : { numRuns: RUNS, seed: 1 };
+const parameters = propertyRuns(150);
 const NAMESPACE = "apps";
 const SOURCE = { apiVersion: "example.test/v1", kind: "Holder", path: "spec.text" };
 
@@ -122,7 +121,7 @@ describe("for any edits to our own side", () => {
       expect(await pass([])).toEqual(asked.filter(({ way }) => way === "mode").map(({ name }) => name));
     });
     await fc.assert(property, parameters);
-    expect(held).toBeGreaterThan(RUNS / 4);
+    expect(held).toBeGreaterThan(parameters.numRuns / 4);
   });
 });
 
@@ -181,6 +180,6 @@ describe("for any declared order, and any writes that fail", () => {
       expect(objects.filter(({ metadata }) => metadata.namespace === NAMESPACE)).toEqual([]);
     });
     await fc.assert(property, parameters);
-    expect(moments).toBeGreaterThan(RUNS);
+    expect(moments).toBeGreaterThan(parameters.numRuns);
   });
 });

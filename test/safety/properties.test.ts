@@ -1,10 +1,9 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { carriedOut, isPlannedWrite, objectsOf, planFor, randomCluster } from "./support/random-cluster.ts";
+import { propertyRuns } from "../support/properties.ts";
 
-const RUNS = 1000;
-const soak = Number(process.env.HOUSEKEEPER_PROPERTY_RUNS);
-const parameters = soak ? { numRuns: soak } : { numRuns: RUNS, seed: 1 };
+const parameters = propertyRuns(1000);
 
 const namesIn = ({ steps }, picks) => steps.filter(picks).map(({ change }) => change.object.name);
 const deletions = (plan) => namesIn(plan, (step) => isPlannedWrite(step) && step.change.action === "delete");
@@ -63,7 +62,7 @@ describe("for any features, definitions and live objects", () => {
       parameters,
     );
     // The clusters are worth the trouble only if things do go, and each reason is at some time the only one.
-    expect(deleted).toBeGreaterThan(RUNS / 4);
+    expect(deleted).toBeGreaterThan(parameters.numRuns / 4);
     expect(soleReasons.size).toBe(11);
   });
 

@@ -14,9 +14,7 @@ import { narrowedWork, withDependents } from "../../shared/engine/batches.ts";
 import { observe } from "../../shared/engine/observe/observe.ts";
 import { sortedBy } from "../../shared/util/collections.ts";
 import { workFor } from "../../shared/engine/work.ts";
-
-const soak = Number(process.env.HOUSEKEEPER_PROPERTY_RUNS);
-const parameters = soak ? { numRuns: soak } : { numRuns: 300, seed: 1 };
+import { propertyRuns } from "../support/properties.ts";
 
 /** As a server does, it gives each content a version of its own, and leaves content out of a metadata-only list. */
 function serverWith(objects, queries = []) {
@@ -79,7 +77,7 @@ it("remembered results are those of reading every object again", async () => {
         expect([short.sourceMatches, short.problems]).toEqual([plain.sourceMatches, plain.problems]);
       }
     }),
-    parameters,
+    propertyRuns(300),
   );
   expect(queries.some(({ listOnly, name }) => listOnly && name === "d0")).toBe(true);
 });
@@ -127,7 +125,7 @@ it("skipping dormant features changes no write, even if every status wrongly say
       skipped += plain.inventory.scopes.size - short.inventory.scopes.size;
       expect(writesOf(decide(short, cluster))).toEqual(writesOf(decide(plain, cluster)));
     }),
-    { ...parameters, numRuns: 3 * parameters.numRuns },
+    propertyRuns(900),
   );
   expect(skipped).toBeGreaterThan(0);
 });
@@ -154,7 +152,7 @@ it("a narrowed observation deletes only what a whole one would, whatever has cha
       deleted += deletes.length;
       expect(whole).toEqual(expect.arrayContaining(deletes.map(({ change }) => change)));
     }),
-    { ...parameters, numRuns: 3 * parameters.numRuns },
+    propertyRuns(900),
   );
   expect(deleted).toBeGreaterThan(0);
 });

@@ -12,6 +12,7 @@ import {
   UNREADABLE,
 } from "../support/builders.ts";
 import { decide } from "../../shared/engine/plan/decide.ts";
+import { propertyRuns } from "../support/properties.ts";
 
 // Random histories of one listed workload, with no server. A pass may stop after any of its writes.
 
@@ -94,7 +95,7 @@ const holdsAfterAnyHistory = (check) =>
     fc.asyncProperty(fc.array(event, { maxLength: 14, size: "max" }), async (events) =>
       check(await new History().live(events)),
     ),
-    { numRuns: 150 },
+    propertyRuns(500),
   );
 
 describe("after any history of a listed workload", () => {

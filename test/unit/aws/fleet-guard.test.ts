@@ -79,6 +79,7 @@ describe("the guard", () => {
           expect(fleet.lost).toBeLessThan(3);
         }
       }),
+      { seed: 1 },
     );
   });
 });

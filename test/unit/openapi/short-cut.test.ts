@@ -153,7 +153,7 @@ describe("leaving out what no rule can reach", () => {
       seen.skimmedAndUnreadable += Number(skimmed && plain.problem !== undefined);
       seen.duplicates += Number(plain.problem?.reason.includes("twice") ?? false);
     });
-    await fc.assert(property, { seed: Number(process.env.SEED ?? 3), numRuns: Number(process.env.RUNS ?? 8000) });
+    await fc.assert(property, { seed: 3, numRuns: 8000 });
     expect(Math.min(...Object.values(seen))).toBeGreaterThan(50);
   });
 
