@@ -1,13 +1,28 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 import everyday, { SEPARATE } from "./vitest.config.ts";
 
 const INSTALL_TIMEOUT_MS = 600_000;
 
+/** The fault matrices take minutes each. Started last, they would leave the other worker idle. */
+class LongestFirst extends BaseSequencer {
+  override sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number => Number(!moduleId.includes("/faults-"));
+    return Promise.resolve(files.toSorted((a, b) => rank(a) - rank(b)));
+  }
+}
+
 export default defineConfig({
   test: {
     ...everyday.test,
-    include: SEPARATE,
+    include: [...SEPARATE, "test/safety/*properties.test.ts"],
     exclude: [],
+    provide: { exhaustive: true },
+    // A file here may run several servers, or a compiler.
+    maxWorkers: Math.min(2, availableParallelism()),
+    env: {},
+    sequence: { sequencer: LongestFirst },
     testTimeout: INSTALL_TIMEOUT_MS,
     hookTimeout: INSTALL_TIMEOUT_MS,
   },

@@ -3,7 +3,7 @@ import { fleetOverview, NOW, scanResult, statusReport } from "../../support/resu
 import { asText } from "../../../cli/output/formats/text.ts";
 import { coloursFor } from "../../../cli/output/terminal.ts";
 import { createProgram } from "../../../cli/program.ts";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { findingsView } from "../../../cli/output/views/findings.ts";
 import { fleetView } from "../../../cli/output/views/fleet.ts";
 import { housekeeper } from "../../support/cli.ts";
@@ -71,11 +71,21 @@ describe("text", () => {
       command.name(),
       ...command.commands.map((inner) => `${command.name()} ${inner.name()}`),
     ]);
+    vi.stubEnv("COLUMNS", "80");
+    const write = vi.spyOn(process.stdout, "write").mockReturnValue(true);
+    onTestFinished(() => {
+      write.mockRestore();
+      vi.unstubAllEnvs();
+    });
     for (const line of ["--help", ...names.map((name) => `${name} --help`)]) {
-      const { stdout } = await housekeeper(line, { env: { COLUMNS: "80" } });
-      expect(stdout).toContain("Usage:");
+      write.mockClear();
+      await expect(createProgram().parseAsync(line.split(" "), { from: "user" })).rejects.toMatchObject({
+        exitCode: 0,
+      });
+      const help = write.mock.calls.map(([text]) => text).join("");
+      expect(help).toContain("Usage:");
       expect(
-        stdout.split("\n").filter(({ length }) => length > 80),
+        help.split("\n").filter(({ length }) => length > 80),
         line,
       ).toEqual([]);
     }

@@ -11,7 +11,7 @@ import { textOf } from "../e2e/manual/pages.ts";
 import { until } from "../support/until.ts";
 import { watchCluster } from "../../shared/engine/watch/watcher.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false, audit: false });
+const cluster = useCluster({ kusk: false, audit: false });
 const { ask, withdraw, plain, standing } = scenesIn(cluster);
 
 /** A watcher under the functions' rights. It is stopped when the test ends. */

@@ -10,7 +10,7 @@ import { planFiles } from "../support/offline.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
 import { status } from "../support/proxy.ts";
 
-const cluster = useCluster({ controllers: false });
+const cluster = useCluster();
 const { answering } = scenesIn(cluster);
 const enabled = (resources, spec = {}) => feature("f", { mode: "Enabled", resources, ...spec });
 const app = (options = {}) => deployment(cluster.ns, "app", options);

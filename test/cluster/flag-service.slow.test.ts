@@ -13,7 +13,7 @@ import {
 } from "../support/builders.ts";
 import { needsOutsideData, outsideObjects } from "../support/outside-data.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false });
+const cluster = useCluster({ kusk: false });
 const SYSTEM = "housekeeper-system";
 const CRD = "flagservices.housekeeper.dev";
 const flags = (spec = {}, namespace) => flagService("flags", { configMap: "my-flags", ...spec }, namespace);

@@ -21,7 +21,7 @@ import { status } from "../support/proxy.ts";
 import { writeKubeconfig } from "../../dev/control-plane/kubeconfig.ts";
 import { withValue } from "../../shared/util/json.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false });
+const cluster = useCluster({ kusk: false });
 let ns, valkey;
 
 const ofRelease = (object, chart = "valkey-1.0.0") =>

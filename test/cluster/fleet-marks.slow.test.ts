@@ -7,7 +7,7 @@ import { VERSION } from "../../shared/api/version.ts";
 import { nextResult } from "../../shared/aws/fleet/result.ts";
 
 // What a worker tells the guard of a real pass.
-const cluster = useCluster({ controllers: false, audit: false });
+const cluster = useCluster({ audit: false });
 
 async function lossesAfterPass() {
   let decision;

@@ -15,7 +15,7 @@ import { isWrite, listsDefinitions, scenesIn } from "../safety/support/scenes.ts
 import { useCluster } from "../support/cluster.ts";
 import { writeKubeconfig } from "../../dev/control-plane/kubeconfig.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false, audit: false });
+const cluster = useCluster({ kusk: false, audit: false });
 const { ask, plain, answering, mend } = scenesIn(cluster);
 
 async function eventsOn(name) {

@@ -16,7 +16,7 @@ import { RECORD, isDelete, listsDefinitions, scenesIn } from "../safety/support/
 import { SourceCache } from "../../shared/engine/observe/source-cache.ts";
 import { onFirst } from "../support/proxy.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false });
+const cluster = useCluster({ kusk: false });
 
 async function idleRequests(count, neededCount) {
   const names = Array.from({ length: count }, (_, index) => `f${index}`);

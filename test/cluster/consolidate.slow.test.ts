@@ -4,7 +4,7 @@ import { configMap, deployment, namespaceOf, service } from "../support/builders
 import { useCluster } from "../support/cluster.ts";
 import { managerServices } from "../support/kusk-install.ts";
 
-const cluster = useCluster({ controllers: false });
+const cluster = useCluster();
 const sibling = (name, spec) => service(cluster.ns, name, { selector: { app: "shared" }, ...spec });
 
 describe("consolidate", () => {

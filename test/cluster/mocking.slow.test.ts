@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { eventually, needsControllers, useCluster } from "../support/cluster.ts";
+import { eventually, runControllers, useCluster } from "../support/cluster.ts";
 import {
   changes,
   configMap,
@@ -64,7 +64,7 @@ describe("the mocking feature", () => {
   });
 
   it("gets its pod into a namespace that enforces `restricted`, with no service account token", async (context) => {
-    needsControllers(context, cluster);
+    await runControllers(context, cluster);
     await running(api("orders"));
     expect((await cluster.get(namespaceOf(MOCKS))).metadata.labels["pod-security.kubernetes.io/enforce"]).toBe(
       "restricted",

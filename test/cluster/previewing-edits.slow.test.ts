@@ -4,7 +4,7 @@ import { scenesIn } from "../safety/support/scenes.ts";
 import { folderWith } from "../support/cli.ts";
 import { changes, definition, definitionMap } from "../support/builders.ts";
 
-const cluster = useCluster({ controllers: false, audit: false });
+const cluster = useCluster({ audit: false });
 const { running, plain } = scenesIn(cluster);
 const warned = ({ warnings }) => warnings.map(({ reason }) => reason);
 

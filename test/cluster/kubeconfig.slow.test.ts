@@ -13,7 +13,7 @@ import { kubeconfigConnection } from "../../cli/access/kubeconfig.ts";
 import { findProgram } from "../../dev/toolchain/programs.js";
 import { environmentProxy } from "../../cli/access/proxy.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false, audit: false });
+const cluster = useCluster({ kusk: false, audit: false });
 const REVIEW = { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview" };
 afterEach(() => vi.unstubAllEnvs());
 

@@ -3,7 +3,7 @@ import { changes, demandFor, deployment, feature, featureOf, reasons, service } 
 import { useCluster } from "../support/cluster.ts";
 import { onFirst } from "../support/proxy.ts";
 
-const cluster = useCluster({ controllers: false });
+const cluster = useCluster();
 const app = (options) => deployment(cluster.ns, "a", options);
 const upgraded = () => app({ container: { image: "example.test/app:2" } });
 const count = async (object = app()) => (await cluster.get(object)).spec.replicas;

@@ -6,7 +6,7 @@ import { parseDocuments } from "../../shared/openapi/yaml.ts";
 import { withValue } from "../../shared/util/json.ts";
 import { housekeeper, housekeeperJson } from "../support/cli.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false });
+const cluster = useCluster({ kusk: false });
 
 describe("new -f", () => {
   const hook = (name, when) => withMetadata(deployment(undefined, name), { annotations: { "helm.sh/hook": when } });
