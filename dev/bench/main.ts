@@ -30,8 +30,8 @@ await import("../build/cli.js");
 const cluster = new TestCluster();
 const [aws, installed] = await Promise.all([startLocalAws(), installPackage()]);
 try {
-  // Controllers would compete with the tool under test for the same cores, which on EKS they do not.
-  await cluster.start({ controllers: false, apiServerFlags: aws.apiServerFlags });
+  // No controllers are started. They would compete with the tool under test for the same cores, which on EKS they do not.
+  await cluster.start({ apiServerFlags: aws.apiServerFlags });
   aws.serveCluster(cluster.plane);
   Object.assign(cluster, { aws, stack: await installed.packageStack("--cluster", aws.env.CLUSTER_NAME) });
   const rows = [];

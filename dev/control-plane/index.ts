@@ -12,8 +12,6 @@ import { createScratch } from "./scratch.ts";
 export { type Identity, writeKubeconfig };
 
 export interface ControlPlaneOptions {
-  /** Run kube-controller-manager where there is one. True by default. */
-  controllers?: boolean;
   /** Write the audit log. True by default. */
   audit?: boolean;
   apiServerFlags?: string[];
@@ -28,19 +26,20 @@ export interface ControlPlane {
   /** Holds the logs and kubeconfigs, and is removed by `stop`. */
   directory: string;
   auditLog: string;
-  hasControllers: boolean;
   kubectl: string;
   admin: Identity;
   /** Who the Lambda functions are on EKS. It has no rights until `install` grants them. */
   functions: Identity;
   /** Kills the API server, runs `meanwhile`, and starts it again on the same port and data. */
   restartApiServer: (meanwhile?: () => Promise<unknown>) => Promise<void>;
+  /** Runs kube-controller-manager, and returns a way to stop it early. Undefined if there is no such program. */
+  startControllers: () => Promise<(() => Promise<void>) | undefined>;
   stop: () => Promise<void>;
 }
 
 const ATTEMPTS = 4;
 
-/** Starts a throwaway Kubernetes control plane on loopback. It has no nodes, so pods stay pending. */
+/** Starts a throwaway Kubernetes control plane on loopback. It has no nodes, and at first no controllers. */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
   const programs = await findKubernetes();
   for (let attempt = 1; ; attempt++) {
@@ -59,6 +58,10 @@ async function start(programs: KubernetesPrograms, options: ControlPlaneOptions)
     const daemon = startDaemon(program, flags, directory);
     daemons.push(daemon);
     return waitUntilReady(daemon, daemons, isReady);
+  };
+  const end = async (program: string): Promise<void> => {
+    const index = daemons.findIndex(({ name }) => name === basename(program));
+    if (index >= 0) await daemons.splice(index, 1)[0]?.stop();
   };
   const stop = async () => {
     await Promise.all(daemons.map((daemon) => daemon.stop()));
@@ -90,27 +93,26 @@ async function start(programs: KubernetesPrograms, options: ControlPlaneOptions)
     for (const { kubeconfig, token } of Object.values(files.identities))
       writeKubeconfig(kubeconfig, { server, ca, token });
 
-    const controllerManager = options.controllers === false ? undefined : programs.controllerManager;
-    if (controllerManager) {
-      const madeByAController = "/api/v1/namespaces/default/serviceaccounts/default";
-      await launch(controllerManager, controllerManagerFlags(files), () => serves(madeByAController));
-    }
-    const hasControllers = controllerManager !== undefined;
     return {
       server,
       ca,
       etcd: etcdUrl(ports),
       directory,
       auditLog: files.auditLog,
-      hasControllers,
       kubectl: programs.kubectl,
       admin,
       functions,
       async restartApiServer(meanwhile) {
-        const index = daemons.findIndex(({ name }) => name === basename(programs.apiServer));
-        await daemons.splice(index, 1)[0]?.stop();
+        await end(programs.apiServer);
         await meanwhile?.();
         await launchApiServer();
+      },
+      async startControllers() {
+        const { controllerManager } = programs;
+        if (!controllerManager) return undefined;
+        const madeByAController = "/api/v1/namespaces/default/serviceaccounts/default";
+        await launch(controllerManager, controllerManagerFlags(files), () => serves(madeByAController));
+        return () => end(controllerManager);
       },
       stop,
     };

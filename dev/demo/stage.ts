@@ -24,6 +24,13 @@ export async function setStage(): Promise<Stage> {
     await aws.stop();
     throw error;
   });
+  const stop = async (): Promise<void> => {
+    await Promise.all([plane.stop(), aws.stop()]);
+  };
+  await plane.startControllers().catch(async (error: unknown) => {
+    await stop();
+    throw error;
+  });
   aws.serveCluster(plane);
   Object.assign(process.env, aws.env, { POWERTOOLS_LOG_LEVEL: "SILENT", POWERTOOLS_METRICS_DISABLED: "true" });
   // They read their environment as they load.
@@ -43,9 +50,7 @@ export async function setStage(): Promise<Stage> {
       return { lines: lines.length, report: await audit.handler(auditEvent(lines)) };
     },
     tick: () => tick.handler({}),
-    async stop() {
-      await Promise.all([plane.stop(), aws.stop()]);
-    },
+    stop,
   };
 }
 

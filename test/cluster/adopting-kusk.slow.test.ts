@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { thisRelease } from "../../infra/catalog/index.ts";
 import { AUTH_SERVICE, changes, CLOUDENTITY, deployment, feature, kuskApi, namespaceOf } from "../support/builders.ts";
-import { eventually, needsControllers, useCluster } from "../support/cluster.ts";
+import { eventually, runControllers, useCluster } from "../support/cluster.ts";
 import { kuskCore, kuskOptionalParts, kuskRbac } from "../support/kusk-install.ts";
 
 const cluster = useCluster();
@@ -11,7 +11,7 @@ const spec = async (name) => (await cluster.get(feature(name))).spec;
 
 describe("a full Kusk install", () => {
   it("is adopted untouched, loses exactly its unused parts after auto, and gets them back by restore", async (context) => {
-    needsControllers(context, cluster);
+    await runControllers(context, cluster);
     const [core, optional, rbac] = [kuskCore(), kuskOptionalParts(), kuskRbac()];
     const everything = [...core, ...optional, ...rbac];
     await cluster.kubectl("apply -f -", [

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { changes, configMap, demandFor, deployment, feature, featureOf, MINUTE, service } from "../support/builders.ts";
-import { eventually, useCluster } from "../support/cluster.ts";
+import { eventually, runControllers, useCluster } from "../support/cluster.ts";
 import { status } from "../support/proxy.ts";
 
 const cluster = useCluster({ kusk: false });
@@ -14,9 +14,11 @@ async function given(existing, declared = existing) {
 }
 
 describe("adopt", () => {
-  it("lets a later upgrade drop a field, swap a probe and renumber a port", async () => {
+  it("lets a later upgrade drop a field, swap a probe and renumber a port", async (context) => {
+    await runControllers(context, cluster);
     const first = { env: [{ name: "OLD", value: "1" }], livenessProbe: { httpGet: { port: 80 } } };
     await given([app({ container: first }), service(cluster.ns, "a")]);
+    await eventually(() => cluster.get(app())).toMatchObject({ status: { replicas: 1 } });
     await cluster.cli("adopt a --yes");
     expect(await spec()).not.toHaveProperty("patches");
 

@@ -18,6 +18,7 @@ const named = (requests: Sent[]) => requests.map(({ what }) => what);
 
 beforeAll(async () => {
   plane = await startControlPlane();
+  await plane.startControllers();
   const clientWith = (headers) =>
     new Client({ access: async () => ({ server: plane.server, options: { ca: plane.ca, headers } }), invalidate() {} });
   sent = await playTraffic(plane, clientWith);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { changes, configMap, deployment, feature, service } from "../support/builders.ts";
-import { eventually, needsControllers, useCluster } from "../support/cluster.ts";
+import { eventually, runControllers, useCluster } from "../support/cluster.ts";
 import { looseCrd } from "../support/outside-data.ts";
 
 const MUTATING = [
@@ -146,7 +146,7 @@ describe("drift", () => {
   });
 
   it("lets `kubectl rollout restart` cause exactly one rollout, through a pass and an update", async (context) => {
-    needsControllers(context, cluster);
+    await runControllers(context, cluster);
     await running(deployment(cluster.ns, "a"));
     await eventually(replicaSets).toHaveLength(1);
     await cluster.kubectl(`-n ${cluster.ns} rollout restart deployment/a`);

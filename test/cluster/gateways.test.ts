@@ -16,7 +16,7 @@ import { gatewayCrds, GATEWAYS, policiesOf, SERVICES_NAMESPACE } from "../suppor
 import { looseCrd } from "../../dev/control-plane/loose-crds.ts";
 import { withMetadata } from "../../shared/kubernetes/objects/object.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false, audit: false });
+const cluster = useCluster({ kusk: false, audit: false });
 const { standing } = scenesIn(cluster);
 const messageOn = async (name) => (await cluster.get(feature(name))).status.conditions[1].message;
 

@@ -18,7 +18,7 @@ import { folderWith } from "../support/cli.ts";
 import { eventually, useCluster } from "../support/cluster.ts";
 import { onFirst, status } from "../support/proxy.ts";
 
-const cluster = useCluster({ controllers: false });
+const cluster = useCluster();
 const app = (options) => deployment(cluster.ns, "a", options);
 const portal = () => kuskApi(cluster.ns, "docs", definition({}, { "x-kusk": { dev_portal: { enabled: true } } }));
 const LEASE = {

@@ -16,7 +16,7 @@ import {
 import { folderWith, housekeeper } from "../support/cli.ts";
 import { eventually, useCluster } from "../support/cluster.ts";
 
-const cluster = useCluster({ controllers: false });
+const cluster = useCluster();
 const SYSTEM = "housekeeper-system";
 const images = async (name) =>
   (await cluster.get(deployment("kusk-system", name))).spec.template.spec.containers.map(({ image }) => image);

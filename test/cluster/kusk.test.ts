@@ -16,7 +16,7 @@ import {
 import { needsOutsideData, outsideText } from "../support/outside-data.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
 
-const cluster = useCluster({ controllers: false });
+const cluster = useCluster();
 const KUSK = "gateway.kusk.io/v1alpha1";
 const PRIVATE_FLEET = { name: "kusk-gateway-private-envoy-fleet", namespace: "kusk-system" };
 const PORTAL_FLEET = { name: "kusk-devportal-envoy-fleet", namespace: "kusk-system" };

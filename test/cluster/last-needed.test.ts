@@ -4,7 +4,7 @@ import { PAST_GRACE, scenesIn } from "../safety/support/scenes.ts";
 import { MINUTE } from "../support/builders.ts";
 import { removalNotice } from "../../shared/aws/lambda/notice.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false, audit: false });
+const cluster = useCluster({ kusk: false, audit: false });
 const { plain, running, standing, withdraw } = scenesIn(cluster);
 
 describe("who last needed a feature", () => {

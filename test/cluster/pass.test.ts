@@ -21,7 +21,7 @@ import { NO_CHOICES } from "../../cli/operations/install/choices.ts";
 import { install } from "../../cli/operations/install/install.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false });
+const cluster = useCluster({ kusk: false });
 const simple = (name, spec) => featureOf(name, [service(cluster.ns, name)], spec);
 const conditions = async (name) =>
   Object.fromEntries((await cluster.get(feature(name))).status.conditions.map((item) => [item.type, item]));

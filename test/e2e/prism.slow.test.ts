@@ -10,7 +10,7 @@ import { folderWith, run } from "../support/cli.ts";
 import { eventually, useCluster } from "../support/cluster.ts";
 import { textOf } from "./manual/pages.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false });
+const cluster = useCluster({ kusk: false });
 const YAML = load(textOf("docs/examples/mocked-api.yaml")).data["openapi.yaml"];
 
 async function installPrism(version) {

@@ -11,7 +11,7 @@ import { deployment } from "../support/builders.ts";
 import { serveOnLoopback } from "../../dev/local-aws/loopback.ts";
 import { withValue } from "../../shared/util/json.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false, audit: false });
+const cluster = useCluster({ kusk: false, audit: false });
 let bin;
 beforeAll(async () => {
   bin = await condaEnvironment("gateway-programs", ["traefik=3", "valkey-server", "opa", "oauth2-proxy"]);

@@ -8,7 +8,7 @@ import { status } from "../support/proxy.ts";
 import { catalogFeatures } from "../../cli/operations/install/choices.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false });
+const cluster = useCluster({ kusk: false });
 const { plain, answering, mend } = scenesIn(cluster);
 const { policy, store, setRules, touch, passed, asked, heldByTypo } = usePolicies(cluster);
 

@@ -3,7 +3,7 @@ import { it } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { expectRecoveryFromEach, MATRICES } from "./support/faults.ts";
 
-const cluster = useCluster({ controllers: false, audit: false });
+const cluster = useCluster({ audit: false });
 
 it.for(Object.keys(MATRICES).filter((name) => !name.startsWith("4")))(
   "a busy pass does no harm with this fault at each request: %s",

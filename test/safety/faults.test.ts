@@ -8,7 +8,7 @@ import { MATRICES } from "./support/faults.ts";
 const cluster = new TestCluster();
 let scene;
 beforeAll(async () => {
-  await cluster.start({ controllers: false, audit: false });
+  await cluster.start({ audit: false });
   await cluster.reset();
   scene = await prepareBusyPass(cluster);
 });

@@ -8,7 +8,7 @@ import { onFirst, status } from "../support/proxy.ts";
 import { isDelete, isLeaseWrite, isWrite, LEASE, PAST_LEASE, scenesIn } from "./support/scenes.ts";
 import { watchedClient } from "./support/watched-client.ts";
 
-const cluster = useCluster({ controllers: false, audit: false });
+const cluster = useCluster({ audit: false });
 const { ask, leaseHolder, makeDue, marked, plain, running, serviceOf, standing, twins, withdraw } = scenesIn(cluster);
 
 const isRelease = (request) => isLeaseWrite(request) && !JSON.parse(request.body).spec.holderIdentity;

@@ -6,7 +6,7 @@ import { looseCrd } from "../support/outside-data.ts";
 import { status } from "../support/proxy.ts";
 import { LEASE, PAST_GRACE, RECORD, scenesIn, SETTINGS } from "./support/scenes.ts";
 
-const cluster = useCluster({ controllers: false, audit: false });
+const cluster = useCluster({ audit: false });
 const { answering, makeDue, mend, plain, running, serviceOf, standing, twins, withdraw } = scenesIn(cluster);
 const setRecord = (text) => cluster.patch(RECORD, { data: { "record.json": text } });
 const readsSettings = ({ path }) => path.endsWith("/configmaps/housekeeper");

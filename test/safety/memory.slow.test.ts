@@ -8,7 +8,7 @@ import { CONFIG_MAPS } from "../../shared/kubernetes/objects/resources.ts";
 import { memoryProbe } from "../../dev/bench/measure.ts";
 import { definition, definitionMap, MOCKED } from "../support/builders.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false, audit: false });
+const cluster = useCluster({ kusk: false, audit: false });
 const { plain, running } = scenesIn(cluster);
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 /** One character outside Latin-1 doubles what the whole text takes in memory. */

@@ -17,7 +17,7 @@ import { looseCrd } from "../support/outside-data.ts";
 import { onFirst } from "../support/proxy.ts";
 import { isDelete, isWrite, PAST_GRACE, scenesIn } from "./support/scenes.ts";
 
-const cluster = useCluster({ controllers: false, audit: false });
+const cluster = useCluster({ audit: false });
 const { ask, makeDue, marked, plain, running, serviceOf, standing, twins, withdraw } = scenesIn(cluster);
 const mark = (name, marks) => cluster.patch(serviceOf(name), { metadata: marks });
 const KEEP = { labels: { "housekeeper.dev/keep": "true" } };

@@ -4,7 +4,7 @@ import { scenesIn } from "./support/scenes.ts";
 import { useCluster } from "../support/cluster.ts";
 
 // In a fleet, a delete or a sleep needs a permit. Each case that keeps ends with the twin that removes.
-const cluster = useCluster({ controllers: false });
+const cluster = useCluster();
 const { twins, standing, ask, plain, running, makeDue } = scenesIn(cluster);
 
 async function permitFor(feature, change = {}) {

@@ -12,7 +12,7 @@ import {
   scenesIn,
 } from "./support/scenes.ts";
 
-const cluster = useCluster({ controllers: false, audit: false });
+const cluster = useCluster({ audit: false });
 const { answering, ask, leaseHolder, makeDue, mend, plain, running, serviceOf, standing, twins, withdraw } =
   scenesIn(cluster);
 

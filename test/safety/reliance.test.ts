@@ -15,7 +15,7 @@ import {
 } from "../support/builders.ts";
 import { onFirst, status } from "../support/proxy.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false });
+const cluster = useCluster({ kusk: false });
 const { running, withdraw, answering, mend } = scenesIn(cluster);
 const NOW = { gracePeriod: "0s" };
 const FINALIZER = ["example.test/operator"];

@@ -5,7 +5,7 @@ import { scenesIn, SETTINGS } from "./support/scenes.ts";
 import { HELD, REMOVED, RULE, SOURCE, usePolicies } from "./support/policies.ts";
 import { changes, definition, definitionMap, feature } from "../support/builders.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false });
+const cluster = useCluster({ kusk: false });
 const { plain } = scenesIn(cluster);
 const { policy, store, touch, passed, asked } = usePolicies(cluster);
 

@@ -4,7 +4,7 @@ import { changes, deployment, flagService, service } from "../support/builders.t
 import { guessResource } from "../../cli/operations/known-kinds.ts";
 import { withoutServerFields } from "../../shared/kubernetes/objects/object.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false, audit: false });
+const cluster = useCluster({ kusk: false, audit: false });
 
 describe("flagd's objects without their FlagService", () => {
   const flags = flagService("flags", { sources: [{ uri: "http://flags.example.test", provider: "http" }] });

@@ -4,7 +4,7 @@ import { configMap, demandFor, deployment, featureOf, listed } from "../support/
 import { status } from "../support/proxy.ts";
 import { DEPLOYMENTS } from "../../shared/kubernetes/objects/resources.ts";
 
-const cluster = useCluster({ controllers: false, audit: false });
+const cluster = useCluster({ audit: false });
 const RECORD = configMap("housekeeper-system", "housekeeper-record");
 let cache;
 

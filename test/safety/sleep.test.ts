@@ -18,7 +18,7 @@ import {
 import { onFirst, status } from "../support/proxy.ts";
 import { withValue } from "../../shared/util/json.ts";
 
-const cluster = useCluster({ controllers: false });
+const cluster = useCluster();
 let ns, cache, sessions, demand;
 
 const count = async (workload = cache) => (await cluster.get(workload)).spec.replicas;

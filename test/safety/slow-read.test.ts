@@ -4,7 +4,7 @@ import { useCluster } from "../support/cluster.ts";
 import { isLeaseWrite, listsDefinitions, scenesIn } from "./support/scenes.ts";
 import { changes, service } from "../support/builders.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false, audit: false });
+const cluster = useCluster({ kusk: false, audit: false });
 const { twins, ask, standing, answering, marked, mend } = scenesIn(cluster);
 const SLOW_MS = 13_000;
 const isConfirmation = ({ accept }) => accept.includes("PartialObjectMetadataList");

@@ -12,7 +12,7 @@ import {
   service,
   UNREADABLE,
 } from "../support/builders.ts";
-import { eventually, needsControllers, useCluster } from "../support/cluster.ts";
+import { eventually, runControllers, useCluster } from "../support/cluster.ts";
 import { status } from "../support/proxy.ts";
 import { isRecordWrite, isWrite, PAST_GRACE, scenesIn } from "./support/scenes.ts";
 
@@ -78,7 +78,7 @@ describe("mark, wait, sweep", () => {
   });
 
   it("takes a Deployment's ReplicaSets and pods with it", async (context) => {
-    needsControllers(context, cluster);
+    await runControllers(context, cluster);
     await running(["spare", "wanted"].map((name) => featureOf(name, [deployment(cluster.ns, name)])));
     const children = async () =>
       [
@@ -206,7 +206,7 @@ describe("forget nothing", () => {
   });
 
   it("forgets a namespace once it is confirmed gone", async (context) => {
-    needsControllers(context, cluster);
+    await runControllers(context, cluster);
     const doomed = await cluster.freshNamespace();
     await running([featureOf("lost", [configMap(doomed, "lost")]), "wanted"]);
     await cluster.remove(feature("lost"), namespaceOf(doomed));

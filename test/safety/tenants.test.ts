@@ -20,7 +20,7 @@ import { refOf } from "../../shared/kubernetes/objects/object.ts";
 import { MAX_FAILING_MS } from "../../shared/engine/execute/write-tracker.ts";
 import { status } from "../support/proxy.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false });
+const cluster = useCluster({ kusk: false });
 const { plain, ask, withdraw, standing, answering, running } = scenesIn(cluster);
 const MOCKS = "housekeeper-mocks";
 

@@ -7,7 +7,7 @@ import { useCluster } from "../support/cluster.ts";
 import { onFirst, status } from "../support/proxy.ts";
 import { scenesIn } from "./support/scenes.ts";
 
-const cluster = useCluster({ controllers: false, audit: false, kusk: false });
+const cluster = useCluster({ audit: false, kusk: false });
 const { answering, running, standing, withdraw } = scenesIn(cluster);
 
 const VERSION = { method: "GET", path: "/version" };

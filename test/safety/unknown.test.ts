@@ -5,7 +5,7 @@ import { looseCrd } from "../support/outside-data.ts";
 import { onFirst, status } from "../support/proxy.ts";
 import { listsDefinitions, listsKuskApis, PAST_GRACE, scenesIn } from "./support/scenes.ts";
 
-const cluster = useCluster({ controllers: false, audit: false });
+const cluster = useCluster({ audit: false });
 const { answering, ask, makeDue, marked, mend, plain, running, standing, twins, withdraw } = scenesIn(cluster);
 
 /** `spare` is held for now, and goes once `repair` has mended what made it Unknown. */

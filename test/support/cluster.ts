@@ -18,24 +18,12 @@ import { install } from "../../cli/operations/install/install.ts";
 import { functionsMay, untilRbacIsInForce } from "./rbac.ts";
 import { runPass } from "../../shared/engine/pass.ts";
 import { housekeeper, housekeeperJson, run } from "./cli.ts";
+import { ignoring404, sweep } from "./sweep.ts";
 import { auditedDuring } from "./audit-log.ts";
 
 const SYSTEM = "housekeeper-system";
-const KUSK = "gateway.kusk.io/v1alpha1";
-const SHARED_NAMESPACES = ["kusk-system", SYSTEM, "housekeeper-mocks", "gateway-services"];
-const SWEPT = [
-  ["housekeeper.dev/v1alpha1", "FlagService"],
-  ["apps/v1", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"],
-  ["v1", "Service", "ConfigMap", "ServiceAccount"],
-  ["networking.k8s.io/v1", "NetworkPolicy", "Ingress"],
-  ["gateway.networking.k8s.io/v1", "HTTPRoute"],
-  [KUSK, "API", "StaticRoute", "EnvoyFleet"],
-].flatMap(([apiVersion, ...kinds]) => kinds.map((kind) => ({ apiVersion, kind })));
 
 const resourceOf = (object) => guessResource(object, object.metadata?.namespace ?? "");
-const ignoring404 = (error) => {
-  if (error.status !== 404) throw error;
-};
 
 export const eventually = (read) => expect.poll(() => read(), { timeout: 60_000, interval: 50 });
 
@@ -79,18 +67,7 @@ export class TestCluster {
   async reset() {
     this.#aheadMs = 0;
     this.proxy.intercept = undefined;
-    const sweep = (type, inNamespace, labelSelector) => {
-      const path = pathOf(guessResource(type), { namespace: inNamespace });
-      return this.admin.request({ method: "DELETE", path, query: { labelSelector } }).catch(ignoring404);
-    };
-    const namespaces = this.ns ? [...SHARED_NAMESPACES, this.ns] : [];
-    await sweep({ apiVersion: "housekeeper.dev/v1alpha1", kind: "FeatureService" });
-    await Promise.all(namespaces.flatMap((name) => SWEPT.map((type) => sweep(type, name))));
-    await this.remove({
-      apiVersion: "coordination.k8s.io/v1",
-      kind: "Lease",
-      metadata: { name: "housekeeper", namespace: SYSTEM },
-    });
+    await sweep(this.admin, this.ns);
     this.ns = await this.freshNamespace();
     if (this.kusk) await this.addCrds(...kuskCrds());
     this.proxy.requests.length = 0;
@@ -284,6 +261,12 @@ export function useCluster(options = {}) {
   return cluster;
 }
 
-export function needsControllers(context, cluster) {
-  context.skip(!cluster.plane.hasControllers, "this control plane has no kube-controller-manager");
+/**
+ * Runs the controllers for this test alone. They write to a Deployment at moments of their own, and a pass that meets
+ * such a write makes its own in a later round. So a test that runs them must not expect changes in a given order.
+ */
+export async function runControllers(context, cluster) {
+  const stop = await cluster.plane.startControllers();
+  context.skip(!stop, "this control plane has no kube-controller-manager");
+  context.onTestFinished(stop);
 }

@@ -7,7 +7,7 @@ import { changes, configMap, deployment, MINUTE } from "../../support/builders.t
 
 // Real Helm 4, with a chart that has a Secret, a hook and a volume.
 
-const cluster = useCluster({ controllers: false, kusk: false });
+const cluster = useCluster({ kusk: false });
 const CHART = join(import.meta.dirname, "chart");
 let bin, ns, cache, secret;
 

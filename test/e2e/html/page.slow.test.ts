@@ -9,7 +9,7 @@ import { scanView } from "../../../cli/output/views/scan.ts";
 import { statusView } from "../../../cli/output/views/status.ts";
 import { useCluster } from "../../support/cluster.ts";
 
-const cluster = useCluster({ controllers: false, audit: false });
+const cluster = useCluster({ audit: false });
 const HOSTILE = `"'></text></svg></td><img src=x onerror="document.title='broken'"><script>document.title='broken'</script>`;
 
 let browser;

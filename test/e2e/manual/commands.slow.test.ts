@@ -9,7 +9,7 @@ import { hasOutsideData, outsideObjects } from "../../support/outside-data.ts";
 import { withMetadata } from "../../../shared/kubernetes/objects/object.ts";
 import { folderWith } from "../../support/cli.ts";
 
-const cluster = useCluster({ controllers: false });
+const cluster = useCluster();
 const SYSTEM = "housekeeper-system";
 /** These need AWS, so their commands are only parsed. */
 const ON_AWS = ["docs/deploying.md", "docs/fleets.md", "docs/functions.md"];

@@ -7,7 +7,7 @@ import { useCluster } from "../../support/cluster.ts";
 import { flagsOf, playScenario } from "./scenario.ts";
 
 const RELEASED = JSON.parse(readFileSync(join(import.meta.dirname, "0.1.0/command-line.json"), "utf8"));
-const cluster = useCluster({ controllers: false, audit: false, kusk: false });
+const cluster = useCluster({ audit: false, kusk: false });
 
 it("has every released command and flag", async () => {
   const flags = await flagsOf(housekeeper);

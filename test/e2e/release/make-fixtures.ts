@@ -14,7 +14,7 @@ const folder = join(import.meta.dirname, "0.1.0");
 const cluster = new TestCluster();
 const release = buildRelease();
 try {
-  await cluster.start({ controllers: false, audit: false, apiServerFlags: [STORE_JSON] });
+  await cluster.start({ audit: false, apiServerFlags: [STORE_JSON] });
   process.env.HOME = cluster.plane.directory;
   const before = new Set((await backUp(cluster.plane)).map(({ key }) => key));
   mkdirSync(folder, { recursive: true });

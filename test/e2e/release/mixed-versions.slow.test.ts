@@ -7,7 +7,7 @@ import { buildRelease, hasReleaseCommit } from "./released-build.ts";
 import { folderWith } from "../../support/cli.ts";
 import { flagService } from "../../support/builders.ts";
 
-const cluster = useCluster({ controllers: false, kusk: false });
+const cluster = useCluster({ kusk: false });
 const { plain, ask, withdraw, standing } = scenesIn(cluster);
 let release;
 beforeAll(() => {

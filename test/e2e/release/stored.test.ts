@@ -21,7 +21,7 @@ const FEATURES = OBJECTS.filter(({ kind }) => kind === "FeatureService" || kind 
 
 const cluster = new TestCluster();
 beforeAll(async () => {
-  await cluster.start({ controllers: false, audit: false });
+  await cluster.start({ audit: false });
   await restore(cluster.plane, BACKUP);
   for (const object of [...OURS, ...FEATURES]) await until(() => cluster.exists(object));
   await cluster.rbacInForce();

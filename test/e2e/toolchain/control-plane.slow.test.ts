@@ -48,7 +48,7 @@ describe("a running control plane", () => {
   });
 
   test("has controllers that make children", async ({ skip }) => {
-    skip(!plane.hasControllers, "there is no kube-controller-manager");
+    skip(!(await plane.startControllers()), "there is no kube-controller-manager");
     kubectl(plane.admin, "create deployment parent --image=example");
     await expect.poll(() => kubectl(plane.admin, "get pods -o name").stdout, PATIENTLY).toContain("pod/parent-");
   });
@@ -64,7 +64,7 @@ describe("a running control plane", () => {
 test("a control plane does not outlive a parent that is killed", async () => {
   const script = `
     import { startControlPlane } from "./dev/control-plane/index.ts";
-    console.log((await startControlPlane({ controllers: false })).directory);`;
+    console.log((await startControlPlane()).directory);`;
   const parent = spawn(process.execPath, ["-e", script], { cwd: PACKAGE_ROOT, stdio: ["ignore", "pipe", "inherit"] });
   onTestFinished(() => void parent.kill());
   const directory = String(await once(parent.stdout, "data")).trim();
@@ -99,6 +99,6 @@ test("a port clash is tried again, here without controllers or an audit log", as
   const plane = await startControlPlane({ audit: false });
   onTestFinished(plane.stop);
   expect(existsSync(join(assets, "etcd.clashed"))).toBe(true);
-  expect(plane.hasControllers).toBe(false);
+  expect(await plane.startControllers()).toBeUndefined();
   expect(readFileSync(plane.auditLog, "utf8")).toBe("");
 });

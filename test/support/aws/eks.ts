@@ -21,7 +21,7 @@ export function useEks() {
   beforeAll(async () => {
     cluster.aws = await startLocalAws();
     const { apiServerFlags } = cluster.aws;
-    [cluster.installed] = await Promise.all([installPackage(), cluster.start({ apiServerFlags, controllers: false })]);
+    [cluster.installed] = await Promise.all([installPackage(), cluster.start({ apiServerFlags })]);
     cluster.aws.serveCluster(cluster.plane);
   });
   beforeEach(async () => {

@@ -73,7 +73,6 @@ export class LocalFleet {
     const webhook = this.#own(await startTokenWebhook((token) => this.accounts.authenticate(cluster.arn, token)));
     await this.#own(cluster).start({
       kusk: false,
-      controllers: false,
       audit: false,
       apiServerFlags: webhook.apiServerFlags,
     });
