@@ -9,6 +9,9 @@ import { CLI, housekeeper } from "../../test/support/cli.ts";
 import { definitionText } from "./definition-text.ts";
 import { execute, memoryProbe, row, Samples, timed } from "./measure.ts";
 import { until } from "../../test/support/until.ts";
+import { serveOnLoopback } from "../local-aws/loopback.ts";
+
+const WATCH_MEGABYTES = 128;
 
 function checkOutcome({ changes, problems, features }, count) {
   const needed = features
@@ -40,6 +43,29 @@ async function timeWatch(cluster, runs, samples) {
   } finally {
     watch.child.kill();
     await watch;
+  }
+}
+
+/** The packaged `watch` under the heap limits that Lambda sets for 128 MB, through two runs in one sandbox. */
+async function watchFunctionMegabytes(cluster) {
+  const probe = memoryProbe(join(cluster.plane.directory, "watch.memory"));
+  const report = await cluster.pass();
+  const tick = await serveOnLoopback(async () => ({ body: report }));
+  const lambda = await startLambda(cluster.stack, "watch", {
+    ...cluster.aws.env,
+    ...probe.env,
+    NODE_OPTIONS: `${probe.env.NODE_OPTIONS} --max-semi-space-size=6 --max-old-space-size=116`,
+    AWS_ENDPOINT_URL_LAMBDA: tick.url,
+  });
+  try {
+    for (let run = 0; run < 2; run++) assert.ok((await lambda.invoke({}, 20_000)).wakes > 0);
+    assert.deepEqual(
+      lambda.logs().filter(({ level }) => level !== "INFO"),
+      [],
+    );
+    return probe.megabytes();
+  } finally {
+    await Promise.all([lambda.stop(), tick.stop()]);
   }
 }
 
@@ -83,6 +109,7 @@ export async function benchDefinitions(cluster, runs, counts = [1000, 10_000]) {
     } finally {
       await lambda.stop();
     }
+    samples.add(`watch memory ${count}`, await watchFunctionMegabytes(cluster));
     if (count === counts[0]) await timeWatch(cluster, runs, samples);
   }
 
@@ -101,6 +128,7 @@ export async function benchDefinitions(cluster, runs, counts = [1000, 10_000]) {
     ratio(`${few} definitions, warm function`, `warm ${few}`, `floor ${few}`, "the list", 0.6),
     ratio("  from a new definition to its Service, with watch", "watch", `floor ${few}`, "the list", 2),
     memory("  peak memory, function", `warm memory ${few}`),
+    memory("  peak memory, watch function", `watch memory ${few}`, WATCH_MEGABYTES),
     ...(many
       ? [
           ratio(`${many} definitions, cold process`, `cold ${many}`, `cold ${few}`, `${few}:`, 11),
@@ -108,6 +136,7 @@ export async function benchDefinitions(cluster, runs, counts = [1000, 10_000]) {
           ratio("  the list itself", `floor ${many}`, `floor ${few}`, `${few}:`),
           memory("  peak memory, process", `cold memory ${many}`, 400),
           memory("  peak memory, function", `warm memory ${many}`, 400),
+          memory("  peak memory, watch function", `watch memory ${many}`, WATCH_MEGABYTES),
         ]
       : []),
   ];

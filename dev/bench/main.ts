@@ -30,10 +30,10 @@ await import("../build/cli.js");
 const cluster = new TestCluster();
 const [aws, installed] = await Promise.all([startLocalAws(), installPackage()]);
 try {
-  // No controllers are started. They would compete with the tool under test for the same cores, which on EKS they do not.
+  // No controllers run: they would take cores from the tool under test, which on EKS they do not.
   await cluster.start({ apiServerFlags: aws.apiServerFlags });
   aws.serveCluster(cluster.plane);
-  Object.assign(cluster, { aws, stack: await installed.packageStack("--cluster", aws.env.CLUSTER_NAME) });
+  Object.assign(cluster, { aws, stack: await installed.packageStack("--cluster", aws.env.CLUSTER_NAME, "--watch") });
   const rows = [];
   for (const [name, bench] of Object.entries(BENCHES)) {
     if (positionals.length > 0 && !positionals.includes(name)) continue;
