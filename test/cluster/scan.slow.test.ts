@@ -93,6 +93,13 @@ describe("scan", () => {
     expect((await cluster.cli("scan")).stdout).toContain('"idle" means "nothing that I can read points at it"');
   });
 
+  it("says when a service's pods request nothing, since its cost then looks like none", async () => {
+    await cluster.apply(client("opa", { image: "openpolicyagent/opa:1" }), service(ns, "opa"));
+    const { stdout } = await cluster.cli("scan");
+    expect(stdout).toMatch(/\/opa +OPA +idle +\$0\.00\n +holds 1 pod\n +requests no CPU or memory/);
+    expect(stdout.match(/requests no CPU or memory/g)).toHaveLength(1);
+  });
+
   it("names whoever points at any of its Services, in every place that it searches", async () => {
     const host = `valkey.${ns}.svc`;
     const metadata = { name: "hook" };

@@ -53,8 +53,11 @@ function detailsOf({
   cautions,
 }: ScanCandidate): string[] {
   const more = usedByCount - usedBy.slice(0, 3).length;
+  // Many charts set no requests by default, and an unexplained $0.00 would read as "free".
+  const requestsNothing = cost.pods > 0 && cost.cpuMillis === 0 && cost.memoryBytes === 0;
   return [
     `holds ${describeFootprint(cost) || "nothing"}`,
+    ...(requestsNothing ? ["requests no CPU or memory, so the estimate leaves out what it uses"] : []),
     ...(managedBy ? [`managed by ${managedBy}`] : []),
     ...(feature ? [`part of the feature ${feature}`] : []),
     ...usedBy.slice(0, 3).map((need) => `used by ${describeNeed(need)}`),
