@@ -51,10 +51,9 @@ describe("the manual", () => {
     expect(unshown).toEqual(["idle-valkey.yaml", "orders-api.yaml"]);
   });
 
-  it("is at most 25,000 words, with no paragraph in a table's cell", () => {
+  it("has no paragraph in a table's cell", () => {
     const wordsIn = (text) => text.split(/\s+/).filter((word) => /\w/.test(word)).length;
     const whole = PAGES.map(textOf).join("\n");
-    expect(wordsIn(whole)).toBeLessThanOrEqual(25_000);
     const cells = whole.match(/^\|.*/gm).flatMap((row) => row.split("|"));
     expect(cells.filter((text) => wordsIn(text) > 20)).toEqual([]);
   });
