@@ -1,7 +1,7 @@
 import type { Report } from "./report.ts";
 
 /** This release. The functions are deployed without package.json, so a test holds the two together. */
-export const VERSION = "0.3.0";
+export const VERSION = "0.4.0";
 
 /** A result as it is published: with where, by which release and when it was made, and without its notices' positions. */
 export function stamped<Result extends object>(
