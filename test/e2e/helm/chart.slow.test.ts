@@ -12,7 +12,8 @@ import { findPrometheus } from "../../../dev/toolchain/prometheus.ts";
 import { thisRelease } from "../../../infra/catalog/index.ts";
 import { eventually, useCluster } from "../../support/cluster.ts";
 import { cacheIn, previewsIn } from "../../support/previews.ts";
-import { CHART, helm, POD, startPod } from "./pod.ts";
+import { helm } from "./helm.ts";
+import { CHART, POD, startPod } from "./pod.ts";
 
 const cluster = useCluster({ kusk: false, audit: false });
 const { policy, addPreviews, counts } = previewsIn(cluster);

@@ -1,4 +1,4 @@
-// Helm on the test's cluster, and the chart's pod as a local process.
+// The chart's pod as a local process.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, readFileSync } from "node:fs";
@@ -7,22 +7,12 @@ import { load } from "js-yaml";
 import { onTestFinished } from "vitest";
 import { freePort } from "../../../dev/control-plane/ports.ts";
 import { deployment } from "../../../dev/harness/builders.ts";
-import { folderWith, run } from "../../../dev/harness/cli.ts";
-import { condaEnvironment } from "../../../dev/toolchain/conda.js";
+import { folderWith } from "../../../dev/harness/cli.ts";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 
 export const CHART = join(PACKAGE_ROOT, "infra/chart");
 export const POD = deployment("housekeeper-system", "housekeeper");
 const ACCOUNT = "var/run/secrets/kubernetes.io/serviceaccount";
-
-export async function helm(cluster, args, values?) {
-  const bin = await condaEnvironment("helm", ["kubernetes-helm=4"]);
-  const given = values ? ["--values", join(folderWith({ "values.json": values }), "values.json")] : [];
-  const kubeconfig = ["--kubeconfig", cluster.plane.admin.kubeconfig];
-  const { status, stdout, stderr } = await run(join(bin, "helm"), [...args.split(" "), ...given, ...kubeconfig]);
-  if (status !== 0) throw new Error(stderr);
-  return stdout;
-}
 
 /** A folder with only the files that the image would hold and the pod would mount, and the image's entry point in it. */
 async function podRoot(cluster, { serviceAccountName, volumes = [], containers: [{ volumeMounts = [] }] }) {

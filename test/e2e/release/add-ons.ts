@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import { withMetadata } from "../../../shared/kubernetes/objects/object.ts";
 import { configMap, deployment, namespaceOf, service, statefulSet } from "../../../dev/harness/builders.ts";
 
-const running = (image, replicas) => ({
+export const running = (image, replicas) => ({
   container: { image, resources: { requests: { cpu: "500m", memory: "1Gi" } } },
   spec: { replicas },
 });

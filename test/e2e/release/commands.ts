@@ -1,4 +1,5 @@
 // What a script can rely on in a command: its flags, its exit status and the keys of its JSON.
+import { until } from "../../../dev/harness/until.ts";
 
 /** Manifests, diffs and templates hold keys that are users', or that a later release may write in another way. */
 const NOT_ENTERED =
@@ -7,21 +8,35 @@ const NOT_ENTERED =
 /** Each path to a value, such as `changes[].object.kind`. */
 function keysOf(value, path = "") {
   if (Array.isArray(value)) return value.flatMap((item) => keysOf(item, `${path}[]`));
-  if (typeof value !== "object" || NOT_ENTERED.test(path)) return [path];
+  if (value === null || typeof value !== "object" || NOT_ENTERED.test(path)) return [path];
   return Object.entries(value).flatMap(([key, child]) => keysOf(child, path ? `${path}.${key}` : key));
 }
 
-/** `run` runs command lines, and notes the exit status and JSON keys of each in `results`. */
+/** Runs command lines, and notes the exit status and JSON keys of each in `results`. */
 export function recorder(housekeeper, options) {
   const results = {};
-  const run = async (...lines) => {
+  const start = (line, env = {}) =>
+    housekeeper([...line.split(" "), "-o", "json"], { ...options, env: { ...options.env, ...env } });
+  const note = (line, status, json) => {
+    const keys = [...(results[line]?.keys ?? []), ...keysOf(JSON.parse(json || "{}"))];
+    results[line] = { status, keys: [...new Set(keys)].toSorted() };
+  };
+  /** `env` is for what differs from run to run, such as a port, and so cannot be in a line. */
+  const runWith = async (env, ...lines) => {
     for (const line of lines) {
-      const { status, stdout } = await housekeeper([...line.split(" "), "-o", "json"], options);
-      const keys = [...(results[line]?.keys ?? []), ...keysOf(JSON.parse(stdout || "{}"))];
-      results[line] = { status, keys: [...new Set(keys)].toSorted() };
+      const { status, stdout } = await start(line, env);
+      note(line, status, stdout);
     }
   };
-  return { run, results };
+  /** For a command that never ends by itself. It gets SIGTERM after its first line. */
+  const runUntilLine = async (line) => {
+    const started = start(line);
+    const { child, output } = started;
+    await until(() => output.stdout.includes("\n") || child.exitCode !== null).finally(() => child.kill("SIGTERM"));
+    const { status, stdout } = await started;
+    note(line, status, stdout.split("\n")[0]);
+  };
+  return { run: (...lines) => runWith({}, ...lines), runWith, runUntilLine, results };
 }
 
 /** Each command, subcommand and alias with each of its flags, as `--help` lists them. */

@@ -1,4 +1,4 @@
-// The rows and messages that a fleet of release 0.2.0 left must mean to today's code what they meant to that release.
+// The rows and messages that a fleet of a release left must mean to today's code what they meant to that release.
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
 import { dispatch } from "../../../shared/aws/fleet/dispatch.ts";
 import { countLosses } from "../../../shared/aws/fleet/guard.ts";
@@ -10,8 +10,6 @@ import { DynamoTable } from "../../../shared/aws/fleet/table.ts";
 import { FLEET, INTERVAL_MS, startHub } from "./hub.ts";
 import { readFixture } from "./released-build.ts";
 
-const { now, items, messages, meaning, nextTick } = JSON.parse(readFixture("0.2.0", "fleet.json"));
-
 /** With the JSON texts parsed, so that a later release may add keys to them. */
 const opened = ({ id, ...attributes }) => ({
   id,
@@ -19,18 +17,20 @@ const opened = ({ id, ...attributes }) => ({
 });
 const openedMessage = ({ MessageBody, DelaySeconds }) => ({ body: JSON.parse(MessageBody), DelaySeconds });
 
-let hub, table;
-beforeEach(async () => {
-  hub = await startHub(items);
-  table = new DynamoTable(FLEET, hub.config);
-});
-afterEach(() => hub.stop());
+describe.each(["0.2.0", "0.3.0"])("a fleet that release %s left", (version) => {
+  const { now, items, messages, meaning, nextTick } = JSON.parse(readFixture(version, "fleet.json"));
 
-describe("a fleet that release 0.2.0 left", () => {
+  let hub, table;
+  beforeEach(async () => {
+    hub = await startHub(items);
+    table = new DynamoTable(FLEET, hub.config);
+  });
+  afterEach(() => hub.stop());
+
   it("has rows that open whole, and that hold the same feature", async () => {
     const state = await table.readAll();
     expect({ ...state, holds: Object.fromEntries(state.holds) }).toMatchObject(meaning.state);
-    expect(meaning.losses).toMatchObject([{ feature: "cloudentity-auth", isHeld: true }]);
+    expect(meaning.losses).toContainEqual(expect.objectContaining({ feature: "cloudentity-auth", isHeld: true }));
     expect(countLosses(state, now)).toMatchObject(meaning.losses);
   });
 

@@ -3,27 +3,51 @@ import { MINUTE } from "../../../dev/harness/builders.ts";
 import { FLEET, INTERVAL_MS, startHub } from "./hub.ts";
 
 const arnOf = (name) => `arn:aws:eks:us-east-1:111122223333:cluster/${name}`;
-const UNKNOWN = [{ prefix: "arn:aws:eks:us-east-1:444455556666:", cause: "the role cannot be assumed" }];
+const CAUSE = "the role cannot be assumed";
+const OTHER_ACCOUNT = "arn:aws:eks:us-east-1:444455556666:";
+const locationOf = (account, region) => ({ partition: "aws", account, region });
 
-/** What the release's worker would see in the cluster. These paths and options are those of release 0.2.0. */
-async function sight({ load }, kubeconfig) {
-  const { Client } = await load("shared/kubernetes/client/client.ts");
-  const { kubeconfigConnection } = await load("cli/access/kubeconfig.ts");
-  const { runPass } = await load("shared/engine/pass.ts");
+/** What differs between releases in the code that is called here. */
+const INTERNALS = {
+  "0.2.0": {
+    async runPass({ load }, client, options) {
+      let decision;
+      const { runPass } = await load("shared/engine/pass.ts");
+      const report = await runPass(client, { ...options, onDecision: (last) => (decision = last) });
+      return { report, decision };
+    },
+    discovered: (members) => ({ members, unknown: [{ prefix: OTHER_ACCOUNT, cause: CAUSE }] }),
+  },
+  "0.3.0": {
+    runPass: async ({ load }, client, options) => (await load("shared/engine/index.ts")).runPass(client, options),
+    discovered(members, { locationArn }) {
+      const unlisted = (location, cause) => ({
+        location,
+        members: [],
+        unknown: [{ arn: locationArn(location), cause }],
+      });
+      return [
+        { location: locationOf("111122223333", "us-east-1"), members, unknown: [] },
+        unlisted(locationOf("444455556666", "us-east-1"), CAUSE),
+        { ...unlisted(locationOf("111122223333", "af-south-1"), "the region is not enabled"), seemsClosed: true },
+      ];
+    },
+  },
+};
+
+/** What the release's worker would see in the cluster. */
+async function sight(release, kubeconfig) {
+  const { Client } = await release.load("shared/kubernetes/client/client.ts");
+  const { kubeconfigConnection } = await release.load("cli/access/kubeconfig.ts");
   const client = new Client(kubeconfigConnection({ kubeconfig }));
-  let decision;
-  const report = await runPass(client, {
-    holder: "a worker",
-    whenBusy: "wait",
-    onDecision: (last) => (decision = last),
-  });
+  const seen = await INTERNALS[release.version].runPass(release, client, { holder: "a worker", whenBusy: "wait" });
   client.close();
-  return { report, decision };
+  return seen;
 }
 
 /** Returns the table's items, the queue's messages, and what the release itself makes of them at `now`. */
 export async function makeFleet(release, cluster) {
-  const modules = ["dispatch", "guard", "messages", "queue", "serve", "summary", "table"];
+  const modules = ["dispatch", "guard", "messages", "names", "queue", "serve", "summary", "table"];
   const code = Object.assign(
     {},
     ...(await Promise.all(modules.map((name) => release.load(`shared/aws/fleet/${name}.ts`)))),
@@ -36,7 +60,7 @@ export async function makeFleet(release, cluster) {
   // The last permits are then in force when the cluster's grace period ends.
   let now = Date.now() + 30 * MINUTE;
 
-  const discover = async () => ({ members, unknown: UNKNOWN });
+  const discover = async () => INTERNALS[release.version].discovered(members, code);
   const dispatch = () => code.dispatch({ table, queue, now: () => now, intervalMs: INTERVAL_MS, discover });
   const pass = async (arn) =>
     arn === arnOf("dead")

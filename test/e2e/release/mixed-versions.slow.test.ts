@@ -4,9 +4,12 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { useCluster } from "../../support/cluster.ts";
 import { scenesIn } from "../../safety/support/scenes.ts";
 import { VERSION } from "../../../shared/api/version.ts";
-import { buildRelease, hasReleaseCommit, RELEASES } from "./released-build.ts";
+import { buildRelease, hasReleaseCommit } from "./released-build.ts";
 import { folderWith } from "../../../dev/harness/cli.ts";
 import { feature, flagService, listed, statefulSet } from "../../../dev/harness/builders.ts";
+
+/** Later releases are not promised to work beside a newer one. */
+const RELEASES = ["0.1.0", "0.2.0"];
 
 const cluster = useCluster({ kusk: false });
 const { plain, ask, withdraw, standing } = scenesIn(cluster);

@@ -1,7 +1,8 @@
-// The names in releases 0.1.0 and 0.2.0 that users' programs and queries match on. Add to these lists, and never take away.
+// The names in releases 0.1.0 to 0.3.0 that users' programs and queries match on. Add to these lists, and never take away.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { WatchMetrics } from "../../../cli/operations/watch/metrics.ts";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { stackName } from "../../../infra/stack/names.ts";
 import { FLEET_TAG, fleetStackName, memberRoleName } from "../../../shared/aws/fleet/names.ts";
@@ -26,14 +27,15 @@ describe("the report", () => {
       OUTCOMES: "planned done failed pending held deferred",
       CHANGE_REASONS: `Needed Changed Drifted ChangedHands ReplicasClamped Unused Disabled Dropped Deleted Orphaned
         GracePeriod Unknown Suspended NotOurs Kept Protected DependentsRemain ReplacementMissing TooManyRemovals
-        Blocked Terminating Requested ConfigurationChanged SlowRead PutBack AwaitingPermit`,
+        Blocked Terminating Requested ConfigurationChanged SlowRead PutBack AwaitingPermit
+        PossibleCallers RecentTraffic TrafficUnknown ScaledByKeda`,
       PROBLEM_REASONS: `UnreadableDefinition UnreadableFile ReadFailed ClusterUnreachable NotInstalled InvalidSettings
         InvalidRecord InvalidFeature DependencyCycle MissingDependency ClaimedTwice CannotCreate WrongNamespace
         UnmatchedOverride AutoscalerClash TooManyInstances TooManyRemovals WriteFailed LeaseUnavailable Refused NotReady
-        ScaledToZero WorkloadMissing`,
+        ScaledToZero WorkloadMissing InvalidPolicy`,
       WARNING_REASONS: `NoSuchFeature NeverAskedFor Blocked ExcludedSource RbacNotInstalled FlagsMissing SkippedFile
         EventNotRecorded StillNamed ConfigurationChanged NoLongerNeeded NoNamespace PutBack WorkloadMissing Hook
-        MayBeInUse`,
+        MayBeInUse ClaimedTwice ScaledToZero PoliciesUnread RecordFull`,
     }),
   )("has every released value of %s", (name, released) => {
     expect({ ...vocabulary }[name]).toEqual(expect.arrayContaining(words(released)));
@@ -78,6 +80,22 @@ describe("the functions", () => {
   });
 });
 
+describe("the watcher", () => {
+  it("has the released metrics, with their labels", () => {
+    const metrics = new WatchMetrics().registry.getMetricsAsArray();
+    expect(Object.fromEntries(metrics.map(({ name, labelNames }) => [name, labelNames]))).toMatchObject({
+      housekeeper_passes_total: ["result"],
+      housekeeper_pass_duration_seconds: [],
+      housekeeper_last_successful_pass_timestamp_seconds: [],
+      housekeeper_changes_total: ["action", "outcome"],
+      housekeeper_workload_asleep: ["namespace", "kind", "name"],
+      housekeeper_holds: ["reason"],
+      housekeeper_estimated_monthly_saving_dollars: [],
+      housekeeper_build_info: ["version"],
+    });
+  });
+});
+
 describe("a deployed stack", () => {
   it("keeps its name, and its stored Options open whole", () => {
     const options = {
@@ -98,6 +116,17 @@ describe("a deployed stack", () => {
     const common = { tag: ["team=platform"], permissionsBoundary: "arn:aws:iam::111122223333:policy/boundary" };
     const one = { ...common, cluster: "prod", watch: true };
     const fleet = { ...common, fleet: "main", account: ["444455556666"], clusterRegion: ["eu-west-1"] };
+    expect([one, fleet].map(parseAnyOptions)).toMatchObject([one, fleet]);
+  });
+
+  it("opens the Options that release 0.3.0 added", () => {
+    const common = {
+      prometheus: "https://metrics.example.test",
+      prometheusTenant: "platform",
+      prometheusTokenSecret: "arn:aws:secretsmanager:eu-west-1:111122223333:secret:metrics",
+    };
+    const one = { ...common, cluster: "prod", prometheusLabel: ["cluster=prod"] };
+    const fleet = { ...common, fleet: "main", prometheusLabel: ["cluster={cluster}"] };
     expect([one, fleet].map(parseAnyOptions)).toMatchObject([one, fleet]);
   });
 
@@ -129,7 +158,9 @@ describe("the package", () => {
       infra/catalog/envoy-gateway/valkey.yaml infra/catalog/kong/opa.yaml infra/catalog/kong/otel-collector.yaml
       infra/catalog/kong/valkey.yaml infra/catalog/services/namespace.yaml infra/catalog/services/oauth2-proxy.yaml
       infra/catalog/services/opa.yaml infra/catalog/services/otel-collector.yaml infra/catalog/services/valkey.yaml
-      infra/catalog/traefik/oauth2-proxy.yaml infra/catalog/traefik/valkey.yaml`);
+      infra/catalog/traefik/oauth2-proxy.yaml infra/catalog/traefik/valkey.yaml schemas/sleeppolicy.json
+      infra/chart/Chart.yaml infra/chart/values.yaml infra/chart/values.schema.json
+      infra/chart/monitoring/alerts.yaml infra/chart/monitoring/dashboard.json`);
     const isShipped = (path) => existsSync(join(PACKAGE_ROOT, path)) && files.some((entry) => path.startsWith(entry));
     expect(released.filter((path) => !isShipped(path))).toEqual([]);
   });

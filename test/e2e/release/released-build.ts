@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { run } from "../../../dev/harness/cli.ts";
 
-const COMMITS = { "0.1.0": "35ec825", "0.2.0": "e6141c2" };
+const COMMITS = { "0.1.0": "35ec825", "0.2.0": "e6141c2", "0.3.0": "b66d834" };
 export const RELEASES = Object.keys(COMMITS);
 
 export const fixturePath = (version, name = "") => join(import.meta.dirname, version, name);
@@ -29,6 +29,8 @@ export function buildRelease(version) {
   symlinkSync(join(PACKAGE_ROOT, "node_modules"), join(folder, "node_modules"));
   execFileSync(process.execPath, ["--input-type=module", "-e", BUNDLE], { cwd: folder });
   return {
+    version,
+    chart: join(folder, "infra/chart"),
     housekeeper: (args, options) => run(process.execPath, [join(folder, "dist/cli/housekeeper.js"), ...args], options),
     /** Imports one of that release's own source files. */
     load: (path) => import(pathToFileURL(join(folder, path)).href),

@@ -1,10 +1,12 @@
 // One use of every command. It leaves a cluster with everything that Housekeeper stores.
+import { gte } from "semver";
 import { looseKuskCrds } from "../../../dev/control-plane/loose-crds.ts";
 import * as build from "../../../dev/harness/builders.ts";
 import { folderWith } from "../../../dev/harness/cli.ts";
 import { managerServices } from "../../support/kusk-install.ts";
 import { playAddOns, scanAddOns, scanWithDoubts } from "./add-ons.ts";
 import { recorder } from "./commands.ts";
+import { inspectPolicy, playPolicy } from "./previews.ts";
 
 const SYSTEM = "housekeeper-system";
 
@@ -62,9 +64,12 @@ const LATER_FILES = {
  */
 export async function playScenario(version, cluster, housekeeper, whenFull = async (_folder) => {}) {
   const hasAddOns = version !== "0.1.0";
+  const hasPolicies = gte(version, "0.3.0");
   const cwd = folderWith({ ...FILES, ...(hasAddOns && LATER_FILES) });
   const options = { cwd, env: { KUBECONFIG: cluster.plane.admin.kubeconfig } };
-  const { run, results } = recorder(housekeeper, options);
+  const { results, ...runners } = recorder(housekeeper, options);
+  const { run } = runners;
+  const print = (line) => housekeeper(line.split(" "), options);
 
   await cluster.addCrds(...looseKuskCrds());
   await cluster.apply(...["shop", "kusk-system", SYSTEM].map((name) => build.namespaceOf(name)));
@@ -94,12 +99,14 @@ export async function playScenario(version, cluster, housekeeper, whenFull = asy
     "cleanup --feature legacy --skip-grace-period --yes",
   );
   if (hasAddOns) {
-    await playAddOns(cluster, run, (line) => housekeeper(line.split(" "), options), cwd);
+    await playAddOns(cluster, run, print, cwd);
     await run("new login -f rendered.yaml", "bundle orders.json --name orders -n shop");
   }
+  if (hasPolicies) await playPolicy(cluster, run, print, cwd);
   await cluster.remove(orders);
   await run("reconcile");
   await whenFull(cwd);
+  if (hasPolicies) await inspectPolicy(runners);
   if (hasAddOns) {
     await run("status --all-contexts", "why sessions", "why traces");
     await scanWithDoubts(cluster, run);

@@ -1,10 +1,7 @@
-// A cluster as a release left it, put back into etcd, and the checks that hold for every release.
-import { afterAll, beforeAll, expect } from "vitest";
-import { TestCluster } from "../../../dev/harness/test-cluster.ts";
-import { restore } from "./etcd.ts";
-import { until } from "../../../dev/harness/until.ts";
+// The checks that hold for the cluster that any release left.
+import { beforeAll, expect } from "vitest";
 import { AUTH_SERVICE, changes, configMap, demands, MINUTE } from "../../../dev/harness/builders.ts";
-import { readFixture } from "./released-build.ts";
+import { useRestoredCluster } from "./restored-cluster.ts";
 import { LEGACY } from "./scenario.ts";
 
 /** Later releases correct two pod templates: flagd's in the code, and Prism's in the catalog. No other may change. */
@@ -13,33 +10,22 @@ const uncorrected = (templates) =>
   JSON.stringify(templates, (key, value) => (CORRECTIONS.includes(key) ? undefined : value));
 
 export function useStoredCluster(version) {
-  const BACKUP = readFixture(version, "cluster.jsonl")
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  const OBJECTS = BACKUP.map(({ object }) => object);
+  const { cluster, objects: OBJECTS } = useRestoredCluster(version, "cluster.jsonl");
   const named = (name) => OBJECTS.find(({ kind, metadata }) => kind === "ConfigMap" && metadata.name === name);
   const RECORD = JSON.parse(named("housekeeper-record").data["record.json"]);
   const MARKED_AT = Date.parse(RECORD.marks["/Service/kusk-system/kusk-gateway-auth-service"].since);
   const OURS = OBJECTS.filter(({ metadata }) => metadata.labels?.["housekeeper.dev/feature"]);
-  const FEATURES = OBJECTS.filter(({ kind }) => kind === "FeatureService" || kind === "FlagService");
+  const FEATURES = OBJECTS.filter(({ kind }) => ["FeatureService", "FlagService", "SleepPolicy"].includes(kind));
 
-  const cluster = new TestCluster();
-  beforeAll(async () => {
-    await cluster.start({ audit: false });
-    await restore(cluster.plane, BACKUP);
-    for (const object of [...OURS, ...FEATURES]) await until(() => cluster.exists(object));
-    await cluster.rbacInForce();
-    cluster.advance(MARKED_AT + MINUTE - Date.now());
-  });
-  afterAll(() => cluster.stop());
+  beforeAll(() => cluster.advance(MARKED_AT + MINUTE - Date.now()));
 
   async function podTemplates() {
     const deployments = await cluster.list("apps/v1", "Deployment");
     return Object.fromEntries(deployments.map(({ metadata, spec }) => [metadata.name, [spec.replicas, spec.template]]));
   }
 
-  async function expectOpenedWhole(updated, moreDemands = {}) {
+  /** `waiting` has the namespace of each add-on whose grace period is running. */
+  async function expectOpenedWhole(updated, moreDemands = {}, waiting = []) {
     const before = await podTemplates();
     const report = await cluster.pass();
     expect([report.problems, report.warnings]).toEqual([[], []]);
@@ -54,15 +40,15 @@ export function useStoredCluster(version) {
       mocking: "Needed",
       ...moreDemands,
     });
-    expect(changes(report)).toHaveLength(updated.length + 1);
-    expect(changes(report).at(-1)).toBe("keep held GracePeriod Service/kusk-gateway-auth-service");
-    expect(
-      report.changes
-        .slice(0, -1)
-        .map(({ action, feature, object }) => `${action} ${feature} ${object.kind}`)
-        .toSorted(),
-    ).toEqual(updated);
-    expect(report.changes.at(-1).removeAt).toBe(new Date(MARKED_AT + 60 * MINUTE).toISOString());
+    const { keep = [], update = [], ...others } = Object.groupBy(report.changes, ({ action }) => action);
+    expect(others).toEqual({});
+    expect(update.map(({ action, feature, object }) => `${action} ${feature} ${object.kind}`).toSorted()).toEqual(
+      updated,
+    );
+    expect(keep.map(({ object }) => object.namespace).toSorted()).toEqual(["kusk-system", ...waiting].toSorted());
+    expect(changes(report)).toContain("keep held GracePeriod Service/kusk-gateway-auth-service");
+    const { removeAt } = keep.find(({ object }) => object.namespace === "kusk-system");
+    expect(removeAt).toBe(new Date(MARKED_AT + 60 * MINUTE).toISOString());
     expect(await cluster.record()).toEqual(RECORD);
     expect(uncorrected(await podTemplates())).toBe(uncorrected(before));
     for (const object of OURS) expect(await cluster.uid(object), object.metadata.name).toBe(object.metadata.uid);
@@ -87,8 +73,11 @@ export function useStoredCluster(version) {
     }
   }
 
-  async function expectRemoval(options) {
-    expect(changes(await cluster.pass(options))).toEqual(["delete done Unused Service/kusk-gateway-auth-service"]);
+  async function expectRemoval(options, held = []) {
+    expect(changes(await cluster.pass(options)).toSorted()).toEqual([
+      "delete done Unused Service/kusk-gateway-auth-service",
+      ...held,
+    ]);
     expect(await cluster.exists(AUTH_SERVICE)).toBe(false);
   }
 
