@@ -10,20 +10,7 @@ import { feature, service } from "../../../dev/harness/builders.ts";
 import { readSavedCopies } from "../../../cli/operations/adoption/restore.ts";
 import { readInstallation } from "../../../shared/api/installation.ts";
 import { planFiles } from "../../support/offline.ts";
-
-/** Each field as `path: type`, and each requirement and default beside it. */
-function fieldsOf(schema, path) {
-  const children = { ...schema.properties, "[]": schema.items, "*": schema.additionalProperties };
-  return [
-    `${path}: ${schema.type ?? "any"}`,
-    ...(schema.enum ?? []).map((value) => `${path}: may be ${value}`),
-    ...(schema.required ?? []).map((name) => `${path}.${name}: required`),
-    ...("default" in schema ? [`${path}: defaulted`] : []),
-    ...Object.entries(children).flatMap(([name, child]) =>
-      child?.constructor === Object ? fieldsOf(child, `${path}.${name}`) : [],
-    ),
-  ];
-}
+import { fieldsOf } from "./schema-fields.ts";
 
 function servedFields(crds) {
   return crds.flatMap(({ spec }) =>
