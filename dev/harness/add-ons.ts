@@ -2,8 +2,18 @@
 import { withMetadata } from "../../shared/kubernetes/objects/object.ts";
 import { configMap, deployment, feature, listed, service } from "./builders.ts";
 
+/** With these, a Redis has no data that a sleep could lose. */
+export const AS_A_CACHE = ["--save", ""];
+
+export const DATA_CLAIM = {
+  metadata: { name: "data" },
+  spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "10Gi" } } },
+};
+export const DATA_MOUNT = { name: "data", mountPath: "/data" };
+
 export function redis(namespace, name = "cache", { container = {}, ...options } = {}) {
-  return deployment(namespace, name, { container: { image: "redis:8", ...container }, ...options });
+  const args = [...(container.args ?? []), ...AS_A_CACHE];
+  return deployment(namespace, name, { container: { image: "redis:8", ...container, args }, ...options });
 }
 
 /** A workload with the Service in front of it. */

@@ -14,6 +14,7 @@ spec:
       containers:
         - name: valkey
           image: valkey/valkey:9
+          args: [--save, ""] # a cache, so a sleep loses no data
           resources: { requests: { cpu: 500m, memory: 1Gi } }
 ---
 apiVersion: v1

@@ -11,6 +11,8 @@ export interface KnownAddOn {
   programs?: string[];
   /** What its clients call it, as in `REDIS_URL`. Add-ons that speak one protocol share these. */
   words: string[];
+  /** What else a client may call its address, as in `SMTP_HOST`. Unlike `words`, these tell nothing in a password's name. */
+  protocols?: string[];
   /** The gateways' plugins that use it, and may keep its address in a Secret. */
   plugins?: string[];
   /** Set if it is configured like an OpenTelemetry collector, whose receivers may pull. */
@@ -20,11 +22,15 @@ export interface KnownAddOn {
 const SPEAKS_REDIS = {
   ports: [6379, 26379],
   words: ["redis", "valkey", "keydb", "dragonfly"],
+  protocols: "cache broker celery sidekiq resque bullmq bull rq queue session-store result-backend".split(" "),
   plugins: [
     ..."rate-limiting response-ratelimiting rate-limiting-advanced proxy-cache-advanced openid-connect".split(" "),
     ..."limit-count limit-req limit-conn".split(" "),
   ],
 };
+const SPEAKS_OIDC = { protocols: "oidc openid oauth oauth2 sso issuer jwks idp".split(" ") };
+const SPEAKS_SMTP = { protocols: "smtp mail email mailer".split(" ") };
+const TAKES_TRACES = { protocols: "otel otlp tracing trace traces telemetry collector".split(" ") };
 const withRoles = (name: string): string[] =>
   ["", "-sentinel", "-cluster", "-replica", "-follower", "-slave", "slave"].map((role) => name + role);
 
@@ -34,11 +40,11 @@ export const KNOWN_ADD_ONS: KnownAddOn[] = [
   { name: "Valkey", images: [...withRoles("valkey"), "valkey-bundle"], programs: ["valkey-server", "valkey-sentinel"], ...SPEAKS_REDIS },
   { name: "KeyDB", images: ["keydb"], programs: ["keydb-server"], ...SPEAKS_REDIS },
   { name: "Dragonfly", images: ["dragonflydb/dragonfly"], ...SPEAKS_REDIS },
-  { name: "Memcached", images: ["memcached"], ports: [11211], programs: ["memcached"], words: ["memcached", "memcache"] },
-  { name: "OPA", images: ["opa"], ports: [8181, 9191], words: ["opa"], plugins: ["opa"] },
+  { name: "Memcached", images: ["memcached"], ports: [11211], programs: ["memcached"], words: ["memcached", "memcache"], protocols: ["cache"] },
+  { name: "OPA", images: ["opa"], ports: [8181, 9191], words: ["opa"], protocols: ["authz", "pdp"], plugins: ["opa"] },
   { name: "oauth2-proxy", images: ["oauth2-proxy"], ports: [4180], programs: ["oauth2-proxy"], words: ["oauth2-proxy"] },
-  { name: "Keycloak", images: ["keycloak"], ports: [8080, 8443], programs: ["kc.sh"], words: ["keycloak"] },
-  { name: "Dex", images: ["dex"], ports: [5556], words: ["dex"] },
+  { name: "Keycloak", images: ["keycloak"], ports: [8080, 8443], programs: ["kc.sh"], words: ["keycloak"], ...SPEAKS_OIDC },
+  { name: "Dex", images: ["dex"], ports: [5556], words: ["dex"], ...SPEAKS_OIDC },
   {
     name: "OpenTelemetry collector",
     images: [
@@ -48,6 +54,7 @@ export const KNOWN_ADD_ONS: KnownAddOn[] = [
     ports: [4317, 4318],
     programs: ["otelcol", "otelcol-contrib", "otelcol-k8s"],
     words: ["otel", "otlp", "opentelemetry"],
+    ...TAKES_TRACES,
     plugins: ["opentelemetry", "zipkin"],
     hasReceivers: true,
   },
@@ -56,21 +63,23 @@ export const KNOWN_ADD_ONS: KnownAddOn[] = [
     images: ["jaeger", "jaegertracing/all-in-one", "jaeger-all-in-one", "jaeger-collector", "jaeger-query", "jaeger-agent"],
     ports: [16686, 14268, 14250, 4317],
     words: ["jaeger"],
+    ...TAKES_TRACES,
     hasReceivers: true,
   },
-  { name: "Zipkin", images: ["zipkin"], ports: [9411], words: ["zipkin"], plugins: ["zipkin"] },
-  { name: "Tempo", images: ["grafana/tempo", "grafana-tempo"], ports: [3200], words: ["tempo"] },
-  { name: "Rate limiter", images: ["ratelimit", "limitador", "gubernator"], ports: [8081], words: ["ratelimit", "limitador", "gubernator"] },
+  { name: "Zipkin", images: ["zipkin"], ports: [9411], words: ["zipkin"], ...TAKES_TRACES, plugins: ["zipkin"] },
+  { name: "Tempo", images: ["grafana/tempo", "grafana-tempo"], ports: [3200], words: ["tempo"], ...TAKES_TRACES },
+  { name: "Rate limiter", images: ["ratelimit", "limitador", "gubernator"], ports: [8081], words: ["ratelimit", "limitador", "gubernator"], protocols: ["rate-limit", "rate-limiter"] },
   {
     name: "Mock server",
     images: ["stoplight/prism", "wiremock", "mockserver", "mockoon/cli", "microcks-uber"],
     ports: [8080, 1080, 4010],
     words: ["wiremock", "mockserver", "mockoon", "microcks"],
+    protocols: ["mock"],
   },
-  { name: "MailHog", images: ["mailhog"], ports: [1025, 8025], words: ["mailhog"] },
-  { name: "Mail catcher", images: ["mailpit", "maildev", "mailcatcher", "smtp4dev"], ports: [1025, 8025], words: ["mailpit", "maildev", "mailcatcher"] },
+  { name: "MailHog", images: ["mailhog"], ports: [1025, 8025], words: ["mailhog"], ...SPEAKS_SMTP },
+  { name: "Mail catcher", images: ["mailpit", "maildev", "mailcatcher", "smtp4dev"], ports: [1025, 8025], words: ["mailpit", "maildev", "mailcatcher"], ...SPEAKS_SMTP },
   { name: "API docs", images: ["swagger-ui", "swagger-editor", "redoc", "scalarapi/api-reference"], ports: [], words: [] },
-  { name: "flagd", images: ["flagd"], ports: [8013], words: ["flagd"] },
+  { name: "flagd", images: ["flagd"], ports: [8013], words: ["flagd"], protocols: ["ofrep", "openfeature", "feature-flags"] },
   { name: "Kusk API server", images: ["kusk-gateway-api"], ports: [], words: [] },
   { name: "Kusk dashboard", images: ["kusk-gateway-dashboard"], ports: [], words: [] },
   { name: "Kusk developer portal", images: ["kusk-devportal"], ports: [], words: [] },

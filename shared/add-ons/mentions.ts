@@ -1,15 +1,19 @@
-import type { Address, AddressBook } from "../addresses/address-book.ts";
+import { ANY_NAME, type Address, type AddressBook } from "../addresses/address-book.ts";
 import { holdsLabels, referenceIn } from "../addresses/fields.ts";
+import { isServedHost } from "../addresses/routes.ts";
 import { ANY_NAMESPACE } from "../addresses/spelling.ts";
 import { formatPath } from "../util/field-path.ts";
-import { asArray, getIn, isObject, objectsIn, type JsonObject } from "../util/json.ts";
+import { asArray, getIn, isObject, textOf, type JsonObject } from "../util/json.ts";
 import { clip } from "../util/text.ts";
+import { decodeBase64, encodedTextsIn } from "./decode.ts";
+import type { Allowance } from "./limits.ts";
+import { NODE, Variables } from "./variables.ts";
 
 /** A Service that an object points at, and the field that does. No part of the value is kept. */
 export interface Mention {
-  /** A Service's name, or `:PORT` for a port of the pod's own node. */
+  /** A Service's name, `ANY_NAME`, or `:PORT` for a port of the pod's own node. */
   name: string;
-  /** It may be `ANY_NAMESPACE`. */
+  /** It may be `ANY_NAMESPACE` or `VARIABLE_NAMESPACE`. It is "" for a bare name, which the survey resolves. */
   namespace: string;
   at: string;
 }
@@ -21,163 +25,191 @@ export interface Holder {
   resolvesAnywhere: boolean;
   /** Whether a name with no scheme, port or domain says nothing, wherever it stands. */
   ignoresLoneWords: boolean;
+  isRoute: boolean;
 }
+
+/** Is given each text that is searched, with the way to find out what the object calls it. */
+export type TextListener = (text: string, nameOf: () => string) => void;
 
 const MAX_FIELD_LENGTH = 200;
 /** Under these keys, a word that is a Service's name is the name of something else. */
 const NAMES_NO_HOST =
-  /^(namespace|kind|type|key|path|port|policy|strategy|plugin|chart|app|component|container|project|scheme|protocol)s?$|(secret|secretkey|targetport|subpath)$|^(?!.*(service|host|server|svc|dns|domain)).*names?$/i;
+  /^(kind|type|key|path|port|policy|strategy|plugin|chart|app|component|container|project|scheme|protocol)s?$|(secret|secretkey|targetport|subpath|namespaces?)$|^(?!.*(service|host|server|svc|dns|domain)).*names?$/i;
 const NAMES_A_HOST = /host|addr|url|uri|endpoint|server|service|backend|upstream|target|redirect/i;
+const NAMES_A_NAMESPACE = /(namespaces?|[-_.]ns)$/i;
+const NAMESPACE_SETTING = /(?:namespace|[-_.]ns)["']?[\s:=]+["']?([a-z0-9][-a-z0-9]{0,62})/gi;
+/** APISIX lists an upstream's nodes as `{ "host:port": weight }`. */
+const KEY_IS_ADDRESS = /:\d+$|\.svc\b|:\/\//;
 /** Annotations in which tools keep a copy of the object, or say whose it is. */
 const BOOKKEEPING =
   /^([^/]*\.)?(kubectl\.kubernetes\.io|kubernetes\.io\/change-cause|helm\.sh|argocd\.argoproj\.io|fluxcd\.io|k14s\.io|cattle\.io|cert-manager\.io|prometheus\.io|housekeeper\.dev|banzaicloud\.com\/last-applied)(\/|$)/;
-/** The parts of a pod's spec that can hold an address. */
-const POD_FIELDS = ["initContainers", "containers", "ephemeralContainers", "volumes", "hostAliases"];
-const VARIABLE = /\$[({](\w+)[)}]|\$(\w+)/g;
-const MAX_EXPANSION = 500;
-/** Stands for the address of the pod's node, which is known only once it runs. */
-const NODE = "<node>";
-const NAMESPACE_SETTING = /namespace["']?\s*[:= ]\s*["']?([a-z0-9][-a-z0-9]{0,62})/gi;
-const MAX_OTHER_NAMESPACES = 20;
+/** Consul knows a Service by its name alone. */
+const MESH_UPSTREAMS = "consul.hashicorp.com/connect-service-upstreams";
+/** The parts of a pod's spec that name the pod itself, its account, or where it may run. */
+const NAMES_THE_POD =
+  /^(hostname|subdomain|serviceAccount(Name)?|affinity|tolerations|topologySpreadConstraints|imagePullSecrets|dnsConfig)$/;
 
 /** Walks one object's content, and finds each Service that it points at. */
 export class MentionFinder {
+  /** The namespaces that it names apart from any host, as in `{ service: redis, namespace: cache }`. */
+  readonly namespaces = new Set<string>();
   readonly #book: AddressBook;
   readonly #holder: Holder;
-  readonly #onText: (text: string) => void;
+  readonly #allowance: Allowance;
+  readonly #onText: TextListener;
   readonly #path: PropertyKey[] = [];
   readonly #found = new Map<string, Mention>();
-  /** The namespaces that it names apart from any host, as in `{ service: redis, namespace: cache }`. */
-  readonly #namespaces = new Set<string>();
-  #variables: ReadonlyMap<string, string> | undefined;
+  #variables: Variables | undefined;
+  /** What a `name` beside the text, or a flag before it, calls it. */
+  #name: string | undefined;
 
-  constructor(book: AddressBook, holder: Holder, onText: (text: string) => void = () => {}) {
+  constructor(book: AddressBook, holder: Holder, allowance: Allowance, onText: TextListener) {
     this.#book = book;
     this.#holder = holder;
+    this.#allowance = allowance;
     this.#onText = onText;
   }
 
   get mentions(): Mention[] {
-    const { namespace: own, resolvesAnywhere } = this.#holder;
-    const homes =
-      resolvesAnywhere || !own ? [ANY_NAMESPACE] : [own, ...[...this.#namespaces].slice(0, MAX_OTHER_NAMESPACES)];
-    return [...this.#found.values()].flatMap((mention) =>
-      (mention.namespace ? [mention.namespace] : homes).flatMap((namespace) =>
-        namespace === ANY_NAMESPACE || this.#book.has({ ...mention, namespace }) ? { ...mention, namespace } : [],
-      ),
-    );
+    return [...this.#found.values()];
   }
 
-  /** Searches any JSON, which stands at `path` in the object. */
-  inContent(content: unknown, ...path: string[]): void {
-    this.#at(path, () => this.#visit(content, path.at(-1) ?? "", true));
+  /** Searches any JSON, which stands under `field` in the object. */
+  inContent(content: unknown, field: string): void {
+    this.#child(field, content, field, true);
   }
 
   /** Searches a mapping whose keys are a user's own, such as a ConfigMap's `data`. */
-  inFiles(files: JsonObject, field: string): void {
-    for (const [key, text] of Object.entries(files)) this.#at([field, key], () => this.#search(String(text), true));
+  inFiles(files: JsonObject, field: string, encoding?: "base64"): void {
+    for (const [key, value] of Object.entries(files)) {
+      const text = encoding ? decodeBase64(textOf(value), this.#allowance) : textOf(value);
+      this.#path.push(field, key);
+      this.#name = key;
+      if (KEY_IS_ADDRESS.test(key)) this.#search(key, false);
+      this.#visitText(text, "");
+      this.#name = undefined;
+      this.#path.length -= 2;
+    }
   }
 
-  #at(steps: readonly PropertyKey[], walk: () => void): void {
-    this.#path.push(...steps);
-    walk();
-    this.#path.length -= steps.length;
-  }
-
-  #child(step: string | number, node: unknown, key: string, mayRefer: boolean): void {
+  #child(step: string | number, node: unknown, key: string, mayRefer: boolean, name?: string): void {
     this.#path.push(step);
-    this.#visit(node, key, mayRefer);
+    this.#name = name;
+    if (this.#allowance.reaches(this.#path.length)) this.#visit(node, key, mayRefer);
+    this.#name = undefined;
     this.#path.pop();
   }
 
   #visit(node: unknown, key: string, mayRefer: boolean): void {
-    if (typeof node === "string") {
-      if (/namespaces?$/i.test(key)) this.#namespaces.add(node);
-      else if (key !== "image") this.#search(node, () => !NAMES_NO_HOST.test(key));
-    } else if (Array.isArray(node)) node.forEach((item, index) => this.#child(index, item, key, mayRefer));
-    else if (!isObject(node)) return;
-    else if (key === "metadata") this.#at(["annotations"], () => this.#visitAnnotations(node.annotations));
-    else if (Array.isArray(node.containers)) this.#visitPod(node);
+    if (typeof node === "string") this.#visitText(node, key);
+    else if (Array.isArray(node)) {
+      const flagBefore = (index: number): string | undefined => /^--([\w.-]{1,99})$/.exec(textOf(node[index - 1]))?.[1];
+      node.forEach((item, index) => this.#child(index, item, key, mayRefer, index > 0 ? flagBefore(index) : undefined));
+    } else if (!isObject(node)) return;
+    else if (key === "annotations") this.#visitAnnotations(node, mayRefer);
     else this.#visitMapping(node, key, mayRefer);
   }
 
-  #visitMapping(node: JsonObject, key: string, mayRefer: boolean): void {
-    const reference = mayRefer && !this.#holder.ignoresLoneWords ? referenceIn(node, key) : undefined;
+  #visitText(text: string, key: string): void {
+    if (NAMES_A_NAMESPACE.test(this.#name?.slice(-20) ?? key)) this.#addNamespace(text.trim().toLowerCase());
+    if (this.#holder.isRoute && isServedHost(this.#path)) return;
+    // `redis:7` is an image, and a label's value is as often the name of a program.
+    if ((key === "image" && !/:\/\/|\.svc\b/.test(text)) || (key === "labels" && !/[.:]/.test(text))) return;
+    const expanded = this.#variables?.expand(text) ?? text;
+    if (expanded.includes(NODE)) {
+      for (const [, port = ""] of expanded.matchAll(/<node>\]?(:\d{1,5})/g)) this.#add(port, ANY_NAMESPACE);
+    }
+    this.#search(expanded, () => key !== "labels" && !NAMES_NO_HOST.test(key));
+  }
+
+  #visitMapping(node: JsonObject, key: string, isUnderReference: boolean): void {
+    const isPod = Array.isArray(node.containers);
+    const mayRefer = isUnderReference && key !== "labels" && !this.#holder.ignoresLoneWords;
+    const reference = mayRefer ? referenceIn(node, key) : undefined;
     if (reference && this.#book.hasName(reference.name))
-      this.#add({ name: reference.name, namespace: reference.namespace || this.#holder.namespace });
-    if (typeof node.value === "string" && /(namespace|_ns)$/i.test(String(node.name))) this.#namespaces.add(node.value);
+      this.#add(reference.name, reference.namespace || this.#holder.namespace);
+    for (const domain of isPod ? asArray(getIn(node, ["dnsConfig", "searches"])) : [])
+      this.#addNamespace(textOf(domain).split(".", 1)[0] ?? "");
     const outer = this.#variables;
-    if (Array.isArray(node.env)) this.#variables = this.#variablesOf(node.env);
+    if (Array.isArray(node.env)) this.#variables = new Variables(node.env, this.#holder.namespace, this.#allowance);
     for (const field in node) {
-      // APISIX lists an upstream's nodes as `{ "host:port": weight }`.
-      if (/:\d+$/.test(field)) this.#search(field, false);
-      if (!holdsLabels(field)) this.#child(field, node[field], field, mayRefer);
+      if (isPod && NAMES_THE_POD.test(field)) continue;
+      if (KEY_IS_ADDRESS.test(field)) this.#search(field, false);
+      // Every item of a list is tested against its key, so that must be short.
+      const under = key === "labels" || holdsLabels(field) ? "labels" : field.slice(-100);
+      const refers = mayRefer && !(isPod && /containers|volumes/i.test(field));
+      this.#child(field, node[field], under, refers, field === "value" ? textOf(node.name) || undefined : undefined);
     }
     this.#variables = outer;
   }
 
-  #visitPod(spec: JsonObject): void {
-    for (const domain of asArray(getIn(spec, ["dnsConfig", "searches"])))
-      this.#namespaces.add(String(domain).split(".")[0] ?? "");
-    for (const field of POD_FIELDS) this.#child(field, spec[field], field, false);
-  }
-
-  #visitAnnotations(annotations: unknown): void {
-    for (const [key, text] of isObject(annotations) ? Object.entries(annotations) : []) {
+  #visitAnnotations(annotations: JsonObject, mayRefer: boolean): void {
+    for (const [key, value] of Object.entries(annotations)) {
       if (BOOKKEEPING.test(key)) continue;
-      this.#at([key], () => this.#search(String(text), NAMES_A_HOST.test(key) || String(text).includes("\n")));
+      if (typeof value !== "string") this.#child(key, value, key.slice(-100), mayRefer);
+      else {
+        this.#path.push(key);
+        this.#search(value, NAMES_A_HOST.test(key) || value.includes("\n"), key === MESH_UPSTREAMS);
+        this.#path.pop();
+      }
     }
   }
 
-  /** A container's variables, as far as its manifest says what they are. */
-  #variablesOf(env: unknown[]): Map<string, string> {
-    const variables = new Map<string, string>();
-    for (const { name, value, valueFrom } of objectsIn(env)) {
-      const field = String(getIn(valueFrom, ["fieldRef", "fieldPath"]));
-      if (typeof value === "string" && value.length <= MAX_EXPANSION)
-        variables.set(String(name), clip(expanded(value, variables), MAX_EXPANSION));
-      else if (field === "metadata.namespace" && this.#holder.namespace)
-        variables.set(String(name), this.#holder.namespace);
-      else if (/^(status\.hostIPs?|spec\.nodeName)$/.test(field)) variables.set(String(name), NODE);
-    }
-    return variables;
-  }
-
-  #search(given: string, countsLoneWords: boolean | (() => boolean)): void {
-    const text = this.#variables && given.includes("$") ? expanded(given, this.#variables) : given;
-    this.#onText(text);
-    if (text !== given) {
-      for (const [, port] of text.matchAll(/<node>\]?(:\d+)/g))
-        this.#add({ name: port ?? "", namespace: ANY_NAMESPACE });
-    }
+  #search(text: string, countsLoneWords: boolean | (() => boolean), isAnywhere = false): void {
+    this.#onText(text, () => this.#name?.slice(-200) ?? fieldAt(this.#path.filter(isKey).slice(-2)));
     const counts = ({ isLoneWord }: Address): boolean =>
       !isLoneWord ||
       (!this.#holder.ignoresLoneWords && (typeof countsLoneWords === "boolean" ? countsLoneWords : countsLoneWords()));
-    const addresses = this.#book.addressesIn(text).filter(counts);
-    for (const address of addresses) this.#add(address);
+    const addresses = this.#book.addressesIn(text, this.#allowance.weighsName).filter(counts);
+    for (const address of addresses)
+      this.#add(address.name, address.namespace || (isAnywhere ? ANY_NAMESPACE : this.#homeOf(address)));
+    for (const decoded of encodedTextsIn(text, this.#allowance)) this.#search(decoded, countsLoneWords);
+
     // A file's own setting goes with its own bare names. A flag's goes with those of the other flags too.
     const isFlag = /^--?\w/.test(text);
-    const bare = addresses.filter(({ namespace }) => !namespace);
+    const bare = addresses.filter(({ name, namespace }) => !namespace && name !== ANY_NAME);
     if (!isFlag && bare.length === 0) return;
-    const settings = new Set([...text.matchAll(NAMESPACE_SETTING)].map(([, namespace = ""]) => namespace));
-    for (const namespace of [...settings].slice(0, MAX_OTHER_NAMESPACES)) {
-      if (isFlag) this.#namespaces.add(namespace);
-      for (const { name } of bare) this.#add({ name, namespace });
+    const settings = new Set<string>();
+    for (const [, given = ""] of text.matchAll(NAMESPACE_SETTING)) {
+      const namespace = this.#book.namespace(given.toLowerCase());
+      if (namespace) (isFlag ? this.namespaces : settings).add(namespace);
     }
+    for (const { name } of settings.size > 0 ? bare : [])
+      for (const { namespace } of this.#book.among(name, settings)) this.#add(name, namespace);
   }
 
-  #add({ name, namespace }: { name: string; namespace: string }): void {
+  /** A route's backends are in its own namespace. Its plugins run in the gateway. */
+  #homeOf({ isLoneWord }: Address): string {
+    const { resolvesAnywhere, isRoute } = this.#holder;
+    const isBackend = isRoute && isLoneWord && this.#path[0] === "spec" && !this.#path.includes("plugins");
+    return resolvesAnywhere && !isBackend ? ANY_NAMESPACE : "";
+  }
+
+  #addNamespace(name: string): void {
+    const namespace = this.#book.namespace(name);
+    if (namespace) this.namespaces.add(namespace);
+  }
+
+  #add(name: string, given: string): void {
+    const namespace = given || (this.#holder.namespace ? "" : ANY_NAMESPACE);
     const key = `${namespace}/${name}`;
     if (!this.#found.has(key)) this.#found.set(key, { name, namespace, at: fieldAt(this.#path) });
   }
 }
 
-function expanded(text: string, variables: ReadonlyMap<string, string>): string {
-  return text.replace(VARIABLE, (whole, inBrackets, bare) => variables.get(inBrackets ?? bare) ?? whole);
+function isKey(step: PropertyKey): boolean {
+  return typeof step === "string";
 }
 
 /** A key may itself be a URL with a password, so the path ends before any such. */
-export function fieldAt(path: readonly PropertyKey[]): string {
-  const end = path.findIndex((step) => typeof step === "string" && /@|:\/\//.test(step));
-  return clip(formatPath(end < 0 ? path : path.slice(0, end)), MAX_FIELD_LENGTH);
+function fieldAt(path: readonly PropertyKey[]): string {
+  const steps: PropertyKey[] = [];
+  let length = 0;
+  for (const step of path) {
+    const shown = typeof step === "string" ? step.slice(0, 2 * MAX_FIELD_LENGTH) : step;
+    if (length > MAX_FIELD_LENGTH || (typeof shown === "string" && /@|:\/\//.test(shown))) break;
+    steps.push(shown);
+    length += String(shown).length;
+  }
+  return clip(formatPath(steps), MAX_FIELD_LENGTH);
 }

@@ -1,156 +1,157 @@
+import { hash } from "node:crypto";
 import type { AddressBook } from "../addresses/address-book.ts";
 import { searchedPartOf } from "../addresses/fields.ts";
+import { isRoute } from "../addresses/routes.ts";
 import { groupKindOf, refKey, refOf, type KubeObject, type ObjectRef } from "../kubernetes/objects/object.ts";
 import { releaseIdentityOf, type ReleaseIdentity } from "../kubernetes/objects/release.ts";
-import { podTemplatesOf } from "../kubernetes/objects/workloads.ts";
-import { asArray, asObject, getIn, objectsIn, type JsonObject } from "../util/json.ts";
+import { podTemplatesOf, runningContainersOf } from "../kubernetes/objects/workloads.ts";
+import { uniqueBy } from "../util/collections.ts";
+import { messageOf } from "../util/errors.ts";
+import { asArray, asObject, getIn, objectsIn, textOf, type JsonObject } from "../util/json.ts";
+import { clip } from "../util/text.ts";
+import { exporterOf, exportIn, type Export } from "./exports.ts";
+import { hiddenValuesIn } from "./hidden-values.ts";
 import { isGatewayPolicy, isInstaller } from "./kinds.ts";
 import { KNOWN_ADD_ONS } from "./known.ts";
+import { Allowance, SEARCH_LIMITS } from "./limits.ts";
 import { MentionFinder, type Mention } from "./mentions.ts";
+import { podFactsOf, type PodFacts } from "./pod-facts.ts";
 import { intakeIn, type Intake } from "./receivers.ts";
-import { identify, type Identity } from "./recognise.ts";
 import { secretUsesIn, type SecretUse } from "./secret-uses.ts";
+import { noteStorageSettings, type StorageSettings } from "./storage-settings.ts";
 
 /** All that the search for callers keeps of one object. It holds names, and no value. */
 export interface Profile {
   ref: ObjectRef;
   key: string;
   uid?: string;
+  /** Changes with its pod templates, or with its content if it has none. */
+  revision: string;
   mentions: Mention[];
+  /** The namespaces that it names apart from any host. Its bare names may resolve there. */
+  namespaces: string[];
   secrets: SecretUse[];
   /** The add-ons that it picks by name and not by address, as in `type = redis`. */
   choices: string[];
   intake?: Intake;
+  storage?: StorageSettings;
   release?: ReleaseIdentity;
   /** Set for anything that runs pods, a Pod included. */
   pods?: PodFacts;
-}
-
-export interface PodFacts extends Identity {
-  labels: JsonObject;
-  configMaps: string[];
-  hostPorts: number[];
-  isFinished: boolean;
-  /** Whether its command names a configuration file. */
-  isConfigured: boolean;
-  /** The workload that made it, as `Kind/name`. */
-  madeBy?: string;
+  /** The mesh or tunnel that makes its pods reachable from elsewhere. */
+  exportedBy?: string;
+  exports?: Export;
+  /** Why a part of it was not searched. What was found in the rest still counts. */
+  cutOff?: string;
+  /** How much more text it held than its size shows. */
+  decodedBytes: number;
 }
 
 export interface ProfileOptions {
   book: AddressBook;
   isDefinition?: boolean;
-  /** By field, such as `binaryData`: more texts to search, which the caller has decoded. */
-  decoded?: Record<string, JsonObject>;
+  /** Set if a definition stands in its status. */
+  searchesStatus?: boolean;
 }
 
+const IN_BASE64: Record<string, string | undefined> = { "/ConfigMap": "binaryData", "/Secret": "data" };
 const WORDS = [...new Set(KNOWN_ADD_ONS.flatMap(({ words }) => words))].join("|");
 const CHOICE = new RegExp(`(?:^|[:=] *["']?)(${WORDS})(?=["', \\r]*(\\n|$))`, "gi");
 
-export function profileOf(object: KubeObject, { book, isDefinition = false, decoded = {} }: ProfileOptions): Profile {
+/** It never throws: whatever goes wrong with one object is a doubt about that object. */
+export function profileOf(object: KubeObject, options: ProfileOptions): Profile {
   const ref = refOf(object);
-  const groupKind = groupKindOf(object);
-  const holder = {
-    namespace: ref.namespace,
-    resolvesAnywhere: isDefinition || isGatewayPolicy(groupKind),
-    ignoresLoneWords: isInstaller(groupKind),
-  };
-  const pods = holder.ignoresLoneWords ? undefined : podFactsOf(object);
-  const holdsFiles = groupKind === "/ConfigMap" || groupKind === "/Secret";
-  const choices = new Set<string>();
-  const intakes: Intake[] = [];
-  const finder = new MentionFinder(book, holder, (text) => {
-    if (!holdsFiles && !pods) return;
-    const intake = (holdsFiles || pods?.addOn?.hasReceivers) && intakeIn(text);
-    if (intake) intakes.push(intake);
-    if (holdsFiles) for (const word of choicesIn(text)) choices.add(word);
-  });
-
-  const content = holdsFiles ? {} : contentOf(object, groupKind);
-  if (groupKind === "/ConfigMap") finder.inFiles(asObject(object.data), "data");
-  for (const [field, texts] of Object.entries(decoded)) finder.inFiles(texts, field);
-  for (const [field, value] of Object.entries(content)) finder.inContent(value, field);
-  for (const { spec } of pods ? podTemplatesOf(object) : []) {
-    const values = objectsIn(spec.containers).flatMap(({ env, args }) => [
-      ...objectsIn(env).map(({ value }) => value),
-      ...asArray(args),
-    ]);
-    for (const word of values.flatMap((value) => (typeof value === "string" ? choicesIn(value) : [])))
-      choices.add(word);
-  }
-  return {
+  const allowance = new Allowance();
+  const profile: Profile = {
     ref,
     key: refKey(ref),
     uid: object.metadata.uid,
-    mentions: finder.mentions,
-    secrets: holder.ignoresLoneWords ? [] : secretUsesIn(content),
-    choices: [...choices],
-    intake: ["pulls", "unreadable", "waits"].flatMap((state) => intakes.filter((one) => one.state === state))[0],
+    revision: String(object.metadata.generation ?? object.metadata.resourceVersion),
+    mentions: [],
+    namespaces: [],
+    secrets: [],
+    choices: [],
     release: releaseIdentityOf(object),
-    pods,
+    decodedBytes: 0,
   };
+  try {
+    fill(profile, object, options, allowance);
+  } catch (error) {
+    allowance.giveUp(`reading it failed with "${clip(messageOf(error), 100)}"`);
+  }
+  profile.cutOff = allowance.cutOff;
+  profile.decodedBytes = SEARCH_LIMITS.decodedBytes - allowance.left("decodedBytes");
+  return profile;
+}
+
+function fill(profile: Profile, object: KubeObject, options: ProfileOptions, allowance: Allowance): void {
+  const groupKind = groupKindOf(object);
+  const holder = {
+    namespace: profile.ref.namespace,
+    resolvesAnywhere: options.isDefinition === true || isGatewayPolicy(groupKind),
+    ignoresLoneWords: isInstaller(groupKind),
+    isRoute: isRoute(groupKind),
+  };
+  const encoded = IN_BASE64[groupKind];
+  const templates = holder.ignoresLoneWords || encoded ? [] : podTemplatesOf(object);
+  const pods = (profile.pods = podFactsOf(object, templates));
+  const [choices, intakes, hidden] = [new Set<string>(), new Array<Intake>(), new Array<SecretUse>()];
+  const storage: StorageSettings = {};
+  const finder = new MentionFinder(options.book, holder, allowance, (text, nameOf) => {
+    // A Secret's own text is never kept, not even a key of a file in it.
+    if (groupKind !== "/Secret") for (const use of hiddenValuesIn(text, nameOf)) hidden.push(use);
+    if (groupKind === "/ConfigMap") noteStorageSettings(storage, text, nameOf);
+    const intake = (encoded ?? pods?.addOn?.hasReceivers) && intakeIn(text, allowance);
+    if (intake) intakes.push(intake);
+    if (encoded) for (const word of choicesIn(text)) choices.add(word);
+  });
+
+  const content = contentOf(object, groupKind, options);
+  for (const [field, value] of Object.entries(content)) finder.inContent(value, field);
+  if (groupKind === "/ConfigMap") finder.inFiles(asObject(object.data), "data");
+  if (encoded) finder.inFiles(asObject(object[encoded]), encoded, "base64");
+  profile.mentions = finder.mentions;
+  profile.namespaces = [...finder.namespaces];
+  // What an installer is given reaches the objects that it makes, and those are searched.
+  const uses = holder.ignoresLoneWords ? [] : [...secretUsesIn(content, allowance), ...hidden];
+  profile.secrets = uniqueBy(uses, (use) => JSON.stringify(use));
+  for (const { env, args } of templates.flatMap(({ spec }) => runningContainersOf(spec))) {
+    for (const text of [...objectsIn(env).map(({ value }) => value), ...asArray(args)])
+      for (const word of choicesIn(textOf(text))) choices.add(word);
+  }
+  profile.choices = [...choices];
+  profile.intake = ["pulls", "unreadable", "waits"].flatMap((state) => intakes.filter((one) => one.state === state))[0];
+  profile.storage = Object.keys(storage).length > 0 ? storage : undefined;
+  profile.exportedBy = pods && exporterOf(object);
+  profile.exports = exportIn(object);
+  if (!allowance.cutOff && (pods ?? profile.secrets[0] ?? profile.mentions[0])) {
+    const { metadata: _metadata, status: _status, ...whole } = object;
+    profile.revision = hash("sha256", JSON.stringify(pods ? templates : whole), "base64").slice(0, 12);
+  }
 }
 
 /** Whether a profile can bear on any add-on. Most cannot, and are not kept. */
-export function isTelling({ mentions, secrets, choices, intake, pods }: Profile): boolean {
-  return pods !== undefined || intake !== undefined || mentions.length + secrets.length + choices.length > 0;
+export function isTelling(profile: Profile): boolean {
+  const { mentions, namespaces, secrets, choices, intake, storage, pods, exports, cutOff } = profile;
+  return Boolean(
+    pods ?? intake ?? storage ?? exports ?? cutOff ?? mentions[0] ?? namespaces[0] ?? secrets[0] ?? choices[0],
+  );
 }
 
-function choicesIn(text: string): string[] {
-  return [...text.matchAll(CHOICE)].map(([, word = ""]) => word.toLowerCase());
+function* choicesIn(text: string): Generator<string> {
+  const seen = new Set<string>();
+  for (const [, word = ""] of text.matchAll(CHOICE)) if (!seen.has(word) && seen.add(word)) yield word.toLowerCase();
 }
 
-function contentOf(object: KubeObject, groupKind: string): JsonObject {
+function contentOf(object: KubeObject, groupKind: string, { searchesStatus }: ProfileOptions): JsonObject {
   const only = (field: string): JsonObject => ({ spec: { [field]: getIn(object, ["spec", field]) } });
+  // A schema's defaults show in the objects of its kind.
   if (groupKind === "apiextensions.k8s.io/CustomResourceDefinition") return only("conversion");
+  if (groupKind === "/Secret") return {};
   const { kind: _kind, ...content } = searchedPartOf(object);
-  return groupKind === "/Service" ? { metadata: content.metadata, ...only("externalName") } : content;
-}
-
-function podFactsOf(object: KubeObject): PodFacts | undefined {
-  const templates = podTemplatesOf(object);
-  if (!templates[0]) return undefined;
-  const containers = templates.flatMap(({ spec }) => objectsIn(spec.containers));
-  const all = templates.flatMap(({ spec }) => [...objectsIn(spec.initContainers), ...objectsIn(spec.containers)]);
-  const volumes = templates.flatMap(({ spec }) => objectsIn(spec.volumes));
-  const references = [
-    ...volumes
-      .flatMap((volume) => [volume, ...objectsIn(getIn(volume, ["projected", "sources"]))])
-      .map(({ configMap }) => configMap),
-    ...all.flatMap(({ envFrom }) => objectsIn(envFrom)).map(({ configMapRef }) => configMapRef),
-    ...all.flatMap(({ env }) => objectsIn(env)).map(({ valueFrom }) => getIn(valueFrom, ["configMapKeyRef"])),
-  ];
-  const isOnHostNetwork = templates.some(({ spec }) => spec.hostNetwork === true);
-  const identity = identify(object.metadata.name, containers);
-  const hostPorts = containers
-    .flatMap(({ ports }) => objectsIn(ports))
-    .flatMap(({ hostPort, containerPort }) => Number(isOnHostNetwork ? containerPort : hostPort) || []);
-  return {
-    ...identity,
-    labels: templates[0].labels,
-    configMaps: [...new Set(objectsIn(references).map(({ name }) => String(name)))],
-    // On the host's network, a port need not be declared to be open.
-    hostPorts: isOnHostNetwork && hostPorts.length === 0 ? (identity.addOn?.ports ?? [0]) : hostPorts,
-    isFinished: isFinished(object),
-    isConfigured: containers.some(({ command, args }) =>
-      [...asArray(command), ...asArray(args)].some((word) => /--config\b/.test(String(word))),
-    ),
-    madeBy: makerOf(object),
-  };
-}
-
-function isFinished(object: KubeObject): boolean {
-  const { phase, conditions } = asObject(object.status);
-  if (groupKindOf(object) === "/Pod") return phase === "Succeeded" || phase === "Failed";
-  const hasEnded = ({ type, status }: JsonObject): boolean =>
-    (type === "Complete" || type === "Failed") && status === "True";
-  return groupKindOf(object) === "batch/Job" && objectsIn(conditions).some(hasEnded);
-}
-
-/** ReplicaSets are not read. Each is named after its Deployment or Rollout, with the template's hash added. */
-function makerOf({ kind, metadata: { ownerReferences = [], labels = {} } }: KubeObject): string | undefined {
-  const owner = ownerReferences.find(({ controller }) => controller) ?? ownerReferences[0];
-  if (!owner || (kind !== "Pod" && kind !== "Job")) return undefined;
-  if (owner.kind !== "ReplicaSet") return `${owner.kind}/${owner.name}`;
-  return `${labels["rollouts-pod-template-hash"] ? "Rollout" : "Deployment"}/${owner.name.replace(/-[a-z0-9]+$/, "")}`;
+  if (groupKind === "/ConfigMap") return { metadata: content.metadata };
+  if (groupKind === "/Service") return { metadata: content.metadata, ...only("externalName") };
+  // The downward API can hand a pod its own labels.
+  if (groupKind === "/Pod") content.metadata = { ...asObject(content.metadata), labels: object.metadata.labels };
+  return searchesStatus ? { ...content, status: JSON.stringify(object.status) } : content;
 }

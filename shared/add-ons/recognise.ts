@@ -1,4 +1,5 @@
-import { asArray, objectsIn, type JsonObject } from "../util/json.ts";
+import { asArray, objectsIn, textOf, type JsonObject } from "../util/json.ts";
+import { clip } from "../util/text.ts";
 import {
   ASSISTANT_IMAGES,
   ASSISTANT_ROLES,
@@ -19,47 +20,52 @@ export interface Identity {
 }
 
 const PREFIXES = new RegExp(`^((${IMAGE_PREFIXES.join("|")})-)+`);
-const SUFFIXES = new RegExp(`(-(${IMAGE_SUFFIXES.join("|")})\\d*|-?v?\\d[\\d.]*)+$`);
+const SUFFIX = new RegExp(`^(${IMAGE_SUFFIXES.join("|")})?(v?\\d[\\d.]*)?$`);
 const BY_IMAGE = new Map(KNOWN_ADD_ONS.flatMap((addOn) => addOn.images.map((image) => [image, addOn] as const)));
 const BY_PROGRAM = new Map(
   KNOWN_ADD_ONS.flatMap((addOn) => (addOn.programs ?? []).map((name) => [name, addOn] as const)),
 );
+/** No registry takes a longer repository name. */
 const MAX_NAME_LENGTH = 255;
 
 /** The names under which an image may be known, the most exact first. */
 function namesOf(image: unknown): string[] {
-  const repository = String(image)
-    .slice(0, MAX_NAME_LENGTH)
-    .toLowerCase()
-    .replace(/(:[^:/@]*)?(@.*)?$/, "");
-  const parts = repository.replaceAll("_", "-").split("/");
-  const last = parts.at(-1) ?? "";
+  const [reference = ""] = textOf(image).slice(0, MAX_NAME_LENGTH).toLowerCase().split("@", 1);
+  const parts = reference.replaceAll("_", "-").split("/");
+  const [last = ""] = (parts.pop() ?? "").split(":", 1);
   const plain = last.replace(PREFIXES, "");
-  const bare = plain.replace(SUFFIXES, "");
+  const words = plain.split("-");
+  while (words.length > 1 && SUFFIX.test(words.at(-1) ?? "")) words.pop();
+  const bare = words.join("-").replace(/v?(?<![\d.])\d[\d.]*$/, "");
   // A mirror with no folders writes `grafana/tempo` as `grafana-tempo`.
-  return [parts.slice(-2).join("/"), last, plain.replace("-", "/"), plain, bare];
+  return [[...parts.slice(-1), last].join("/"), last, plain.replace("-", "/"), plain, bare];
 }
 
-function addOnIn(container: JsonObject, workload: string): KnownAddOn | undefined {
-  const command = [...asArray(container.command), ...asArray(container.args)].map(String);
+/** As a shell would be given it, so that an empty argument still shows. */
+export function commandLineOf({ command, args }: JsonObject): string {
+  return [...asArray(command), ...asArray(args)].map((word) => textOf(word) || '""').join(" ");
+}
+
+export function addOnIn(container: JsonObject, workload: string): KnownAddOn | undefined {
+  const program = textOf(asArray(container.command)[0] ?? asArray(container.args)[0]);
   const names = namesOf(container.image);
   const addOn =
     names.map((name) => BY_IMAGE.get(name)).find(Boolean) ??
-    BY_PROGRAM.get(command[0]?.split("/").at(-1) ?? "") ??
+    BY_PROGRAM.get(program.slice(program.lastIndexOf("/") + 1)) ??
     renamed(names.at(-1) ?? "", container, workload);
-  const line = addOn ? command.join(" ") : "";
+  const line = addOn ? commandLineOf(container) : "";
   return CLIENT_PROGRAMS.test(line) && !addOn?.programs?.some((name) => line.includes(name)) ? undefined : addOn;
 }
 
 /** `acme-redis` is a Redis, and `flask-redis` an application. The port, or else the workload's name, tells them apart. */
 function renamed(image: string, container: JsonObject, workload: string): KnownAddOn | undefined {
-  const ports = objectsIn(container.ports).map(({ containerPort }) => Number(containerPort));
+  const ports = objectsIn(container.ports).map(({ containerPort }) => containerPort);
   for (const { index } of image.matchAll(/-/g)) {
     const addOn = BY_IMAGE.get(image.slice(index + 1));
     if (!addOn) continue;
     const isConfirmed =
       ports.length > 0
-        ? ports.some((port) => addOn.ports.includes(port))
+        ? addOn.ports.some((port) => ports.includes(port))
         : addOn.words.some((word) => `${workload}-`.startsWith(`${word}-`));
     return isConfirmed ? addOn : undefined;
   }
@@ -80,5 +86,5 @@ export function identify(workload: string, containers: readonly JsonObject[]): I
   if (!stranger) return addOn ? { addOn } : { isAssistant: true };
   // An application with a cache as its sidecar is named after the application.
   const isNamedAfterIt = addOn === addOns[0] && addOn?.words.some((word) => `-${workload}-`.includes(`-${word}-`));
-  return isNamedAfterIt ? { addOn, stranger: String(stranger.name) } : {};
+  return isNamedAfterIt ? { addOn, stranger: clip(textOf(stranger.name), 63) || "with no name" } : {};
 }

@@ -1,44 +1,97 @@
-import { asObject, isObject, objectsIn, type JsonObject } from "../util/json.ts";
+import { asArray, asObject, isObject, objectsIn, own, textOf, type JsonObject } from "../util/json.ts";
+import { INJECTING_ANNOTATIONS, INJECTING_COMMANDS, INJECTING_VARIABLES } from "./injectors.ts";
+import { SEARCH_LIMITS, type Allowance } from "./limits.ts";
+import { isCredentialName, isSettingsName } from "./telling-names.ts";
 
-/** Something that an object takes from a Secret. Only names are known, never a value. */
+/** Something that an object takes from a Secret, or from another place that cannot be seen. It has names, never a value. */
 export interface SecretUse {
+  /** "" if it has no name. */
   secret: string;
   /** Unset if it takes all the keys. */
   key?: string;
   /** What the object calls it: the variable, the volume, or the gateway's plugin. */
   as?: string;
+  /** Where it is kept, if that is no Secret of Kubernetes. */
+  store?: string;
+  /** Set if it may hold any of the program's settings, as `envFrom` or a configuration file does. */
+  isSettings?: boolean;
 }
 
-const REFERENCES = ["secretKeyRef", "secretRef", "secret"];
-const VAULT_SECRET = "vault.hashicorp.com/agent-inject-secret-";
+const REFERENCES = new Set(["secretKeyRef", "secretRef", "secret"]);
+/** Custom resources have their own, such as `urlSecretRef`, `existingSecret` and KEDA's `secretTargetRef`. */
+const NAMED_REFERENCE = /^(?!(imagePull|nodePublish)Secret)(\w{0,60}?)[sS]ecret(Key|Target)?(Refs?|Selector|Name)?$/;
+const ANNOTATIONS = Object.entries(INJECTING_ANNOTATIONS);
+const COMMAND = new RegExp(String.raw`(?<![\w-])(${Object.keys(INJECTING_COMMANDS).join("|")})(?![\w-])`);
 
-export function secretUsesIn(content: JsonObject): SecretUse[] {
+export function secretUsesIn(content: JsonObject, allowance: Allowance): SecretUse[] {
   const uses: SecretUse[] = [];
-  const visit = (node: unknown, outer: string | undefined): void => {
-    if (Array.isArray(node)) for (const item of node) visit(item, outer);
+  const add = (use: SecretUse): void => {
+    if ([use.secret, use.key, use.as].every((name = "") => name.length <= SEARCH_LIMITS.nameLength)) uses.push(use);
+    else allowance.giveUp(`it uses a Secret under a name of more than ${SEARCH_LIMITS.nameLength} characters`);
+  };
+  const visit = (node: unknown, under: string, outer: string | undefined, depth: number): void => {
+    if (typeof node !== "object" || !allowance.reaches(depth)) return;
+    if (Array.isArray(node)) for (const item of node) visit(item, under, outer, depth + 1);
+    // A plugin that is switched off calls nothing.
     if (!isObject(node) || node.disabled === true || node.enable === false) return;
     const name = node.plugin ?? node.prefix ?? node.name;
     // A container's name says nothing about what it takes.
     const as = typeof name === "string" && !node.image ? name : outer;
+    injectionsIn(node, under).forEach(add);
     for (const field in node) {
       const value = node[field];
-      if (REFERENCES.includes(field)) uses.push(...usesOf(value, field, as));
-      else if (field === "secretProviderClass") uses.push({ secret: String(value), as });
-      else if (field.startsWith(VAULT_SECRET)) uses.push({ secret: field.slice(VAULT_SECRET.length) });
-      else if (typeof value === "object") visit(value, as);
+      if (REFERENCES.has(field)) usesOf(value, field, under, as).forEach(add);
+      else if (field === "secretProviderClass") add(wholeUse(textOf(value), as));
+      else if (field.includes("ecret") && NAMED_REFERENCE.test(field)) namedUsesOf(value, field, under).forEach(add);
+      else visit(value, field, as, depth + 1);
     }
   };
-  visit(content, undefined);
+  visit(content, "", undefined, 0);
   return uses;
 }
 
-function usesOf(reference: unknown, field: string, as: string | undefined): SecretUse[] {
+function usesOf(reference: unknown, field: string, under: string, as: string | undefined): SecretUse[] {
   // APISIX gives only the name. A text under `secret` may be the secret itself.
   if (typeof reference === "string") return field === "secretRef" ? [{ secret: reference, as }] : [];
   const { name, secretName, key, items } = asObject(reference);
-  const secret = [name, secretName].find((one) => typeof one === "string") ?? "";
+  const secret = textOf(name) || textOf(secretName);
   const keys = [key, ...objectsIn(items).map((item) => item.key)].filter((one) => typeof one === "string");
-  return keys.length > 0 ? keys.map((one) => ({ secret, key: one, as })) : [{ secret, as }];
+  if (keys.length > 0) return keys.map((one) => ({ secret, key: one, as, isSettings: isSettingsName(one) }));
+  if (under === "envFrom") return [{ secret, as, isSettings: true }];
+  return [field === "secret" ? wholeUse(secret, as) : { secret, as }];
+}
+
+/** The field's own name and its parent's say what the Secret is for. A text there may be the secret itself. */
+function namedUsesOf(value: unknown, field: string, under: string): SecretUse[] {
+  const as = `${under.slice(-60)}.${field}`.replace(/secret(Key|Target)?(Refs?|Selector|Name)?$/i, "");
+  if (typeof value === "string")
+    return under !== "tls" && /Ref$|Name$|^existing/.test(field) ? [{ secret: value, as }] : [];
+  return objectsIn([value].flat()).flatMap((one) => usesOf(one, field, under, as));
+}
+
+/** Files of unknown content. Most are certificates, and say so in their names. */
+function wholeUse(secret: string, as: string | undefined, store?: string): SecretUse {
+  return { secret, as, store, isSettings: !isCredentialName(...wholeNamesOf(secret, as)) };
+}
+
+/** Nearly every Secret could be called `…-secret`, so that word tells nothing. */
+export function wholeNamesOf(secret: string, as = ""): string[] {
+  return [withoutHash(secret), as].map((name) => name.replace(/(^|[-_.])secrets?(?=[-_.]|$)/gi, ""));
+}
+
+function injectionsIn(node: JsonObject, under: string): SecretUse[] {
+  if (under === "annotations") {
+    return Object.entries(node).flatMap(([key, value]) => {
+      const [prefix = "", store] = ANNOTATIONS.find(([start]) => key.startsWith(start)) ?? [];
+      return store && value !== "false" ? wholeUse(key.slice(prefix.length), undefined, store) : [];
+    });
+  }
+  const line = node.image ? [...asArray(node.command), ...asArray(node.args)].map(textOf).join(" ") : "";
+  const store =
+    under === "env"
+      ? own(INJECTING_VARIABLES, textOf(node.name))
+      : own(INJECTING_COMMANDS, COMMAND.exec(line)?.[1] ?? "");
+  return store ? [{ secret: "", store, isSettings: true }] : [];
 }
 
 /** Kustomize ends a generated name in a digest of the content, so each edit makes a new object. */

@@ -1,23 +1,27 @@
-import type { BookEntry } from "../addresses/address-book.ts";
+import type { AddressedService } from "../addresses/service-name.ts";
 import { keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { asArray, asObject, own, type JsonObject } from "../util/json.ts";
+import { exporterOf } from "./exports.ts";
 import type { Profile } from "./profile.ts";
 
 /** All that the search for callers keeps of a Service. */
-export interface ServiceFacts extends BookEntry {
+export interface ServiceFacts extends AddressedService {
   key: string;
   selector: JsonObject;
   type: string;
   isHeadless: boolean;
   hasExternalIps: boolean;
+  /** The mesh or tunnel that makes it reachable from elsewhere. */
+  exportedBy?: string;
 }
 
 export function serviceFactsOf(service: KubeObject): ServiceFacts {
+  const { namespace = "", name } = service.metadata;
   const { selector, type = "ClusterIP", clusterIP, clusterIPs, externalIPs } = asObject(service.spec);
   return {
     key: keyOf(service),
-    namespace: service.metadata.namespace ?? "",
-    name: service.metadata.name,
+    namespace,
+    name,
     selector: type === "ExternalName" ? {} : asObject(selector),
     type: String(type),
     clusterIPs: asArray(clusterIPs)
@@ -25,6 +29,7 @@ export function serviceFactsOf(service: KubeObject): ServiceFacts {
       .filter((ip) => ip !== "None"),
     isHeadless: clusterIP === "None",
     hasExternalIps: asArray(externalIPs).length > 0,
+    exportedBy: exporterOf(service),
   };
 }
 
@@ -51,6 +56,6 @@ export function selectorPairsOf({ namespace, selector }: ServiceFacts): string[]
 }
 
 export function labelPairsOf({ ref: { namespace, name }, pods }: Profile): string[] {
-  const labels = Object.entries(pods?.labels ?? {}).map(([key, value]) => `${namespace}/${key}=${String(value)}`);
+  const labels = Object.entries(pods?.labels ?? {}).map(([key, value]) => `${namespace}/${key}=${value}`);
   return [`${namespace}/${name}`, ...labels];
 }

@@ -1,5 +1,6 @@
+import { AddressBook } from "../addresses/address-book.ts";
 import type { ServiceName } from "../addresses/service-name.ts";
-import { ANY_NAMESPACE } from "../addresses/spelling.ts";
+import { ANY_NAMESPACE, VARIABLE_NAMESPACE } from "../addresses/spelling.ts";
 import { refKey } from "../kubernetes/objects/object.ts";
 import { groupBy, indexBy, sortedBy } from "../util/collections.ts";
 import type { Profile } from "./profile.ts";
@@ -9,6 +10,8 @@ import { labelPairsOf, leadsTo, selectorPairsOf, type ServiceFacts } from "./ser
 export interface Holding {
   profile: Profile;
   at: string;
+  /** Set if the address means this Service only because of other objects, which can change while this one does not. */
+  isCircumstantial?: boolean;
 }
 
 /** The profiles of a cluster's objects, indexed so that each question about an add-on costs only its answer. */
@@ -24,7 +27,8 @@ export class Survey {
   readonly #servicesByPair: ReadonlyMap<string, ServiceFacts[]>;
   readonly #users: ReadonlyMap<string, Profile[]>;
 
-  constructor(profiles: readonly Profile[], services: readonly ServiceFacts[]) {
+  /** `services` are all that exist. `book` has those that were looked for, some of which a feature has yet to create. */
+  constructor(profiles: readonly Profile[], services: readonly ServiceFacts[], book = new AddressBook([])) {
     this.profiles = sortedBy(profiles, ({ key }) => key);
     const running = this.profiles.filter(({ pods }) => pods);
     this.#byKey = new Map(profiles.map((profile) => [profile.key, profile]));
@@ -34,13 +38,37 @@ export class Survey {
     this.#services = new Map(services.map((service) => [service.key, service]));
     this.#servicesByPair = indexBy(services, selectorPairsOf);
     this.#users = indexBy(this.workloads, (workload) => [...configMapKeysOf(workload), ...secretKeysOf(workload)]);
-    for (const profile of this.profiles) {
+    for (const profile of this.profiles) this.#resolve(profile, book);
+    for (const workload of this.workloads) this.#resolveAcross([workload, ...this.configMapsOf(workload)], book);
+  }
+
+  #resolve(profile: Profile, book: AddressBook): void {
+    const home = profile.ref.namespace;
+    const named = new Set(profile.namespaces);
+    for (const { namespace, name, at } of profile.mentions) {
+      if (namespace !== VARIABLE_NAMESPACE) this.#hold({ namespace: namespace || home, name }, { profile, at });
+      else if (this.serviceNamed({ namespace: home, name })) this.#hold({ namespace: home, name }, { profile, at });
+      else this.#hold({ namespace: ANY_NAMESPACE, name }, { profile, at, isCircumstantial: true });
+      if (!namespace || namespace === VARIABLE_NAMESPACE)
+        for (const service of book.among(name, named)) this.#hold(service, { profile, at });
+    }
+  }
+
+  /** A workload may take a Service's name from one of its ConfigMaps, and the namespace from another or from itself. */
+  #resolveAcross(parts: readonly Profile[], book: AddressBook): void {
+    const named = new Set(parts.length > 1 ? parts.flatMap(({ namespaces }) => namespaces) : []);
+    for (const profile of named.size > 0 ? parts : []) {
       for (const { namespace, name, at } of profile.mentions) {
-        const holdings = this.#holdings.get(`${namespace}/${name}`) ?? [];
-        this.#holdings.set(`${namespace}/${name}`, holdings);
-        holdings.push({ profile, at });
+        if (!namespace || namespace === VARIABLE_NAMESPACE)
+          for (const service of book.among(name, named)) this.#hold(service, { profile, at, isCircumstantial: true });
       }
     }
+  }
+
+  #hold({ namespace, name }: ServiceName, holding: Holding): void {
+    const holdings = this.#holdings.get(`${namespace}/${name}`) ?? [];
+    this.#holdings.set(`${namespace}/${name}`, holdings);
+    holdings.push(holding);
   }
 
   get(key: string): Profile | undefined {
@@ -49,6 +77,10 @@ export class Survey {
 
   service(key: string): ServiceFacts | undefined {
     return this.#services.get(key);
+  }
+
+  serviceNamed({ namespace, name }: ServiceName): ServiceFacts | undefined {
+    return this.service(refKey({ group: "", kind: "Service", namespace, name }));
   }
 
   /** The workload that made a Pod or a Job. Anything else stands for itself. */
@@ -86,5 +118,6 @@ function configMapKeysOf({ ref: { namespace }, pods }: Profile): string[] {
 }
 
 export function secretKeysOf({ ref: { namespace }, secrets }: Profile): string[] {
-  return [...new Set(secrets.map(({ secret: name }) => refKey({ group: "", kind: "Secret", namespace, name })))];
+  const names = new Set(secrets.flatMap(({ secret, store }) => (store ? [] : secret)));
+  return [...names].map((name) => refKey({ group: "", kind: "Secret", namespace, name }));
 }

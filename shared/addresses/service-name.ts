@@ -3,6 +3,13 @@ export interface ServiceName {
   name: string;
 }
 
+/** A Service, with the addresses that it has besides its name. */
+export interface AddressedService extends ServiceName {
+  clusterIPs?: readonly string[];
+  /** The host names of the routes that lead to it, in lower case. */
+  hosts?: readonly string[];
+}
+
 export function parseServiceName(text: string): ServiceName {
   const [namespace = "", name = ""] = text.split("/");
   return { namespace, name };

@@ -42,6 +42,11 @@ export const possibleCallersSchema = z
   .optional()
   .describe("Whether a caller that cannot be ruled out keeps it running. Hold if unset.");
 
+export const ephemeralDataSchema = z
+  .enum(["Keep", "Discard"])
+  .optional()
+  .describe("Whether a workload may sleep although that loses data which is on no persistent volume. Keep if unset.");
+
 const manifestSchema = z.looseObject({
   apiVersion: v.apiVersion,
   kind: v.kind,
@@ -61,6 +66,7 @@ const fields = v.strict({
     .optional()
     .describe("Needed while anything in the cluster holds the address of a Service that leads to its workloads."),
   possibleCallers: possibleCallersSchema,
+  ephemeralData: ephemeralDataSchema,
   traffic: trafficSchema.optional(),
   byName: z.boolean().optional().describe("With false, x-housekeeper cannot ask for it."),
   dependsOn: z.array(z.string()).optional().describe("Features that are installed first and removed last."),

@@ -62,6 +62,7 @@ export const CHANGE_REASONS = [
   "RecentTraffic",
   "TrafficUnknown",
   "ScaledByKeda",
+  "HoldsData",
 ] as const;
 export type ChangeReason = (typeof CHANGE_REASONS)[number];
 
@@ -114,6 +115,8 @@ export const WARNING_REASONS = [
   "ScaledToZero",
   "PoliciesUnread",
   "RecordFull",
+  "Unsearched",
+  "HoldsData",
 ] as const;
 export type WarningReason = (typeof WARNING_REASONS)[number];
 
@@ -158,7 +161,15 @@ export const NEEDS_LISTED = 20;
 /** Something that might call an add-on, although no object shows that it does. */
 export interface PossibleCaller {
   source: ObjectRef;
-  reason: "SameNamespace" | "Secret" | "MovedToSecret" | "Exposed" | "SamePod" | "MayPull";
+  reason:
+    | "SameNamespace"
+    | "Secret"
+    | "MovedToSecret"
+    | "Exposed"
+    | "SamePod"
+    | "MayPull"
+    | "VariableHost"
+    | "Unsearched";
   message: string;
 }
 
@@ -261,6 +272,11 @@ export function describeNeed({ source, key, at, field }: Need): string {
 export function describePossibleCallers([first, ...others]: readonly PossibleCaller[]): string {
   const more = others.length > 0 ? " and others" : "";
   return first ? `it may be in use through ${describeRef(first.source)} (${first.message})${more}` : "";
+}
+
+/** Rule 12's hold. Its message is the one place that names the way to allow the loss. */
+export function describeLoss(cause: string): string {
+  return `a sleep would lose data: ${cause}; give it a persistent volume or set it up as a cache, or allow the loss with ephemeralData: Discard`;
 }
 
 export function describeLastNeed(needs: readonly Need[], until: string): string {

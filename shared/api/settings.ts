@@ -31,6 +31,10 @@ export const settingsSchema = v.strict({
     .array(exclusionSchema)
     .default([])
     .describe("Objects whose definitions do not count, and namespaces in which nothing counts."),
+  ignoredApiGroups: z
+    .array(z.string().regex(/^[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)+$/, "must be an API group such as example.com"))
+    .optional()
+    .describe("API groups that are not searched for callers, such as one whose server is down for good."),
   gracePeriod: v.duration.default("15m").describe("How long an unused object stays."),
   maxRemovals: v.count
     .default(20)

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { KNOWN_ADD_ONS } from "../add-ons/known.ts";
 import { didYouMean } from "../util/did-you-mean.ts";
-import { operatorFields, possibleCallersSchema } from "./feature-service.ts";
+import { ephemeralDataSchema, operatorFields, possibleCallersSchema } from "./feature-service.ts";
 import { API_VERSION } from "./names.ts";
 import { conditionSchema } from "./status.ts";
 import { quietForSchema } from "./traffic.ts";
@@ -50,6 +50,7 @@ const specSchema = v.strict({
     .describe("Only these kinds of add-on, by the names that scan prints."),
   gracePeriod: v.duration.optional().describe("How long an unused add-on stays awake. A day if unset."),
   possibleCallers: possibleCallersSchema,
+  ephemeralData: ephemeralDataSchema,
   traffic: v
     .strict({ quietFor: quietForSchema })
     .optional()

@@ -26,6 +26,10 @@ export const sleepSchema = z.object({
   at: z.iso.datetime(),
   /** How often in a row someone else has scaled it up. */
   returns: z.int(),
+  /** Fingerprints of the possible callers in spite of which it slept. Unset for a sleep from before release 0.4.0. */
+  ruledOut: z.array(z.string()).optional(),
+  /** Since when it has been unknown whether it is needed. */
+  doubtedSince: z.iso.datetime().optional(),
 });
 
 export type Workload = z.infer<typeof workloadSchema>;
@@ -64,4 +68,11 @@ export function scaleCommand(
 /** The count to wake a workload with. Undefined unless it is at zero because we put it to sleep. */
 export function countToWakeWith(sleep: Sleep | undefined, live: KubeObject): number | undefined {
   return sleep?.uid === live.metadata.uid && countOf(live) === 0 ? sleep?.replicas : undefined;
+}
+
+const MAX_DOUBT_MS = 10 * 60_000;
+
+/** When a doubt has lasted long enough to end a sleep. A failed read that passes sooner wakes nothing. */
+export function endOfDoubt(doubtedSince: string, gracePeriodMs: number): number {
+  return Date.parse(doubtedSince) + Math.min(MAX_DOUBT_MS, gracePeriodMs);
 }

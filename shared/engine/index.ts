@@ -20,8 +20,8 @@ export { readSettings } from "./features/settings.ts";
 // Reading a cluster or files.
 export { formerCallersOf } from "./observe/callers/former-callers.ts";
 export { CallerMatches } from "./observe/callers/matches.ts";
-export { declaredServicesOf, NO_SERVICE, scaledKeysOf } from "./observe/callers/observe-callers.ts";
-export { CallerSearch } from "./observe/callers/search.ts";
+export { NO_SERVICE, scaledKeysOf } from "./observe/callers/observe-callers.ts";
+export { CallerSearch, unsearchedWarnings } from "./observe/callers/search.ts";
 export { ClusterReader } from "./observe/cluster-reader.ts";
 export { ClusterUnreachable, observeConfiguration } from "./observe/configuration.ts";
 export { scaledByKeda } from "./observe/evidence/keda.ts";
@@ -33,6 +33,7 @@ export type { Configuration, ReadIssues, Snapshot } from "./observe/snapshot.ts"
 export { SourceCache } from "./observe/source-cache.ts";
 export { sourceQueries, type BareDefinition, type SourceQuery } from "./observe/source-matches.ts";
 export { definitionSources } from "./observe/sources.ts";
+export { whyHoldsDataIn } from "./observe/stored-data.ts";
 export { observeWorkloads } from "./observe/workloads.ts";
 
 // Demand.
@@ -45,8 +46,8 @@ export type { Desired, Instance } from "./render/instance.ts";
 // What a pass decides, and the rules that commands share with it.
 export { clamp, CONFIG_HASH_PATH, manifestToUpdate } from "./plan/carry-over.ts";
 export { demandsIn, type Decision } from "./plan/decide.ts";
-export { isNeverRemoved, keepDirectiveOn } from "./features/keep.ts";
-export { storedSleep, whyNeverSleeps } from "./plan/sleep/sleeps.ts";
+export { isNeverRemoved, keepDirectiveOn, whyNeverSleeps } from "./features/keep.ts";
+export { storedSleep } from "./plan/sleep/sleeps.ts";
 export { afterWakingByHand } from "./plan/sleep/by-hand.ts";
 export { crowdLimit } from "./plan/crowds.ts";
 export { cleanupCommand } from "./plan/mode.ts";

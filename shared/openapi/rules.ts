@@ -7,6 +7,8 @@ import { ANY } from "../util/field-path.ts";
 import { dialectOf } from "./dialects/index.ts";
 import { digest } from "../util/json.ts";
 import { skim } from "./skim.ts";
+import { isRoute } from "../addresses/routes.ts";
+import { groupKindOf, type KubeObject } from "../kubernetes/objects/object.ts";
 
 export interface CompiledRule extends Matcher {
   feature: string;
@@ -32,15 +34,18 @@ export interface Rules {
   shortCut?: EventSelector;
 }
 
-export function compileRules(features: readonly { id: string; spec: FeatureSpec }[]): Rules {
-  const all = features.flatMap(({ id: feature, spec }) =>
+export function compileRules(
+  features: readonly { id: string; spec: FeatureSpec; templates?: readonly { manifest: KubeObject }[] }[],
+): Rules {
+  const all = features.flatMap(({ id: feature, spec, templates = [] }) =>
     allRules(spec).map((rule, index) => {
       const isUncertain = index >= (spec.neededWhen?.length ?? 0);
-      return { rule, identity: { feature, id: ruleId(rule), isUncertain } };
+      const routes = templates.map(({ manifest }) => manifest).filter((one) => isRoute(groupKindOf(one)));
+      return { rule, routes, identity: { feature, id: ruleId(rule), isUncertain } };
     }),
   );
   const compiled = (sort: "operation" | "document"): CompiledRule[] =>
-    all.flatMap(({ rule, identity }) => (rule[sort] ? { ...identity, ...matcherOf(rule[sort]) } : []));
+    all.flatMap(({ rule, routes, identity }) => (rule[sort] ? { ...identity, ...matcherOf(rule[sort], routes) } : []));
   const [operation, document] = [compiled("operation"), compiled("document")];
   const onDefinitions = [...operation, ...document];
 
@@ -50,8 +55,8 @@ export function compileRules(features: readonly { id: string; spec: FeatureSpec 
   return {
     operation,
     document,
-    object: all.flatMap(({ rule: { object }, identity }) =>
-      object ? { ...identity, ...object, ...matcherOf(object) } : [],
+    object: all.flatMap(({ rule: { object }, routes, identity }) =>
+      object ? { ...identity, ...object, ...matcherOf(object, routes) } : [],
     ),
     fingerprint: digest(all.filter(({ rule }) => !rule.object)),
     namespaces: new Set(

@@ -2,7 +2,8 @@ import type { Condition } from "../api/rule.ts";
 import { ANY, parsePath, type PathStep } from "../util/field-path.ts";
 import { AddressBook, pointsAt as meansService } from "../addresses/address-book.ts";
 import { isSearched, referenceIn, searchedPartOf } from "../addresses/fields.ts";
-import { parseServiceName, type ServiceName } from "../addresses/service-name.ts";
+import { hostsOf } from "../addresses/routes.ts";
+import { parseServiceName, type AddressedService, type ServiceName } from "../addresses/service-name.ts";
 import { isObject, own, type JsonObject } from "../util/json.ts";
 import type { KubeObject } from "../kubernetes/objects/object.ts";
 import { UnreadableError } from "./unreadable.ts";
@@ -11,21 +12,26 @@ import { readingsOf } from "./references.ts";
 
 export interface Matcher extends Omit<Condition, "where" | "pointsAt"> {
   steps: PathStep[];
-  service?: ServiceName;
+  service?: AddressedService;
   where: Matcher[];
 }
 
-export function matcherOf({ where = [], pointsAt, ...condition }: Condition): Matcher {
+/** `manifests` are those of the rule's feature. Its routes give the Service more addresses. */
+export function matcherOf(
+  { where = [], pointsAt, ...condition }: Condition,
+  manifests: readonly KubeObject[] = [],
+): Matcher {
+  const service = pointsAt === undefined ? undefined : parseServiceName(pointsAt);
   return {
     ...condition,
     steps: parsePath(condition.path ?? "") ?? [],
-    service: pointsAt === undefined ? undefined : parseServiceName(pointsAt),
-    where: where.map(matcherOf),
+    service: service && { ...service, hosts: hostsOf(service, manifests) },
+    where: where.map((more) => matcherOf(more, manifests)),
   };
 }
 
 /** A Service whose address must stand somewhere for the condition to hold. */
-export function pointedAtBy({ service, where }: Matcher): ServiceName | undefined {
+export function pointedAtBy({ service, where }: Matcher): AddressedService | undefined {
   return service ?? where.find((more) => more.service)?.service;
 }
 
@@ -54,6 +60,13 @@ function bookOf(service: ServiceName): AddressBook {
   const book = books.get(service) ?? new AddressBook([service]);
   books.set(service, book);
   return book;
+}
+
+/** A path, from its end backwards. A copy of it for each value would grow with the depth. */
+type Trail = { before: Trail; step: PropertyKey } | undefined;
+
+function pathOf(trail: Trail): PropertyKey[] {
+  return trail ? [...pathOf(trail.before), trail.step] : [];
 }
 
 /** Walks one document. */
@@ -121,8 +134,8 @@ export class Walker {
   /** What cannot be followed leaves the answer open only if the address stands nowhere else. */
   #addressIn(start: unknown, service: ServiceName, startKey: string): PropertyKey[] | undefined {
     const { objectRoot, namespace = "" } = this.#options;
-    const queue: [node: unknown, path: PropertyKey[], key: string][] = [
-      [objectRoot && start === objectRoot ? searchedPartOf(objectRoot) : start, [], startKey],
+    const queue: [node: unknown, path: Trail, key: string][] = [
+      [objectRoot && start === objectRoot ? searchedPartOf(objectRoot) : start, undefined, startKey],
     ];
     const isReference = (node: unknown, key: string): boolean => {
       const found = isObject(node) && !Object.is(node, objectRoot?.metadata) ? referenceIn(node, key) : undefined;
@@ -132,17 +145,17 @@ export class Walker {
     const seen = new Set<unknown>();
     let doubt: unknown;
     for (const [node, path, outerKey] of queue) {
-      if (typeof node === "string" && this.#mentions(node, service)) return path;
+      if (typeof node === "string" && this.#mentions(node, service)) return pathOf(path);
       if (typeof node !== "object" || seen.has(node)) continue;
       seen.add(node);
       try {
         for (const reading of this.#readings(node)) {
-          if (isReference(reading, outerKey)) return path;
+          if (isReference(reading, outerKey)) return pathOf(path);
           if (typeof reading === "string") queue.push([reading, path, outerKey]);
         }
         for (const [key, child] of this.children(node, ANY, false)) {
-          if (Array.isArray(node)) queue.push([child, [...path, Number(key)], outerKey]);
-          else if (isSearched(key, child)) queue.push([child, [...path, key], key]);
+          if (Array.isArray(node)) queue.push([child, { before: path, step: Number(key) }, outerKey]);
+          else if (isSearched(key, child)) queue.push([child, { before: path, step: key }, key.slice(-100)]);
         }
       } catch (error) {
         if (this.#counter.visits > MAX_VISITS) throw error;

@@ -49,3 +49,12 @@ export function indexBy<T, K>(items: Iterable<T>, keysOf: (item: T) => Iterable<
   }
   return index;
 }
+
+/** Works each answer out once. */
+export function memoised<K, V>(compute: (key: K) => V): (key: K) => V {
+  const answers = new Map<K, V>();
+  return (key) => {
+    if (!answers.has(key)) answers.set(key, compute(key));
+    return answers.get(key) as V;
+  };
+}

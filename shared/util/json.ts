@@ -14,6 +14,11 @@ export function asArray(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
+/** For a field that anyone may have filled with anything. `String` would throw on `{ toString: 1 }`. */
+export function textOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
 export function objectsIn(value: unknown): JsonObject[] {
   return asArray(value).filter(isObject);
 }
@@ -37,12 +42,21 @@ export function withValue<T extends object>(object: T, path: readonly string[], 
   return copy;
 }
 
-/** Every mapping inside a value, the value included. */
-export function nestedObjects(value: unknown, found: JsonObject[] = []): JsonObject[] {
-  if (typeof value !== "object" || value === null) return found;
-  if (isObject(value)) found.push(value);
-  for (const child of Object.values(value)) nestedObjects(child, found);
+/** Every mapping inside a value, the value included, in the order in which they are written. Any depth is safe. */
+export function nestedObjects(value: unknown): JsonObject[] {
+  const found: JsonObject[] = [];
+  for (const stack = [value]; stack.length > 0;) {
+    const node = stack.pop();
+    if (typeof node !== "object" || node === null) continue;
+    if (isObject(node)) found.push(node);
+    for (const child of Object.values(node).toReversed()) if (typeof child === "object") stack.push(child);
+  }
   return found;
+}
+
+export function isNestedDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((child) => isNestedDeeperThan(levels - 1, child));
 }
 
 /** A deep copy as it would be sent: keys whose value is undefined are left out. */

@@ -7,12 +7,13 @@ import { hasOutsideData, needsOutsideData, outsideObjects, outsideText } from ".
 
 const cluster = useCluster({ kusk: false, audit: false });
 const TRUTH = hasOutsideData ? JSON.parse(outsideText("apps/truth.json")) : { "the outside data": [] };
+const HIDDEN = hasOutsideData ? JSON.parse(outsideText("hidden/expected.json")) : {};
 const nameOf = ({ namespace, name }) => `${namespace}/${name}`;
 const answers = [];
 
-async function deploy(context, application) {
-  await cluster.addCrds(...outsideObjects("apps/crds.yaml"));
-  const objects = outsideObjects(`apps/${application}.yaml`);
+async function deploy(context, application, folder = "apps") {
+  await cluster.addCrds(...outsideObjects(`${folder}/crds.yaml`));
+  const objects = outsideObjects(`${folder}/${application}.yaml`);
   await cluster.kubectl("apply --server-side --force-conflicts -f -", objects);
   // Nothing here would finish deleting a namespace, or a claim with its finalizer.
   const removable = objects.filter(({ kind }) => !["Namespace", "PersistentVolumeClaim"].includes(kind));
@@ -58,7 +59,7 @@ describe("through scan, new, install and passes under the functions' own rights"
       await cluster.pass();
       cluster.advance(25 * 60 * MINUTE);
       const swept = await cluster.pass();
-      const idle = scalable.filter((candidate) => candidate.idle);
+      const idle = scalable.filter((one) => one.idle && one.monthlySavingWithDataLoss === undefined);
       expect(swept.problems).toEqual([]);
       expect(done(swept, "sleep").toSorted()).toEqual(workloadsOf(idle).toSorted());
 
@@ -67,6 +68,18 @@ describe("through scan, new, install and passes under the functions' own rights"
       expect(done(await cluster.pass(), "wake").toSorted()).toEqual(workloadsOf(idle).toSorted());
     },
   );
+
+  it.for(Object.entries(HIDDEN))("%s: a caller that is hard to see makes it %s", async ([name, states], context) => {
+    await deploy(context, name, "hidden");
+    const [candidate, ...others] = (await cluster.json("scan")).candidates;
+    expect([states.split("|"), others]).toEqual([expect.arrayContaining([candidate.state]), []]);
+    const draft = await draftFor(candidate);
+    await cluster.install({ features: [{ ...draft, spec: { ...draft.spec, ephemeralData: "Discard" } }] });
+    await cluster.pass();
+    cluster.advance(25 * 60 * MINUTE);
+    const swept = await cluster.pass();
+    expect([swept.problems, done(swept, "sleep")]).toEqual([[], []]);
+  });
 
   it("is seldom in doubt, and finds a fair part of what is idle", (context) => {
     context.skip(answers.length < Object.values(TRUTH).flat().length, "it needs the answers on all the applications");

@@ -71,7 +71,7 @@ it("scan calls an add-on idle, used or unknown just as a pass with its feature d
           .decision;
         const sleeps = steps.some(({ change }) => change.action === "sleep");
         expect(demands.get(name).demand === "Needed" ? "used" : sleeps ? "idle" : "unknown").toBe(state);
-        expect(snapshot.callers.get(name).possibleCallers).toEqual(possibleCallers);
+        expect(snapshot.callers.get(name).suspicion.listed).toEqual(possibleCallers);
         seen.add(state);
       }
     }),

@@ -96,14 +96,16 @@ describe("what a policy cannot read", () => {
     ["the Deployments", refusing("deployments"), "ReadFailed"],
     ["the policies", refusing("sleeppolicies"), "ReadFailed"],
     ["its own selector", invalid, "InvalidPolicy"],
-  ])("changes nothing: %s", async ([, spoil, reason]) => {
+  ])("puts nothing to sleep, and wakes what sleeps only if it lasts: %s", async ([, spoil, reason]) => {
     const [sleeping] = await asleep(1);
     const [due] = await addPreviews(1);
     await cluster.pass();
     cluster.advance(PAST_POLICY_GRACE);
     await spoil();
-    expect(reasons(await afterGrace())).toContain(reason);
+    expect(reasons(await cluster.pass())).toContain(reason);
     expect(await counts([sleeping, due])).toEqual([0, 3]);
+    expect(reasons(await afterGrace())).toContain(reason);
+    expect(await counts([sleeping, due])).toEqual([3, 3]);
 
     cluster.proxy.intercept = undefined;
     await cluster.remove(policy());
@@ -134,7 +136,7 @@ describe("rule 7 under a policy", () => {
     await install();
     const [problem] = (await afterGrace()).problems;
     expect(problem.message).toBe(
-      `3 add-ons fell idle together, and the limit is 2; if that is right, \`housekeeper cleanup --feature ${POLICY_ID} --yes\` lets them sleep`,
+      `the add-ons of 3 namespaces fell idle together, and the limit is 2; if that is right, \`housekeeper cleanup --feature ${POLICY_ID} --yes\` lets them sleep`,
     );
     const [latecomer] = await addPreviews(1);
     await afterGrace();
@@ -164,6 +166,13 @@ describe("rule 7 under a policy", () => {
     cluster.proxy.intercept = undefined;
     await afterGrace();
     expect(await counts(namespaces)).toEqual(expected);
+  });
+
+  it("counts namespaces, so that one team's many add-ons hold nobody", async () => {
+    const [large, small] = await addPreviews(2);
+    await cluster.apply(...["a", "b", "c"].flatMap((name) => served(redis(large, name), { clusterIP: "None" })));
+    await install();
+    expect([reasons(await afterGrace()), await counts([large, small])]).toEqual([[], [0, 0]]);
   });
 
   it("holds those whose possible callers all go at once", async () => {

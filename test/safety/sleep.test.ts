@@ -182,7 +182,7 @@ describe("what keeps it awake", () => {
   ])("a StatefulSet's policy %j, only if scaling deletes its volumes", async ([policy, replicas]) => {
     const store = statefulSet(ns, "store", { spec: { persistentVolumeClaimRetentionPolicy: policy } });
     await cluster.apply(store);
-    await install({ scaleToZero: [listed(store)] });
+    await install({ scaleToZero: [listed(store)], ephemeralData: "Discard" });
     await cluster.markAndSweep();
     expect(await count(store)).toBe(replicas);
   });
@@ -243,7 +243,7 @@ describe("once it is asleep", () => {
     expect(await pass()).toEqual(["mark done Unused Deployment/cache"]);
   });
 
-  it("neither doubt nor an invalid feature wakes it or loses its count", async () => {
+  it("neither a brief doubt nor a briefly invalid feature wakes it or loses its count", async () => {
     await cluster.apply(definitionMap(ns, "broken", UNREADABLE));
     expect(await pass()).toEqual([]);
     await cluster.patch(sessions, { spec: { gracePeriod: "soon" } });

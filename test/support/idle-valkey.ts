@@ -2,6 +2,7 @@ import { beforeEach } from "vitest";
 import { configMap, deployment, service, statefulSet } from "../../dev/harness/builders.ts";
 import { withMetadata } from "../../shared/kubernetes/objects/object.ts";
 import { parseDocuments } from "../../shared/openapi/yaml.ts";
+import { DATA_CLAIM, DATA_MOUNT } from "../../dev/harness/add-ons.ts";
 
 /** Each test begins with a Valkey that Helm installed, and that nothing calls. */
 export function withIdleValkey(cluster, onReady) {
@@ -23,14 +24,11 @@ export function withIdleValkey(cluster, onReady) {
     const container = {
       image: "mirror.example.test:5000/hub/valkey/valkey:9@sha256:" + "0".repeat(64),
       resources: { requests: { cpu: "500m", memory: "1Gi" } },
+      volumeMounts: [DATA_MOUNT],
     };
-    const volumeClaimTemplates = [
-      {
-        metadata: { name: "data" },
-        spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "10Gi" } } },
-      },
-    ];
-    valkey = ofRelease(statefulSet(ns, "valkey", { container, spec: { replicas: 2, volumeClaimTemplates } }));
+    valkey = ofRelease(
+      statefulSet(ns, "valkey", { container, spec: { replicas: 2, volumeClaimTemplates: [DATA_CLAIM] } }),
+    );
     await cluster.apply(
       valkey,
       ofRelease(service(ns, "valkey")),

@@ -1,5 +1,5 @@
 import type { Report } from "../../../shared/api/report.ts";
-import { SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import { policyIdOf, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { cleanupCommand, crowdLimit, preview, readPolicy, type PassOptions } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { CONFIG_MAPS } from "../../../shared/kubernetes/objects/resources.ts";
@@ -29,14 +29,20 @@ export async function previewPolicies(
   const bears = ({ feature }: { feature?: string }): boolean =>
     feature === undefined || ids.some((id) => feature === id || feature.startsWith(`${id}/`));
   const policies = report.policies?.filter(({ name }) => ids.includes(name)) ?? [];
-  const notes = policies.flatMap(({ name, waiting, addOns, exemptions }) => {
-    const limit = crowdLimit(decision.snapshot.settings.maxRemovals, addOns - exemptions.length);
+  const notes = policies.flatMap(({ name, waiting }) => {
+    const namespacesOf = (features: readonly string[]): number =>
+      new Set(features.flatMap((id) => (policyIdOf(id) === name ? id.split("/").slice(2, 3) : []))).size;
+    const limit = crowdLimit(
+      decision.snapshot.settings.maxRemovals,
+      namespacesOf(report.features.map((one) => one.name)),
+    );
+    const due = namespacesOf(report.changes.flatMap(({ action, feature }) => (action === "sleep" ? feature : [])));
     const gracePeriod = decision.snapshot.policies.find(({ id }) => id === name)?.spec.gracePeriod;
     return [
       ...(waiting > 0 ? [`Under ${name}, an add-on sleeps once it has been idle for ${gracePeriod}.`] : []),
-      ...(waiting > limit
+      ...(due > limit
         ? [
-            `More than ${limit} falling idle together are held. When their time is up, ${cleanupCommand(name)} lets them sleep.`,
+            `The add-ons of more than ${limit} namespaces falling idle together are held. When their time is up, ${cleanupCommand(name)} lets them sleep.`,
           ]
         : []),
     ];

@@ -155,7 +155,7 @@ export function requiredGrants(
     ...toScale,
     ...(workloads.length + policies.length > 0 ? [grant(SCALED_OBJECTS, "", ["list"])] : []),
     ...(policies.length > 0 || sleeping.length < sleeps.length ? policyGrants() : []),
-    ...searchGrants([...features, ...policies], servedGroups),
+    ...searchGrants([...features, ...policies], servedGroups, settings.ignoredApiGroups),
     ...neighbourGrants(features),
   ]);
 }

@@ -27,7 +27,11 @@ export interface Grant {
 const BUILT_IN_GROUPS = ["apiextensions.k8s.io", "apiregistration.k8s.io", "storage.k8s.io"];
 
 /** What it takes to look for callers. RBAC cannot say "all but Secrets", so each API group is named. */
-export function searchGrants(features: readonly Feature[], servedGroups: readonly string[]): Grant[] {
+export function searchGrants(
+  features: readonly Feature[],
+  servedGroups: readonly string[],
+  ignored: readonly string[] = [],
+): Grant[] {
   if (!features.some(({ spec }) => spec.findCallers)) return [];
   const declared = features
     .flatMap(({ templates }) => templates)
@@ -40,7 +44,7 @@ export function searchGrants(features: readonly Feature[], servedGroups: readonl
     ...WELL_KNOWN_KINDS.map((resource) => grantOf(resource, "", ["list", "watch"])),
     ...CORE_KINDS.map((resource) => grantOf(resource, "", ["list"])),
     ...groups
-      .filter((group) => /^[a-z0-9][-a-z0-9.]*$/.test(group) && isGroupSearched(group))
+      .filter((group) => /^[a-z0-9][-a-z0-9.]*$/.test(group) && isGroupSearched(group) && !ignored.includes(group))
       .map((group) => ({ namespace: "", group, resource: "*", verbs: ["list"] })),
   ];
 }

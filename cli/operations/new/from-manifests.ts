@@ -16,8 +16,9 @@ import { describeSubject, type Warning } from "../../../shared/api/report.ts";
 import { isNamespaced } from "../files/known-kinds.ts";
 import { hookOf } from "../../../shared/kubernetes/objects/release.ts";
 import { clip } from "../../../shared/util/text.ts";
-import { requiredBy } from "../../../shared/kubernetes/objects/workloads.ts";
+import { configMapsUsedBy, requiredBy } from "../../../shared/kubernetes/objects/workloads.ts";
 import { getIn, withValue } from "../../../shared/util/json.ts";
+import { storageSettingsOf, whyHoldsData } from "../../../shared/add-ons/stored-data.ts";
 
 const MANAGED_BY = "app.kubernetes.io/managed-by";
 
@@ -52,7 +53,7 @@ export function draftFromManifests(name: string, { objects, definitions, warning
         ...leftOut.map(({ subject }) => `Left out: ${describeSubject(subject)}`),
       ],
     },
-    warnings: [...warnings, ...leftOut],
+    warnings: [...warnings, ...leftOut, ...resources.flatMap((object) => lossOf(object, resources))],
     notes: [
       ...(hasService
         ? []
@@ -64,6 +65,16 @@ export function draftFromManifests(name: string, { objects, definitions, warning
         : []),
     ],
   };
+}
+
+/** A feature deletes what it owns, and no hold stands in the way of that. */
+function lossOf(object: KubeObject, all: readonly KubeObject[]): Warning[] {
+  const used = configMapsUsedBy(object);
+  const configMaps = all.filter(({ kind, metadata }) => kind === "ConfigMap" && used.includes(metadata.name));
+  const cause = whyHoldsData(object, configMaps.flatMap(storageSettingsOf));
+  return cause
+    ? [{ subject: refOf(object), reason: "HoldsData", message: `each removal of the feature loses data: ${cause}` }]
+    : [];
 }
 
 function whyLeftOut(object: KubeObject, all: readonly KubeObject[]): string | undefined {

@@ -2,7 +2,13 @@ import { addOnsAmong, isAddOn, type AddOn } from "../../../shared/add-ons/add-on
 import type { Profile } from "../../../shared/add-ons/profile.ts";
 import { leadsTo } from "../../../shared/add-ons/services.ts";
 import { parseServiceName } from "../../../shared/addresses/service-name.ts";
-import { describeNeed, describeNotice, describePossibleCallers, type Warning } from "../../../shared/api/report.ts";
+import {
+  describeLoss,
+  describeNeed,
+  describeNotice,
+  describePossibleCallers,
+  type Warning,
+} from "../../../shared/api/report.ts";
 import type { Workload } from "../../../shared/api/sleep.ts";
 import {
   ClusterReader,
@@ -80,6 +86,15 @@ export async function draftFromServices(
     },
     warnings: [
       ...doubtsAbout(finding).map((message): Warning => ({ subject, reason: "MayBeInUse", message })),
+      ...(finding.loss
+        ? [
+            {
+              subject,
+              reason: "HoldsData" as const,
+              message: `it will stay awake, since ${describeLoss(finding.loss)}`,
+            },
+          ]
+        : []),
       ...search.problems.map((problem): Warning => ({ ...problem, reason: "MayBeInUse" })),
     ],
     notes: user ? [`It stays awake for now: ${describeNeed(user)} needs it.`] : [],
@@ -95,7 +110,8 @@ function workloadEntryOf({ kind, metadata: { namespace = "", name } }: KubeObjec
 }
 
 function doubtsAbout(finding: Finding): string[] {
-  const { demand, unknownBecause, possibleCallers, traffic } = finding;
+  const { demand, unknownBecause, suspicion, traffic } = finding;
+  const possibleCallers = suspicion.listed;
   const unseen = `nothing that can be read holds its address. Secrets are never read, so a client that keeps the address in one under an unrelated name would lose its service. Data that it holds only in memory is lost when it sleeps. The grace period is therefore a day`;
   return [
     ...(demand === "Unused" && possibleCallers.length === 0 && !traffic ? [unseen] : []),
@@ -108,7 +124,7 @@ function doubtsAbout(finding: Finding): string[] {
           `it will stay awake, since ${describePossibleCallers(possibleCallers)}; if that is not so, add possibleCallers: Ignore`,
         ]
       : []),
-    ...cautionsOf(finding),
+    ...cautionsOf({ ...finding, loss: undefined }),
   ];
 }
 

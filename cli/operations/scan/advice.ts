@@ -1,6 +1,6 @@
 import { formatServiceName, type ServiceName } from "../../../shared/addresses/service-name.ts";
 import { policyIdOf } from "../../../shared/api/names.ts";
-import { NEEDS_LISTED } from "../../../shared/api/report.ts";
+import { describeLoss, NEEDS_LISTED } from "../../../shared/api/report.ts";
 import { countOf, workloadSchema } from "../../../shared/api/sleep.ts";
 import { keepDirectiveOn, whyNeverSleeps } from "../../../shared/engine/index.ts";
 import { describeObject, describeRef, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
@@ -30,19 +30,20 @@ export function whyCannotSleep(workload: KubeObject): string | undefined {
 
 /** Reasons to think twice before putting it to sleep. */
 export function cautionsOf(finding: Finding): string[] {
-  const { addOn, workloads, calls, usedBy, ruledOut, traffic } = finding;
+  const { addOn, workloads, calls, usedBy, isSettledBySecrets, loss, traffic } = finding;
   const siblings = calls.excused.filter((one) => calls.ownParts.workloads.has(one) && !addOn.workloads.includes(one));
   const isOnlyInSecrets =
     usedBy.length > 0 && usedBy.every(({ source }) => "kind" in source && source.kind === "Secret");
   return [
+    ...(loss && usedBy.length === 0 ? [`it stays awake, since ${describeLoss(loss)}`] : []),
     ...(usedBy.length > 0 && isAtZero(finding) ? ["it is at zero replicas, although it is used"] : []),
     ...(usedBy.length > 0 && traffic?.state === "quiet"
       ? [`it has callers, but none has used it in ${traffic.window}; it stays until they drop its address`]
       : []),
     ...(isOnlyInSecrets ? ["only Secrets hold its address, and no pass reads those, so do not let it sleep"] : []),
-    ...(ruledOut.length > 0
+    ...(isSettledBySecrets
       ? [
-          "Secrets that it might have been named in do not name it; no pass reads those, so it needs possibleCallers: Ignore to sleep",
+          "Secrets that it might have been named in do not name it; no pass reads those, so it needs a feature of its own with possibleCallers: Ignore to sleep",
         ]
       : []),
     ...siblings
@@ -62,11 +63,18 @@ export interface Means {
 }
 
 export function settlingOf(finding: Finding, { readSecrets, prometheus }: Means): Settling {
-  const { addOn, feature, demand, possibleCallers, traffic } = finding;
+  const { addOn, feature, demand, suspicion, traffic } = finding;
+  const possibleCallers = suspicion.listed;
   if (demand === "Unknown" && addOn.services.length > 0)
     return { advice: "mend what could not be read, or scan as someone who may list every kind" };
   if (demand === "Unused" && possibleCallers.length === 0 && traffic)
     return { advice: "complete its data in Prometheus; nothing in the cluster suggests that it is used" };
+  if (
+    demand === "Unused" &&
+    possibleCallers.length > 0 &&
+    possibleCallers.every(({ reason }) => reason === "Unsearched")
+  )
+    return { advice: "bring that object within the limit, or list it in excludedSources if it calls no add-on" };
   if (demand === "Unused" && prometheus) {
     const scan = command("housekeeper", "scan", "-n", addOn.name.namespace, "--prometheus", prometheus);
     return { advice: "ask Prometheus whether anything has used it", command: scan };

@@ -18,10 +18,14 @@ export async function scanContexts(
   );
   const clusters = visited.map((one): ScanOfContexts["clusters"][number] => {
     const cluster = one.context;
-    if ("result" in one) return { cluster, candidates: one.result.candidates, problems: one.result.problems };
+    if ("result" in one) {
+      const { candidates, problems, warnings } = one.result;
+      return { cluster, candidates, problems, warnings };
+    }
     return {
       cluster,
       candidates: [],
+      warnings: [],
       problems: [{ subject: CLUSTER_REF, reason: "ClusterUnreachable", message: one.failure }],
     };
   });

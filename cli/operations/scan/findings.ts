@@ -1,9 +1,9 @@
 import type { AddOn } from "../../../shared/add-ons/add-on.ts";
 import { callsTo, type Calls } from "../../../shared/add-ons/callers.ts";
-import { PossibleCallers } from "../../../shared/add-ons/possible-callers.ts";
+import { NO_SUSPICION, type Suspicion } from "../../../shared/add-ons/suspects.ts";
 import { formatServiceName } from "../../../shared/addresses/service-name.ts";
-import { describeNotice, type Demand, type Need, type PossibleCaller } from "../../../shared/api/report.ts";
-import { workloadKey } from "../../../shared/api/sleep.ts";
+import { describeNotice, type Demand, type Need } from "../../../shared/api/report.ts";
+import { countOf, workloadKey } from "../../../shared/api/sleep.ts";
 import {
   CallerMatches,
   FEATURE_SERVICE_KIND,
@@ -14,6 +14,7 @@ import {
   ownerOf,
   parseFeatureId,
   resolveDemand,
+  whyHoldsDataIn,
   type CallerSearch,
   type Configuration,
   type Feature,
@@ -35,9 +36,11 @@ export interface Finding {
   unknownBecause?: string;
   usedBy: Need[];
   /** Empty if it is needed, or its feature ignores them. */
-  possibleCallers: PossibleCaller[];
-  /** The possible callers that only reading Secrets has ruled out. A pass still sees those. */
-  ruledOut: PossibleCaller[];
+  suspicion: Suspicion;
+  /** Set if only reading Secrets has ruled its possible callers out. A pass still sees those. */
+  isSettledBySecrets: boolean;
+  /** The data that a sleep would lose, unless its feature allows that. */
+  loss?: string;
   /** Set if a Prometheus was named. */
   traffic?: Traffic;
 }
@@ -48,6 +51,7 @@ export async function findingsOn(
   reader: Reader,
   search: CallerSearch,
   installed: Configuration,
+  listed?: number,
 ): Promise<Finding[]> {
   const { survey } = search;
   const matcher = new CallerMatches(search, installed);
@@ -82,9 +86,9 @@ export async function findingsOn(
     ],
   );
 
-  const possible = new PossibleCallers(survey, search.isSettled);
-  const asPassesSee = search.hasReadSecrets ? new PossibleCallers(survey) : undefined;
-  const ignoring = new Set(installed.features.flatMap(({ id, spec }) => (spec.possibleCallers === "Ignore" ? id : [])));
+  const possible = search.possibleCallers();
+  const asPassesSee = search.hasReadSecrets ? search.possibleCallers({ asAPass: true }) : undefined;
+  const specs = new Map(installed.features.map(({ id, spec }) => [id, spec]));
   return cases.map(({ id, matches: _matches, ...found }): Finding => {
     const { feature = "", calls, workloads } = found;
     const [called, claimed] = [demands.get(id), demands.get(feature)];
@@ -94,10 +98,14 @@ export async function findingsOn(
       demand === "Needed" && needs.length === 0 ? [{ source: parseFeatureId(feature).ref, at: "it always runs" }] : [];
 
     const former = formerCallersOf(feature, workloads.map(keyOf), installed.stored.memory);
-    const isHeeded = demand !== "Needed" && !ignoring.has(feature);
-    const possibleCallers = isHeeded ? possible.of(calls, former) : [];
-    const ruledOut = isHeeded && possibleCallers.length === 0 ? (asPassesSee?.of(calls, former) ?? []) : [];
-    return { ...found, demand, unknownBecause, usedBy: [...byMode, ...needs], possibleCallers, ruledOut };
+    const { possibleCallers, ephemeralData } = specs.get(feature) ?? {};
+    const isHeeded = demand !== "Needed" && possibleCallers !== "Ignore";
+    const suspicion = isHeeded ? possible.of(calls, former, listed) : NO_SUSPICION;
+    const isSettledBySecrets = isHeeded && suspicion.count === 0 && Boolean(asPassesSee?.of(calls, former).count);
+    // What a feature owns is deleted, and has no data to come back to.
+    const sleepers = ephemeralData === "Discard" ? [] : workloads.filter((one) => !isOurs(one) && countOf(one) > 0);
+    const loss = sleepers.map((one) => whyHoldsDataIn(survey, one)).find(Boolean);
+    return { ...found, demand, unknownBecause, usedBy: [...byMode, ...needs], suspicion, isSettledBySecrets, loss };
   });
 }
 

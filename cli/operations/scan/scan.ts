@@ -11,17 +11,18 @@ import {
   type Need,
   type PossibleCaller,
   type Problem,
+  type Warning,
 } from "../../../shared/api/report.ts";
 import { countToWakeWith } from "../../../shared/api/sleep.ts";
 import {
   CallerSearch,
   ClusterReader,
-  declaredServicesOf,
   isOurs,
   observeConfiguration,
   scaledByKeda,
   scaledKeysOf,
   storedSleep,
+  unsearchedWarnings,
   whole,
   withPolicies,
   type Configuration,
@@ -70,6 +71,8 @@ export interface ScanCandidate {
   cost: Cost & { monthly: number };
   /** What a sleep saves in a month, or has been saving. Volumes and load balancers go on costing. */
   monthlySaving: number;
+  /** Set if it stays awake because a sleep would lose data: what that sleep would save. `monthlySaving` is then 0. */
+  monthlySavingWithDataLoss?: number;
 }
 
 export interface Scan {
@@ -80,6 +83,8 @@ export interface Scan {
   /** A SleepPolicy to start from, if many of the add-ons' namespaces share a label. */
   policy?: KubeObject;
   problems: Problem[];
+  /** The objects that could not be searched whole. */
+  warnings: Warning[];
 }
 
 export interface ScanOptions extends TrafficOptions {
@@ -115,7 +120,7 @@ export async function scanWith(base: Reader, options: ScanOptions): Promise<Scan
   ]);
   const installed = await withPolicies(reader, configuration, { search });
   const addOns = addOnsAmong(search.survey, search.survey.workloads.filter(isListed));
-  const found = await findingsOn(addOns, reader, search, installed);
+  const found = await findingsOn(addOns, reader, search, installed, options.listed);
   if (options.meter) onProgress("Asking Prometheus");
   const findings = await withTraffic(found, { search, installed, now: reader.now() }, options);
   const prometheus = options.meter ? undefined : prometheusAmong(search.objects.values());
@@ -135,7 +140,8 @@ export async function scanWith(base: Reader, options: ScanOptions): Promise<Scan
       leftToKeda,
     }),
   );
-  return { candidates, prices, prometheus, policy: policyFor(candidates, namespaces?.items ?? [], options), problems };
+  const policy = policyFor(candidates, namespaces?.items ?? [], options);
+  return { candidates, prices, prometheus, policy, problems, warnings: unsearchedWarnings(search.possibleCallers()) };
 }
 
 /** A search for every Service, which can also stand in for a pass's own. */
@@ -147,7 +153,7 @@ export function searchOf(
   const scaled = scaledKeysOf(installed);
   return new CallerSearch(reader, {
     settings: installed.settings,
-    declared: declaredServicesOf(installed.features),
+    features: installed.features,
     kept: {
       keeps: (object, profile) =>
         scaled.has(profile.key) ||
@@ -164,7 +170,7 @@ function candidateOf(
   installed: Configuration,
   options: ScanOptions & Means & { leftToKeda: ReadonlyMap<string, string> },
 ): ScanCandidate {
-  const { addOn, workloads, feature, usedBy, possibleCallers, unknownBecause, traffic } = finding;
+  const { addOn, workloads, feature, usedBy, suspicion, loss, unknownBecause, traffic } = finding;
   const state = stateOf(finding);
   const cost = costOfAddOn(workloads, addOn.services.filter(({ type }) => type === "LoadBalancer").length, claims);
   const awake = workloads.map((live) => {
@@ -173,6 +179,7 @@ function candidateOf(
   });
   const byKeda = workloads.flatMap((live) => options.leftToKeda.get(keyOf(live)) ?? []);
   const canSleep = !workloads.some(whyCannotSleep) && byKeda.length === 0;
+  const saving = canSleep ? monthlyCost({ ...costOfAddOn(awake, 0, []), storageBytes: 0 }, options.prices) : 0;
   return {
     service: addOn.name,
     services: addOn.services.map(({ namespace, name }) => ({ namespace, name })),
@@ -185,24 +192,25 @@ function candidateOf(
     state,
     ...(state === "unknown" && {
       unknownBecause:
-        unknownBecause ?? (describePossibleCallers(possibleCallers) || `its traffic is unknown: ${traffic?.reason}`),
+        unknownBecause ?? (describePossibleCallers(suspicion.listed) || `its traffic is unknown: ${traffic?.reason}`),
       toSettle: settlingOf(finding, options),
     }),
     usedBy: usedBy.slice(0, options.listed ?? NEEDS_LISTED),
     usedByCount: usedBy.length,
-    possibleCallers: possibleCallers.slice(0, options.listed ?? NEEDS_LISTED),
-    possibleCallerCount: possibleCallers.length,
+    possibleCallers: suspicion.listed,
+    possibleCallerCount: suspicion.count,
     traffic,
     cautions: [...cautionsOf(finding), ...byKeda],
     cost: { ...cost, monthly: monthlyCost(cost, options.prices) },
-    monthlySaving: canSleep ? monthlyCost({ ...costOfAddOn(awake, 0, []), storageBytes: 0 }, options.prices) : 0,
+    monthlySaving: loss ? 0 : saving,
+    ...(loss && canSleep && { monthlySavingWithDataLoss: saving }),
   };
 }
 
 function stateOf(finding: Finding): ScanCandidate["state"] {
   if (finding.demand === "Needed" || finding.traffic?.state === "active") return "used";
   if (isAtZero(finding)) return "asleep";
-  return finding.demand === "Unknown" || finding.possibleCallers.length > 0 || finding.traffic?.state === "unknown"
+  return finding.demand === "Unknown" || finding.suspicion.count > 0 || finding.traffic?.state === "unknown"
     ? "unknown"
     : "idle";
 }

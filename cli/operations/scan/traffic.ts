@@ -1,3 +1,4 @@
+import { NO_SUSPICION } from "../../../shared/add-ons/suspects.ts";
 import { DEFAULT_WINDOW, type Traffic } from "../../../shared/api/traffic.ts";
 import type { CallerSearch, Configuration } from "../../../shared/engine/index.ts";
 import { isService, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
@@ -39,7 +40,11 @@ export async function withTraffic(
     const parts = subjects.flatMap((subject): Traffic | [] => measured.get(subject) ?? []);
     const traffic = combined(spec.quietFor ?? DEFAULT_WINDOW, parts);
     // Silence rules out a possible caller, and after use there is no need for one.
-    return { ...finding, traffic, ...(traffic.state !== "unknown" && { possibleCallers: [], ruledOut: [] }) };
+    return {
+      ...finding,
+      traffic,
+      ...(traffic.state !== "unknown" && { suspicion: NO_SUSPICION, isSettledBySecrets: false }),
+    };
   });
 }
 

@@ -24,6 +24,7 @@ const HOLDS: ChangeReason[] = [
   "PossibleCallers",
   "RecentTraffic",
   "TrafficUnknown",
+  "HoldsData",
 ];
 
 /** What `watch` tells Prometheus. Every counter is there from the start, so that its first rise can be seen. */

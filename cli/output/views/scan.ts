@@ -90,13 +90,13 @@ function tables(headings: string[], rowsOf: (isPage: boolean) => Row[]): Block[]
   ];
 }
 
-/** Three sums that differ in how sure they are, and so are never added up. */
+/** Sums that differ in how sure they are, and so are never added up. */
 function figuresOf(candidates: readonly ScanCandidate[]): Block {
   const figure = (
     label: string,
     state: ScanCandidate["state"],
   ): { label: string; value: ReturnType<typeof cell>; remark: string } => {
-    const group = inState(state, candidates).filter(({ canSleep }) => canSleep);
+    const group = inState(state, candidates).filter((one) => one.canSleep && !holdsData(one));
     const value = cell(
       dollars(sumOf(group, ({ monthlySaving }) => monthlySaving)),
       state === "idle" ? "good" : undefined,
@@ -107,12 +107,25 @@ function figuresOf(candidates: readonly ScanCandidate[]): Block {
       remark: `a month, from ${counted(group.length, `${state} add-on`)}`.replace("asleep", "sleeping"),
     };
   };
+  const lossy = inState("idle", candidates).filter(holdsData);
+  const remark = `a month, from ${counted(lossy.length, "idle add-on")} whose data a sleep would lose`;
   const figures = [
     figure("Can be saved now", "idle"),
+    ...(lossy.length > 0
+      ? [{ label: "Kept for its data", value: cell(dollars(sumOf(lossy, lostSaving))), remark }]
+      : []),
     figure("Might be saved", "unknown"),
     figure("Already saved", "asleep"),
   ];
   return { kind: "figures", only: "page", figures };
+}
+
+function holdsData({ monthlySavingWithDataLoss }: ScanCandidate): boolean {
+  return monthlySavingWithDataLoss !== undefined;
+}
+
+function lostSaving({ monthlySavingWithDataLoss = 0 }: ScanCandidate): number {
+  return monthlySavingWithDataLoss;
 }
 
 function inState(state: ScanCandidate["state"], candidates: readonly ScanCandidate[]): ScanCandidate[] {
@@ -129,6 +142,7 @@ function totalsOf(candidates: readonly ScanCandidate[], { prices, problems }: Sc
   const [idle = [], unknown = [], asleep = []] = (["idle", "unknown", "asleep"] as const).map((state) =>
     inState(state, candidates),
   );
+  const lossy = idle.filter(holdsData);
   const holding = (group: readonly ScanCandidate[]): string => {
     const [cost, saving] = [
       dollars(sumOf(group, (one) => one.cost.monthly)),
@@ -138,6 +152,11 @@ function totalsOf(candidates: readonly ScanCandidate[], { prices, problems }: Sc
   };
   return [
     `${idle.length} of ${counted(candidates.length, "add-on")} idle, ${holding(idle)}`,
+    ...(lossy.length > 0
+      ? [
+          `${lossy.length} of those ${lossy.length === 1 ? "stays" : "stay"} awake, since a sleep would lose data. That leaves ${dollars(sumOf(lossy, lostSaving))} a month unsaved.`,
+        ]
+      : []),
     ...(unknown.length > 0 ? [`${unknown.length} unknown, ${holding(unknown)}`] : []),
     ...(asleep.length > 0 ? [`${asleep.length} asleep already.`] : []),
     '"Idle" means that no object holds its address, and that nothing suggests a caller that cannot be seen.',
@@ -163,7 +182,7 @@ function sleepCommands(
   const byName = groupBy(candidates, ({ service }) => service.name);
   return (candidate) => {
     const { idle, canSleep, feature, service } = candidate;
-    if (!idle || !canSleep || feature) return undefined;
+    if (!idle || !canSleep || feature || holdsData(candidate)) return undefined;
     const isNameShared = byName.get(service.name)?.length !== 1;
     const name = isNameShared ? qualifiedFeatureName(service) : service.name;
     return `${command("housekeeper", "new", name, "--service", formatServiceName(service), ...flags)} > ${command(`${name}.yaml`)}`;

@@ -109,6 +109,7 @@ const WAITS_FOR_A_PERSON = new Set([
   "PutBack",
   "Orphaned",
   "PossibleCallers",
+  "HoldsData",
   "TrafficUnknown",
   "Suspended",
 ]);

@@ -61,5 +61,5 @@ function waysBack({ workload, state, replicas }: Trail): (string | Cell)[] {
   const scale = commandCell(scaleCommand(workload, replicas));
   if (state === "stopped") return ["To give it that count:", scale];
   const wake = commandCell(command("housekeeper", "wake", `${workload.namespace}/${workload.name}`));
-  return ["It wakes by itself when it is needed. To wake it now, run either of these:", wake, scale];
+  return ["It wakes by itself when it is needed, or may be. To wake it now, run either of these:", wake, scale];
 }

@@ -495,6 +495,12 @@ items:
                       enum:
                         - Hold
                         - Ignore
+                    ephemeralData:
+                      type: string
+                      description: Whether a workload may sleep although that loses data which is on no persistent volume. Keep if unset.
+                      enum:
+                        - Keep
+                        - Discard
                     traffic:
                       type: object
                       description: Keeps it running until Prometheus shows that nothing has used it.
@@ -1202,6 +1208,12 @@ items:
                       enum:
                         - Hold
                         - Ignore
+                    ephemeralData:
+                      type: string
+                      description: Whether a workload may sleep although that loses data which is on no persistent volume. Keep if unset.
+                      enum:
+                        - Keep
+                        - Discard
                     traffic:
                       type: object
                       description: Keeps each add-on running until Prometheus shows that nothing has used it.

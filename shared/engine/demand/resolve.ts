@@ -33,12 +33,13 @@ export type Demands = ReadonlyMap<string, FeatureDemand>;
 
 /**
  * Every feature starts as `Unused` and is raised by its edges. So features that refer to each other cannot keep each
- * other alive.
+ * other alive. A feature that is `waking` from a sleep gets what it needs, as if it were needed itself.
  */
 export function resolveDemand(
   features: readonly Feature[],
   sourceMatches: readonly SourceMatch[],
   unknownCauses: readonly UnknownCause[],
+  waking: ReadonlySet<string> = new Set(),
 ): Demands {
   const inOrder = sortedBy(sourceMatches, (item) => `${sourceKey(item)}\0${item.isDefinition}`);
   const all = [...sourceEdges(features, inOrder), ...featureEdges(features, unknownCauses)];
@@ -49,7 +50,10 @@ export function resolveDemand(
 
   const levels = new Map<string, Demand>();
   const strength = ({ via, unknownBecause }: DemandEdge): Demand => {
-    const carried = via.length > 0 ? strongest(via.map((id) => levels.get(id) ?? "Unused")) : "Needed";
+    const carried =
+      via.length > 0
+        ? strongest(via.map((id) => (waking.has(id) ? "Needed" : (levels.get(id) ?? "Unused"))))
+        : "Needed";
     return unknownBecause !== undefined && carried === "Needed" ? "Unknown" : carried;
   };
   const counting = ({ id, spec }: Feature): DemandEdge[] =>

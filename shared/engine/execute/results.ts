@@ -80,11 +80,13 @@ export const NO_RESULTS: PassResults = {
   stalled: new Set(),
 };
 
-/** Writes that are likely to fail alike: a per-definition feature's instances, or the objects of one kind of a feature or policy. */
-export function failureGroup({ action, object, feature, instance }: Task): string {
-  return [policyIdOf(feature ?? "") ?? feature, instance === undefined ? object.kind : "", action === "delete"].join(
-    "\0",
-  );
+/**
+ * Writes that are likely to fail alike: a per-definition feature's instances, or the objects of one kind of a feature or
+ * policy. A wake goes only with those of its own namespace, so that no other team's webhook can put it off.
+ */
+export function failureGroup({ action, object, feature = "", instance }: Task): string {
+  const sort = action === "wake" ? object.namespace : action === "delete";
+  return [policyIdOf(feature) ?? feature, instance === undefined ? object.kind : "", sort].join("\0");
 }
 
 export function isOpen(

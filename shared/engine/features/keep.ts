@@ -35,3 +35,11 @@ export function whyProtected(object: KubeObject): string | undefined {
   const policy = getIn(object, ["spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted"]);
   return policy === "Delete" ? "its volumes would be deleted with it" : undefined;
 }
+
+/** Why a workload is never scaled to zero. */
+export function whyNeverSleeps(workload: KubeObject): string | undefined {
+  const controller = workload.metadata.ownerReferences?.find((owner) => owner.controller);
+  if (controller) return `its controller, ${controller.kind} ${controller.name}, decides its replica count`;
+  const policy = getIn(workload, ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"]);
+  return policy === "Delete" ? "its whenScaled policy would delete its volumes" : undefined;
+}

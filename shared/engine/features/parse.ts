@@ -83,6 +83,7 @@ function invalid(object: KubeObject, issues: Issue[]): Feature {
     "enabledUntil",
     "findCallers",
     "possibleCallers",
+    "ephemeralData",
     "traffic",
   ];
   const rest = Object.entries(asObject(spec)).filter(([field]) => !understood.includes(field));

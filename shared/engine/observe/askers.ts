@@ -1,14 +1,16 @@
 import { refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { digest } from "../../util/json.ts";
+import { digest, isNestedDeeperThan } from "../../util/json.ts";
 import { failureOf, type Reader } from "./reader.ts";
 import { EMPTY_MEMORY, rememberedAskers, resourceOfAsker, type Asker, type Memory } from "../../api/memory.ts";
 import type { AskerState, SourceMatch } from "./snapshot.ts";
 import { mapInParallel } from "../../util/parallel.ts";
+import { SEARCH_LIMITS } from "../../add-ons/limits.ts";
 
 /** What "unchanged" means for an asker: its labels, annotations and content, and not its status. */
 export function askerDigest(object: KubeObject): string {
   const { apiVersion: _apiVersion, status: _status, metadata, ...content } = object;
-  return digest([metadata.labels ?? {}, metadata.annotations ?? {}, content], 16);
+  const standIn = isNestedDeeperThan(SEARCH_LIMITS.nesting, content) && String(metadata.generation);
+  return digest([metadata.labels ?? {}, metadata.annotations ?? {}, standIn || content], 16);
 }
 
 /**

@@ -1,5 +1,5 @@
 import { mayMention } from "../../addresses/address-book.ts";
-import type { ServiceName } from "../../addresses/service-name.ts";
+import type { AddressedService } from "../../addresses/service-name.ts";
 import { readsDefinitions } from "../../api/feature-service.ts";
 import { matcherOf } from "../../openapi/walker.ts";
 import { ANY } from "../../util/field-path.ts";
@@ -11,7 +11,7 @@ import type { Feature } from "../features/feature.ts";
  */
 export interface Clues {
   feature: string;
-  services: ServiceName[];
+  services: AddressedService[];
   /** The first keys of its `unknownWhen` rules on definitions. */
   keys: string[];
   /** Unset if `x-housekeeper` cannot ask for it. */
@@ -19,10 +19,11 @@ export interface Clues {
 }
 
 export function cluesOf(features: readonly Feature[]): Clues[] {
-  return features.flatMap(({ id, object, spec }): Clues[] => {
+  return features.flatMap(({ id, object, spec, templates }): Clues[] => {
     const onDefinitions = (spec.neededWhen ?? []).filter((rule) => !rule.object);
+    const manifests = templates.map(({ manifest }) => manifest);
     const services = onDefinitions.flatMap(({ document }) =>
-      document && !document.path ? (matcherOf(document).service ?? []) : [],
+      document && !document.path ? (matcherOf(document, manifests).service ?? []) : [],
     );
     const keys = (spec.unknownWhen ?? []).flatMap(({ document, operation }) => {
       const condition = document ?? operation;

@@ -78,6 +78,8 @@ export async function observeConfiguration(reader: Reader): Promise<Configuratio
   return {
     settings,
     settingsId,
+    settingsUnread: settingsProblem?.reason === "ReadFailed",
+    featuresUnread: featuresProblem !== undefined,
     stored,
     installation,
     savedCopies: copies.items,

@@ -20,6 +20,11 @@ import { NEEDS_LISTED, type Subject } from "../../api/report.ts";
 import { OBJECT_LIMITS, ObjectBudget } from "../../openapi/object-budget.ts";
 import { sortedBy } from "../../util/collections.ts";
 import { sparedBy, type Clues } from "./clues.ts";
+import { SEARCH_LIMITS } from "../../add-ons/limits.ts";
+import { searchedPartOf } from "../../addresses/fields.ts";
+import { messageOf } from "../../util/errors.ts";
+import { isNestedDeeperThan } from "../../util/json.ts";
+import { clip } from "../../util/text.ts";
 
 export interface Evaluator {
   rules: Rules;
@@ -28,14 +33,29 @@ export interface Evaluator {
   clues: readonly Clues[];
 }
 
-/** What the rules find in one object: in each definition that it holds, and in the object itself. */
-export function matchObject(
+/** What the rules find in one object. Whatever goes wrong with it is that object's problem, and does not end the list. */
+export function matchObject(...given: Parameters<typeof matchReadable>): SourceMatch[] {
+  const [object, sources, rules] = given;
+  if (object.metadata.deletionTimestamp) return [];
+  let reason = `it is nested more than ${SEARCH_LIMITS.nesting} levels deep`;
+  try {
+    if (!isNestedDeeperThan(SEARCH_LIMITS.nesting, searchedPartOf(object))) return matchReadable(...given);
+  } catch (error) {
+    reason = `reading it failed with "${clip(messageOf(error), 100)}"`;
+  }
+  const undecided = rules.map(({ feature }): [string, string] => [feature, reason]);
+  const result = { ...unreadable({ reason }), undecided, ...(sources.length === 0 && { problem: undefined }) };
+  // As a definition, it can be listed in excludedSources.
+  return [{ source: refOf(object), uid: object.metadata.uid, isDefinition: true, result }];
+}
+
+/** In each definition that it holds, and in the object itself. */
+function matchReadable(
   object: KubeObject,
   sources: readonly DefinitionSource[],
   rules: readonly ObjectRule[],
   evaluator: Evaluator,
 ): SourceMatch[] {
-  if (object.metadata.deletionTimestamp) return [];
   const source = refOf(object);
   const definitions = sources.flatMap((from) =>
     from.definitionsIn(object).map((raw) => ({ ...raw, sourceId: from.id })),

@@ -21,6 +21,7 @@ import { SourceCache } from "./source-cache.ts";
 import { observeSourceMatches, type BareDefinition } from "./source-matches.ts";
 import { TextKeeper } from "./text-keeper.ts";
 import { observeWorkloads } from "./workloads.ts";
+import { observeStoredData } from "./stored-data.ts";
 
 /** Files to read as if they had been applied. They stand for configuration and demand, never for a live object. */
 export interface Proposal {
@@ -101,9 +102,10 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
   const sourceMatches = [...ruled.sourceMatches, ...called.sourceMatches];
   sourceCache.forgetUnused(base.now());
 
-  const [askers, lacking] = await Promise.all([
+  const [askers, lacking, holdsData] = await Promise.all([
     observeAskers(reader, stored.memory, sourceMatches),
     observePrerequisites(base, features, rules, demand.sourceMatches, live.inventory),
+    observeStoredData(reader, workloads, called.survey),
   ]);
   const excusedFor = (id: string): Set<string> =>
     new Set([...(ruled.excused.get(id) ?? []), ...(called.excused.get(id) ?? [])]);
@@ -121,6 +123,7 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
     excused: new Map(features.map(({ id }) => [id, excusedFor(id)])),
     searchedEveryKind: called.searchedEveryKind,
     workloads,
+    holdsData,
     goneNamespaces,
     askers,
     lacking,

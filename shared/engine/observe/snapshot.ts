@@ -4,14 +4,7 @@ import type { StoredRecord } from "../../api/record.ts";
 import type { Installation } from "../../api/installation.ts";
 import type { Feature } from "../features/feature.ts";
 import type { FeatureKind } from "../features/kinds.ts";
-import {
-  describeNotice,
-  type ChangeReason,
-  type PossibleCaller,
-  type Problem,
-  type Subject,
-  type Warning,
-} from "../../api/report.ts";
+import { describeNotice, type ChangeReason, type Problem, type Subject, type Warning } from "../../api/report.ts";
 import type { MatchResult } from "../../openapi/match.ts";
 import type { ReleaseIdentity } from "../../kubernetes/objects/release.ts";
 import type { ObjectType, Resource } from "../../kubernetes/objects/resources.ts";
@@ -20,6 +13,7 @@ import type { Permit } from "../../api/permit.ts";
 import type { Front } from "../../traffic/subject.ts";
 import type { Coverage } from "../features/coverage.ts";
 import type { Policy } from "../features/policy.ts";
+import type { Suspicion } from "../../add-ons/suspects.ts";
 
 /** No DELETE is sent on the strength of a read that began longer ago than this. */
 export const MAX_READ_AGE_MS = 10_000;
@@ -42,6 +36,8 @@ export interface Snapshot extends Configuration, ReadIssues {
   readonly narrowedTo?: ReadonlySet<string>;
   /** By key: each workload that is listed under `scaleToZero` or may be asleep. Null if there is none; left out if it is unreadable. */
   readonly workloads: ReadonlyMap<string, KubeObject | null>;
+  /** By the key of each of those: the data that a sleep would lose. */
+  readonly holdsData: ReadonlyMap<string, string>;
   /** The namespaces of listed workloads that do not exist, or are being deleted. */
   readonly goneNamespaces: ReadonlySet<string>;
   /** By policy. */
@@ -65,7 +61,9 @@ export interface Snapshot extends Configuration, ReadIssues {
 /** What the search for callers found about one feature, besides the callers themselves. */
 export interface CallerFacts {
   /** Empty if it has a caller, or ignores them. */
-  possibleCallers: PossibleCaller[];
+  suspicion: Suspicion;
+  /** Set if a well-known kind could not be listed. */
+  isPartial: boolean;
   fronts: Front[];
   /** What the memory must now say of its callers. */
   remembered: InstanceMemory["callers"];
@@ -89,6 +87,8 @@ export interface Configuration {
   readonly settings: Settings;
   /** Changes when the settings are made anew. It is "" if they are missing or empty, and unset if they are unreadable. */
   readonly settingsId?: string;
+  /** Set if they could not be read. They are then taken to say `suspend`, which stops every write but a wake. */
+  readonly settingsUnread?: boolean;
   readonly stored: StoredRecord;
   readonly installation?: Installation;
   readonly features: readonly Feature[];
@@ -96,6 +96,8 @@ export interface Configuration {
   readonly policies: readonly Policy[];
   /** Why the policies could not be listed. */
   readonly policiesUnread?: string;
+  /** Set if the FeatureServices could not be listed, so that one which is missing may not be gone. */
+  readonly featuresUnread?: boolean;
   readonly featureKinds: ReadonlyMap<FeatureKind, FeatureKindState>;
   /** The metadata of the ConfigMaps that hold copies of adopted objects. */
   readonly savedCopies: readonly KubeObject[];

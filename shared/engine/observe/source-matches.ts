@@ -13,6 +13,7 @@ import type { Problem, Warning } from "../../api/report.ts";
 import { describeTextProblem, type TextProblem } from "../../openapi/unreadable.ts";
 import { charactersIn, type Evaluated, type SourceCache } from "./source-cache.ts";
 import { digest } from "../../util/json.ts";
+import { pointedAtBy } from "../../openapi/walker.ts";
 
 /** A definition from a file, which no object holds. */
 export type BareDefinition = RawDefinition & { file: string };
@@ -88,7 +89,7 @@ async function listMatches(
       sources.map(({ id }) => id),
       evaluator.clues,
     ],
-    rules.map(({ feature, id, isUncertain }) => [feature, id, isUncertain]),
+    rules.map((rule) => [rule.feature, rule.id, rule.isUncertain, pointedAtBy(rule)?.hosts]),
   ]);
   const toList = { type, plural, labels, large: true, checkCrd: true, anyVersion: sources.length === 0 };
   const listed = await cache.list(reader, toList, { purpose: "rules", fingerprint, evaluate, reuse });

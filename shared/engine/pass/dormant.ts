@@ -28,9 +28,14 @@ function dormantFeatures(snapshot: Snapshot, previous: Snapshot | undefined): Se
   const owners = new Set([...found.values()].filter(isOurs).map((object) => ownerOf(object).feature));
   const isEmpty = ({ id, templates }: Feature): boolean =>
     unlisted.has(id) && !owners.has(id) && !templates.some(({ manifest }) => found.has(keyOf(manifest)));
-  const unused = new Set(
-    features.filter((feature) => isEmpty(feature) && demands.get(feature.id)?.demand === "Unused").map(({ id }) => id),
-  );
+  // What a sleeper needs is installed if that is woken, whatever the demand.
+  const sleepers = new Set(Object.values(snapshot.stored.memory?.sleeping ?? {}).map(({ feature }) => feature));
+  const mayBeWanted = (id: string, seen = new Set([id])): boolean =>
+    (demands.get(id)?.through ?? []).some(
+      (user) => sleepers.has(user) || (!seen.has(user) && mayBeWanted(user, seen.add(user))),
+    );
+  const isUnused = ({ id }: Feature): boolean => demands.get(id)?.demand === "Unused" && !mayBeWanted(id);
+  const unused = new Set(features.filter((feature) => isEmpty(feature) && isUnused(feature)).map(({ id }) => id));
   // A dependency outlasts its dependents' objects, whoever made them. So those are listed while it could be removed.
   const cannotBeRemoved = (id: string): boolean => unused.has(id) || demands.get(id)?.demand === "Needed";
   return new Set([...unused].filter((id) => allDependencies(graph, id).every(cannotBeRemoved)));

@@ -10,7 +10,7 @@ import { storedSleep } from "./sleep/sleeps.ts";
 
 /**
  * Rule 7 for a group whose members come and go all day. Counting what is due would jam after any pause, and would miss
- * a bad change that rolls out slowly. So it counts a crowd: those that fell idle at about the same time.
+ * a bad change that rolls out slowly. So it counts a crowd: the namespaces whose add-ons fell idle at about the same time.
  */
 
 const WINDOW_MS = 10 * 60_000;
@@ -40,7 +40,7 @@ export function idleSince(
 
   const said = new Set(snapshot.evidence.get(id)?.map(({ says }) => says));
   if (said.has("unknown")) return before.idleSince;
-  const isSuspected = snapshot.callers.get(id)?.possibleCallers.length && !said.has("quiet");
+  const isSuspected = snapshot.callers.get(id)?.suspicion.count && !said.has("quiet");
   if (isSuspected || said.has("used") || running.some(({ isBack }) => isBack)) return undefined;
   return before.idleSince ?? new Date(snapshot.now).toISOString();
 }
@@ -62,7 +62,7 @@ export function crowdsAmong(
 ): Crowd[] {
   return [...groupBy(askerHolds.keys(), ({ group }) => group)].flatMap(([group, members]) => {
     if (!group) return [];
-    const limit = crowdLimit(settings.maxRemovals, members.length);
+    const limit = crowdLimit(settings.maxRemovals, new Set(members.map(namespaceOf)).size);
     const timed = members
       .flatMap((instance) => {
         const since = askerHolds.get(instance)?.memory.idleSince;
@@ -74,14 +74,28 @@ export function crowdsAmong(
     // No longer than the grace period, so that the whole of a crowd has been seen when the first of it is due.
     const windowMs = Math.min(WINDOW_MS, members[0]?.gracePeriodMs ?? 0);
     const crowded = new Set<Instance>();
-    let counted = 0;
+    const inWindow = new Map<string, number>();
+    const count = (index: number, change: number): void => {
+      const namespace = namespaceOf(timed[index]?.instance);
+      const total = (inWindow.get(namespace) ?? 0) + change;
+      if (total > 0) inWindow.set(namespace, total);
+      else inWindow.delete(namespace);
+    };
+    let [end, counted] = [0, 0];
     timed.forEach(({ at }, first) => {
-      const end = first + limit + 1;
-      if ((timed[end - 1]?.at ?? Infinity) - at > windowMs) return;
-      for (const { instance } of timed.slice(Math.max(first, counted), end)) crowded.add(instance);
-      counted = end;
+      while ((timed[end]?.at ?? Infinity) - at <= windowMs) count(end++, 1);
+      if (inWindow.size > limit) {
+        for (const { instance } of timed.slice(Math.max(first, counted), end)) crowded.add(instance);
+        counted = end;
+      }
+      count(first, -1);
     });
     const instances = [...crowded].filter((instance) => due.has(instance));
-    return instances.length > 0 ? { group, instances, count: crowded.size, limit } : [];
+    return instances.length > 0 ? { group, instances, count: new Set([...crowded].map(namespaceOf)).size, limit } : [];
   });
+}
+
+function namespaceOf(instance: Instance | undefined): string {
+  const [workload] = instance?.workloads.values() ?? [];
+  return workload?.namespace ?? "";
 }

@@ -14,6 +14,7 @@ import { INSTALL_AGAIN } from "../../api/names.ts";
 import { hookOf } from "../../kubernetes/objects/release.ts";
 import { clip } from "../../util/text.ts";
 import { groupBy } from "../../util/collections.ts";
+import { isPlanned } from "./step.ts";
 
 export interface Decision extends Plan {
   mode: Mode;
@@ -22,22 +23,36 @@ export interface Decision extends Plan {
   instances: Instance[];
 }
 
-export function demandsIn(snapshot: DemandInputs, conflicts = ownershipConflicts(snapshot.features)): Demands {
+export function demandsIn(
+  snapshot: DemandInputs,
+  conflicts = ownershipConflicts(snapshot.features),
+  waking?: ReadonlySet<string>,
+): Demands {
   const { features, sourceMatches, pruneBlockedReason } = snapshot;
   const unknownCauses: UnknownCause[] = [
     ...(pruneBlockedReason ? [{ features: "all" as const, message: pruneBlockedReason }] : []),
     ...snapshot.unknownCauses,
     ...conflicts,
   ];
-  return resolveDemand(features, sourceMatches, unknownCauses);
+  return resolveDemand(features, sourceMatches, unknownCauses, waking);
 }
 
 /** The pure middle of a pass: demand, render, plan. */
 export function decide(snapshot: Snapshot, request: PassRequest = {}): Decision {
-  const mode = modeOf(request);
+  const decision = decideWith(snapshot, modeOf(request));
+  const waking = new Set(
+    decision.steps.flatMap((step) =>
+      isPlanned(step, "wake") && step.change.reason !== "Needed" ? step.instance.feature : [],
+    ),
+  );
+  const needsMore = decision.instances.some(({ through }) => through.some((id) => waking.has(id)));
+  return needsMore ? decideWith(snapshot, decision.mode, waking) : decision;
+}
+
+function decideWith(snapshot: Snapshot, mode: Mode, waking?: ReadonlySet<string>): Decision {
   const { features, sourceMatches, pruneBlockedReason } = snapshot;
   const conflicts = ownershipConflicts(features);
-  const demands = demandsIn(snapshot, conflicts);
+  const demands = demandsIn(snapshot, conflicts, waking);
   const rendered = renderInstances(snapshot, demands);
   const disputes = {
     contested: new Map(conflicts.map(({ key, message }) => [key, message])),

@@ -1,9 +1,9 @@
 import { describeObject, type KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Instance } from "../render/instance.ts";
 import type { AskerHold } from "./memory/asker-hold.ts";
-import type { ChangeReason } from "../../api/report.ts";
-import { whyNeverSleeps, type Sleeper } from "./sleep/sleeps.ts";
-import { keepDirectiveOn, whyProtected } from "../features/keep.ts";
+import { describeLoss, type ChangeReason } from "../../api/report.ts";
+import type { Sleeper } from "./sleep/sleeps.ts";
+import { keepDirectiveOn, whyNeverSleeps, whyProtected } from "../features/keep.ts";
 import { cleanupCommand, type Mode } from "./mode.ts";
 
 /** One of our objects, or a listed workload, that nothing is known to need. */
@@ -22,6 +22,8 @@ export interface Candidate {
   /** It is dropped, and its replacement cannot be made while it exists. */
   blocksReplacement: boolean;
   askerHold: AskerHold;
+  /** The data that a sleep of its instance would lose. */
+  loss?: string;
   /** Set for a listed workload, which would be put to sleep and not deleted. */
   sleeper?: Sleeper;
 }
@@ -71,8 +73,20 @@ const configurationChanged: Guard = ({ askerHold: { hold } }) =>
 const putBack: Guard = ({ sleeper }) =>
   sleeper?.leftAwakeBecause ? { reason: "PutBack", message: sleeper.leftAwakeBecause } : undefined;
 
+const holdsData: Guard = ({ loss }) => (loss ? { reason: "HoldsData", message: describeLoss(loss) } : undefined);
+
 /** Each guard names one reason to keep an object unmarked. Removal needs every one of them to pass. */
-const GUARDS = [protectedKind, keepDirective, suspended, unknown, orphaned, configurationChanged, putBack, reliedOn];
+const GUARDS = [
+  protectedKind,
+  keepDirective,
+  suspended,
+  unknown,
+  orphaned,
+  configurationChanged,
+  holdsData,
+  putBack,
+  reliedOn,
+];
 
 export function firstHold(candidate: Candidate, mode: Mode): Hold | undefined {
   return GUARDS.map((guard) => guard(candidate, mode)).find((hold) => hold !== undefined);

@@ -15,7 +15,7 @@ import { groupBy, sortedBy } from "../../util/collections.ts";
 import { keptBy, orderDeletes, orderInstalls } from "./reliance.ts";
 import { limitSweep } from "./sweep.ts";
 import { planWakes } from "./sleep/wakes.ts";
-import { asSleeps, planSleeping, sleeperOf, whyNeverSleeps } from "./sleep/sleeps.ts";
+import { asSleeps, planSleeping, sleeperOf } from "./sleep/sleeps.ts";
 import { planScopes } from "./scopes.ts";
 import { isOurs } from "../features/ownership.ts";
 import { planAnnouncements } from "./announcements.ts";
@@ -23,11 +23,12 @@ import { planMemory } from "./memory/memory.ts";
 import { own, sameJson } from "../../util/json.ts";
 import type { Candidate } from "./guards.ts";
 import { planInstall } from "./installs.ts";
-import { keepDirectiveOn, whyProtected } from "../features/keep.ts";
+import { keepDirectiveOn, whyNeverSleeps, whyProtected } from "../features/keep.ts";
 import { mayBlock, whyNotReplaced } from "./replacement.ts";
 import { whyNotServing } from "../render/serving.ts";
 import { planUnreadableEvents } from "./memory/unreadable.ts";
 import { featuresInQuestion, holdWithoutEvidence } from "./evidence.ts";
+import { SleepStandings } from "./sleep/endings.ts";
 
 export interface Plan {
   steps: Step[];
@@ -83,7 +84,8 @@ export function planPass(instances: readonly Instance[], inputs: Inputs, mode: M
     orderDeletes(byInstance.get(instance) ?? [], objects, needed),
   );
   const swept = limitSweep(removals, present, { marks: marked.marks, askerHolds }, snapshot, mode);
-  const wakes = planWakes(instances, snapshot);
+  const standings = new SleepStandings(present, snapshot);
+  const wakes = planWakes(instances, standings, snapshot);
   const sweep = asSleeps(swept.steps);
 
   const places = planScopes(snapshot, [
@@ -94,7 +96,7 @@ export function planPass(instances: readonly Instance[], inputs: Inputs, mode: M
   ]);
   const record: PassRecord = { version: RECORD_VERSION, places, marks: marked.marks };
   const { entries, unannounced } = planAnnouncements(askerHolds, marked, mode);
-  const sleeping = planSleeping(instances, sweep, snapshot, mode);
+  const sleeping = planSleeping(standings, sweep, snapshot, mode);
   const memory = { ...planMemory(entries, sleeping, snapshot, record), told: planUnreadableEvents(snapshot) };
   const { fault, ...stored } = snapshot.stored;
   // Even an empty record is worth writing: it lets later passes skip the features that have nothing in the cluster.
@@ -154,6 +156,11 @@ function planInstance(
     const live = snapshot.inventory.objects.get(desired.key);
     return dropped && (!live || whyNotServing(desired, live));
   });
+  // Half an add-on is of no use, so one workload's data keeps all of it.
+  const [loss] =
+    dropped || instance.discardsData
+      ? []
+      : unneeded.flatMap((one) => (isListed(one) && snapshot.holdsData.get(keyOf(one))) || []);
   const candidates = unneeded.map((object): Candidate => {
     const key = keyOf(object);
     return {
@@ -166,6 +173,7 @@ function planInstance(
       notReplacedBecause,
       blocksReplacement: blocking.includes(object) || unready.some(({ manifest }) => mayBlock(manifest, object)),
       askerHold,
+      loss,
       sleeper: isListed(object) ? sleeperOf(object, instance, snapshot, mode) : undefined,
     };
   });

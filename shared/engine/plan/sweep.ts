@@ -89,7 +89,7 @@ export function limitSweep(
     message: `${count} ${unit} are due for removal, and maxRemovals is ${maxRemovals}; if that is right, \`housekeeper cleanup --yes\` lets them go`,
   }));
   for (const { group, count, limit } of crowds) {
-    const message = `${count} add-ons fell idle together, and the limit is ${limit}; if that is right, ${cleanupCommand(group)} lets them sleep`;
+    const message = `the add-ons of ${count} namespaces fell idle together, and the limit is ${limit}; if that is right, ${cleanupCommand(group)} lets them sleep`;
     problems.push({ subject: parseFeatureId(group).ref, reason: "TooManyRemovals", message, feature: group });
   }
   if (checked.some(({ change }) => change.reason === "SlowRead")) {

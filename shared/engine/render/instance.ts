@@ -46,7 +46,11 @@ export interface Instance {
   workloads: ReadonlyMap<string, Workload>;
   /** For a per-definition instance: the objects that all instances of its feature have in common. */
   shared?: readonly Desired[];
+  /** Whether its workloads may sleep although that loses data. */
+  discardsData: boolean;
   suspended: boolean;
+  /** Unset where `suspend` is only assumed, because what would say so cannot be read. */
+  wakesAreSuspended: boolean;
   /** Why nothing of it may be created. */
   blocked?: string;
   /** Why nothing of it may be written or removed. */

@@ -9,7 +9,7 @@ import { isPerInstance, noticeOf, type Feature } from "../features/feature.ts";
 import { scopeKeyOf } from "../../api/record.ts";
 import { describeObject } from "../../kubernetes/objects/object.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
-import { ownerlessInstance } from "./ownerless.ts";
+import { ownerlessInstance, suspensionOf } from "./ownerless.ts";
 import { parseDuration } from "../../util/duration.ts";
 import { desiredObjects } from "./desired.ts";
 import { workloadKey } from "../../api/sleep.ts";
@@ -85,7 +85,8 @@ function mainInstance(snapshot: Snapshot, feature: Feature, demand: FeatureDeman
     featureNeeded: demand.demand === "Needed",
     desired: desiredObjects(own, { feature, dependsOn }),
     workloads: new Map(spec.scaleToZero?.map((workload) => [workloadKey(workload), workload])),
-    suspended: snapshot.settings.suspend || spec.suspend === true,
+    discardsData: spec.ephemeralData === "Discard",
+    ...suspensionOf(spec.suspend === true, feature.group, snapshot),
     faulty: fault?.message,
   };
 }

@@ -34,8 +34,9 @@ export function ownerlessInstance(
 }
 
 /** What stands for a feature that is gone: it declares nothing, and nothing asks for it. */
-export function vanishedInstance(feature: string, { settings, policies }: Configuration): Instance {
+export function vanishedInstance(feature: string, configuration: Configuration): Instance {
   const group = policyIdOf(feature);
+  const isSuspended = configuration.policies.some(({ id, spec }) => id === group && spec.suspend);
   return {
     id: feature,
     feature,
@@ -51,7 +52,20 @@ export function vanishedInstance(feature: string, { settings, policies }: Config
     featureNeeded: false,
     desired: [],
     workloads: new Map(),
-    suspended: settings.suspend || policies.some(({ id, spec }) => id === group && spec.suspend),
+    discardsData: false,
+    ...suspensionOf(isSuspended, group, configuration),
+  };
+}
+
+/** `isSuspended` is what its own feature or policy says, or is taken to say. */
+export function suspensionOf(
+  isSuspended: boolean,
+  group: string | undefined,
+  { settings, settingsUnread, policiesUnread }: Configuration,
+): Pick<Instance, "suspended" | "wakesAreSuspended"> {
+  return {
+    suspended: settings.suspend || isSuspended,
+    wakesAreSuspended: (settings.suspend && !settingsUnread) || (isSuspended && !(group && policiesUnread)),
   };
 }
 

@@ -47,7 +47,7 @@ export function featureReports(decision: Decision, problems: readonly Problem[])
     const failure = problemsOf.get(feature.id)?.find(({ reason }) => !LESSER.has(reason));
     const removeAt = ownChanges.find((change) => change.removeAt && demand === "Unused")?.removeAt;
     const overrides = overridesOf(feature);
-    const possibleCallers = decision.snapshot.callers.get(feature.id)?.possibleCallers.slice(0, NEEDS_LISTED) ?? [];
+    const possibleCallers = decision.snapshot.callers.get(feature.id)?.suspicion.listed ?? [];
     return {
       name: feature.id,
       ...(feature.group && { policy: feature.group }),

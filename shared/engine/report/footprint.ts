@@ -3,6 +3,7 @@ import { groupKindOf, type KubeObject } from "../../kubernetes/objects/object.ts
 import { replicasOf } from "../features/replicas.ts";
 import { getIn, nestedObjects, objectsIn } from "../../util/json.ts";
 import { parseQuantity } from "../../kubernetes/objects/quantity.ts";
+import { runningContainersOf } from "../../kubernetes/objects/workloads.ts";
 import { VOLUME_CLAIMS } from "../../kubernetes/objects/resources.ts";
 
 export function addFootprints(footprints: readonly Footprint[]): Footprint {
@@ -21,7 +22,7 @@ export function footprintOf(objects: readonly KubeObject[]): Footprint {
     objects.map((manifest) => {
       const pods = replicasOf(manifest) ?? 0;
       // A gateway's own kind often has one `resources` for its pod, and no containers.
-      const containers = [manifest.spec, ...objectsIn(getIn(manifest, ["spec", "template", "spec", "containers"]))];
+      const containers = [manifest.spec, ...runningContainersOf(getIn(manifest, ["spec", "template", "spec"]))];
       const requested = (name: string): number =>
         containers
           .map((node) => getIn(node, ["resources", "requests", name]) ?? getIn(node, ["resources", "limits", name]))

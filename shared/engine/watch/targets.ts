@@ -17,10 +17,11 @@ import type { Query } from "../observe/reader.ts";
 import { compileRules } from "../../openapi/rules.ts";
 import { getIn } from "../../util/json.ts";
 import { parseDuration } from "../../util/duration.ts";
-import { resourceOfWorkload } from "../../api/sleep.ts";
+import { endOfDoubt, resourceOfWorkload } from "../../api/sleep.ts";
 import { sourceQueries } from "../observe/source-matches.ts";
 import { uniqueBy } from "../../util/collections.ts";
 import { WELL_KNOWN_KINDS } from "../../add-ons/kinds.ts";
+import { groupOf } from "../../kubernetes/objects/object.ts";
 
 /** One metadata-only watch. */
 export interface Target {
@@ -62,7 +63,10 @@ export function targetsOf({ features, policies, settings, stored }: Configuratio
       followsStatus: rules.some(readsStatus) || holders.some(({ isInStatus }) => isInStatus),
     }),
   );
-  const callers = ([...features, ...policies].some(({ spec }) => spec.findCallers) ? WELL_KNOWN_KINDS : []).map(
+  const searched = WELL_KNOWN_KINDS.filter(
+    ({ apiVersion }) => !settings.ignoredApiGroups?.includes(groupOf(apiVersion)),
+  );
+  const callers = ([...features, ...policies].some(({ spec }) => spec.findCallers) ? searched : []).map(
     ({ apiVersion, kind, plural }) => ({
       query: { type: { apiVersion, kind }, plural, anyVersion: true },
       followsStatus: false,
@@ -113,14 +117,20 @@ function readsStatus({ steps: [first], where, equals, oneOf = [], unless }: Matc
   return where.some(readsStatus) || [equals, unless, ...oneOf].some((value) => getIn(value, ["status"]) !== undefined);
 }
 
-/** When the next grace period ends, or the next `enabledUntil` passes. Infinity if there is none. */
+/** When the next grace period ends, a doubt ends a sleep, or an `enabledUntil` passes. Infinity if there is none. */
 export function nextRemoval({ features, policies, settings, stored }: Configuration, now: number): number {
   const periods = new Map([...features, ...policies].map(({ id, spec }) => [id, spec.gracePeriod]));
-  const ends = Object.values(stored.record.marks).map(({ instance, since }) => {
+  const gracePeriodOf = (instance: string): number => {
     const owner =
       policyIdOf(instance) ?? (periods.has(instance) ? instance : instance.slice(0, instance.lastIndexOf("/")));
-    return Date.parse(since) + (parseDuration(periods.get(owner) ?? settings.gracePeriod) ?? Infinity);
-  });
+    return parseDuration(periods.get(owner) ?? settings.gracePeriod) ?? Infinity;
+  };
+  const ends = [
+    ...Object.values(stored.record.marks).map(({ instance, since }) => Date.parse(since) + gracePeriodOf(instance)),
+    ...Object.values(stored.memory?.sleeping ?? {}).flatMap(({ feature, doubtedSince }) =>
+      doubtedSince ? endOfDoubt(doubtedSince, gracePeriodOf(feature)) : [],
+    ),
+  ];
   const expiries = features.map(({ object }) => Date.parse(String(getIn(object, ["spec", "enabledUntil"]))));
   return [...ends, ...expiries].reduce((earliest, end) => (end > now ? Math.min(earliest, end) : earliest), Infinity);
 }

@@ -121,6 +121,8 @@ class Watcher {
     // A command such as `enable` writes under our name too, and may be stopped before its own pass.
     if (OWN_RESOURCES.some((resource) => resource === type)) return true;
     if (type === CRDS) {
+      // A new kind may hold a caller, or be one that the passes may not list.
+      if (this.#configuration?.stored.memory?.sleeping) return true;
       const group = object.metadata.name.slice(object.metadata.name.indexOf(".") + 1);
       const declared = this.#configuration?.features.flatMap(({ templates }) =>
         templates.map(({ manifest }) => manifest),

@@ -16,8 +16,19 @@ export function containersOf(object: KubeObject): JsonObject[] {
   ]);
 }
 
+/** The containers that run for as long as a pod does. A native sidecar is an init container that is restarted. */
+export function runningContainersOf(spec: unknown): JsonObject[] {
+  const { containers, initContainers } = asObject(spec);
+  return [
+    ...objectsIn(containers),
+    ...objectsIn(initContainers).filter(({ restartPolicy }) => restartPolicy === "Always"),
+  ];
+}
+
 export interface PodTemplate {
   labels: JsonObject;
+  /** Unset for a Pod itself, whose annotations change as it runs. */
+  annotations?: unknown;
   spec: JsonObject;
 }
 
@@ -25,7 +36,11 @@ export interface PodTemplate {
 export function podTemplatesOf(object: KubeObject): PodTemplate[] {
   return [object, ...nestedObjects(object.spec)]
     .filter((node) => Array.isArray(getIn(node, ["spec", "containers"])))
-    .map((node) => ({ labels: asObject(getIn(node, ["metadata", "labels"])), spec: asObject(node.spec) }));
+    .map((node) => ({
+      labels: asObject(getIn(node, ["metadata", "labels"])),
+      annotations: node === object ? undefined : getIn(node, ["metadata", "annotations"]),
+      spec: asObject(node.spec),
+    }));
 }
 
 /** Whether a label selector selects these labels. An empty one selects all. */

@@ -18,6 +18,7 @@ import { LIMITS } from "../../../shared/openapi/yaml.ts";
 import { OBJECT_LIMITS } from "../../../shared/openapi/object-budget.ts";
 import { MAX_MATCHES } from "../../../shared/engine/observe/source-matches.ts";
 import { MAX_KEPT_BYTES } from "../../../shared/engine/observe/snapshot.ts";
+import { SEARCH_LIMITS } from "../../../shared/add-ons/limits.ts";
 
 const EXAMPLES = readdirSync(join(PACKAGE_ROOT, "docs/examples"), { withFileTypes: true })
   .filter((entry) => entry.isFile())
@@ -119,6 +120,9 @@ describe("the manual", () => {
       [...Object.values(LIMITS), ...Object.values(OBJECT_LIMITS), MAX_MATCHES, MAX_KEPT_BYTES].filter(
         (limit) => !textOf("docs/definitions.md").includes(limit.toLocaleString("en")),
       ),
+    ).toEqual([]);
+    expect(
+      Object.values(SEARCH_LIMITS).filter((limit) => !textOf("docs/evidence.md").includes(limit.toLocaleString("en"))),
     ).toEqual([]);
   });
 });

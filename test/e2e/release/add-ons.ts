@@ -1,18 +1,19 @@
 // The README's first five minutes: `scan`, `new --service`, `install`, and two of three add-ons put to sleep.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
+import { AS_A_CACHE } from "../../../dev/harness/add-ons.ts";
 import { withMetadata } from "../../../shared/kubernetes/objects/object.ts";
-import { configMap, deployment, namespaceOf, service, statefulSet } from "../../../dev/harness/builders.ts";
+import { deployment, namespaceOf, service, statefulSet } from "../../../dev/harness/builders.ts";
+import { addUnlistableKind } from "../../support/unlistable.ts";
 
-export const running = (image, replicas) => ({
-  container: { image, resources: { requests: { cpu: "500m", memory: "1Gi" } } },
+export const running = (image, replicas, args?) => ({
+  container: { image, args, resources: { requests: { cpu: "500m", memory: "1Gi" } } },
   spec: { replicas },
 });
 
 /** By feature. Each is alone in its namespace, since a neighbour might be a caller that cannot be seen. */
 export const ADD_ONS = {
-  sessions: withMetadata(statefulSet("ratelimit", "valkey", running("valkey/valkey:9", 3)), {
+  sessions: withMetadata(statefulSet("ratelimit", "valkey", running("valkey/valkey:9", 3, AS_A_CACHE)), {
     annotations: { "meta.helm.sh/release-name": "valkey", "meta.helm.sh/release-namespace": "ratelimit" },
   }),
   policies: deployment("authz", "opa", running("openpolicyagent/opa:1", 2)),
@@ -51,10 +52,9 @@ export async function playAddOns(cluster, run, print, folder) {
 
 /** Any release finds a problem and a caution here, and so prints their keys. */
 export async function scanWithDoubts(cluster, run) {
-  const binaryData = { "large.gz": gzipSync(Buffer.alloc(7 * 2 ** 20)).toString("base64") };
-  const unsearchable = { ...configMap("shop", "too-large"), binaryData };
+  const removeKind = await addUnlistableKind(cluster, "shop");
   const keep = (value) => cluster.patch(ADD_ONS.traces, { metadata: { labels: { "housekeeper.dev/keep": value } } });
-  await Promise.all([cluster.apply(unsearchable), keep("true"), cluster.remove(callerOf("traces"))]);
+  await Promise.all([keep("true"), cluster.remove(callerOf("traces"))]);
   await run("scan");
-  await Promise.all([cluster.remove(unsearchable), keep(null), cluster.apply(callerOf("traces"))]);
+  await Promise.all([removeKind(), keep(null), cluster.apply(callerOf("traces"))]);
 }

@@ -31,7 +31,7 @@ async function verdict(objects, workload = CACHE, spec = {}) {
   const snapshot = await snapshotOf([settingsOf(), sleeper(workload, spec), ...served(workload), ...objects]);
   const { name } = workload.metadata;
   const { demand } = decide(snapshot, {}).demands.get(name);
-  const possible = snapshot.callers.get(name).possibleCallers.map(({ reason, source }) => `${reason} ${source.name}`);
+  const possible = snapshot.callers.get(name).suspicion.listed.map(({ reason, source }) => `${reason} ${source.name}`);
   return demand === "Unused" ? possible.join() || "idle" : ({ Needed: "used" }[demand] ?? demand);
 }
 
@@ -137,7 +137,7 @@ describe("a caller", () => {
   });
 
   it("may hide in an object that is too large to search", async () => {
-    expect(await verdict([binary(gzipSync(Buffer.alloc(40_000_000)))])).toBe("Unknown");
+    expect(await verdict([binary(gzipSync(Buffer.alloc(40_000_000)))])).toBe("Unsearched binary");
   });
 
   it("installs a feature whose Service does not exist yet, which its own last Pod does not", async () => {

@@ -1,15 +1,11 @@
 import { isTelling, profileOf, type Profile } from "../../../add-ons/profile.ts";
 import type { AddressBook } from "../../../addresses/address-book.ts";
-import { refOf, versionOf, type KubeObject } from "../../../kubernetes/objects/object.ts";
-import { UnreadableError } from "../../../openapi/unreadable.ts";
-import { asObject } from "../../../util/json.ts";
+import { groupOf, versionOf, type KubeObject } from "../../../kubernetes/objects/object.ts";
 import { isOurs, ownerOf } from "../../features/ownership.ts";
 import { askerDigest } from "../askers.ts";
 import { isBookkeeping } from "../match-object.ts";
 import { charactersIn, type Evaluated } from "../source-cache.ts";
 import type { DefinitionSource } from "../sources.ts";
-import { decodedTextsOf } from "./decode.ts";
-import type { Problem } from "../../../api/report.ts";
 
 /** What the search keeps of one version of one object. For most objects, that is only the version. */
 export interface Examined extends Evaluated {
@@ -19,7 +15,6 @@ export interface Examined extends Evaluated {
   /** The per-definition feature that made it. */
   madeBy?: string;
   object?: KubeObject;
-  problem?: Problem;
 }
 
 export interface ExamineOptions {
@@ -30,31 +25,25 @@ export interface ExamineOptions {
 }
 
 export function examine(object: KubeObject, { book, sources, keeps }: ExamineOptions): Examined {
-  const evaluated = { version: versionOf(object), characters: charactersIn(object) };
-  // A Pod goes on calling until it has stopped.
-  if ((object.metadata.deletionTimestamp && object.kind !== "Pod") || isBookkeeping(object)) return evaluated;
+  const [version, characters] = [versionOf(object), charactersIn(object)];
+  if (hasStoppedCalling(object) || isBookkeeping(object)) return { version, characters };
   const holding = sources.filter(({ labels = {} }) =>
     Object.entries(labels).every(([key, value]) => object.metadata.labels?.[key] === value),
   );
-  try {
-    const status = holding.some(({ isInStatus }) => isInStatus) ? textsIn(object.status) : undefined;
-    const decoded = { ...decodedTextsOf(object), ...(status && { status }) };
-    const profile = profileOf(object, { book, isDefinition: holding.length > 0, decoded });
-    const owner = isOurs(object) ? ownerOf(object) : undefined;
-    return {
-      ...evaluated,
-      ...(isTelling(profile) && { profile }),
-      ...(profile.mentions.length > 0 && { digest: askerDigest(object) }),
-      ...(owner?.instance && { madeBy: owner.feature }),
-      ...(keeps(object, profile) && { object }),
-    };
-  } catch (error) {
-    if (!(error instanceof UnreadableError)) throw error;
-    const message = `it could not be searched for callers: ${error.message}`;
-    return { ...evaluated, problem: { subject: refOf(object), reason: "ReadFailed", message } };
-  }
+  const searchesStatus = holding.some(({ isInStatus }) => isInStatus);
+  const profile = profileOf(object, { book, isDefinition: holding.length > 0, searchesStatus });
+  const owner = isOurs(object) ? ownerOf(object) : undefined;
+  return {
+    version,
+    characters: characters + profile.decodedBytes,
+    ...(isTelling(profile) && { profile }),
+    ...(profile.mentions.length > 0 && { digest: askerDigest(object) }),
+    ...(owner?.instance && { madeBy: owner.feature }),
+    ...(keeps(object, profile) && { object }),
+  };
 }
 
-function textsIn(node: unknown): Record<string, string> {
-  return Object.fromEntries(Object.entries(asObject(node)).map(([key, value]) => [key, JSON.stringify(value)]));
+/** A Pod calls until it has stopped, and a custom resource's controller may need the add-on to finish deleting it. */
+function hasStoppedCalling({ apiVersion, kind, metadata }: KubeObject): boolean {
+  return metadata.deletionTimestamp !== undefined && kind !== "Pod" && !groupOf(apiVersion).includes(".");
 }

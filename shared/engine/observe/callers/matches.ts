@@ -46,7 +46,8 @@ export class CallerMatches {
     const sleep = own(this.#configuration.stored.memory?.sleeping ?? {}, key);
     return {
       ...matchOf(feature, holding),
-      origin: resource && { resource, digest },
+      // Rule 9 would take the end of such a match for a mistake of ours.
+      origin: resource && !holding.isCircumstantial ? { resource, digest } : undefined,
       madeBy: madeBy ?? this.#makers.get(`${ref.namespace}/${pods?.madeBy}`),
       sleepsWith: object && countToWakeWith(sleep, object) ? sleep?.feature : undefined,
     };

@@ -1,11 +1,12 @@
 import { isAddOn } from "../../../add-ons/add-on.ts";
 import { callsTo, type Calls } from "../../../add-ons/callers.ts";
 import { isWellKnown } from "../../../add-ons/kinds.ts";
-import { PossibleCallers } from "../../../add-ons/possible-callers.ts";
-import { serviceFactsOf, type ServiceFacts } from "../../../add-ons/services.ts";
+import type { PossibleCallers } from "../../../add-ons/possible-callers.ts";
+import type { Survey } from "../../../add-ons/survey.ts";
+import { NO_SUSPICION } from "../../../add-ons/suspects.ts";
 import { describeNotice } from "../../../api/report.ts";
 import { countOf, workloadKey } from "../../../api/sleep.ts";
-import { isService, keyOf, refKey, type KubeObject } from "../../../kubernetes/objects/object.ts";
+import { keyOf, refKey, type KubeObject } from "../../../kubernetes/objects/object.ts";
 import { sortedBy } from "../../../util/collections.ts";
 import { digest, own } from "../../../util/json.ts";
 import type { Feature } from "../../features/feature.ts";
@@ -14,7 +15,7 @@ import type { Configuration, CallerFacts, ReadIssues, Snapshot, SourceMatch, Unk
 import type { SourceCache } from "../source-cache.ts";
 import { callersToRemember, formerCallersOf } from "./former-callers.ts";
 import { CallerMatches } from "./matches.ts";
-import { CallerSearch } from "./search.ts";
+import { CallerSearch, declaredServicesOf, unsearchedWarnings } from "./search.ts";
 import { BY_CALLING } from "../../../api/feature-service.ts";
 import { policyIdOf } from "../../../api/names.ts";
 import { frontsOf } from "../../../traffic/subject.ts";
@@ -24,6 +25,7 @@ export interface ObservedCallers
   sourceMatches: SourceMatch[];
   /** By key: the listed and the sleeping workloads that the search came across. */
   workloads: ReadonlyMap<string, KubeObject>;
+  survey?: Survey;
 }
 
 export interface CallerOptions {
@@ -77,17 +79,19 @@ export async function observeCallers(
     if (search.survey !== survey) weighed = weighAll();
   }
 
-  const possible = new PossibleCallers(search.survey, search.isSettled);
+  const possible = search.possibleCallers();
   const problems = sortedBy(search.problems, describeNotice);
   const ids = features.map(({ id }) => id);
   return {
     sourceMatches: weighed.flatMap(({ matches }) => matches),
     workloads: search.objects,
+    survey: search.survey,
     callers: new Map(weighed.map((one) => [one.feature.id, factsOf(one, search, possible, configuration)])),
     excused: new Map(weighed.map((one) => [one.feature.id, excusedOf(one, search, configuration)])),
     searchedEveryKind: isAnyOpen(),
     // What could not be read matters only to a feature that has no caller.
     problems: isAnyOpen() ? problems : [],
+    warnings: isAnyOpen() ? unsearchedWarnings(possible) : [],
     unknownCauses: [
       ...problems.map((problem): UnknownCause => ({
         features: ids,
@@ -108,11 +112,6 @@ interface Weighed {
   matches: SourceMatch[];
   /** Whether one more caller could change its demand. */
   isOpen: boolean;
-}
-
-export function declaredServicesOf(features: readonly Feature[]): ServiceFacts[] {
-  const manifests = features.flatMap(({ spec, templates }) => (spec.findCallers ? templates : []));
-  return manifests.flatMap(({ manifest }) => (isService(manifest) ? serviceFactsOf(manifest) : []));
 }
 
 function workloadKeysOf({ spec, templates }: Feature): string[] {
@@ -145,7 +144,7 @@ export function searchFor(
   return new CallerSearch(reader, {
     settings: configuration.settings,
     namespaces: new Set([...namespaces, ...(covered ?? [])]),
-    declared: declaredServicesOf(features),
+    features: configuration.features,
     kept: {
       id: digest([keepsAddOns, ...scaled]),
       keeps: (_object, profile) => scaled.has(profile.key) || (keepsAddOns && isAddOn(profile)),
@@ -167,17 +166,19 @@ function factsOf(
   });
   const isHeeded = isOpen && feature.spec.possibleCallers !== "Ignore" && calls.workloads.length > 0;
   return {
-    possibleCallers: isHeeded ? possible.of(calls, before) : [],
+    suspicion: isHeeded ? possible.of(calls, before) : NO_SUSPICION,
+    isPartial: search.problems.some(({ subject }) => "kind" in subject && isWellKnown(subject)),
     fronts: feature.spec.traffic ? frontsOf(search.survey, calls.services) : [],
-    remembered: callersToRemember(calls, before, { search, possible, isWaiting: isOpen && isRunning }),
+    remembered: callersToRemember(calls, before, { search, possible, isRunning, hasCaller: !isOpen }),
   };
 }
 
-/** An asker of a kind that was not read is let go as well: a well-known caller has taken its place. */
+/** An asker of a kind that was not read is let go as well: a well-known caller has taken its place, or its group is ignored. */
 function excusedOf({ feature, calls }: Weighed, search: CallerSearch, { stored }: Configuration): Set<string> {
   const askers = own(stored.memory?.instances ?? {}, feature.id)?.askers ?? [];
   const unread = askers.filter(
-    ({ source, rules }) => !search.isWhole && !isWellKnown(source) && rules.join() === BY_CALLING,
+    ({ source, rules }) =>
+      rules.join() === BY_CALLING && (!search.searchesGroup(source.group) || !(search.isWhole || isWellKnown(source))),
   );
   return new Set([...calls.excused.map(({ key }) => key), ...unread.map(({ source }) => refKey(source))]);
 }

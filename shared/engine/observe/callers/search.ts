@@ -2,15 +2,17 @@ import { isGroupSearched, isKindSearched, isWellKnown } from "../../../add-ons/k
 import { serviceFactsOf, type ServiceFacts } from "../../../add-ons/services.ts";
 import { Survey } from "../../../add-ons/survey.ts";
 import { AddressBook } from "../../../addresses/address-book.ts";
-import type { Problem, Subject } from "../../../api/report.ts";
-import type { Settings } from "../../../api/settings.ts";
+import type { Problem, Warning } from "../../../api/report.ts";
+import { isExcluded, type Settings } from "../../../api/settings.ts";
 import {
   groupKindOf,
   groupOf,
+  isService,
   keyOf,
   kindRef,
   versionOf,
   type KubeObject,
+  type ObjectRef,
 } from "../../../kubernetes/objects/object.ts";
 import { apiResource, SERVICES, type Resource } from "../../../kubernetes/objects/resources.ts";
 import { sortedBy } from "../../../util/collections.ts";
@@ -20,15 +22,16 @@ import { failureOf, type Listing, type Query, type Reader } from "../reader.ts";
 import { charactersIn, type Evaluated, type SourceCache } from "../source-cache.ts";
 import { definitionSources } from "../sources.ts";
 import { examine, type Examined, type ExamineOptions } from "./examine.ts";
-import type { Profile } from "../../../add-ons/profile.ts";
-import type { SecretUse } from "../../../add-ons/secret-uses.ts";
+import { PossibleCallers } from "../../../add-ons/possible-callers.ts";
+import { hostsOf, isRoute } from "../../../addresses/routes.ts";
+import type { Feature } from "../../features/feature.ts";
 
 export interface SearchOptions {
   settings: Settings;
   /** The namespaces whose Services are looked for. Unset for all. Callers are looked for everywhere. */
   namespaces?: ReadonlySet<string>;
-  /** Services that a feature would create, which callers may name before they exist. */
-  declared?: readonly ServiceFacts[];
+  /** Their Services may be named before they exist, and so may the hosts of their routes. */
+  features: readonly Feature[];
   /** Which objects to keep whole. With a `cache`, `id` must differ whenever `keeps` does. */
   kept: Pick<ExamineOptions, "keeps"> & { id?: string };
   cache?: SourceCache;
@@ -45,7 +48,7 @@ const PAGE_TIMEOUT_MS = 10_000;
 
 /** The one search for callers. It streams objects, reads each text once for all Services, and keeps only names. */
 export class CallerSearch {
-  /** Each thing that could not be searched, and so may hide a caller. */
+  /** Each kind that could not be listed, and so may hide a caller. */
   readonly problems: Problem[] = [];
   /** By key: the objects that `kept` asked for. */
   readonly objects = new Map<string, KubeObject>();
@@ -58,7 +61,8 @@ export class CallerSearch {
   readonly #silent = new Map<string, string>();
   readonly #secrets = new Set<string>();
   #services: ServiceFacts[] = [];
-  #book: Promise<{ book: AddressBook; fingerprint: string }> | undefined;
+  #book: AddressBook | undefined;
+  #readingBook: Promise<{ book: AddressBook; fingerprint: string }> | undefined;
   #survey: Survey | undefined;
   #isWhole = false;
 
@@ -71,6 +75,7 @@ export class CallerSearch {
     this.#survey ??= new Survey(
       [...this.#found.values()].flatMap(({ profile }) => profile ?? []),
       this.#services,
+      this.#book,
     );
     return this.#survey;
   }
@@ -106,7 +111,7 @@ export class CallerSearch {
     if (this.#isWhole) return;
     this.#isWhole = true;
     const [{ resources, failures }] = await Promise.all([this.#reader.kinds(), this.#addressBook()]);
-    for (const { apiVersion, message } of failures.filter((one) => isGroupSearched(groupOf(one.apiVersion))))
+    for (const { apiVersion, message } of failures.filter((one) => this.searchesGroup(groupOf(one.apiVersion))))
       this.#fail(kindRef({ apiVersion, kind: "*" }), message);
     // The longest lists are among the well-known kinds, so those start first.
     await this.#read(sortedBy(resources.filter(isKindSearched), (one) => (isWellKnown(kindRef(one)) ? "a" : "b")));
@@ -121,14 +126,24 @@ export class CallerSearch {
     });
   }
 
-  /** Whether the Secret that an object uses has been searched, so that it can hide no address. */
-  readonly isSettled = ({ ref }: Profile, { secret }: SecretUse): boolean =>
-    this.#secrets.has(`${ref.namespace}/${secret}`);
+  searchesGroup(group: string): boolean {
+    return isGroupSearched(group) && !this.#options.settings.ignoredApiGroups?.includes(group);
+  }
+
+  /** With `asAPass`, what only reading Secrets has settled is left open. */
+  possibleCallers({ asAPass = false } = {}): PossibleCallers {
+    return new PossibleCallers(this.survey, {
+      isSearched: ({ ref }, { secret }) => !asAPass && this.#secrets.has(`${ref.namespace}/${secret}`),
+      isExcluded: ({ ref }) => isExcluded(this.#options.settings, ref),
+    });
+  }
 
   async #read(resources: readonly Resource[], isWanted?: (object: KubeObject) => boolean): Promise<void> {
     const { book, fingerprint } = await this.#addressBook();
     const allSources = definitionSources(this.#options.settings);
-    const unread = resources.filter((resource) => !this.#searched.has(groupKindOf(resource)));
+    const unread = resources.filter(
+      (resource) => !this.#searched.has(groupKindOf(resource)) && this.searchesGroup(groupOf(resource.apiVersion)),
+    );
     for (const resource of unread) this.#searched.add(groupKindOf(resource));
 
     await mapInParallel(unread, async (type) => {
@@ -143,26 +158,30 @@ export class CallerSearch {
   }
 
   #addressBook(): Promise<{ book: AddressBook; fingerprint: string }> {
-    this.#book ??= this.#readServices();
-    return this.#book;
+    this.#readingBook ??= this.#readServices();
+    return this.#readingBook;
   }
 
   /** A Service may itself hold an address, and can be searched only once all the names are known. */
   async #readServices(): Promise<{ book: AddressBook; fingerprint: string }> {
-    const { settings, namespaces, declared = [], kept } = this.#options;
+    const { settings, namespaces, features, kept } = this.#options;
     const listing = await this.#list(SERVICES, "", (object) => ({
       version: versionOf(object),
       characters: charactersIn(object),
       service: { ...object, metadata: { ...object.metadata, managedFields: undefined } },
     }));
-    this.#services = listing.items.flatMap(({ service }) =>
-      (namespaces?.has(service.metadata.namespace ?? "") ?? true) ? serviceFactsOf(service) : [],
+    const routes = features.flatMap(({ templates }) =>
+      templates.flatMap(({ manifest }) => (isRoute(groupKindOf(manifest)) ? manifest : [])),
     );
-    const entries = [...this.#services, ...declared];
-    const book = new AddressBook(entries);
+    this.#services = listing.items.map(({ service }) => serviceFactsOf(service));
+    const entries = [
+      ...this.#services.filter(({ namespace }) => namespaces?.has(namespace) ?? true),
+      ...declaredServicesOf(features),
+    ].map((service) => ({ ...service, hosts: hostsOf(service, routes) }));
+    const book = (this.#book = new AddressBook(entries));
     const items = listing.items.map(({ service }) => examine(service, { book, sources: [], keeps: kept.keeps }));
     this.#keep(SERVICES, { ...listing, items });
-    const names = entries.map(({ key, clusterIPs }) => [key, clusterIPs]);
+    const names = entries.map(({ key, clusterIPs, hosts }) => [key, clusterIPs, hosts]);
     return { book, fingerprint: this.#options.cache ? digest([names, settings.sources, kept.id]) : "" };
   }
 
@@ -186,7 +205,6 @@ export class CallerSearch {
     for (const item of listing.items) {
       if (item.profile) this.#found.set(item.profile.key, { ...item, resource });
       if (item.object) this.objects.set(keyOf(item.object), item.object);
-      if (item.problem) this.problems.push(item.problem);
       if (item.profile) this.#survey = undefined;
     }
     if (type === SERVICES) this.#survey = undefined;
@@ -198,11 +216,25 @@ export class CallerSearch {
       this.#silent.set(groupOf(type.apiVersion), listing.message);
   }
 
-  #fail(subject: Subject, cause: string): void {
-    this.problems.push({
-      subject,
-      reason: "ReadFailed",
-      message: `it could not be listed to look for callers: ${cause}`,
-    });
+  #fail(subject: ObjectRef, cause: string): void {
+    const mayBeIgnored = subject.group.includes(".") && !isWellKnown(subject);
+    const wayOut = mayBeIgnored ? `; if nothing of ${subject.group} calls an add-on, list it in ignoredApiGroups` : "";
+    const message = `it could not be listed to look for callers: ${cause}${wayOut}`;
+    this.problems.push({ subject, reason: "ReadFailed", message });
   }
+}
+
+/** The Services that features with `findCallers` would create. */
+export function declaredServicesOf(features: readonly Feature[]): ServiceFacts[] {
+  const manifests = features.flatMap(({ spec, templates }) => (spec.findCallers ? templates : []));
+  return manifests.flatMap(({ manifest }) => (isService(manifest) ? serviceFactsOf(manifest) : []));
+}
+
+/** A warning for each object of which a part could not be searched. */
+export function unsearchedWarnings({ unsearched }: PossibleCallers): Warning[] {
+  return unsearched.map(({ caller: { source: subject, message } }) => ({
+    subject,
+    reason: "Unsearched",
+    message: `${message}. So it may be calling the add-ons of its namespace, and of those with no application; if it calls none, list it in excludedSources`,
+  }));
 }

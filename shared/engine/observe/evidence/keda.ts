@@ -1,7 +1,7 @@
 import { workloadKey } from "../../../api/sleep.ts";
 import { refKey } from "../../../kubernetes/objects/object.ts";
 import { SCALED_OBJECTS } from "../../../kubernetes/objects/resources.ts";
-import { asObject, getIn } from "../../../util/json.ts";
+import { asObject, getIn, textOf } from "../../../util/json.ts";
 import type { Reader } from "../reader.ts";
 import type { Evidence } from "../snapshot.ts";
 import type { EvidenceKind } from "./kind.ts";
@@ -15,9 +15,9 @@ export async function scaledByKeda(reader: Reader): Promise<Map<string, string>>
       const { kind: target = "Deployment", name } = asObject(getIn(spec, ["scaleTargetRef"]));
       const key = refKey({
         group: "apps",
-        kind: String(target),
+        kind: textOf(target),
         namespace: metadata.namespace ?? "",
-        name: String(name),
+        name: textOf(name),
       });
       return [
         key,

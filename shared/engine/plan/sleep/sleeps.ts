@@ -1,6 +1,6 @@
 import type { Snapshot } from "../../observe/snapshot.ts";
 import { countOf, countToWakeWith, type Sleep } from "../../../api/sleep.ts";
-import { getIn, own } from "../../../util/json.ts";
+import { own, sameJson } from "../../../util/json.ts";
 import { keyOf, refKey, type KubeObject } from "../../../kubernetes/objects/object.ts";
 import type { Instance } from "../../render/instance.ts";
 import { isPlanned, type Step } from "../step.ts";
@@ -8,6 +8,7 @@ import type { Mode } from "../mode.ts";
 import { isPutBack, returnsOf, whyLeftAwake } from "./put-back.ts";
 import type { Memory } from "../../../api/memory.ts";
 import { sortedBy } from "../../../util/collections.ts";
+import type { SleepStandings, Standing } from "./endings.ts";
 
 /** A listed workload is planned like one of our objects. Only at the end does its delete become a sleep. */
 
@@ -17,14 +18,6 @@ const RETRY_AFTER_MS = 60_000;
 
 export function storedSleep({ stored }: Pick<Snapshot, "stored">, key: string): Sleep | undefined {
   return own(stored.memory?.sleeping ?? {}, key);
-}
-
-/** Why a workload is never scaled to zero. */
-export function whyNeverSleeps(workload: KubeObject): string | undefined {
-  const controller = workload.metadata.ownerReferences?.find((owner) => owner.controller);
-  if (controller) return `its controller, ${controller.kind} ${controller.name}, decides its replica count`;
-  const policy = getIn(workload, ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"]);
-  return policy === "Delete" ? "its whenScaled policy would delete its volumes" : undefined;
 }
 
 /** What a candidate has in addition if it is a listed workload. */
@@ -61,25 +54,23 @@ export function asSleeps(steps: readonly Step[]): Step[] {
 
 /** What must be stored about the workloads before any of these steps is taken. */
 export function planSleeping(
-  instances: readonly Instance[],
+  standings: SleepStandings,
   steps: readonly Step[],
   snapshot: Snapshot,
   mode: Mode,
 ): Memory["sleeping"] {
-  const listers = new Map(
-    instances.flatMap((instance) => [...instance.workloads.keys()].map((key) => [key, instance])),
-  );
   // Only its own feature can note that a sleep has ended.
   const mayHideListers = snapshot.pruneBlockedReason !== undefined;
   const sleeping = new Map<string, Sleep>();
   for (const [key, sleep] of Object.entries(snapshot.stored.memory?.sleeping ?? {})) {
     const live = snapshot.workloads.get(key);
-    const lister = listers.get(key);
+    const standing = standings.all.get(key);
+    const lister = standing?.isListed ? standing.instance : undefined;
     // `kubectl replace --force` deletes a workload before it makes the new one.
     const isAwaited = live === null && lister && !snapshot.goneNamespaces.has(sleep.workload.namespace);
     const isUnseen = live === undefined || (!lister && mayHideListers);
-    const next = isUnseen || isAwaited ? sleep : live && carriedOver(sleep, live, lister, snapshot.now, mode);
-    if (next) sleeping.set(key, next);
+    const next = isUnseen || isAwaited ? sleep : live && carriedOver(sleep, live, standing, snapshot.now, mode);
+    if (next) sleeping.set(key, { ...next, doubtedSince: standing?.doubtedSince });
   }
 
   for (const { live, instance } of steps.filter((step) => isPlanned(step, "sleep"))) {
@@ -87,7 +78,9 @@ export function planSleeping(
     if (!live || !workload) continue;
     const { uid = "", generation = 0 } = live.metadata;
     const earlier = sleeping.get(keyOf(live));
-    if (earlier && isCountStored(earlier, live) && snapshot.now - Date.parse(earlier.at) < LATE_WRITE_MS / 2) continue;
+    const ruledOut = standings.ruledOutBy(instance);
+    const isRecent = earlier && snapshot.now - Date.parse(earlier.at) < LATE_WRITE_MS / 2;
+    if (isRecent && isCountStored(earlier, live) && sameJson(earlier.ruledOut, ruledOut)) continue;
     const at = new Date(snapshot.now).toISOString();
     sleeping.set(keyOf(live), {
       workload,
@@ -97,6 +90,7 @@ export function planSleeping(
       generation,
       at,
       returns: earlier?.returns ?? 0,
+      ruledOut,
     });
   }
   return sleeping.size > 0 ? Object.fromEntries(sortedBy(sleeping, ([key]) => key)) : undefined;
@@ -113,14 +107,15 @@ export function isCountStored(sleep: Sleep | undefined, live: KubeObject): boole
 function carriedOver(
   sleep: Sleep,
   live: KubeObject,
-  lister: Instance | undefined,
+  standing: Standing | undefined,
   now: number,
   mode: Mode,
 ): Sleep | undefined {
+  const lister = standing?.isListed ? standing.instance : undefined;
   // The count is not ours to give to another object, but whoever wakes that one needs to know it.
   if (sleep.uid !== live.metadata.uid) return lister && countOf(live) === 0 ? sleep : undefined;
   const feature = lister?.feature ?? sleep.feature;
-  const isForgiven = !lister || lister.demand === "Needed" || isRetried(feature, sleep, now, mode);
+  const isForgiven = !lister || standing?.ending !== undefined || isRetried(feature, sleep, now, mode);
   const returns = isForgiven ? 0 : returnsOf(sleep, live, now);
   const mayArrive = isCountStored(sleep, live) && now - Date.parse(sleep.at) < LATE_WRITE_MS;
   if (mayArrive || countToWakeWith(sleep, live)) return { ...sleep, feature, returns };

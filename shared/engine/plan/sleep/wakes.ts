@@ -1,24 +1,20 @@
-import type { ChangeReason, Notice, Problem, Warning } from "../../../api/report.ts";
+import type { Notice, Problem, Warning } from "../../../api/report.ts";
 import { countOf, countToWakeWith, objectOfWorkload, scaleCommand, type Workload } from "../../../api/sleep.ts";
-import { refKey, refOf } from "../../../kubernetes/objects/object.ts";
-import { uniqueBy } from "../../../util/collections.ts";
+import { refOf } from "../../../kubernetes/objects/object.ts";
 import type { Snapshot } from "../../observe/snapshot.ts";
 import type { Instance } from "../../render/instance.ts";
-import { vanishedInstance } from "../../render/ownerless.ts";
 import { changeOf, type Step } from "../step.ts";
 import { storedSleep } from "./sleeps.ts";
+import type { SleepStandings, Standing } from "./endings.ts";
 
-/** Wakes what we put to sleep and is needed, or is listed no more. It reports what cannot be woken. */
+/** Wakes each workload whose sleep must end. It reports what cannot be woken. */
 export function planWakes(
   instances: readonly Instance[],
+  standings: SleepStandings,
   snapshot: Snapshot,
 ): { steps: Step[]; problems: Problem[]; warnings: Warning[] } {
   const all = instances.flatMap((instance) =>
     [...instance.workloads].map(([key, workload]) => ({ instance, key, workload })),
-  );
-  const needed = uniqueBy(
-    all.filter(({ instance }) => instance.demand === "Needed"),
-    ({ key }) => key,
   );
   const notices = all.flatMap(({ instance, key, workload }) => {
     const notice = cannotWake(instance, workload, key, snapshot);
@@ -27,44 +23,19 @@ export function planWakes(
     return notice ? { notice, isProblem: instance.demand === "Needed" && isOurs } : [];
   });
   return {
-    steps: [
-      ...needed.flatMap(({ instance, key }) => wake(instance, key, "Needed", snapshot)),
-      ...wakeUnlisted(instances, new Set(all.map(({ key }) => key)), snapshot),
-    ],
+    steps: [...standings.all].flatMap(([key, standing]) => wake(key, standing, snapshot)),
     problems: notices.flatMap(({ notice, isProblem }) => (isProblem ? notice : [])),
     warnings: notices.flatMap(({ notice, isProblem }) => (isProblem ? [] : notice)),
   };
 }
 
-function wakeUnlisted(instances: readonly Instance[], listed: ReadonlySet<string>, snapshot: Snapshot): Step[] {
-  const byId = new Map(instances.map((instance) => [instance.id, instance]));
-  const known = new Set(snapshot.features.map(({ id }) => id));
-  const exempt = new Map(
-    [...snapshot.coverage.values()]
-      .flatMap(({ exemptions }) => exemptions)
-      .flatMap(({ workloads, message }) => workloads.map((ref) => [refKey(ref), message])),
-  );
-  return Object.entries(snapshot.stored.memory?.sleeping ?? {}).flatMap(([key, { feature }]) => {
-    const lister = byId.get(feature);
-    // A feature that cannot be read may well list it still.
-    const isUnread = snapshot.pruneBlockedReason && !known.has(feature);
-    if (listed.has(key) || lister?.faulty || isUnread) return [];
-    const instance = lister ?? vanishedInstance(feature, snapshot);
-    const cause = exempt.get(key) ?? `no ${instance.group ? "policy covers" : "feature lists"} it any more`;
-    return wake(instance, key, instance.unusedReason === "Orphaned" ? "Orphaned" : "Dropped", snapshot, cause);
-  });
-}
-
-function wake(instance: Instance, key: string, reason: ChangeReason, snapshot: Snapshot, cause?: string): Step[] {
+function wake(key: string, { instance, ending }: Standing, snapshot: Snapshot): Step[] {
   const live = snapshot.workloads.get(key);
   const replicas = live && countToWakeWith(storedSleep(snapshot, key), live);
-  if (!live || !replicas) return [];
-  if (instance.suspended) return [{ instance, change: changeOf(instance, live, "skip", "Suspended") }];
-  if (instance.blocked && reason === "Needed") {
-    return [{ instance, change: changeOf(instance, live, "skip", "Blocked", { message: instance.blocked }) }];
-  }
-  const message = `${cause ? `${cause}, so ` : ""}it gets back its count of ${replicas}`;
-  return [{ instance, live, replicas, change: changeOf(instance, live, "wake", reason, { message }) }];
+  if (!ending || !live || !replicas) return [];
+  if (instance.wakesAreSuspended) return [{ instance, change: changeOf(instance, live, "skip", "Suspended") }];
+  const message = `${ending.cause ? `${ending.cause}, so ` : ""}it gets back its count of ${replicas}`;
+  return [{ instance, live, replicas, change: changeOf(instance, live, "wake", ending.reason, { message }) }];
 }
 
 function cannotWake(

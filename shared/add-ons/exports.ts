@@ -1,0 +1,48 @@
+import { groupKindOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import { asObject, getIn, textOf, type JsonObject } from "../util/json.ts";
+
+/** How meshes and tunnels show that they carry calls from beyond the cluster. To teach Housekeeper another, add an entry. */
+
+/** By the key of a label or an annotation, on a Service or a workload: what exports it. */
+const EXPORTING_MARKS = Object.entries({
+  "mirror.linkerd.io/exported": "Linkerd",
+  "mirror.linkerd.io/federated": "Linkerd",
+  "service.cilium.io/global": "Cilium",
+  "io.cilium/global-service": "Cilium",
+  "istio.io/global": "Istio",
+  "solo.io/service-scope": "Gloo Mesh",
+  "consul.hashicorp.com/service-sync": "Consul",
+  "skupper.io/proxy": "Skupper",
+  "tailscale.com/expose": "Tailscale",
+  "netbird.io/expose": "NetBird",
+  "resource.twingate.com": "Twingate",
+  "twingate.com/resource": "Twingate",
+  "external-dns.alpha.kubernetes.io/hostname": "ExternalDNS",
+  "external-dns.alpha.kubernetes.io/internal-hostname": "ExternalDNS",
+  "getambassador.io/config": "Emissary",
+});
+
+/** The tool that an object's own labels or annotations hand it to. */
+export function exporterOf({ metadata: { labels, annotations } }: KubeObject): string | undefined {
+  // Without `exposed_ports` this only serves an Ingress, which is a caller in its own right.
+  if (annotations?.["cloud.google.com/neg"]?.includes("exposed_ports")) return "a Google Cloud load balancer";
+  return EXPORTING_MARKS.find(([key]) => (labels?.[key] ?? annotations?.[key] ?? "false") !== "false")?.[1];
+}
+
+/** What an object of its own exports: the Service of its name, or the pods of its namespace that have these labels. */
+export interface Export {
+  selector?: JsonObject;
+}
+
+export function exportIn(object: KubeObject): Export | undefined {
+  // Kubernetes' multi-cluster API has this kind, and so have the clouds' and Submariner's own groups.
+  if (object.kind === "ServiceExport") return {};
+  if (groupKindOf(object) !== "skupper.io/Connector") return undefined;
+  const selector = textOf(getIn(object, ["spec", "selector"]));
+  // A term that is no plain pair is left out, so that the rest selects more.
+  const pairs = selector.split(",").flatMap((term) => {
+    const [, key, value] = /^([\w./-]+)==?([\w.-]*)$/.exec(term.trim()) ?? [];
+    return key ? [[key, value]] : [];
+  });
+  return selector ? { selector: asObject(Object.fromEntries(pairs)) } : undefined;
+}

@@ -1,0 +1,49 @@
+import { isRoute } from "../addresses/routes.ts";
+import type { PossibleCaller } from "../api/report.ts";
+import { selects } from "../kubernetes/objects/workloads.ts";
+import type { Calls } from "./callers.ts";
+import type { Profile } from "./profile.ts";
+import type { ServiceFacts } from "./services.ts";
+
+const FROM_OUTSIDE = "so it can be called from outside the cluster";
+
+/** The ways in which an add-on can be used with no object to show it. `exports` are those of its namespaces. */
+export function exposuresOf(calls: Calls, exports: readonly Profile[]): PossibleCaller[] {
+  const { services, workloads, callers, unread } = calls;
+  const exposed = (source: PossibleCaller["source"], message: string | undefined): PossibleCaller[] =>
+    message ? [{ source, reason: "Exposed", message }] : [];
+  const exportsIt = ({ ref, exports: { selector } = {} }: Profile): boolean =>
+    selector
+      ? workloads.some(
+          (one) => one.ref.namespace === ref.namespace && selects({ matchLabels: selector }, one.pods?.labels ?? {}),
+        )
+      : services.some(({ namespace, name }) => namespace === ref.namespace && name === ref.name);
+  const mayPull = "its configuration cannot be read, and may have a receiver that fetches data with no caller";
+  return [
+    ...services.flatMap((service) => {
+      const { namespace, name } = service;
+      return exposed({ group: "", kind: "Service", namespace, name }, whyExposed(service));
+    }),
+    ...exports.filter(exportsIt).flatMap(({ ref }) => exposed(ref, `it exports the add-on, ${FROM_OUTSIDE}`)),
+    // Any other route is a caller. One that a feature made comes and goes with that feature.
+    ...callers.flatMap(({ profile: { ref } }) =>
+      isRoute(`${ref.group}/${ref.kind}`) ? exposed(ref, `it is a route to the add-on, ${FROM_OUTSIDE}`) : [],
+    ),
+    ...workloads.flatMap(({ ref, pods, exportedBy }): PossibleCaller[] => {
+      const [port] = pods?.hostPorts ?? [];
+      const open = `it has ${port ? `the host port ${port}` : "the host's network"}, so it can be called at a node's address`;
+      const beside = `its container ${pods?.stranger} is no known add-on, and may call it from inside the pod`;
+      return [
+        ...exposed(ref, port === undefined ? exportedBy && `${exportedBy} exports it, ${FROM_OUTSIDE}` : open),
+        ...(pods?.stranger ? [{ source: ref, reason: "SamePod" as const, message: beside }] : []),
+      ];
+    }),
+    ...unread.map((source): PossibleCaller => ({ source, reason: "MayPull", message: mayPull })),
+  ];
+}
+
+function whyExposed({ type, hasExternalIps, exportedBy }: ServiceFacts): string | undefined {
+  if (hasExternalIps) return `it has external IPs, ${FROM_OUTSIDE}`;
+  if (type === "LoadBalancer" || type === "NodePort") return `it is a ${type}, ${FROM_OUTSIDE}`;
+  return exportedBy && `${exportedBy} exports it, ${FROM_OUTSIDE}`;
+}

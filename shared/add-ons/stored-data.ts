@@ -1,0 +1,130 @@
+import { describeObject, type KubeObject } from "../kubernetes/objects/object.ts";
+import { podTemplatesOf, runningContainersOf } from "../kubernetes/objects/workloads.ts";
+import { getIn, objectsIn, own, textOf, type JsonObject } from "../util/json.ts";
+import { clip } from "../util/text.ts";
+import { Allowance } from "./limits.ts";
+import { addOnIn, commandLineOf, identify } from "./recognise.ts";
+import { secretUsesIn } from "./secret-uses.ts";
+import { noteStorageSettings, type StorageSettings } from "./storage-settings.ts";
+import { profileOf } from "./profile.ts";
+import { AddressBook } from "../addresses/address-book.ts";
+
+/** Rule 12, "a sleep can be undone": whether a workload has data that would not outlast its pods. */
+
+interface Setup {
+  container: JsonObject;
+  /** The value that its flags or variables give a setting, or else every value that a file does. */
+  values: (name: string) => string[];
+  /** Whether a Secret may hold more settings. */
+  isPartlyHidden: boolean;
+}
+
+/** Each of the directories is written to. With `isGuess`, only one of them is. */
+type Place = { directories: string[]; isGuess?: boolean } | undefined;
+
+/** By the name of each add-on that keeps data: where. Undefined if it is set up to keep none of its own. */
+const PLACES: Record<string, (setup: Setup) => Place> = {
+  Redis: placeOfRedis,
+  Valkey: placeOfRedis,
+  KeyDB: placeOfRedis,
+  Dragonfly: (setup) =>
+    isAlways(setup.values("cache-mode"), /^(true|1|)$/) || isAlways(setup.values("dbfilename"), /^$/)
+      ? undefined
+      : directoriesOf(setup, ["/data"]),
+  Keycloak({ values }) {
+    const vendors = ["db", "db-vendor", "keycloak-database-vendor"].flatMap(values);
+    const hosts = ["db-url", "db-url-host", "db-addr", "keycloak-database-host"].flatMap(values);
+    if (vendors.length > 0 ? isAlways(vendors, /^(?!dev-file$|h2$|…)/i) : hosts.length > 0) return undefined;
+    const homes = ["/opt/keycloak", "/opt/bitnami/keycloak"].map((home) => `${home}/data/h2`);
+    return { directories: [...homes, "/opt/jboss/keycloak/standalone/data"], isGuess: true };
+  },
+  Dex({ values }) {
+    const files = values("sqlite3");
+    return files.length > 0 ? { directories: files.map((file) => file || "/var/dex") } : undefined;
+  },
+};
+
+/** The kinds of volume that a new pod finds again, on whichever node it starts. */
+const PERSISTENT =
+  /^(persistentVolumeClaim|nfs|cephfs|rbd|iscsi|fc|glusterfs|awsElasticBlockStore|gcePersistentDisk|azure(Disk|File))$/;
+
+function placeOfRedis(setup: Setup): Place {
+  const { container, values, isPartlyHidden } = setup;
+  const image = textOf(container.image);
+  const isBitnami = image.includes("bitnami");
+  const logs = [...values("appendonly"), ...values("aof-enabled")];
+  const keepsNoLog = logs.length > 0 ? isAlways(logs, /^(no|false)$/i) : !isBitnami && !isPartlyHidden;
+  const keepsNoSnapshot = isAlways(values("save"), /^$/) || isAlways(values("rdb-policy-disabled"), /^(yes|true)$/i);
+  const isSentinel = /sentinel/.test(`${image} ${textOf(container.name)}`);
+  if (isSentinel || (keepsNoLog && keepsNoSnapshot) || isAlways(values("maxmemory-policy"), /^allkeys-/i))
+    return undefined;
+  const bitnami = ["redis", "valkey", "keydb"].map((name) => `/bitnami/${name}/data`);
+  return directoriesOf(setup, /photon/.test(image) ? ["/var/lib/redis"] : isBitnami ? bitnami : ["/data", ...bitnami]);
+}
+
+function directoriesOf({ container, values }: Setup, usual: string[]): Place {
+  const given = values("dir").filter((directory) => !/^\.\/?$/.test(directory));
+  if (given.length > 0) return { directories: given };
+  return container.workingDir ? { directories: [textOf(container.workingDir)] } : { directories: usual, isGuess: true };
+}
+
+function isAlways(values: readonly string[], pattern: RegExp): boolean {
+  return values.length > 0 && values.every((value) => pattern.test(value));
+}
+
+/** What a sleep of this workload would lose. `files` are the settings in the ConfigMaps that it uses. */
+export function whyHoldsData(workload: KubeObject, files: readonly StorageSettings[]): string | undefined {
+  const { spec = {} } = podTemplatesOf(workload)[0] ?? {};
+  const volumes = objectsIn(spec.volumes);
+  const ephemeral = volumes.find((volume) => volume.ephemeral);
+  const name = describeObject(workload);
+  if (ephemeral) return `${name} has the ephemeral volume ${textOf(ephemeral.name)}, which is deleted with its pod`;
+
+  const persistent = new Set([
+    ...volumes.flatMap((volume) => (Object.keys(volume).some((key) => PERSISTENT.test(key)) ? [volume.name] : [])),
+    ...objectsIn(getIn(workload, ["spec", "volumeClaimTemplates"])).map((claim) => getIn(claim, ["metadata", "name"])),
+  ]);
+  const containers = runningContainersOf(spec);
+  let isPartlyHidden: boolean | undefined;
+  for (const container of containers) {
+    const addOn = addOnIn(container, workload.metadata.name);
+    const placeOf = own(PLACES, addOn?.name ?? "");
+    if (!placeOf) continue;
+    isPartlyHidden ??= secretUsesIn(spec, new Allowance()).some(({ isSettings }) => isSettings);
+    const { directories = [], isGuess } =
+      placeOf({ container, values: valuesIn(container, files), isPartlyHidden }) ?? {};
+    const lost = directories.filter((directory) => !persistent.has(volumeAt(directory, container)));
+    if (lost[0] !== undefined && (!isGuess || lost.length === directories.length))
+      return `${name} keeps ${addOn?.name}'s data in ${clip(lost[0], 100)}, which is on no persistent volume`;
+  }
+  const { addOn, isAssistant } = identify(workload.metadata.name, containers);
+  const isUnknown = workload.kind === "StatefulSet" && !addOn && !isAssistant && persistent.size === 0;
+  return isUnknown ? `${name} runs an unknown program, and has no persistent volume` : undefined;
+}
+
+export function storageSettingsOf(configMap: KubeObject): StorageSettings[] {
+  const { storage } = profileOf(configMap, { book: new AddressBook([]) });
+  return storage ? [storage] : [];
+}
+
+/** Whether the workload's ConfigMaps can bear on the answer. */
+export function mayKeepData(workload: KubeObject): boolean {
+  const containers = podTemplatesOf(workload).flatMap(({ spec }) => runningContainersOf(spec));
+  return containers.some((container) => own(PLACES, addOnIn(container, workload.metadata.name)?.name ?? ""));
+}
+
+function valuesIn(container: JsonObject, files: readonly StorageSettings[]): Setup["values"] {
+  const given: StorageSettings = {};
+  for (const { name, value } of objectsIn(container.env))
+    noteStorageSettings(given, typeof value === "string" ? value : "?", () => textOf(name));
+  noteStorageSettings(given, commandLineOf(container));
+  return (name) => own(given, name)?.slice(-1) ?? files.flatMap((file) => own(file, name) ?? []);
+}
+
+/** The name of the volume that a path is on. The deepest mount wins. */
+function volumeAt(path: string, { volumeMounts }: JsonObject): unknown {
+  const mounts = objectsIn(volumeMounts)
+    .map(({ name, mountPath }) => ({ name, at: `${textOf(mountPath)}/`.replace(/\/\/$/, "/") }))
+    .filter(({ at }) => `${path}/`.startsWith(at));
+  return mounts.toSorted((a, b) => b.at.length - a.at.length)[0]?.name;
+}
