@@ -15,6 +15,7 @@ import { benchPolicy } from "./policy.ts";
 import { benchScan } from "./scan.ts";
 import { benchSoak } from "./watch-memory.ts";
 import { benchStart } from "./start.ts";
+import { benchCostly, benchPreviews } from "./tenants.ts";
 
 const BENCHES = {
   start: benchStart,
@@ -28,6 +29,8 @@ const BENCHES = {
   worker: benchWorker,
   scan: benchScan,
   policy: benchPolicy,
+  previews: benchPreviews,
+  costly: benchCostly,
   soak: benchSoak,
 };
 const options = { runs: { type: "string", default: "5" }, counts: { type: "string" } };
