@@ -22,7 +22,7 @@ export function costlyObjects(namespace) {
   const thing = (spec) => custom("Thing", namespace, "costly", spec);
   const definition = (text) => definitionMap(namespace, "costly", text);
   const atLimit = (piece) =>
-    gzipped(filled(piece, ((SEARCH_LIMITS.decodedBytes - 100) * piece.length) / Buffer.byteLength(piece)));
+    gzipped(filled(piece, ((SEARCH_LIMITS.decodedBytes - 5000) * piece.length) / Buffer.byteLength(piece)));
   const aliases = `a: &a ${filled("x", 50_000)}\nb: &b [${filled("*a,", 3000)}]\n`;
   const head = "openapi: 3.0.3\npaths: {}\n";
   return {
@@ -71,8 +71,10 @@ export function costlyObjects(namespace) {
     "gzipped words": () => atLimit("a "),
     "gzipped names": () => atLimit("cache "),
     "gzipped escapes": () => atLimit("\\n\u20ac="),
-    "a definition of many values": () => definition(`${head}x: [${filled("a,", 2 * LIMITS.values - 100)}]`),
-    "a definition of many mappings": () => definition(`${head}x: [${filled("{a},", 2 * LIMITS.values - 100)}]`),
+    "a definition of many values": () => definition(`${head}x: [${filled("a,", 2 * LIMITS.denseValues - 100)}]`),
+    "a definition of many mappings": () => definition(`${head}x: [${filled("{a},", 2 * LIMITS.denseValues - 100)}]`),
+    "a definition past the limit": () => definition(`${head}x: [${filled("{a},")}]`),
+    "much gzip in base64": () => file(filled(`${gzipSync("a".repeat(99)).toString("base64")} `)),
     "a gzipped definition": () => gzipped(`${head}x: ${filled("cache ", LIMITS.characters - 100)}`, definition("")),
   };
 }

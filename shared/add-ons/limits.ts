@@ -1,11 +1,11 @@
 /** What the search spends on one object at most. Below these, its time and memory are linear in the object. */
 export const SEARCH_LIMITS = {
-  /** What gzip and base64 yield, in all. A full ConfigMap of gzipped JSON comes to about 10 MB. */
-  decodedBytes: 12 * 2 ** 20,
+  /** What gzip and base64 yield, in all. It is eight times what a ConfigMap holds. */
+  decodedBytes: 8 * 2 ** 20,
   /** What variables add to the texts that use them, in all. */
   expandedCharacters: 2 ** 20,
   /** The places where a word is the name of a Service, each of which has to be weighed. */
-  names: 500_000,
+  names: 250_000,
   nesting: 200,
   /** The texts that may be a collector's configuration, which are parsed as YAML. */
   collectorFiles: 16,

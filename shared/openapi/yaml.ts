@@ -11,6 +11,8 @@ export const LIMITS = {
   characters: 6 * 2 ** 20,
   /** Counted roughly, by their punctuation. */
   values: 400_000,
+  /** In an object, a text may have more values than this only if it is as sparse as real ones are. */
+  denseValues: 120_000,
   nesting: 100,
   /** Values, counted with every alias expanded. */
   expandedValues: 2_000_000,
@@ -93,8 +95,11 @@ function checkSize(text: string, isFile: boolean): void {
   const { characters } = isFile ? FILE_LIMITS : LIMITS;
   if (text.length > characters)
     throw new UnreadableError(`it has ${text.length} characters, and the limit is ${characters}`);
-  if (text.length <= LIMITS.values) return;
-  const limit = Math.max(LIMITS.values, isFile ? Math.floor(text.length / FILE_LIMITS.charactersPerValue) : 0);
+  const sparse = Math.floor(text.length / FILE_LIMITS.charactersPerValue);
+  const limit = isFile
+    ? Math.max(LIMITS.values, sparse)
+    : Math.max(LIMITS.denseValues, Math.min(LIMITS.values, sparse));
+  if (text.length <= limit) return;
   let values = 0;
   for (PUNCTUATION.lastIndex = 0; PUNCTUATION.test(text);) {
     if (++values > limit) throw new UnreadableError(`it has more than ${limit} values`);

@@ -84,7 +84,7 @@ describe("an object that cannot be searched whole", () => {
   const doubling = Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`V${n + 1}`, `x$(V${n})$(V${n})`]));
 
   it.for([
-    ["gzip past the limit", binary(HUGE), /more than 12582912 bytes/],
+    ["gzip past the limit", binary(HUGE), /more than 8388608 bytes/],
     ["a zip archive", binary(Buffer.from("PK\x03\x04")), /compressed with zip/],
     ["variables past the limit", app(doubling), /variables expand/],
     ["nesting past the limit", thing(nested(5000)), /nested more than 200/],

@@ -70,6 +70,17 @@ describe("limits", () => {
     },
   );
 
+  it("let a definition in an object have many values only if it is as sparse as real ones", async () => {
+    const problemsWith = async (item) => {
+      const text = `${HEAD}x-a: [${item.repeat(LIMITS.denseValues + 1)}]`;
+      return (await planFiles({ "map.json": definitionMap("shop", "api", text) })).problems.map(
+        ({ message }) => message,
+      );
+    };
+    expect(await problemsWith("a,")).toEqual([expect.stringContaining("more than 120000 values")]);
+    expect(await problemsWith("a long enough text,")).toEqual([]);
+  });
+
   it("stop a rule of wildcards that references would send round without end", async () => {
     const text = `${HEAD}x-a: {${times(50, (n) => ` k${n}: { $ref: "#/x-a" },`).replaceAll("\n", "")} }`;
     const rule = { document: { path: "x-a.*.*.*.*.*.*.*.absent" } };
