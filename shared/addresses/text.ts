@@ -1,8 +1,8 @@
 /** Prepares a text for the search. */
 
-const WINDOW = 2 ** 17;
+const WINDOW = 2 ** 14;
 /** Far more than an address and all that is read around it, even with every character escaped. */
-const OVERLAP = 2 ** 12;
+const OVERLAP = 2 ** 11;
 const SEPARATOR = /[\s,"']/;
 const ESCAPE = /(?<!\\)\\+(?:u00([2-7][\da-f])|([/."])|[nrt])|%(2[0-9a-f]|3[a-f]|40)/g;
 
