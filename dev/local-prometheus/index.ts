@@ -5,7 +5,7 @@ import { freePort, LOOPBACK } from "../control-plane/ports.ts";
 import { answersOk, waitUntilReady } from "../control-plane/readiness.ts";
 import { createScratch } from "../control-plane/scratch.ts";
 import { runStep } from "../toolchain/programs.js";
-import { findPrometheus } from "../toolchain/prometheus.ts";
+import { findPrometheus, prometheusOf } from "../toolchain/prometheus.ts";
 import { openMetricsOf, type Series } from "./history.ts";
 
 export interface LocalPrometheus {
@@ -18,11 +18,13 @@ export interface PrometheusSetup {
   history?: readonly Series[];
   /** Its configuration file, as an object. */
   config?: object;
+  /** The release of Debian to take it from, for a newer version than the usual one. */
+  suite?: string;
 }
 
 /** A real Prometheus on loopback. */
-export async function startPrometheus({ history = [], config = {} }: PrometheusSetup): Promise<LocalPrometheus> {
-  const { prometheus, promtool } = await findPrometheus();
+export async function startPrometheus({ history = [], config = {}, suite }: PrometheusSetup): Promise<LocalPrometheus> {
+  const { prometheus, promtool } = await (suite ? prometheusOf(suite) : findPrometheus());
   const { directory, remove } = await createScratch();
   const [configFile, samples, data] = [
     join(directory, "config.json"),

@@ -20,6 +20,11 @@ export function findPrometheus(): Promise<PrometheusPrograms> {
   );
 }
 
+/** Debian's trixie has Prometheus 2.53, and sid has 3. */
+export async function prometheusOf(suite: string): Promise<PrometheusPrograms> {
+  return programsIn([await debianPrograms(["prometheus", "promtool"], suite)]);
+}
+
 function programsIn(directories: string[]): PrometheusPrograms {
   const [prometheus, promtool] = ["prometheus", "promtool"].map((name) => findProgram(name, directories));
   if (!prometheus || !promtool) throw new Error("prometheus or promtool is not there");
