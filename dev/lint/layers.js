@@ -37,7 +37,9 @@ const PURE = [
   ...["features", "demand", "render", "plan", "report"].map((stage) => `shared/engine/${stage}/`),
   "shared/engine/observe/snapshot.ts",
   "shared/engine/execute/results.ts",
-  ...["counters", "queries", "subject", "verdict"].map((name) => `shared/traffic/${name}.ts`),
+  ...["clusters", "counters", "grid", "own-counters", "queries", "reply", "subject", "verdict"].map(
+    (name) => `shared/traffic/${name}.ts`,
+  ),
   "shared/add-ons/",
   "shared/openapi/",
   "shared/addresses/",

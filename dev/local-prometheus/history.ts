@@ -45,6 +45,11 @@ export function redisHistory(replica: RedisReplica): Series[] {
       { cmd: "get" },
       (time) => uses.filter((use) => use >= startOf(time) && use <= time).length,
     ),
+    ...["redis_blocked_clients", "redis_pubsub_channels", "redis_pubsub_patterns"].map((name): Series => ({
+      name,
+      labels,
+      samples: scrapesOf(replica).map((time) => [time, 0]),
+    })),
   ];
 }
 

@@ -3,19 +3,27 @@ import type { Traffic } from "../api/traffic.ts";
 import { groupBy } from "../util/collections.ts";
 import { digest } from "../util/json.ts";
 import type { Prometheus } from "./prometheus.ts";
-import { CLUSTERS_QUERY, gridOf, matcherOf, namespaceMatchers, replicasQuery, type Grid } from "./queries.ts";
-import { answersOn, type Ask } from "./answers.ts";
-import type { Subject } from "./subject.ts";
-import { judge, SHARED_STORE, unknown } from "./verdict.ts";
+import { answersOn, NOT_ASKED, type Ask, type Inquiry } from "./answers.ts";
+import { CLUSTERS_QUERY, mayBeAnotherCluster, SHARED_STORE } from "./clusters.ts";
 import { ISTIO } from "./counters.ts";
+import { aligned, gridOf, type Grid } from "./grid.ts";
+import { matcherOf, namespaceMatchers, replicasQuery } from "./queries.ts";
+import type { Subject } from "./subject.ts";
+import { judge, unknown } from "./verdict.ts";
 
 /** For all the queries together. */
 const DEADLINE_MS = 20_000;
 /** Silence is trusted only for the rest of a pass. Any other answer keeps the add-on, so it can stand for longer. */
 const KEPT_MS = { quiet: 30_000, other: 300_000 };
 const MAX_KEPT = 10_000;
-const NO_COUNTERS =
-  "Housekeeper knows no counters for it, and it has none of Istio's; give the feature's traffic a counter and alive";
+const NO_COUNTERS = "Housekeeper knows no counters for it; give the feature's traffic a counter and alive";
+
+interface Attempt {
+  traffic: Map<Subject, Traffic>;
+  failure?: string;
+  /** Set if the store ran any query at other times than ours. */
+  isShifted?: boolean;
+}
 
 /** Measures add-ons' traffic. The number of queries grows with the kinds of add-on, and not with their number. */
 export class TrafficMeter {
@@ -69,48 +77,58 @@ export class TrafficMeter {
     this.failure = undefined;
     for (const [window, group] of groupBy(subjects, (subject) => subject.window)) {
       const grid = gridOf(window, now);
-      const ask: Ask = async (query, byPeriod) => {
-        const answer = await this.#prometheus.ask(query, grid, { byPeriod, signal });
-        this.failure ??= answer.doubt;
-        return answer;
-      };
-      for (const [subject, traffic] of await this.#measureIn(grid, group, ask)) results.set(subject, traffic);
+      const first = await this.#attempt(grid, group, signal);
+      const { traffic, failure } = first.isShifted ? await this.#attempt(aligned(grid), group, signal) : first;
+      this.failure ??= failure;
+      for (const [subject, one] of traffic) results.set(subject, one);
     }
     return results;
   }
 
-  async #measureIn(grid: Grid, subjects: readonly Subject[], ask: Ask): Promise<Map<Subject, Traffic>> {
-    const inNamespaces = [...this.#matchers, ...namespaceMatchers(subjects.map(({ namespace }) => namespace))];
+  async #attempt(grid: Grid, subjects: readonly Subject[], signal: AbortSignal): Promise<Attempt> {
+    const outcome: Omit<Attempt, "traffic"> = {};
+    const ask: Ask = async (query, byPeriod) => {
+      const answer = await this.#prometheus.ask(query, grid, { byPeriod, signal });
+      outcome.failure ??= answer.doubt;
+      outcome.isShifted ||= answer.isShifted;
+      return answer;
+    };
+    const matchers = this.#matchers;
+    const inNamespaces = [...matchers, ...namespaceMatchers(subjects.map(({ namespace }) => namespace))];
     const [replicas, clusters] = await Promise.all([
       ask(replicasQuery(inNamespaces, grid), true),
-      this.#matchers.length === 0 ? ask(CLUSTERS_QUERY, false) : undefined,
+      matchers.length === 0 ? ask(CLUSTERS_QUERY, false) : NOT_ASKED,
     ]);
-    const named = [...(clusters?.series.values() ?? [])].flat().filter(({ labels }) => Object.keys(labels).length > 0);
     // If Prometheus cannot be reached, there is no point in asking it more.
-    const failure = [replicas, clusters].find((answer) => answer?.hasFailed)?.doubt;
-    const obstacle = failure ?? (named.length > 1 ? SHARED_STORE : undefined);
-    if (obstacle) return new Map(subjects.map((subject) => [subject, unknown(subject.window, obstacle)]));
+    const failure = [replicas, clusters].find(({ hasFailed }) => hasFailed)?.doubt;
+    const obstacle = failure ?? (mayBeAnotherCluster(clusters, []) ? SHARED_STORE : undefined);
+    const traffic = obstacle
+      ? new Map(subjects.map((subject) => [subject, unknown(subject.window, obstacle)]))
+      : await judgeAll(subjects, { ask, grid, matchers, replicas, clusters });
+    return { ...outcome, traffic };
+  }
+}
 
-    const results = new Map<Subject, Traffic>();
-    // The second way is tried only where the first gave no answer.
-    for (const rank of [0, 1]) {
-      const open = subjects.flatMap((subject) => {
-        const way = subject.ways[rank];
-        return way && (results.get(subject)?.state ?? "unknown") === "unknown" ? { subject, way } : [];
-      });
-      for (const group of groupBy(open, ({ way }) => JSON.stringify(way.counters)).values()) {
-        if (!group[0]) continue;
-        const alike = group.map(({ subject }) => subject);
-        const answers = await answersOn(alike, group[0].way, { ask, grid, matchers: this.#matchers, replicas });
-        for (const { subject, way } of group) {
-          const traffic = judge(subject, way, answers, grid);
-          // Most add-ons are in no mesh, and the advice about their own counters is the one that helps.
-          const isOutsideMesh =
-            way.counters === ISTIO && traffic.history.length > 0 && traffic.history.every((count) => count === null);
-          if (!isOutsideMesh || traffic.state !== "unknown") results.set(subject, traffic);
-        }
+async function judgeAll(subjects: readonly Subject[], inquiry: Inquiry): Promise<Map<Subject, Traffic>> {
+  const results = new Map<Subject, Traffic>();
+  // The second way is tried only where the first gave no answer.
+  for (const rank of [0, 1]) {
+    const open = subjects.flatMap((subject) => {
+      const way = subject.ways[rank];
+      return way && (results.get(subject)?.state ?? "unknown") === "unknown" ? { subject, way } : [];
+    });
+    for (const group of groupBy(open, ({ way }) => JSON.stringify(way.counters)).values()) {
+      if (!group[0]) continue;
+      const alike = group.map(({ subject }) => subject);
+      const answers = await answersOn(alike, group[0].way, inquiry);
+      for (const { subject, way } of group) {
+        const traffic = judge(subject, way, answers, inquiry.grid);
+        // Istio never shows silence, so the advice about an add-on's own counters is the one that helps.
+        const isOutsideMesh =
+          way.counters === ISTIO && traffic.history.length > 0 && traffic.history.every((count) => count === null);
+        if (traffic.state !== "unknown" || !(isOutsideMesh || results.has(subject))) results.set(subject, traffic);
       }
     }
-    return results;
   }
+  return results;
 }

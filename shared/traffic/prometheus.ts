@@ -1,35 +1,42 @@
-import { readFileSync } from "node:fs";
 import { Client } from "../kubernetes/client/client.ts";
-import type { Access } from "../kubernetes/client/connection.ts";
 import { ApiError, TooLargeError } from "../kubernetes/client/errors.ts";
-import { groupBy } from "../util/collections.ts";
-import { messageOf } from "../util/errors.ts";
-import { asArray, asObject, getIn, objectsIn, type JsonObject } from "../util/json.ts";
-import { clip } from "../util/text.ts";
-import type { Grid } from "./queries.ts";
+import { InputError, messageOf } from "../util/errors.ts";
+import { asObject, type JsonObject } from "../util/json.ts";
+import { connectionTo, setting, VARIABLE, type CredentialOptions } from "./credentials.ts";
+import { timesOf, type Grid } from "./grid.ts";
+import { answerIn, withClock, type Answer } from "./reply.ts";
+import { Secrets } from "./secrets.ts";
 import type { Target } from "./target.ts";
-import type { Answer, Series } from "./verdict.ts";
 
 /** Gives the headers that sign one GET request. */
 export type Signer = (url: URL, query: Record<string, string>) => Promise<Record<string, string>>;
 
 const MAX_CHARACTERS = 16 * 2 ** 20;
-const VARIABLE = "HOUSEKEEPER_PROMETHEUS_";
-/** Thanos and VictoriaMetrics would otherwise answer from the stores that happen to be up. */
-const WHOLE_ANSWERS = { partial_response: "false", deny_partial_response: "1" };
+/**
+ * Thanos and VictoriaMetrics would otherwise answer from the stores that happen to be up. Thanos could also use
+ * downsampled data, and VictoriaMetrics move the times to suit its cache.
+ */
+const WHOLE_ANSWERS = {
+  partial_response: "false",
+  deny_partial_response: "1",
+  max_source_resolution: "0s",
+  nocache: "1",
+};
 
 /** Prometheus's query API, or that of a store which speaks it. No request follows a redirect. */
 export class Prometheus {
   readonly #target: Target;
   readonly #client: Client;
   readonly #sign: Signer | undefined;
+  readonly #tokenName: string;
+  readonly #secrets = new Secrets();
 
   /** `cluster` is used only for a Prometheus that is reached through its API server. */
-  constructor(target: Target, cluster: Client, sign?: Signer) {
+  constructor(target: Target, cluster: Client, sign?: Signer, credentials: CredentialOptions = {}) {
     this.#target = target;
     this.#sign = sign;
-    this.#client =
-      "url" in target ? new Client({ access: async () => accessTo(target.url), invalidate() {} }) : cluster;
+    this.#tokenName = credentials.token ? "the token in its secret" : `${VARIABLE}TOKEN`;
+    this.#client = "url" in target ? new Client(connectionTo(target.url, this.#secrets, credentials)) : cluster;
   }
 
   close(): void {
@@ -42,26 +49,15 @@ export class Prometheus {
     grid: Grid,
     { byPeriod, signal }: { byPeriod: boolean; signal: AbortSignal },
   ): Promise<Answer> {
-    const { start, end, period } = grid;
-    const times: Record<string, string> = byPeriod
-      ? { start: String(start + period), end: String(end), step: String(period) }
-      : { time: String(end) };
+    const times = timesOf(grid, byPeriod);
+    const [first, last] = [String(times[0]), String(times.at(-1))];
+    const when: Record<string, string> = byPeriod
+      ? { start: first, end: last, step: String(grid.period) }
+      : { time: last };
     try {
-      const body = await this.#get(byPeriod ? "query_range" : "query", { query, ...times, ...WHOLE_ANSWERS }, signal);
-      const result = getIn(body, ["data", "result"]);
-      if (body.status !== "success" || !Array.isArray(result))
-        throw new Error("the answer is JSON, but not Prometheus's");
-      const series = objectsIn(result).map((one) => seriesOf(one, grid));
-      const [warning] = body.isPartial === true ? ["some stores did not answer"] : asArray(body.warnings);
-      const isSpoilt = series.some(({ values }) => values.some((value) => !Number.isFinite(value)));
-      const cause = isSpoilt ? "a value is not a number" : warning;
-      return {
-        query,
-        series: groupBy(series, ({ labels }) => labels.namespace ?? ""),
-        ...(cause !== undefined && {
-          doubt: `Prometheus's answer may be partial (${quoted(JSON.stringify(cause))}); put that right`,
-        }),
-      };
+      const parameters = { query: withClock(query), ...when, ...WHOLE_ANSWERS };
+      const body = await this.#get(byPeriod ? "query_range" : "query", parameters, signal);
+      return { query, ...answerIn(body, times, (text) => this.#secrets.quote(text)) };
     } catch (error) {
       const cause = signal.aborted
         ? "it did not answer in time; check it, or shorten the window"
@@ -76,6 +72,7 @@ export class Prometheus {
       "url" in target ? "" : `/api/v1/namespaces/${target.namespace}/services/${target.service}:${target.port}/proxy`;
     const path = `${base}/api/v1/${endpoint}`;
     const signed = "url" in target ? await this.#sign?.(new URL(target.url.href.replace(/\/$/, "") + path), query) : {};
+    this.#secrets.add(signed?.["x-amz-security-token"]);
     const tenant = setting("TENANT");
     // A signature covers a space as %20, and never as a plus.
     const search = new URLSearchParams(query).toString().replaceAll("+", "%20");
@@ -92,52 +89,20 @@ export class Prometheus {
   #explain(error: unknown): string {
     const target = this.#target;
     if (error instanceof TooLargeError) return `${error.message}; ask about fewer add-ons, as with scan -n`;
+    // These are our own words, from before anything was sent.
+    const refusal = [error, error instanceof Error && error.cause].find((one) => one instanceof InputError);
+    if (refusal) return refusal.message;
     if (!(error instanceof ApiError)) {
       const advice = messageOf(error).includes("JSON")
         ? "it may be a login page, or another program"
         : "check its address";
-      return `${quoted(messageOf(error))}; ${advice}`;
+      return `${this.#secrets.quote(messageOf(error))}; ${advice}`;
     }
     if (error.status < 400) return `it redirects (HTTP ${error.status}), perhaps to a login page; give its final URL`;
     if (error.status !== 401 && error.status !== 403)
-      return `${quoted(error.message)}; check it, or shorten the window`;
+      return `${this.#secrets.quote(error.message)}; check it, or shorten the window`;
     if (!("url" in target))
       return `HTTP ${error.status}; grant get on services/proxy for ${target.service}:${target.port} in ${target.namespace}`;
-    return `HTTP ${error.status}; ${target.workspace ? "grant aps:QueryMetrics on the workspace" : `check ${VARIABLE}TOKEN, or the user and password`}`;
+    return `HTTP ${error.status}; ${target.workspace ? "grant aps:QueryMetrics on the workspace" : `check ${this.#tokenName}, or the user and password`}`;
   }
-}
-
-function seriesOf({ metric, value, values }: JsonObject, { start, period }: Grid): Series {
-  const byPeriod: Series["values"] = value ? [Number(asArray(value)[1])] : [];
-  for (const [time, count] of asArray(values).map(asArray)) {
-    const index = Math.round((Number(time) - start) / period) - 1;
-    if (index >= 0 && index < 1000) byPeriod[index] = Number(count);
-  }
-  return { labels: asObject(metric) as Series["labels"], values: byPeriod };
-}
-
-/** From the variable, or from the file that its twin names. A file is read each time, since tokens are renewed. */
-function setting(name: string): string | undefined {
-  const file = process.env[`${VARIABLE}${name}_FILE`];
-  return (file ? readFileSync(file, "utf8") : process.env[VARIABLE + name])?.trim() || undefined;
-}
-
-function accessTo(url: URL): Access {
-  const [token, user, password = ""] = ["TOKEN", "USERNAME", "PASSWORD"].map(setting);
-  const basic = user && `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
-  const authorization = token ? `Bearer ${token}` : basic;
-  return {
-    server: url.href,
-    options: { ca: setting("CA"), headers: authorization ? { Authorization: authorization } : {} },
-  };
-}
-
-/** A server may repeat what it was sent, whole or cut short, so no long run of such characters is passed on. */
-function quoted(text: string): string {
-  const masked = text.replace(/(Bearer|Basic)\s+\S+|[\w+/=.~-]{32,}/g, "(hidden)");
-  const secrets = ["TOKEN", "PASSWORD"].flatMap((name) => process.env[VARIABLE + name]?.trim() || []);
-  return clip(
-    secrets.reduce((all, secret) => all.replaceAll(secret, "(hidden)"), masked),
-    200,
-  );
 }

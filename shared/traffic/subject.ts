@@ -5,7 +5,8 @@ import { DEFAULT_WINDOW, type TrafficSpec } from "../api/traffic.ts";
 import { keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { podTemplatesOf } from "../kubernetes/objects/workloads.ts";
 import { getIn, objectsIn } from "../util/json.ts";
-import { COUNTERS, ISTIO, type Counters } from "./counters.ts";
+import { cannotShowSilence, COUNTERS, ISTIO, type Counters } from "./counters.ts";
+import { ownCounters } from "./own-counters.ts";
 import { leadsTo, type ServiceFacts } from "../add-ons/services.ts";
 import type { Survey } from "../add-ons/survey.ts";
 
@@ -66,14 +67,13 @@ export function subjectsOf(
     ? running.filter(({ isAssistant }) => !isAssistant)
     : running;
   const { quietFor = DEFAULT_WINDOW, counter, alive } = spec;
-  const own = counter && alive ? { counters: [counter], alive } : undefined;
+  const own = counter && alive ? ownCounters(counter, alive) : undefined;
 
   const subjects = measured.map(({ object, replicas, addOn }): Subject => {
-    const template = JSON.stringify(getIn(object, ["spec", "template"]));
     const ways = (own ? [own] : [COUNTERS[addOn?.name ?? ""] ?? [], ISTIO].flat()).map((counters: Counters) => ({
       counters,
       isOwn: counters === own,
-      blindBecause: counters.blindSpot?.pattern.test(template) ? counters.blindSpot.cause : undefined,
+      blindBecause: counters === own ? undefined : whyBlind(counters, object),
     }));
     // A Service that also leads to someone else's pods cannot show that all of ours report.
     const services = fronts
@@ -95,4 +95,26 @@ export function subjectsOf(
   // A feature's own selectors stand for all its workloads together.
   const replicas = subjects.reduce((sum, one) => sum + one.replicas, 0);
   return own ? subjects.slice(0, 1).map((first) => ({ ...first, replicas })) : subjects;
+}
+
+function whyBlind({ neverQuiet, blindSpot }: Counters, workload: KubeObject): string | undefined {
+  const template = JSON.stringify(getIn(workload, ["spec", "template"]));
+  const unseen = blindSpot?.pattern.test(template) ? blindSpot.cause : undefined;
+  const cause = neverQuiet ?? unseen ?? otherServerIn(workload);
+  return cause && cannotShowSilence(cause);
+}
+
+/** An add-on's counters say nothing of another server in its pod, which would stop with it. */
+function otherServerIn(workload: KubeObject): string | undefined {
+  const { name } = workload.metadata;
+  const containers = objectsIn(podTemplatesOf(workload)[0]?.spec.containers);
+  const main = containers.find((container) => identify(name, [container]).addOn);
+  if (!main) return undefined;
+  const other = containers.find((container) => {
+    const { addOn } = identify(name, [container]);
+    if (addOn) return addOn !== identify(name, [main]).addOn;
+    const serves = objectsIn(container.ports).some((port) => !/metrics|exporter|prom/.test(String(port.name)));
+    return serves && identify(name, [main, container]).stranger !== undefined;
+  });
+  return other && `nothing counts the requests to its container ${String(other.name)}`;
 }

@@ -26,6 +26,11 @@ export function parseTarget(text: string): Target {
   return { url, workspace: { region, id } };
 }
 
+/** Whether a request to it would leave this machine unencrypted. `URL` writes every IPv4 address as four numbers. */
+export function isInClear({ protocol, hostname }: URL): boolean {
+  return protocol === "http:" && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+}
+
 export function parseLabel(pair: string): [name: string, value: string] {
   const [, name, value = ""] = /^([a-zA-Z_]\w*)=(.*)$/s.exec(pair) ?? [];
   if (!name) throw new InputError("--prometheus-label takes NAME=VALUE, such as cluster=prod");

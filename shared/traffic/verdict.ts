@@ -2,26 +2,12 @@ import type { Traffic } from "../api/traffic.ts";
 import { toSeconds } from "../util/duration.ts";
 import { own } from "../util/json.ts";
 import { counted } from "../util/text.ts";
-import { CLUSTER_LABELS, type Grid } from "./queries.ts";
+import { mayBeAnotherCluster, SHARED_STORE } from "./clusters.ts";
+import type { Grid } from "./grid.ts";
+import type { Answer, Series } from "./reply.ts";
 import type { Subject, Way } from "./subject.ts";
 
 /** From Prometheus's answers to `active`, `quiet` or `unknown`. Missing data is never quiet. */
-
-export interface Series {
-  labels: Record<string, string | undefined>;
-  /** By period, or one for the whole window. It has holes where there was no result. */
-  values: (number | undefined)[];
-}
-
-export interface Answer {
-  query: string;
-  /** By namespace. The series of a feature's own selectors stand under "". */
-  series: ReadonlyMap<string, Series[]>;
-  /** Why the answer is missing or may be partial. What it does show is still true. */
-  doubt?: string;
-  /** Set if there was no answer at all. */
-  hasFailed?: boolean;
-}
 
 export interface Answers {
   used: Answer[];
@@ -31,12 +17,13 @@ export interface Answers {
   steps: Answer;
   fewest: Answer;
   replicas: Answer;
+  clusters: Answer;
+  caveats: Answer[];
+  unlabelled: Answer;
 }
 
 /** A pod takes this long to start, and to be found and scraped. */
 const WAKING_SECONDS = 600;
-export const SHARED_STORE =
-  "Prometheus holds several clusters; name this one with --prometheus-label, such as cluster=prod";
 
 export function judge(subject: Subject, way: Way, answers: Answers, grid: Grid): Traffic {
   const { window } = subject;
@@ -45,9 +32,7 @@ export function judge(subject: Subject, way: Way, answers: Answers, grid: Grid):
   const total = (answer: Answer, period: number): number =>
     about(answer).reduce((sum, { values }) => sum + (values[period] ?? 0), 0);
   const steps = about(answers.steps);
-  const clusters = new Set(steps.map(({ labels }) => CLUSTER_LABELS.map((label) => labels[label]).join("")));
-  clusters.delete("");
-  if (clusters.size > 1) return unknown(window, SHARED_STORE);
+  if (mayBeAnotherCluster(answers.clusters, steps)) return unknown(window, SHARED_STORE);
 
   const reports = { steps, fewest: about(answers.fewest), recorded: recordedReplicas(subject, answers.replicas) };
   const gaps = periods.map((period) => gapIn(period, subject, reports, grid));
@@ -85,7 +70,9 @@ export function judge(subject: Subject, way: Way, answers: Answers, grid: Grid):
     answers.steps,
     `complete in ${gaps.filter((gap) => !gap).length} of ${counted(grid.periods, "period")}`,
   );
-  const cause = way.blindBecause ?? whyIncomplete(gaps, steps, subject, way, grid);
+  const caveat = way.counters.caveats?.[answers.caveats.findIndex((answer) => total(answer, 0) > 0)];
+  const incomplete = steps.length === 0 ? whyMissing(subject, way, answers.unlabelled) : whyIncomplete(gaps, way, grid);
+  const cause = way.blindBecause ?? caveat?.cause ?? incomplete;
   if (cause) return { state: "unknown", window, reason: cause, checks: coverage, history };
   const silence = answers.used.slice(0, 1).flatMap((answer) => checks(answer, "zero in every period"));
   const reason = `nothing used it in ${window}, and every replica reported throughout`;
@@ -158,15 +145,20 @@ function stepsAwake(period: number, { sleeps }: Subject, { start, period: length
   ).length;
 }
 
-function whyIncomplete(
-  gaps: readonly Gap[],
-  steps: readonly Series[],
-  subject: Subject,
-  way: Way,
-  grid: Grid,
-): string | undefined {
-  if (steps.length === 0)
-    return `Prometheus has no series ${way.counters.alive} from ${subject.name}; turn on its metrics or its exporter, and have them scraped`;
+function whyMissing({ name, namespace }: Subject, { counters: { alive, witness } }: Way, unlabelled: Answer): string {
+  if (witness)
+    return `Prometheus never has both ${alive} and ${witness}; check them, and choose a counter that exists before the first use`;
+  return unlabelled.series.has("") || unlabelled.series.has(namespace)
+    ? `no series ${alive} names ${name}, and some lack the labels namespace and pod; if those are its exporter's, have the scrape add both, or else turn on its metrics`
+    : `Prometheus has no series ${alive} from ${name}; turn on its metrics or its exporter, and have them scraped with the labels namespace and pod`;
+}
+
+function whyIncomplete(gaps: readonly Gap[], { counters: { witness } }: Way, grid: Grid): string | undefined {
+  const gap = describeGaps(gaps, grid);
+  return gap && witness ? `${gap} (a replica reports only while ${witness} exists)` : gap;
+}
+
+function describeGaps(gaps: readonly Gap[], grid: Grid): string | undefined {
   const first = gaps.findIndex(Boolean);
   if (first < 0) return undefined;
   const last = gaps.findLastIndex(Boolean);
