@@ -24,7 +24,9 @@ export function warnOfRepeats(command: Command): void {
     let earlier: string | undefined;
     command.on(`option:${option.name()}`, (value: string) => {
       const message = `warning: ${option.long} takes one value, so ${value} is used and ${earlier} is not`;
-      if (earlier !== undefined && earlier !== value) tell(plain(message));
+      // A URL may hold a password, which is refused only later.
+      if (earlier !== undefined && earlier !== value)
+        tell(plain(message.replace(/(?<=:\/\/)\S*@|(?<=:\/\/\S*)[?#]\S*/g, "")));
       earlier = value;
     });
   }

@@ -15,6 +15,7 @@ export function withPrometheusOptions(command: Command): Command {
       ).env("HOUSEKEEPER_PROMETHEUS"),
     )
     .addOption(repeatable("--prometheus-label <name=value>", "in a store of several clusters: this one's label"))
+    .option("--prometheus-allow-http", "send its token or password even to an http:// address on another machine")
     .hook("preAction", () => {
       // Checked here, because Commander's own message would quote a password in the URL.
       const { prometheus, prometheusLabel = [] } = command.opts<{ prometheus?: string; prometheusLabel?: string[] }>();

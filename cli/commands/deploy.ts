@@ -1,5 +1,6 @@
 import { Option, type Command } from "commander";
 import { flagsOf, type StackOptions, type FleetOptions, parseAnyOptions } from "../../infra/stack/options.ts";
+import { checkTokenTransport } from "../../infra/stack/prometheus.ts";
 import { examples, repeatable } from "../options.ts";
 import { Session } from "../session.ts";
 import { interruption } from "../lifetime.ts";
@@ -42,6 +43,8 @@ export function register(program: Command): void {
     .addOption(repeatable("--prometheus-label <name=value>", "this cluster's label there; in a fleet, with {cluster}"))
     .option("--prometheus-tenant <id>", "its tenant, sent as X-Scope-OrgID")
     .option("--prometheus-token-secret <arn>", "a Secrets Manager secret that holds its bearer token")
+    .option("--prometheus-allow-http", "send that token even to an http:// address")
+    .option("--no-prometheus-allow-http", "stop doing so")
     .option("--reset", "start from the defaults, not from the deployed flags")
     .option("--package", "only write the stack to .serverless/, offline")
     .addOption(new Option("--remove", "delete the stack; every service keeps running").conflicts(["package", "reset"]))
@@ -83,6 +86,7 @@ function targetOf({ cluster, fleet }: Flags): StackOptions | FleetOptions {
 
 async function packageStack(flags: Flags, region?: string): Promise<Result> {
   const options = parseAnyOptions(flags);
+  checkTokenTransport(options);
   await runServerless({ command: "package", options, region }, interruption.signal);
   return { options, message: `Packaged ${stackNameOf(options)} in ${OUTPUT_FOLDER}/.` };
 }
@@ -101,6 +105,7 @@ async function deployStack(flags: Flags, session: Session, reset = false): Promi
   const described = "cluster" in target ? await describeCluster(aws.eks, target.cluster) : {};
   const remembered = reset ? undefined : (await deployedStack(name, aws))?.options;
   const options = parseAnyOptions({ ...remembered, ...flags });
+  checkTokenTransport(options);
 
   // A fleet's clusters are checked as they are enrolled.
   const { topic } = options;

@@ -53,8 +53,9 @@ export function register(program: Command): void {
     });
 }
 
-function trafficFlagsOf({ prometheus, prometheusLabel = [], window }: Options): string[] {
+function trafficFlagsOf({ prometheus, prometheusLabel = [], prometheusAllowHttp, window }: Options): string[] {
   if (!prometheus) return [];
   const labels = prometheusLabel.flatMap((label) => ["--prometheus-label", label]);
-  return ["--prometheus", prometheus, ...labels, ...(window ? ["--window", window] : [])];
+  const allowHttp = prometheusAllowHttp ? ["--prometheus-allow-http"] : [];
+  return ["--prometheus", prometheus, ...labels, ...allowHttp, ...(window ? ["--window", window] : [])];
 }

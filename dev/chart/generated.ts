@@ -22,6 +22,7 @@ const valuesSchema = z
       url: z.string().regex(/^(https?:\/\/\S+)?$/),
       labels: texts,
       tokenSecret: z.strictObject({ name: z.string(), key: z.string().min(1) }),
+      allowHttp: z.boolean().optional(),
     }),
     serviceMonitor: optional,
     alerts: optional,

@@ -23,6 +23,8 @@ prometheus:
   tokenSecret:
     name: ""
     key: token
+  # Send credentials even if the URL is http://, as is sound inside a mesh that encrypts.
+  allowHttp: false
 
 # These two need the Prometheus Operator. kube-prometheus-stack wants the label release, with its own release's name.
 serviceMonitor:

@@ -59,10 +59,15 @@ const clusterFields = z.strictObject({
     .optional(),
   prometheusLabel: z.array(named(/^[a-zA-Z_]\w*=[^$]*$/, "NAME=VALUE, such as cluster=prod")).optional(),
   prometheusTenant: named(/^[\w!.*'()|-]{1,150}$/, "a tenant's ID").optional(),
-  prometheusTokenSecret: named(
-    /^arn:aws[a-z-]*:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w+=.@/-]+$/,
-    "a Secrets Manager secret's ARN",
-  ).optional(),
+  // Not quoted, since a wrong value may be the token itself.
+  prometheusTokenSecret: z
+    .string()
+    .regex(
+      /^arn:aws[a-z-]*:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w+=.@/-]+$/,
+      "must be a Secrets Manager secret's ARN",
+    )
+    .optional(),
+  prometheusAllowHttp: z.boolean().optional(),
 });
 
 const FLEET_MINUTES = "must be a whole number from 1 to 15 for a fleet, since SQS delays a message no longer";
@@ -118,6 +123,7 @@ function parseWith<T extends CommonOptions>(schema: z.ZodType<T>, input: unknown
   }
   if (subnet.length > 0 !== securityGroup.length > 0)
     throw new StackOptionsError("--subnet and --security-group go together");
+  if (!result.data.prometheusAllowHttp) delete result.data.prometheusAllowHttp;
   return result.data;
 }
 

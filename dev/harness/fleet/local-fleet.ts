@@ -48,9 +48,11 @@ export class LocalFleet {
   }
 
   /** The variables that CloudFormation would fill in are filled in here. */
-  async startFunction(name) {
+  async startFunction(name, env = {}) {
     const resolved = { PARTITION: "aws", ACCOUNTS: `${HUB},${MEMBER}`, REGIONS: REGION };
-    return this.#own(await startLambda(this.stack, name, { ...awsEnvironment(this.accounts.url), ...resolved }));
+    return this.#own(
+      await startLambda(this.stack, name, { ...awsEnvironment(this.accounts.url), ...resolved, ...env }),
+    );
   }
 
   /** Makes EKS describe a cluster at that endpoint. Returns its ARN. */

@@ -1,4 +1,8 @@
 {{- $prometheus := .Values.prometheus }}
+{{- $isLoopback := regexMatch `^http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/|$)` $prometheus.url }}
+{{- if and $prometheus.tokenSecret.name (hasPrefix "http://" $prometheus.url) (not $isLoopback) (not $prometheus.allowHttp) }}
+{{- fail "the token would cross the network in clear; give prometheus.url an https:// address, or set prometheus.allowHttp" }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -34,6 +38,9 @@ spec:
             - {{ printf "--prometheus=%s" . | quote }}
             {{- range $name, $value := $prometheus.labels }}
             - {{ printf "--prometheus-label=%s=%s" $name $value | quote }}
+            {{- end }}
+            {{- if $prometheus.allowHttp }}
+            - --prometheus-allow-http
             {{- end }}
             {{- end }}
           env:

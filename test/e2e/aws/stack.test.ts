@@ -47,7 +47,7 @@ describe("the role", () => {
   });
 
   it("gains the one topic, and network interfaces that the functions' own code cannot touch", () => {
-    const [publish, allowed, denied, ...rest] = statementsOf(inVpc).slice(3);
+    const [publish, allowed, denied, ...rest] = statementsOf(inVpc).slice(5);
     expect(publish).toEqual({ Effect: "Allow", Action: ["sns:Publish"], Resource: TOPIC });
     for (const action of allowed.Action) expect(action).toMatch(/^ec2:\w+(NetworkInterfaces?|Subnets|IpAddresses)$/);
     const functions = ofType(inVpc, "Lambda::Function").map(({ FunctionName }) =>
@@ -71,6 +71,21 @@ describe("the role", () => {
     const workspace = "arn:${AWS::Partition}:aps:us-gov-west-1:${AWS::AccountId}:workspace/ws-0a1b2c3d";
     expect(statementsOf(scheduleOnly).filter(({ Action }) => String(Action).includes("aps:"))).toEqual([
       { Effect: "Allow", Action: ["aps:QueryMetrics"], Resource: { "Fn::Sub": workspace } },
+    ]);
+  });
+
+  it("may read the one secret that holds the token, and decrypt nothing else", () => {
+    const secret = [TOKEN_SECRET, `${TOKEN_SECRET}-??????`];
+    expect(statementsOf(inVpc).slice(3, 5)).toEqual([
+      { Effect: "Allow", Action: ["secretsmanager:GetSecretValue"], Resource: secret },
+      {
+        Effect: "Allow",
+        Action: ["kms:Decrypt"],
+        Resource: "arn:aws-cn:kms:cn-north-1:111122223333:key/*",
+        Condition: {
+          StringLike: { "kms:ViaService": "secretsmanager.cn-north-1.*", "kms:EncryptionContext:SecretARN": secret },
+        },
+      },
     ]);
   });
 
@@ -120,10 +135,11 @@ describe("the functions", () => {
         CLUSTER_NAME: LONGEST_NAME,
         WAKE_ON: "helmreleases",
         TOPIC_ARN: TOPIC,
-        PROMETHEUS: "https://mimir.example/prometheus",
+        PROMETHEUS: "http://mimir.example/prometheus",
         PROMETHEUS_LABELS: '["cluster=prod"]',
         HOUSEKEEPER_PROMETHEUS_TENANT: "platform",
-        HOUSEKEEPER_PROMETHEUS_TOKEN: `{{resolve:secretsmanager:${TOKEN_SECRET}}}`,
+        PROMETHEUS_TOKEN_SECRET: TOKEN_SECRET,
+        HOUSEKEEPER_PROMETHEUS_ALLOW_HTTP: "true",
       });
       expect(FunctionName).toMatch(/^[\w-]{1,64}$/);
     }

@@ -1,4 +1,5 @@
 // The packaged functions ask a real Prometheus, at the address that `deploy` gave them. It holds several clusters.
+// Its token is in Secrets Manager, and is rotated while they run.
 import { describe, expect, it, onTestFinished } from "vitest";
 import { redis, served, sleepPolicy } from "../../../dev/harness/add-ons.ts";
 import { startLambda } from "../../../dev/harness/aws/lambda.ts";
@@ -9,6 +10,7 @@ import { LocalFleet } from "../../../dev/harness/fleet/local-fleet.ts";
 import { CLUSTER_NAME } from "../../../dev/local-aws/account.ts";
 import { redisHistory } from "../../../dev/local-prometheus/history.ts";
 import { sampleEvent, useEks } from "../../support/aws/eks.ts";
+import { asIfRemote, guardedStore, TOKEN_ARN } from "../../support/guarded-store.ts";
 import { HOUR, usePrometheus } from "../../support/traffic.ts";
 
 const NS = "preview";
@@ -31,7 +33,11 @@ const prometheus = usePrometheus(() => {
   );
 });
 
-const flags = () => ["--prometheus", prometheus.url, "--prometheus-label", "cluster={cluster}"];
+const flags = ({ url }) => [
+  ...`--prometheus ${asIfRemote(url)} --prometheus-allow-http`.split(" "),
+  ...`--prometheus-label cluster={cluster} --prometheus-token-secret ${TOKEN_ARN}`.split(" "),
+];
+const tokensSentTo = ({ sent }) => [...new Set(sent)];
 const addPreview = async (cluster) => {
   await cluster.apply(namespaceOf(NS, { env: "preview" }));
   await cluster.apply(...ADD_ONS.flatMap((addOn) => served(addOn)));
@@ -42,8 +48,9 @@ describe("one cluster's tick", () => {
   const eks = useEks();
 
   it("puts to sleep only what was quiet, and says why the others stay", async () => {
-    const stack = await eks.installed.packageStack("--cluster", CLUSTER_NAME, ...flags());
-    const tick = await startLambda(stack, "tick", eks.aws.env);
+    const store = await guardedStore(prometheus, { rotateAfter: 3 });
+    const stack = await eks.installed.packageStack("--cluster", CLUSTER_NAME, ...flags(store));
+    const tick = await startLambda(stack, "tick", { ...eks.aws.env, ...store.env });
     onTestFinished(tick.stop);
     await addPreview(eks);
     await eks.install({ features: [POLICY] });
@@ -53,13 +60,17 @@ describe("one cluster's tick", () => {
       { reason: "RecentTraffic", examples: [`${NS}/first`] },
       { reason: "TrafficUnknown", examples: [`${NS}/unscraped`] },
     ]);
+    expect(tokensSentTo(store)).toEqual(["first-t0ken", "second-t0ken"]);
+    expect(tick.output()).not.toContain("t0ken");
   });
 });
 
 it("a fleet's worker judges each cluster by its own traffic", async () => {
   const fleet = new LocalFleet();
   onTestFinished(() => fleet.stop());
-  await fleet.start(...flags());
+  const store = await guardedStore(prometheus, { rotateAfter: 3 });
+  await fleet.start(...flags(store));
+  fleet.worker = await fleet.startFunction("worker", store.env);
   const clusters = [await fleet.addCluster(HUB, "east"), await fleet.addCluster(HUB, "west")];
   await Promise.all(clusters.map(addPreview));
   const files = folderWith({ "previews.yaml": POLICY });
@@ -70,4 +81,5 @@ it("a fleet's worker judges each cluster by its own traffic", async () => {
     [1, 0, 1],
     [0, 1, 1],
   ]);
+  expect(tokensSentTo(store)).toEqual(["first-t0ken", "second-t0ken"]);
 });

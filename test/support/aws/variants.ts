@@ -11,8 +11,8 @@ export const VARIANTS = {
   vpc: flags(`--cluster ${LONGEST_NAME} --region cn-north-1 --subnet subnet-0a1b2c3d --subnet subnet-1a2b3c4d
     --security-group sg-0a1b2c3d --topic ${TOPIC} --wake-on helmreleases --log-retention-days 7 --schedule-minutes 60
     --watch --tag team=platform --permissions-boundary arn:aws-cn:iam::111122223333:policy/boundary
-    --prometheus https://mimir.example/prometheus --prometheus-label cluster=prod --prometheus-tenant platform
-    --prometheus-token-secret ${TOKEN_SECRET}`),
+    --prometheus http://mimir.example/prometheus --prometheus-label cluster=prod --prometheus-tenant platform
+    --prometheus-token-secret ${TOKEN_SECRET} --prometheus-allow-http`),
   fleet: flags("--fleet main --account 444455556666 --cluster-region eu-west-1"),
   fleetInVpc: flags(`--fleet ${"x".repeat(19)} --region cn-north-1 --subnet subnet-0a1b2c3d --security-group sg-0a1b2c3d
     --topic ${TOPIC} --permissions-boundary arn:aws-cn:iam::111122223333:policy/boundary`),
