@@ -24,7 +24,7 @@ export const TRAFFIC_SWITCHES: Switch[] = [
   remarks("a histogram is not zero", "traffic/reply", " || hasHistogram", ""),
   counters("some add-ons are never quiet", "traffic/subject", "neverQuiet ?? ", ""),
   counters("flagd is never quiet", "traffic/counters", 'neverQuiet: "flagd', 'off: "flagd'),
-  counters("Keycloak is never quiet", "traffic/counters", 'neverQuiet: "Keycloak', 'off: "Keycloak'),
+  counters("Keycloak is never quiet", "traffic/counters", '"Keycloak\'s counters', 'undefined && "'),
   counters("a collector is never quiet", "traffic/counters", 'neverQuiet: "a collector', 'off: "a collector'),
   counters("Istio never shows silence", "traffic/counters", 'neverQuiet: "Istio', 'off: "Istio'),
   counters("a caveat forbids quiet", "traffic/verdict", " ?? caveat?.cause", ""),
