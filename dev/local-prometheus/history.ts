@@ -53,11 +53,12 @@ export function redisHistory(replica: RedisReplica): Series[] {
   ];
 }
 
-export function openMetricsOf(history: readonly Series[]): string {
-  const texts = history.map(({ name, labels, samples }) => {
+/** In pieces, since a week of a large cluster is too long for one string. */
+export function* openMetricsOf(history: readonly Series[]): Generator<string> {
+  for (const { name, labels, samples } of history) {
     const pairs = Object.entries(labels).map(([label, value]) => `${label}=${JSON.stringify(value)}`);
     const selector = `${name}{${pairs.join(",")}}`;
-    return samples.map(([time, value]) => `${selector} ${value} ${time}\n`).join("");
-  });
-  return `${texts.join("")}# EOF\n`;
+    yield samples.map(([time, value]) => `${selector} ${value} ${time}\n`).join("");
+  }
+  yield "# EOF\n";
 }

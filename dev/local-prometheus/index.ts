@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { startDaemon } from "../control-plane/daemon.ts";
 import { freePort, LOOPBACK } from "../control-plane/ports.ts";
@@ -31,9 +31,9 @@ export async function startPrometheus({ history = [], config = {}, suite }: Prom
     join(directory, "history"),
     join(directory, "data"),
   ];
-  writeFileSync(configFile, JSON.stringify(config));
+  await writeFile(configFile, JSON.stringify(config));
   if (history.length > 0) {
-    writeFileSync(samples, openMetricsOf(history));
+    await writeFile(samples, openMetricsOf(history));
     const backfill = ["tsdb", "create-blocks-from", "openmetrics", "--quiet", "--max-block-duration=500h"];
     await runStep(promtool, [...backfill, samples, data]);
   }
