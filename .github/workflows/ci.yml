@@ -25,4 +25,8 @@ jobs:
           cache: npm
       # conda-forge has the controller manager, which the envtest archives lack.
       - uses: mamba-org/setup-micromamba@v2
+      # The newer Prometheus servers come from Debian, whose mirror the repository's variable names.
+      - run: sudo apt-get install --yes debian-archive-keyring
       - run: .ci/run
+        env:
+          DEBIAN_MIRROR: ${{ vars.DEBIAN_MIRROR }}

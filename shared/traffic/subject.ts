@@ -3,8 +3,8 @@ import type { InstanceMemory } from "../api/memory.ts";
 import { countOf } from "../api/sleep.ts";
 import { DEFAULT_WINDOW, type TrafficSpec } from "../api/traffic.ts";
 import { keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
-import { podTemplatesOf } from "../kubernetes/objects/workloads.ts";
-import { getIn, objectsIn } from "../util/json.ts";
+import { podTemplatesOf, runningContainersOf } from "../kubernetes/objects/workloads.ts";
+import { getIn, objectsIn, textOf } from "../util/json.ts";
 import { cannotShowSilence, COUNTERS, ISTIO, type Counters } from "./counters.ts";
 import { ownCounters } from "./own-counters.ts";
 import { leadsTo, type ServiceFacts } from "../add-ons/services.ts";
@@ -59,7 +59,7 @@ export function subjectsOf(
   const all = objects.flatMap((object) => {
     const [template] = object.kind === "Job" || object.kind === "CronJob" ? [] : podTemplatesOf(object);
     const replicas = Number(getIn(object, ["status", "desiredNumberScheduled"]) ?? countOf(object));
-    return template ? { object, replicas, ...identify(object.metadata.name, objectsIn(template.spec.containers)) } : [];
+    return template ? { object, replicas, ...identify(object.metadata.name, runningContainersOf(template.spec)) } : [];
   });
   const counts = new Map(all.map(({ object, replicas }) => [keyOf(object), replicas]));
   const running = all.filter(({ replicas }) => replicas > 0);
@@ -107,14 +107,14 @@ function whyBlind({ neverQuiet, blindSpot }: Counters, workload: KubeObject): st
 /** An add-on's counters say nothing of another server in its pod, which would stop with it. */
 function otherServerIn(workload: KubeObject): string | undefined {
   const { name } = workload.metadata;
-  const containers = objectsIn(podTemplatesOf(workload)[0]?.spec.containers);
+  const containers = runningContainersOf(podTemplatesOf(workload)[0]?.spec);
   const main = containers.find((container) => identify(name, [container]).addOn);
   if (!main) return undefined;
   const other = containers.find((container) => {
     const { addOn } = identify(name, [container]);
     if (addOn) return addOn !== identify(name, [main]).addOn;
-    const serves = objectsIn(container.ports).some((port) => !/metrics|exporter|prom/.test(String(port.name)));
+    const serves = objectsIn(container.ports).some((port) => !/metrics|exporter|prom/.test(textOf(port.name)));
     return serves && identify(name, [main, container]).stranger !== undefined;
   });
-  return other && `nothing counts the requests to its container ${String(other.name)}`;
+  return other && `nothing counts the requests to its container ${textOf(other.name)}`;
 }

@@ -1,4 +1,5 @@
 // Each switch turns off one clause of one promise, by replacing text in a copy of the source.
+import { TRAFFIC_SWITCHES } from "./traffic-switches.ts";
 
 export interface Switch {
   clause: string;
@@ -126,6 +127,7 @@ export const SWITCHES: Record<string, Switch[]> = {
     off("silence rules out possible callers", "engine/plan/evidence", "isQuiet ? undefined", "false ? undefined", "traffic", "rules out a possible caller"),
     off("its own parts let go", "engine/plan/memory/recall", " || isExcused(asker)", "", "evidence", "the search for callers"),
   ],
+  Traffic: TRAFFIC_SWITCHES,
   Search: [
     off("the rest of a pod's neighbours", "add-ons/mentions", "isPod && NAMES_THE_POD.test(field)", "isPod", "search", "must not skip"),
     off("a key can be an address", "add-ons/mentions", "if (KEY_IS_ADDRESS.test(field))", "if (false)", "search", "must not skip"),
