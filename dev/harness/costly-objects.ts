@@ -71,6 +71,13 @@ export function costlyObjects(namespace) {
     "gzipped words": () => atLimit("a "),
     "gzipped names": () => atLimit("cache "),
     "gzipped escapes": () => atLimit("\\n\u20ac="),
+    "gzipped slashes": () => atLimit("%2f"),
+    "many keys of one Secret": () =>
+      thing({ name: filled("n", 980), secret: { items: times(50_000, (key) => ({ key: `k${key}` })) } }),
+    "pods within pods": () =>
+      thing(
+        times(90, () => 0).reduce((inner) => ({ spec: { containers: [], inner } }), { args: [filled("a", 900_000)] }),
+      ),
     "a definition of many values": () => definition(`${head}x: [${filled("a,", 2 * LIMITS.denseValues - 100)}]`),
     "a definition of many mappings": () => definition(`${head}x: [${filled("{a},", 2 * LIMITS.denseValues - 100)}]`),
     "a definition past the limit": () => definition(`${head}x: [${filled("{a},")}]`),

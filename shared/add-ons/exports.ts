@@ -1,5 +1,5 @@
 import { groupKindOf, type KubeObject } from "../kubernetes/objects/object.ts";
-import { asObject, getIn, textOf, type JsonObject } from "../util/json.ts";
+import { asObject, getIn, objectsIn, textOf, type JsonObject } from "../util/json.ts";
 
 /** How meshes and tunnels show that they carry calls from beyond the cluster. To teach Housekeeper another, add an entry. */
 
@@ -29,20 +29,29 @@ export function exporterOf({ metadata: { labels, annotations } }: KubeObject): s
   return EXPORTING_MARKS.find(([key]) => (labels?.[key] ?? annotations?.[key] ?? "false") !== "false")?.[1];
 }
 
-/** What an object of its own exports: the Service of its name, or the pods of its namespace that have these labels. */
+/** What another object exports. Each part that is unset stands for all. */
 export interface Export {
+  namespace?: string;
+  service?: string;
+  /** The labels of the pods. */
   selector?: JsonObject;
 }
 
-export function exportIn(object: KubeObject): Export | undefined {
-  // Kubernetes' multi-cluster API has this kind, and so have the clouds' and Submariner's own groups.
-  if (object.kind === "ServiceExport") return {};
-  if (groupKindOf(object) !== "skupper.io/Connector") return undefined;
-  const selector = textOf(getIn(object, ["spec", "selector"]));
+/** Undefined for an object that exports nothing. */
+export function exportsIn(object: KubeObject): Export[] | undefined {
+  const { kind, metadata, spec } = object;
+  const { namespace, name } = metadata;
+  // Kubernetes' multi-cluster API has the first, and so have the clouds and Submariner. The second is Karmada's.
+  if (kind === "ServiceExport" || kind === "MultiClusterService") return [{ namespace, service: name }];
+  const groupKind = groupKindOf(object);
+  if (groupKind === "/Namespace") return exporterOf(object) ? [{ namespace: name }] : undefined;
+  if (groupKind === "consul.hashicorp.com/ExportedServices")
+    return objectsIn(getIn(spec, ["services"])).map((one) => (one.name === "*" ? {} : { service: textOf(one.name) }));
+  const selector = /^skupper\.io\/(Attached)?Connector$/.test(groupKind) ? textOf(getIn(spec, ["selector"])) : "";
   // A term that is no plain pair is left out, so that the rest selects more.
   const pairs = selector.split(",").flatMap((term) => {
     const [, key, value] = /^([\w./-]+)==?([\w.-]*)$/.exec(term.trim()) ?? [];
     return key ? [[key, value]] : [];
   });
-  return selector ? { selector: asObject(Object.fromEntries(pairs)) } : undefined;
+  return selector ? [{ namespace, selector: asObject(Object.fromEntries(pairs)) }] : undefined;
 }

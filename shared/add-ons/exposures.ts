@@ -4,27 +4,30 @@ import { selects } from "../kubernetes/objects/workloads.ts";
 import type { Calls } from "./callers.ts";
 import type { Profile } from "./profile.ts";
 import type { ServiceFacts } from "./services.ts";
+import type { Export } from "./exports.ts";
 
 const FROM_OUTSIDE = "so it can be called from outside the cluster";
 
-/** The ways in which an add-on can be used with no object to show it. `exports` are those of its namespaces. */
-export function exposuresOf(calls: Calls, exports: readonly Profile[]): PossibleCaller[] {
+/** The ways in which an add-on can be used with no object to show it. `exporters` are those that bear on its namespaces. */
+export function exposuresOf(calls: Calls, exporters: readonly Profile[]): PossibleCaller[] {
   const { services, workloads, callers, unread } = calls;
   const exposed = (source: PossibleCaller["source"], message: string | undefined): PossibleCaller[] =>
     message ? [{ source, reason: "Exposed", message }] : [];
-  const exportsIt = ({ ref, exports: { selector } = {} }: Profile): boolean =>
+  const isExported = ({ namespace, service, selector }: Export): boolean =>
     selector
       ? workloads.some(
-          (one) => one.ref.namespace === ref.namespace && selects({ matchLabels: selector }, one.pods?.labels ?? {}),
+          ({ ref, pods }) => ref.namespace === namespace && selects({ matchLabels: selector }, pods?.labels ?? {}),
         )
-      : services.some(({ namespace, name }) => namespace === ref.namespace && name === ref.name);
+      : services.some((one) => one.namespace === (namespace ?? one.namespace) && one.name === (service ?? one.name));
   const mayPull = "its configuration cannot be read, and may have a receiver that fetches data with no caller";
   return [
     ...services.flatMap((service) => {
       const { namespace, name } = service;
       return exposed({ group: "", kind: "Service", namespace, name }, whyExposed(service));
     }),
-    ...exports.filter(exportsIt).flatMap(({ ref }) => exposed(ref, `it exports the add-on, ${FROM_OUTSIDE}`)),
+    ...exporters
+      .filter(({ exports }) => exports?.some(isExported))
+      .flatMap(({ ref }) => exposed(ref, `it exports the add-on, ${FROM_OUTSIDE}`)),
     // Any other route is a caller. One that a feature made comes and goes with that feature.
     ...callers.flatMap(({ profile: { ref } }) =>
       isRoute(`${ref.group}/${ref.kind}`) ? exposed(ref, `it is a route to the add-on, ${FROM_OUTSIDE}`) : [],

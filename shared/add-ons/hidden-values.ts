@@ -1,67 +1,84 @@
-import { CIPHERS, SECRET_FILES, VAULT_REFERENCES } from "./injectors.ts";
+import { own } from "../util/json.ts";
+import { CIPHERS, INJECTING_VARIABLES, SECRET_FILES, VAULT_REFERENCES } from "./injectors.ts";
 import { KNOWN_ADD_ONS } from "./known.ts";
 import type { SecretUse } from "./secret-uses.ts";
-import { isAddressName, phraseOf } from "./telling-names.ts";
+import { isAddressName, isCredentialName, phraseOf } from "./telling-names.ts";
 import { FROM_SECRET } from "./variables.ts";
 
 /** Finds the settings whose value is there, but says only where the real one is kept. */
 
 const anyOf = (patterns: readonly RegExp[]): string => patterns.map(({ source }) => source).join("|");
-const STORES = ["a vault", "an encrypted value", "a file"];
-const HIDDEN = `(?:(?<s0>${anyOf(VAULT_REFERENCES)})|(?<s1>${anyOf(CIPHERS)})|(?<s2>${anyOf(SECRET_FILES)}))`;
-const AS_VALUE = new RegExp(String.raw`^(?:\w{1,20}://)?${HIDDEN}`, "i");
-const IN_FILE = new RegExp(String.raw`[:=] ?["']?${HIDDEN}|_FILE[:=] ?["']?/`, "gi");
+const [VAULT, CIPHER, FILE, ENCODING] = ["a vault", "an encrypted value", "a file", "an encoded value"];
+const HIDDEN = `(?:(?<vault>${anyOf(VAULT_REFERENCES)})|(?<cipher>${anyOf(CIPHERS)})|${anyOf(SECRET_FILES)})`;
+/** As the whole value, as the host of a URL, or in braces anywhere. */
+const IN_VALUE = new RegExp(String.raw`(?:^|://|@|(?=\$\{))${HIDDEN}`, "i");
+const IN_FILE = new RegExp(String.raw`(?<=[\w"' ])[:=] ?["']?(?:${HIDDEN}|\$\((?:cat |<)|(?<path>/))`, "gi");
+const SOURCES_A_FILE = new RegExp(String.raw`(?:^|[\s;&])(?:\.|source) (?:${anyOf(SECRET_FILES)})`);
+const PATH = /^(\/|\.\/|file:|\$[({]\w+[)}]\/)/;
+const NAMES_A_FILE = /^file_|(file|path)$/i;
 const OPAQUE = /^(\w{1,20}:\/\/)?[A-Za-z0-9+/]{24,}={0,2}$/;
 const FLAG = /^--?([\w.-]{1,100})=(.*)$/s;
-const KEY_BEFORE = /(?<=([\w.-]{1,60})["']?)/y;
+const KEY_BEFORE = /(?<=([\w.-]{1,60})["']? ?)/y;
 
-const WORDS = [...new Set(KNOWN_ADD_ONS.flatMap(({ words, protocols = [] }) => [...words, ...protocols]))];
-const TELLING = new RegExp(`-(${WORDS.join("|")})`, "g");
+const wordsOf = (field: "words" | "protocols"): RegExp =>
+  new RegExp(`-(${[...new Set(KNOWN_ADD_ONS.flatMap((addOn) => addOn[field] ?? []))].join("|")})`, "g");
+const [ADD_ON_WORDS, PROTOCOL_WORDS] = [wordsOf("words"), wordsOf("protocols")];
 const CONTEXT = 120;
-/** A file with more hidden values than this is taken for a whole Secret. */
-const MAX_PER_FILE = 200;
 
 /** `nameOf` gives what the object calls the text, such as a variable's name. */
-export function hiddenValuesIn(text: string, nameOf: () => string): SecretUse[] {
-  if (text.includes("\n") || text.length > 2000) return inFile(text);
+export function* hiddenValuesIn(text: string, nameOf: () => string): Generator<SecretUse> {
+  if (SOURCES_A_FILE.test(text)) yield { secret: "", store: FILE, isSettings: true };
+  const use = text.length <= 2000 && !text.includes("\n") ? asOneValue(text, nameOf) : undefined;
+  if (use) yield use;
+  else yield* inFile(text);
+}
+
+function asOneValue(text: string, nameOf: () => string): SecretUse | undefined {
   const [, flag, value = text] = FLAG.exec(text) ?? [];
-  const mayBeHidden = storeOf(AS_VALUE.exec(value)) ?? otherStoreOf(value);
-  if (!mayBeHidden && !value.startsWith("/")) return inFile(text);
+  const match = IN_VALUE.exec(value);
+  const isPath = PATH.test(value);
+  if (!match && !isPath && !value.includes(FROM_SECRET) && !OPAQUE.test(value)) {
+    const injector = /[:.]/.test(value) ? own(INJECTING_VARIABLES, nameOf()) : undefined;
+    return injector ? { secret: "", store: injector, isSettings: true } : undefined;
+  }
   const name = flag ?? nameOf();
-  const store = mayBeHidden ?? (/file$/i.test(name) ? "a file" : undefined);
+  const store = match ? storeOf(match) : isPath ? FILE : value.includes(FROM_SECRET) ? "a Secret" : ENCODING;
+  const isMerePath = isPath && !match && !NAMES_A_FILE.test(name) && !value.startsWith("file:");
+  // A path or a digest is common, and hides an address only under a name that says so.
+  const isTelling = isAddressName(name) || (!/path$/i.test(name) && found(ADD_ON_WORDS, name).length > 0);
+  if (isMerePath || ((store === FILE || store === ENCODING) && !isTelling)) return undefined;
   // The path in a vault often tells more than the name does.
-  const told = store === STORES[0] ? tellingWordsIn(value).filter((word) => !phraseOf(name).includes(word)) : [];
-  const isTelling = store && (isAddressName(name) || tellingWordsIn(name).length + told.length > 0);
-  return isTelling ? [{ secret: "", key: structuredClone([...told, name].join(" ")), store }] : [];
+  const told = store === VAULT ? tellingWordsIn(value).filter((word) => !phraseOf(name).includes(word)) : [];
+  return { secret: "", key: structuredClone([...told, name].join(" ")), store };
 }
 
-function storeOf(match: RegExpExecArray | null): string | undefined {
-  return match ? STORES.find((_, index) => match.groups?.[`s${index}`] !== undefined) : undefined;
+function storeOf({ groups = {} }: RegExpExecArray): string {
+  return groups.vault ? VAULT : groups.cipher ? CIPHER : FILE;
 }
 
-function otherStoreOf(value: string): string | undefined {
-  if (value.includes(FROM_SECRET)) return "a Secret";
-  return !value.startsWith("/") && OPAQUE.test(value) ? "an encoded value" : undefined;
-}
-
-/** The file's own text may be secret, so only a key and the known words around it are kept. */
-function inFile(text: string): SecretUse[] {
-  const uses: SecretUse[] = [];
-  let count = 0;
+/** A file's text may be secret, so each value is named only in words that we know. */
+function* inFile(text: string): Generator<SecretUse> {
   for (const match of text.matchAll(IN_FILE)) {
-    const store = storeOf(match) ?? "a file";
-    if (++count > MAX_PER_FILE) return [...uses, { secret: "", store, isSettings: true }];
     KEY_BEFORE.lastIndex = match.index;
     const key = KEY_BEFORE.exec(text)?.[1] ?? "";
-    const own = tellingWordsIn(key);
-    if (own.length === 0 && !isAddressName(key)) continue;
-    const around = text.slice(Math.max(0, match.index - CONTEXT), match.index + CONTEXT);
-    const told = own.length > 0 ? [] : tellingWordsIn(around.slice(0, around.indexOf("\n", CONTEXT) + 1 || undefined));
-    uses.push({ secret: "", key: structuredClone([...told, key].join(" ")), store });
+    if (match.groups?.path && !/file$/i.test(key)) continue;
+    const isAddress = isAddressName(key);
+    const ownWords = isAddress ? tellingWordsIn(key) : found(ADD_ON_WORDS, key);
+    if (ownWords.length === 0 && !isAddress) continue;
+    const [before, after] = [
+      text.slice(Math.max(0, match.index - CONTEXT), match.index),
+      text.slice(match.index, match.index + CONTEXT),
+    ];
+    const words = ownWords.length > 0 ? ownWords : tellingWordsIn(`${before} ${after.split("\n", 1)[0]}`);
+    const sort = isCredentialName(key) ? "password" : "address";
+    yield { secret: "", key: structuredClone([...words, sort].join(" ")), store: storeOf(match) };
   }
-  return uses;
+}
+
+function found(words: RegExp, text: string): string[] {
+  return [...phraseOf(text).matchAll(words)].map(([, word = ""]) => word);
 }
 
 function tellingWordsIn(text: string): string[] {
-  return [...new Set([...phraseOf(text).matchAll(TELLING)].map(([, word = ""]) => word))];
+  return [...new Set([...found(ADD_ON_WORDS, text), ...found(PROTOCOL_WORDS, text)])];
 }

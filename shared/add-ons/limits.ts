@@ -10,6 +10,8 @@ export const SEARCH_LIMITS = {
   /** The texts that may be a collector's configuration, which are parsed as YAML. */
   collectorFiles: 16,
   collectorCharacters: 2 ** 18,
+  /** The values that it takes from Secrets, vaults and files, each time that one is named. */
+  hiddenValues: 1000,
   /** Of a variable, a key or a Secret. */
   nameLength: 1000,
 } as const;
@@ -43,6 +45,13 @@ export class Allowance {
     this.giveUp(TOO_MANY_NAMES);
     return false;
   };
+
+  /** Whether there is room for one more. */
+  notesHiddenValue(): boolean {
+    if (this.spend("hiddenValues", 1)) return true;
+    this.giveUp(`it has more than ${SEARCH_LIMITS.hiddenValues} hidden values`);
+    return false;
+  }
 
   reaches(depth: number): boolean {
     if (depth > SEARCH_LIMITS.nesting) this.giveUp(`it is nested more than ${SEARCH_LIMITS.nesting} levels deep`);

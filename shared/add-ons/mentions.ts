@@ -16,6 +16,8 @@ export interface Mention {
   /** It may be `ANY_NAMESPACE` or `VARIABLE_NAMESPACE`. It is "" for a bare name, which the survey resolves. */
   namespace: string;
   at: string;
+  /** Set if a variable stands for the rest of the name. */
+  part?: string;
 }
 
 export interface Holder {
@@ -26,6 +28,7 @@ export interface Holder {
   /** Whether a name with no scheme, port or domain says nothing, wherever it stands. */
   ignoresLoneWords: boolean;
   isRoute: boolean;
+  isDefinition: boolean;
 }
 
 /** Is given each text that is searched, with the way to find out what the object calls it. */
@@ -36,7 +39,8 @@ const MAX_FIELD_LENGTH = 200;
 const NAMES_NO_HOST =
   /^(kind|type|key|path|port|policy|strategy|plugin|chart|app|component|container|project|scheme|protocol)s?$|(secret|secretkey|targetport|subpath|namespaces?)$|^(?!.*(service|host|server|svc|dns|domain)).*names?$/i;
 const NAMES_A_HOST = /host|addr|url|uri|endpoint|server|service|backend|upstream|target|redirect/i;
-const NAMES_A_NAMESPACE = /(namespaces?|[-_.]ns)$/i;
+const NAMES_A_CHOICE = /(storage|store|driver|engine|mode|provider|strategy|policy|type)$/i;
+const NAMES_A_NAMESPACE = /namespace|domain|suffix|(^|[-_.])ns$/i;
 const NAMESPACE_SETTING = /(?:namespace|[-_.]ns)["']?[\s:=]+["']?([a-z0-9][-a-z0-9]{0,62})/gi;
 /** APISIX lists an upstream's nodes as `{ "host:port": weight }`. */
 const KEY_IS_ADDRESS = /:\d+$|\.svc\b|:\/\//;
@@ -111,7 +115,9 @@ export class MentionFinder {
   }
 
   #visitText(text: string, key: string): void {
-    if (NAMES_A_NAMESPACE.test(this.#name?.slice(-20) ?? key)) this.#addNamespace(text.trim().toLowerCase());
+    const name = this.#name?.slice(-100) ?? key;
+    if (NAMES_A_NAMESPACE.test(name) || name.endsWith("Ns"))
+      this.#addNamespace(/[\w-]+/.exec(text)?.[0].toLowerCase() ?? "");
     if (this.#holder.isRoute && isServedHost(this.#path)) return;
     // `redis:7` is an image, and a label's value is as often the name of a program.
     if ((key === "image" && !/:\/\/|\.svc\b/.test(text)) || (key === "labels" && !/[.:]/.test(text))) return;
@@ -162,7 +168,7 @@ export class MentionFinder {
       (!this.#holder.ignoresLoneWords && (typeof countsLoneWords === "boolean" ? countsLoneWords : countsLoneWords()));
     const addresses = this.#book.addressesIn(text, this.#allowance.weighsName).filter(counts);
     for (const address of addresses)
-      this.#add(address.name, address.namespace || (isAnywhere ? ANY_NAMESPACE : this.#homeOf(address)));
+      this.#add(address.name, address.namespace || (isAnywhere ? ANY_NAMESPACE : this.#homeOf(address)), address.part);
     for (const decoded of encodedTextsIn(text, this.#allowance)) this.#search(decoded, countsLoneWords);
 
     // A file's own setting goes with its own bare names. A flag's goes with those of the other flags too.
@@ -178,11 +184,14 @@ export class MentionFinder {
       for (const { namespace } of this.#book.among(name, settings)) this.#add(name, namespace);
   }
 
-  /** A route's backends are in its own namespace. Its plugins run in the gateway. */
+  /** A route's backends are in its own namespace, and in `storage: redis` a gateway's policy names no host. */
   #homeOf({ isLoneWord }: Address): string {
-    const { resolvesAnywhere, isRoute } = this.#holder;
-    const isBackend = isRoute && isLoneWord && this.#path[0] === "spec" && !this.#path.includes("plugins");
-    return resolvesAnywhere && !isBackend ? ANY_NAMESPACE : "";
+    const { resolvesAnywhere, isRoute, isDefinition } = this.#holder;
+    if (!resolvesAnywhere) return "";
+    if (!isLoneWord || isDefinition) return ANY_NAMESPACE;
+    const isBackend = isRoute && this.#path[0] === "spec" && !this.#path.includes("plugins");
+    const key = String(this.#name ?? this.#path.findLast(isKey)).slice(-100);
+    return isBackend || NAMES_A_CHOICE.test(key) ? "" : ANY_NAMESPACE;
   }
 
   #addNamespace(name: string): void {
@@ -190,10 +199,10 @@ export class MentionFinder {
     if (namespace) this.namespaces.add(namespace);
   }
 
-  #add(name: string, given: string): void {
+  #add(name: string, given: string, part?: string): void {
     const namespace = given || (this.#holder.namespace ? "" : ANY_NAMESPACE);
-    const key = `${namespace}/${name}`;
-    if (!this.#found.has(key)) this.#found.set(key, { name, namespace, at: fieldAt(this.#path) });
+    const key = `${namespace}/${name}/${part}`;
+    if (!this.#found.has(key)) this.#found.set(key, { name, namespace, at: fieldAt(this.#path), part });
   }
 }
 

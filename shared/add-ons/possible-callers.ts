@@ -1,6 +1,6 @@
 import { ANY_NAME } from "../addresses/address-book.ts";
 import { NEEDS_LISTED, type PossibleCaller } from "../api/report.ts";
-import { groupBy, memoised } from "../util/collections.ts";
+import { indexBy, memoised } from "../util/collections.ts";
 import { digest, own } from "../util/json.ts";
 import type { Calls } from "./callers.ts";
 import { exposuresOf } from "./exposures.ts";
@@ -55,9 +55,9 @@ export class PossibleCallers {
       // A Pod is as its workload made it.
       .filter((one) => survey.workloadOf(one) === one || !survey.workloadOf(one).cutOff)
       .map((one) => suspect(one, "Unsearched", `it could not be searched whole: ${one.cutOff}`));
-    this.#exports = groupBy(
-      survey.profiles.filter(({ exports }) => exports),
-      ({ ref }) => ref.namespace,
+    this.#exports = indexBy(
+      survey.profiles,
+      ({ exports = [] }) => new Set(exports.map(({ namespace = "" }) => namespace)),
     );
   }
 
@@ -80,7 +80,7 @@ export class PossibleCallers {
   *#suspectsOf(calls: Calls, former: FormerCallers): Generator<Suspect> {
     const target = this.#targetOf(calls);
     const homes = [...target.namespaces];
-    const exports = homes.flatMap((home) => this.#exports.get(home) ?? []);
+    const exports = [...homes, ""].flatMap((home) => this.#exports.get(home) ?? []);
     yield* exposuresOf(calls, exports).map((caller) => suspectOf(caller));
     if (own(former, UNREMEMBERED) && calls.workloads[0]) {
       const message = "it had more callers than can be remembered, and one may have moved the address into a Secret";

@@ -9,7 +9,7 @@ import { uniqueBy } from "../util/collections.ts";
 import { messageOf } from "../util/errors.ts";
 import { asArray, asObject, getIn, objectsIn, textOf, type JsonObject } from "../util/json.ts";
 import { clip } from "../util/text.ts";
-import { exporterOf, exportIn, type Export } from "./exports.ts";
+import { exporterOf, exportsIn, type Export } from "./exports.ts";
 import { hiddenValuesIn } from "./hidden-values.ts";
 import { isGatewayPolicy, isInstaller } from "./kinds.ts";
 import { KNOWN_ADD_ONS } from "./known.ts";
@@ -18,7 +18,7 @@ import { MentionFinder, type Mention } from "./mentions.ts";
 import { podFactsOf, type PodFacts } from "./pod-facts.ts";
 import { intakeIn, type Intake } from "./receivers.ts";
 import { secretUsesIn, type SecretUse } from "./secret-uses.ts";
-import { noteStorageSettings, type StorageSettings } from "./storage-settings.ts";
+import { noteFile, type StorageSettings } from "./storage-settings.ts";
 
 /** All that the search for callers keeps of one object. It holds names, and no value. */
 export interface Profile {
@@ -40,7 +40,7 @@ export interface Profile {
   pods?: PodFacts;
   /** The mesh or tunnel that makes its pods reachable from elsewhere. */
   exportedBy?: string;
-  exports?: Export;
+  exports?: Export[];
   /** Why a part of it was not searched. What was found in the rest still counts. */
   cutOff?: string;
   /** How much more text it held than its size shows. */
@@ -91,6 +91,7 @@ function fill(profile: Profile, object: KubeObject, options: ProfileOptions, all
     resolvesAnywhere: options.isDefinition === true || isGatewayPolicy(groupKind),
     ignoresLoneWords: isInstaller(groupKind),
     isRoute: isRoute(groupKind),
+    isDefinition: options.isDefinition === true,
   };
   const encoded = IN_BASE64[groupKind];
   const templates = holder.ignoresLoneWords || encoded ? [] : podTemplatesOf(object);
@@ -99,8 +100,11 @@ function fill(profile: Profile, object: KubeObject, options: ProfileOptions, all
   const storage: StorageSettings = {};
   const finder = new MentionFinder(options.book, holder, allowance, (text, nameOf) => {
     // A Secret's own text is never kept, not even a key of a file in it.
-    if (groupKind !== "/Secret") for (const use of hiddenValuesIn(text, nameOf)) hidden.push(use);
-    if (groupKind === "/ConfigMap") noteStorageSettings(storage, text, nameOf);
+    for (const use of groupKind === "/Secret" ? [] : hiddenValuesIn(text, nameOf)) {
+      if (!allowance.notesHiddenValue()) break;
+      hidden.push(use);
+    }
+    if (groupKind === "/ConfigMap") noteFile(storage, text, nameOf);
     const intake = (encoded ?? pods?.addOn?.hasReceivers) && intakeIn(text, allowance);
     if (intake) intakes.push(intake);
     if (encoded) for (const word of choicesIn(text)) choices.add(word);
@@ -113,7 +117,9 @@ function fill(profile: Profile, object: KubeObject, options: ProfileOptions, all
   profile.mentions = finder.mentions;
   profile.namespaces = [...finder.namespaces];
   // What an installer is given reaches the objects that it makes, and those are searched.
-  const uses = holder.ignoresLoneWords ? [] : [...secretUsesIn(content, allowance), ...hidden];
+  const uses = holder.ignoresLoneWords
+    ? []
+    : [...secretUsesIn(content, allowance, pods?.addOn && !pods.isConfigured), ...hidden];
   profile.secrets = uniqueBy(uses, (use) => JSON.stringify(use));
   for (const { env, args } of templates.flatMap(({ spec }) => runningContainersOf(spec))) {
     for (const text of [...objectsIn(env).map(({ value }) => value), ...asArray(args)])
@@ -123,10 +129,13 @@ function fill(profile: Profile, object: KubeObject, options: ProfileOptions, all
   profile.intake = ["pulls", "unreadable", "waits"].flatMap((state) => intakes.filter((one) => one.state === state))[0];
   profile.storage = Object.keys(storage).length > 0 ? storage : undefined;
   profile.exportedBy = pods && exporterOf(object);
-  profile.exports = exportIn(object);
+  profile.exports = exportsIn(object);
   if (!allowance.cutOff && (pods ?? profile.secrets[0] ?? profile.mentions[0])) {
     const { metadata: _metadata, status: _status, ...whole } = object;
-    profile.revision = hash("sha256", JSON.stringify(pods ? templates : whole), "base64").slice(0, 12);
+    profile.revision = hash("sha256", JSON.stringify(templates.length === 1 ? templates : whole), "base64").slice(
+      0,
+      12,
+    );
   }
 }
 

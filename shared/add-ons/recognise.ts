@@ -15,7 +15,7 @@ export interface Identity {
   addOn?: KnownAddOn;
   /** Set if all its containers only assist add-ons. */
   isAssistant?: boolean;
-  /** A container beside the add-on that is not known, and so may be an application. */
+  /** A container beside an add-on that is not known, and so may be an application. */
   stranger?: string;
 }
 
@@ -86,5 +86,5 @@ export function identify(workload: string, containers: readonly JsonObject[]): I
   if (!stranger) return addOn ? { addOn } : { isAssistant: true };
   // An application with a cache as its sidecar is named after the application.
   const isNamedAfterIt = addOn === addOns[0] && addOn?.words.some((word) => `-${workload}-`.includes(`-${word}-`));
-  return isNamedAfterIt ? { addOn, stranger: clip(textOf(stranger.name), 63) || "with no name" } : {};
+  return { ...(isNamedAfterIt && { addOn }), ...(addOn && { stranger: clip(textOf(stranger.name), 63) || "unnamed" }) };
 }

@@ -18,7 +18,10 @@ export class SecretIndex {
   readonly #found = new Map<string, SecretReference[]>();
 
   constructor(references: readonly SecretReference[]) {
-    this.#byPhrase = indexBy(references, ({ use }) => new Set(namesOf(use).map(phraseOf)));
+    this.#byPhrase = indexBy(
+      references,
+      ({ use }) => new Set([use.as, use.key, use.secret].flatMap((name) => (name ? phraseOf(name) : []))),
+    );
     this.#phrases = indexBy(this.#byPhrase.keys(), (phrase) => new Set(phrase.split("-")));
   }
 
@@ -45,14 +48,9 @@ export class SecretIndex {
   }
 }
 
-/** Where all of a Secret is taken its keys cannot be seen, so its own name has to stand for them. */
-function namesOf({ secret, key, as }: SecretUse): string[] {
-  return [as ?? "", key ?? secret].filter(Boolean);
-}
-
 export function isCredential(use: SecretUse): boolean {
   if (use.isSettings) return false;
-  return isCredentialName(...(use.key === undefined ? wholeNamesOf(use.secret, use.as) : namesOf(use)));
+  return isCredentialName(...(use.key === undefined ? wholeNamesOf(use.secret, use.as) : [use.as ?? "", use.key]));
 }
 
 export function describeUse({ secret, key, as, store }: SecretUse): string {

@@ -1,7 +1,7 @@
 import { asArray, asObject, isObject, objectsIn, own, textOf, type JsonObject } from "../util/json.ts";
 import { INJECTING_ANNOTATIONS, INJECTING_COMMANDS, INJECTING_VARIABLES } from "./injectors.ts";
 import { SEARCH_LIMITS, type Allowance } from "./limits.ts";
-import { isCredentialName, isSettingsName } from "./telling-names.ts";
+import { isCredentialName, isKeyMaterialName, isSettingsName } from "./telling-names.ts";
 
 /** Something that an object takes from a Secret, or from another place that cannot be seen. It has names, never a value. */
 export interface SecretUse {
@@ -15,6 +15,8 @@ export interface SecretUse {
   store?: string;
   /** Set if it may hold any of the program's settings, as `envFrom` or a configuration file does. */
   isSettings?: boolean;
+  /** Set if it is a whole Secret, mounted as files. */
+  isFiles?: boolean;
 }
 
 const REFERENCES = new Set(["secretKeyRef", "secretRef", "secret"]);
@@ -23,9 +25,12 @@ const NAMED_REFERENCE = /^(?!(imagePull|nodePublish)Secret)(\w{0,60}?)[sS]ecret(
 const ANNOTATIONS = Object.entries(INJECTING_ANNOTATIONS);
 const COMMAND = new RegExp(String.raw`(?<![\w-])(${Object.keys(INJECTING_COMMANDS).join("|")})(?![\w-])`);
 
-export function secretUsesIn(content: JsonObject, allowance: Allowance): SecretUse[] {
+/** `isPlainAddOn` is set for a known add-on that is given no configuration file. A Secret called `auth` is then only that. */
+export function secretUsesIn(content: JsonObject, allowance: Allowance, isPlainAddOn = false): SecretUse[] {
   const uses: SecretUse[] = [];
   const add = (use: SecretUse): void => {
+    if (!allowance.notesHiddenValue()) return;
+    if (isPlainAddOn && use.isFiles) use.isSettings &&= !isCredentialName(...wholeNamesOf(use.secret, use.as));
     if ([use.secret, use.key, use.as].every((name = "") => name.length <= SEARCH_LIMITS.nameLength)) uses.push(use);
     else allowance.giveUp(`it uses a Secret under a name of more than ${SEARCH_LIMITS.nameLength} characters`);
   };
@@ -56,7 +61,12 @@ function usesOf(reference: unknown, field: string, under: string, as: string | u
   const { name, secretName, key, items } = asObject(reference);
   const secret = textOf(name) || textOf(secretName);
   const keys = [key, ...objectsIn(items).map((item) => item.key)].filter((one) => typeof one === "string");
-  if (keys.length > 0) return keys.map((one) => ({ secret, key: one, as, isSettings: isSettingsName(one) }));
+  const isSettings = (one: string): boolean =>
+    items ? !isCredentialName(one) : isSettingsName(one) || (!isCredentialName(one) && isSettingsName(as ?? ""));
+  if (keys.length > 0)
+    return keys
+      .slice(0, SEARCH_LIMITS.hiddenValues + 1)
+      .map((one) => ({ secret, key: one, as, isSettings: isSettings(one) }));
   if (under === "envFrom") return [{ secret, as, isSettings: true }];
   return [field === "secret" ? wholeUse(secret, as) : { secret, as }];
 }
@@ -70,8 +80,8 @@ function namedUsesOf(value: unknown, field: string, under: string): SecretUse[] 
 }
 
 /** Files of unknown content. Most are certificates, and say so in their names. */
-function wholeUse(secret: string, as: string | undefined, store?: string): SecretUse {
-  return { secret, as, store, isSettings: !isCredentialName(...wholeNamesOf(secret, as)) };
+function wholeUse(secret: string, as: string | undefined): SecretUse {
+  return { secret, as, isFiles: true, isSettings: !isKeyMaterialName(...wholeNamesOf(secret, as)) };
 }
 
 /** Nearly every Secret could be called `…-secret`, so that word tells nothing. */
@@ -83,7 +93,7 @@ function injectionsIn(node: JsonObject, under: string): SecretUse[] {
   if (under === "annotations") {
     return Object.entries(node).flatMap(([key, value]) => {
       const [prefix = "", store] = ANNOTATIONS.find(([start]) => key.startsWith(start)) ?? [];
-      return store && value !== "false" ? wholeUse(key.slice(prefix.length), undefined, store) : [];
+      return store && value !== "false" ? { secret: key.slice(prefix.length), store, isSettings: true } : [];
     });
   }
   const line = node.image ? [...asArray(node.command), ...asArray(node.args)].map(textOf).join(" ") : "";

@@ -8,6 +8,7 @@ import { secretUsesIn } from "./secret-uses.ts";
 import { noteStorageSettings, type StorageSettings } from "./storage-settings.ts";
 import { profileOf } from "./profile.ts";
 import { AddressBook } from "../addresses/address-book.ts";
+import { Variables } from "./variables.ts";
 
 /** Rule 12, "a sleep can be undone": whether a workload has data that would not outlast its pods. */
 
@@ -31,18 +32,26 @@ const PLACES: Record<string, (setup: Setup) => Place> = {
     isAlways(setup.values("cache-mode"), /^(true|1|)$/) || isAlways(setup.values("dbfilename"), /^$/)
       ? undefined
       : directoriesOf(setup, ["/data"]),
-  Keycloak({ values }) {
-    const vendors = ["db", "db-vendor", "keycloak-database-vendor"].flatMap(values);
-    const hosts = ["db-url", "db-url-host", "db-addr", "keycloak-database-host"].flatMap(values);
-    if (vendors.length > 0 ? isAlways(vendors, /^(?!dev-file$|h2$|…)/i) : hosts.length > 0) return undefined;
+  Keycloak({ container, values }) {
+    const isLegacy = /jboss|legacy/.test(textOf(container.image));
+    const [vendors, hosts] = [
+      [isLegacy ? "db-vendor" : "db", "keycloak-database-vendor"].flatMap(values).filter((one) => one !== "?"),
+      [...(isLegacy ? ["db-addr"] : ["db-url", "db-url-host"]), "keycloak-database-host"].flatMap(values),
+    ];
+    if (vendors.includes("dev-mem") || hosts.includes("h2")) return { directories: ["its embedded database"] };
+    if (vendors.length > 0 ? isAlways(vendors, /^(postgres|mysql|mariadb|mssql|oracle|tidb)/i) : hosts.length > 0)
+      return undefined;
     const homes = ["/opt/keycloak", "/opt/bitnami/keycloak"].map((home) => `${home}/data/h2`);
     return { directories: [...homes, "/opt/jboss/keycloak/standalone/data"], isGuess: true };
   },
-  Dex({ values }) {
-    const files = values("sqlite3");
-    return files.length > 0 ? { directories: files.map((file) => file || "/var/dex") } : undefined;
+  Dex({ container, values, isPartlyHidden }) {
+    const files = values("sqlite3").map((file) => file || DEX_HOME);
+    if (files.length > 0) return { directories: files };
+    return isPartlyHidden && volumeAt(DEX_HOME, container) ? { directories: [DEX_HOME] } : undefined;
   },
 };
+
+const DEX_HOME = "/var/dex";
 
 /** The kinds of volume that a new pod finds again, on whichever node it starts. */
 const PERSISTENT =
@@ -55,7 +64,7 @@ function placeOfRedis(setup: Setup): Place {
   const logs = [...values("appendonly"), ...values("aof-enabled")];
   const keepsNoLog = logs.length > 0 ? isAlways(logs, /^(no|false)$/i) : !isBitnami && !isPartlyHidden;
   const keepsNoSnapshot = isAlways(values("save"), /^$/) || isAlways(values("rdb-policy-disabled"), /^(yes|true)$/i);
-  const isSentinel = /sentinel/.test(`${image} ${textOf(container.name)}`);
+  const isSentinel = logs.length === 0 && /sentinel[^/]*$/.test(`${image} ${textOf(container.name)}`);
   if (isSentinel || (keepsNoLog && keepsNoSnapshot) || isAlways(values("maxmemory-policy"), /^allkeys-/i))
     return undefined;
   const bitnami = ["redis", "valkey", "keydb"].map((name) => `/bitnami/${name}/data`);
@@ -90,12 +99,14 @@ export function whyHoldsData(workload: KubeObject, files: readonly StorageSettin
     const addOn = addOnIn(container, workload.metadata.name);
     const placeOf = own(PLACES, addOn?.name ?? "");
     if (!placeOf) continue;
-    isPartlyHidden ??= secretUsesIn(spec, new Allowance()).some(({ isSettings }) => isSettings);
+    isPartlyHidden ??= secretUsesIn(spec, new Allowance(), true).some(({ isSettings }) => isSettings);
     const { directories = [], isGuess } =
       placeOf({ container, values: valuesIn(container, files), isPartlyHidden }) ?? {};
     const lost = directories.filter((directory) => !persistent.has(volumeAt(directory, container)));
-    if (lost[0] !== undefined && (!isGuess || lost.length === directories.length))
-      return `${name} keeps ${addOn?.name}'s data in ${clip(lost[0], 100)}, which is on no persistent volume`;
+    // Of the usual directories, one that has a volume of its own is the one in use.
+    const place = isGuess && lost.length < directories.length ? lost.find((one) => volumeAt(one, container)) : lost[0];
+    if (place !== undefined)
+      return `${name} keeps ${addOn?.name}'s data in ${clip(place, 100)}, which is on no persistent volume`;
   }
   const { addOn, isAssistant } = identify(workload.metadata.name, containers);
   const isUnknown = workload.kind === "StatefulSet" && !addOn && !isAssistant && persistent.size === 0;
@@ -115,9 +126,10 @@ export function mayKeepData(workload: KubeObject): boolean {
 
 function valuesIn(container: JsonObject, files: readonly StorageSettings[]): Setup["values"] {
   const given: StorageSettings = {};
-  for (const { name, value } of objectsIn(container.env))
-    noteStorageSettings(given, typeof value === "string" ? value : "?", () => textOf(name));
-  noteStorageSettings(given, commandLineOf(container));
+  const variables = new Variables(container.env, "", new Allowance());
+  for (const { name, value, valueFrom } of objectsIn(container.env))
+    noteStorageSettings(given, valueFrom ? "?" : variables.expand(textOf(value)), textOf(name));
+  noteStorageSettings(given, variables.expand(commandLineOf(container)));
   return (name) => own(given, name)?.slice(-1) ?? files.flatMap((file) => own(file, name) ?? []);
 }
 

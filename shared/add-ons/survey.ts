@@ -45,9 +45,13 @@ export class Survey {
   #resolve(profile: Profile, book: AddressBook): void {
     const home = profile.ref.namespace;
     const named = new Set(profile.namespaces);
-    for (const { namespace, name, at } of profile.mentions) {
+    const variable = profile.mentions.filter(({ namespace }) => namespace === VARIABLE_NAMESPACE);
+    const atHome = new Set(
+      variable.flatMap(({ name, part }) => (this.serviceNamed({ namespace: home, name }) ? (part ?? name) : [])),
+    );
+    for (const { namespace, name, at, part } of profile.mentions) {
       if (namespace !== VARIABLE_NAMESPACE) this.#hold({ namespace: namespace || home, name }, { profile, at });
-      else if (this.serviceNamed({ namespace: home, name })) this.#hold({ namespace: home, name }, { profile, at });
+      else if (atHome.has(part ?? name)) this.#hold({ namespace: home, name }, { profile, at });
       else this.#hold({ namespace: ANY_NAMESPACE, name }, { profile, at, isCircumstantial: true });
       if (!namespace || namespace === VARIABLE_NAMESPACE)
         for (const service of book.among(name, named)) this.#hold(service, { profile, at });

@@ -4,12 +4,12 @@ import { SEARCH_LIMITS } from "./limits.ts";
 
 const words = (list: string): RegExp => new RegExp(`-(${list.replaceAll(" ", "|")})s?-$`);
 
-const CREDENTIAL = words(
-  "password passwd pass pwd auth user username admin token id salt secret credential cred license htpasswd acl ssh " +
-    "tls ssl ca crt cert certificate key pem keystore truststore kubeconfig",
-);
+const KEY_MATERIAL =
+  "password passwd token license htpasswd acl ssh tls ssl ca crt cert certificate key pem keystore truststore kubeconfig";
+const CREDENTIAL = words(`${KEY_MATERIAL} pass pwd auth user username admin id salt secret credential cred`);
+const ONLY_KEY_MATERIAL = words(KEY_MATERIAL);
 const ADDRESS = words("url uri host hostname addr address addresse endpoint server dsn node connection string");
-const SETTINGS = words("config conf cfg configuration setting env environment propertie ini toml");
+const SETTINGS = words("config conf cfg configuration setting env environment propertie ini toml application");
 /** These say where a value is kept, and not what it is. */
 const PLACE = /(-(files?|path|dir|volume|vol|txt|json|ya?ml|ref|name|b64|base64|\d+)){1,4}-$/;
 
@@ -37,4 +37,9 @@ export function isSettingsName(name: string): boolean {
 export function isCredentialName(...names: string[]): boolean {
   const saysMore = (name: string): boolean => isAddressName(name) || isSettingsName(name);
   return names.some((name) => CREDENTIAL.test(subjectOf(name))) && !names.some(saysMore);
+}
+
+/** A whole Secret called `auth` or `credentials` often has a host in it too, and one called `tls` does not. */
+export function isKeyMaterialName(...names: string[]): boolean {
+  return isCredentialName(...names) && names.some((name) => ONLY_KEY_MATERIAL.test(subjectOf(name)));
 }

@@ -9,6 +9,8 @@ export const ANY_NAME = "*";
 /** One Service that a text points at. */
 export interface Address extends Spelling {
   name: string;
+  /** Set if a variable stands for the rest of the name. It tells which addresses are guesses at the same text. */
+  part?: string;
 }
 
 /** One label of a host name, or the name of a variable. */
@@ -132,7 +134,7 @@ export class AddressBook {
       findings.mayWeigh() &&
       (isOpenEnded ? { namespace: "", isLoneWord: false } : spellingAt(text, start, end));
     if (!spelling) return;
-    if (NEEDS_NO_SERVICE.includes(spelling.namespace)) findings.addNames(services, spelling);
+    if (NEEDS_NO_SERVICE.includes(spelling.namespace)) findings.addNames(services, spelling, part);
     else findings.addEach(this.#byPart.get(`${part}.${spelling.namespace}`));
   }
 }
@@ -153,16 +155,23 @@ class Findings {
   }
 
   add(address: Address): void {
-    (this.#found ??= new Map()).set(`${address.name} ${address.namespace} ${address.isLoneWord}`, address);
+    (this.#found ??= new Map()).set(
+      `${address.name} ${address.namespace} ${address.isLoneWord} ${address.part}`,
+      address,
+    );
   }
 
   addEach(services: readonly ServiceName[] | undefined): void {
     for (const { name, namespace } of this.#unlessTaken(services, "")) this.add({ name, namespace, isLoneWord: false });
   }
 
-  addNames(services: readonly ServiceName[] | undefined, spelling: Spelling): void {
+  addNames(services: readonly ServiceName[] | undefined, spelling: Spelling, part?: string): void {
     for (const { name } of this.#unlessTaken(services, `${spelling.namespace} ${spelling.isLoneWord}`))
-      this.add({ name, ...spelling });
+      this.add({
+        name,
+        ...spelling,
+        part: part && (name.endsWith(part) ? name.slice(-part.length) : name.slice(0, part.length)),
+      });
   }
 
   #unlessTaken(services: readonly ServiceName[] = [], how: string): readonly ServiceName[] {

@@ -22,6 +22,8 @@ const VARIABLE_DOMAIN = /\.[$({%<]/y;
 /** A number that is no image tag, or a variable that stands for one. */
 const PORT = /:(\d+(?![\w-]|\.\w)|[$({%<])/y;
 const ENDS_A_KEY = /["']?:(\s|$)|["']\s*:/y;
+const ENDS_A_DOTTED_KEY = /:(\s|$)|["']:/y;
+const VARIABLE = /[$({%<]/y;
 const IS_ASSIGNED = /["']?[ \t]*=(?!=)/y;
 /** In `cache:6379/0?user=a@b`, the name is a host although an `@` follows. */
 const BEFORE_USER_ENDS = /(:(?!\d+[/?;|])[^\s@,"']{0,200})?@/y;
@@ -48,8 +50,10 @@ export function spellingAt(text: string, start: number, end: number): Spelling |
   if (first === ".") {
     const domain = matchAt(DOMAIN, text, end)?.[0] ?? "";
     const [, namespace, next] = domain.split(".");
-    // A key names a setting, unless it is a whole host name.
-    if (next !== "svc" && matchAt(ENDS_A_KEY, text, end + domain.length)) return undefined;
+    const after = end + domain.length;
+    // A key names a setting, unless it is a whole host name. With a space before its colon, it may be a ternary's value.
+    if (next !== "svc" && matchAt(ENDS_A_DOTTED_KEY, text, after)) return undefined;
+    if (!next && domain.endsWith("-") && matchAt(VARIABLE, text, after)) return explicit(VARIABLE_NAMESPACE);
     if (CONSUL_DOMAIN.test(domain)) return explicit(ANY_NAMESPACE);
     if (domain) return AFTER_NAMESPACE.has(next) ? explicit(namespace) : undefined;
     if (matchAt(VARIABLE_DOMAIN, text, end)) return explicit(VARIABLE_NAMESPACE);

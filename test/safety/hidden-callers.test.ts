@@ -19,6 +19,11 @@ describe("a hidden address", () => {
       "a@azurekeyvault",
       "ENC(abc)",
     ].map((value) => [value, (name) => [app({ [name]: value })]]),
+    ["a vault, in the middle of a URL", (name) => [app({ [name]: "tcp://u:${vault:a/b#c}@${vault:a/b#d}" })]],
+    ["a file under another convention", (name) => [app({ [`FILE__${name}`]: "$(DIRECTORY)/a" })]],
+    ["a file's URL", (name) => [app({ [name]: "file:///etc/a" })]],
+    ["a file that a script reads", (name) => [appWith({ args: [`export ${name}=$(cat /etc/a); run`] })]],
+    ["a Secret whose own name tells", (name) => [app({ STORE: fromSecret(name.toLowerCase(), "a") })]],
     ["hexadecimal", (name) => [app({ [name]: "63616368652e73686f702e737663" })]],
     [
       "a vault, named in a file",
@@ -40,6 +45,19 @@ describe("a hidden address", () => {
     expect([await fateWith(address), await fateWith(credential)]).toEqual(["Secret app", "sleeps"]);
   });
 
+  it("is not a path or a digest under a protocol's name", async () => {
+    expect(await fateOf(CACHE, [app({ CACHE_FILE: "/tmp/a.db", CACHE_VERSION: "a1".repeat(20) })])).toBe("sleeps");
+  });
+
+  it("is named without any of the text around it", async () => {
+    const { report } = await previewOf([
+      sleeper(CACHE),
+      ...served(CACHE),
+      file("a: 1\nu: redis://a:redis-hunter2=ENC(x@h"),
+    ]);
+    expect([report.features[0].possibleCallers.length, JSON.stringify(report).includes("hunter2")]).toEqual([1, false]);
+  });
+
   it("in a custom resource's own kind of reference", async () => {
     const fateWith = (field) => fateOf(CACHE, [thing({ [field]: { urlSecretRef: { name: "a", key: "b" } } })]);
     expect([await fateWith("redis"), await fateWith("database")]).toEqual(["Secret thing", "sleeps"]);
@@ -57,6 +75,13 @@ describe("a whole Secret", () => {
     ["as files", appWith({}, mountingSecret("app-config")), "Secret app"],
     ["from Vault's agent", annotated(app({}), { "vault.hashicorp.com/agent-inject-secret-env": "a/b" }), "Secret app"],
     ["from a wrapper", appWith({ command: ["doppler", "run", "--", "app"] }), "Secret app"],
+    ["with a vague name", appWith({}, mountingSecret("shop-admin")), "Secret app"],
+    [
+      "of which one file is taken",
+      appWith({}, { volumes: [{ name: "a", secret: { secretName: "a", items: [{ key: "local.py" }] } }] }),
+      "Secret app",
+    ],
+    ["from a file that a script runs", appWith({ args: [". /vault/secrets/env && run"] }), "Secret app"],
     ["that is a certificate", appWith({}, mountingSecret("webhook-tls")), "sleeps"],
     ["of which one key is taken", app({ TOKEN: fromSecret("app", "token") }), "sleeps"],
   ])("%s may hold the address of a shared add-on", async ([, caller, expected]) => {
@@ -88,6 +113,12 @@ describe("one preview", () => {
   it.for([
     ["a Secret", app({ REDIS_URL: fromSecret("app", "url") }, "a"), ["b"]],
     ["a variable for the namespace", file("redis-cli -h cache.${NAMESPACE}.svc", "a"), ["b"]],
+    ["a namespace that is partly a variable", file("cache.pr-${NUMBER}.svc", "a"), ["b"]],
+    [
+      "a plugin's choice of store",
+      resource("configuration.konghq.com/v1", "KongPlugin", "a", "p", { config: { storage: "cache" } }),
+      ["b"],
+    ],
     ["an Ingress for a host of that name", route("cache"), ["a", "b"]],
   ])("keeps no other awake with %s", async ([, object, expected]) => {
     expect(await sleepingIn(["a", "b"], [...caches, object])).toEqual(expected);
@@ -98,6 +129,11 @@ describe("one preview", () => {
     ["a variable for the namespace", file("redis-cli -h cache.${NAMESPACE}.svc")],
   ])("is unlike a namespace with no Redis, which keeps all with %s", async ([, object]) => {
     expect(await sleepingIn(["a", "b"], [...caches, object])).toEqual([]);
+  });
+
+  it("keeps no other awake with variables for its release and its namespace", async () => {
+    const released = ["a", "b"].flatMap((namespace) => served(redis(namespace, `${namespace}-redis`)));
+    expect(await sleepingIn(["a", "b"], [...released, file("${RELEASE}-redis.${NAMESPACE}.svc", "a")])).toEqual(["b"]);
   });
 
   it("has its own application named first, and is not told to ignore a whole policy's possible callers", async () => {
@@ -124,6 +160,16 @@ describe("a caller beyond the cluster", () => {
     ["Cilium", (value) => [front({ annotations: { "service.cilium.io/global": value } })], "true", "false"],
     ["Tailscale", (value) => [front({ annotations: { "tailscale.com/expose": value } })], "true", "false"],
     ["a ServiceExport", (namespace) => [front({}), exportOf(namespace)], "shop", "team"],
+    [
+      "Consul",
+      (name) => [
+        resource("consul.hashicorp.com/v1alpha1", "ExportedServices", "consul", "front", {
+          spec: { services: [{ name }] },
+        }),
+      ],
+      "cache",
+      "web",
+    ],
     ["Skupper", (selector) => [connector(selector)], "app=cache", "app=web"],
   ])("may come through %s", async ([, exporting, on, off]) => {
     expect([await fateOf(CACHE, exporting(on)), await fateOf(CACHE, exporting(off))]).toEqual([
@@ -134,8 +180,8 @@ describe("a caller beyond the cluster", () => {
 
   it("or may be a native sidecar, which an init container is not", async () => {
     const beside = (restartPolicy) =>
-      redis("shop", "redis", { pod: { initContainers: [{ name: "worker", image: "acme/worker", restartPolicy }] } });
-    expect([await fateOf(beside("Always")), await fateOf(beside(undefined))]).toEqual(["SamePod redis", "sleeps"]);
+      redis("shop", "cache", { pod: { initContainers: [{ name: "worker", image: "acme/worker", restartPolicy }] } });
+    expect([await fateOf(beside("Always")), await fateOf(beside(undefined))]).toEqual(["SamePod cache", "sleeps"]);
   });
 });
 

@@ -17,6 +17,7 @@ describe("an address that the search must not skip", () => {
     ["under a key that ends in namespace", (host) => [thing({ urlOfNamespace: `redis://${host}` })]],
     ["under the key image", (host) => [thing({ image: `http://${host}/resize` })]],
     ["under a selector", (host) => [thing({ storeSelector: { host } })]],
+    ["in a ternary", (host) => [file(`prod ? '${host.slice(0, -4)}' : 'localhost'`)]],
     ["as a key", (host) => [thing({ weights: { [host]: 1 } })]],
     ["as a key in a file", (host) => [file(`weights:\n  ${host}: 1\n`)]],
     ["in a ConfigMap's annotation", (host) => [withMetadata(file(""), { annotations: { store: host } })]],
@@ -45,6 +46,7 @@ describe("an address that the search must not skip", () => {
 
   it.for([
     ["two keys of a ConfigMap", (ns) => [configMap("team", "app", { REDIS_SERVICE: "cache", REDIS_NAMESPACE: ns })]],
+    ["a host and a domain", (ns) => [app({ REDIS_HOST: "cache", REDIS_DOMAIN: `${ns}.svc.cluster.local` })]],
     ["two lines of a file", (ns) => [file(`REDIS_HOST=cache\nREDIS_NS=${ns}\n`)]],
     ["two pairs of arguments", (ns) => [appWith({ args: ["--redis-host", "cache", "--redis-namespace", ns] })]],
     [

@@ -55,6 +55,17 @@ describe("a sleep that would lose data", () => {
       running("dragonflydb/dragonfly"),
       running("dragonflydb/dragonfly", { args: ["--cache_mode"] }),
     ],
+    ["Keycloak's memory", keycloak([], { KC_DB: "dev-mem" }), keycloak([], { KC_DB_URL: "jdbc:postgresql://db/kc" })],
+    ["a setting that Keycloak ignores", keycloak([], { DB_VENDOR: "postgres" }), keycloak([], { KC_DB: "mariadb" })],
+    [
+      "a flag that goes on in the next line",
+      valkey(['run --save \\\n "60 1"']),
+      valkey(['run --save "" --appendonly no;']),
+    ],
+    [
+      "a variable's policy",
+      ...["noeviction", "allkeys-lru"].map((P) => valkey(["--maxmemory-policy", "$(P)"], { env: envOf({ P }) })),
+    ],
     ["Keycloak's own database", keycloak(["start-dev"]), keycloak(["start-dev"], { KC_DB: "postgres" })],
     ["Keycloak's file", keycloak(["start", "--db=dev-file"]), keycloak(["start", "--db", "mysql"])],
     [
@@ -81,6 +92,8 @@ describe("a sleep that would lose data", () => {
     expect(await fateWith("valkey", '# save ""\nappendonly no\n')).toBe("HoldsData");
     expect(await fateWith("valkey", 'appendonly no\r\nsave ""\r\n')).toBe("sleeps");
     expect(await fateWith("dexidp/dex", "storage:\n  type: sqlite3\n  config:\n    file: /d.db\n")).toBe("HoldsData");
+    expect(await fateWith("valkey", 'APPENDONLY yes\nsave ""\n# --maxmemory-policy allkeys-lru')).toBe("HoldsData");
+    expect(await fateWith("dexidp/dex", '{"storage":{"config":{"file":"/d.db"},"type":"sqlite3"}}')).toBe("HoldsData");
     expect(await fateWith("dexidp/dex", "storage:\n  type: kubernetes\n")).toBe("sleeps");
   });
 

@@ -114,6 +114,7 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
     ...(proposed?.standsAlone && { installation: undefined }),
     ...mergeIssues(configuration, demand, called, live, workloadIssues),
     now: base.now(),
+    passBeganAt: previous?.passBeganAt ?? readAt,
     readAt,
     sourceMatches,
     ...(isNarrowed && { narrowedTo: narrowTo.features }),

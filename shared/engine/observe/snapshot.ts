@@ -24,6 +24,8 @@ export const MAX_KEPT_BYTES = 160_000_000;
 export interface Snapshot extends Configuration, ReadIssues {
   /** By the API server's clock. */
   readonly now: number;
+  /** When this pass first read the cluster. */
+  readonly passBeganAt: number;
   /** When the oldest read began that a delete would rest on. */
   readonly readAt: number;
   /** Why demand could not be read quickly enough to delete by. Set only in an observation that precedes deletes. */

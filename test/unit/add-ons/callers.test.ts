@@ -101,7 +101,7 @@ describe("a caller", () => {
     [
       "a Secret of the same name",
       resource("example.test/v1", "Thing", "shop", "t", {
-        spec: { token: { secretKeyRef: { name: "cache", key: "t" } } },
+        spec: { token: { secretKeyRef: { name: "cache", key: "token" } } },
       }),
     ],
     ["a finished Pod", pod("team", "once", { args: [HOST] }, { status: { phase: "Succeeded" } })],

@@ -91,14 +91,15 @@ export class SleepStandings {
   }
 
   #inDoubt(standing: Standing, sleep: Sleep, why = ""): Standing {
-    const { now, settings } = this.#snapshot;
+    const { now, passBeganAt, settings } = this.#snapshot;
     const { instance } = standing;
     if (instance.wakesAreSuspended) return standing;
     const doubtedSince = sleep.doubtedSince ?? new Date(now).toISOString();
-    const gracePeriodMs = this.#byId.has(instance.id)
-      ? instance.gracePeriodMs
-      : (parseDuration(settings.gracePeriod) ?? 0);
-    if (now < endOfDoubt(doubtedSince, gracePeriodMs)) return { ...standing, doubtedSince };
+    const isDeclared = instance.unusedReason !== "Orphaned" && instance.unusedReason !== "Deleted";
+    const gracePeriodMs = isDeclared ? instance.gracePeriodMs : (parseDuration(settings.gracePeriod) ?? 0);
+    // Even with no grace period, one failed read is not a doubt that has lasted.
+    const hasLasted = Date.parse(doubtedSince) < passBeganAt && now >= endOfDoubt(doubtedSince, gracePeriodMs);
+    if (!hasLasted) return { ...standing, doubtedSince };
     const cause = `it has been unknown since ${toSeconds(doubtedSince)} whether it is needed (${clip(why, 300)})`;
     return { ...standing, doubtedSince, ending: { reason: "Unknown", cause } };
   }
