@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { loadAll } from "js-yaml";
-import { asObject, getIn, objectsIn, withValue, type JsonObject } from "../../shared/util/json.ts";
+import { asObject, getIn, objectsIn, textOf, withValue, type JsonObject } from "../../shared/util/json.ts";
 import { InputError, messageOf } from "../../shared/util/errors.ts";
 import { decodeText } from "../../shared/openapi/text.ts";
 import { checkExpandedSize } from "../../shared/openapi/yaml.ts";
@@ -85,8 +85,7 @@ function entryNamed(files: readonly KubeconfigFile[], sort: "context" | "cluster
     const found = objectsIn(content[`${sort}s`]).find((entry) => entry.name === name);
     if (!found) continue;
     const entry = { ...asObject(found[sort]) };
-    for (const key of PATH_KEYS)
-      if (entry[key] && typeof entry[key] === "string") entry[key] = resolve(folder, entry[key]);
+    for (const key of PATH_KEYS) entry[key] = textOf(entry[key]) ? resolve(folder, textOf(entry[key])) : undefined;
     const command = getIn(entry, ["exec", "command"]);
     // A bare name is looked for on the PATH.
     const isPath = typeof command === "string" && /[\\/]/.test(command);

@@ -3,18 +3,24 @@ import type { OutgoingHttpHeaders } from "node:http";
 import type { RequestOptions } from "node:https";
 import { delimiter, join } from "node:path";
 import { rootCertificates } from "node:tls";
+import { newClusters, newUsers } from "@kubernetes/client-node/dist/config_types.js";
 import { readContext, type ContextEntries, type KubeconfigChoice } from "./kubeconfig-files.ts";
 import type { Access, Connection } from "../../shared/kubernetes/client/connection.ts";
 import { throughProxy } from "./proxy.ts";
-import { asObject, getIn, isObject, type JsonObject } from "../../shared/util/json.ts";
+import { asObject, isObject, textOf, type JsonObject } from "../../shared/util/json.ts";
 import { runExecPlugin } from "./exec-plugin.ts";
 
 /** Files are read again after this long, since tokens and certificates in them are renewed. */
 const REREAD_MS = 60_000;
 /** A credential plugin may open a browser, or be rate-limited. */
 const PLUGIN_REST_MS = 10_000;
+/** With one of these keys, kubectl takes a server that has no scheme for HTTPS. */
+const IMPLIES_TLS = /^(certificate-authority|client-certificate|insecure-skip-tls-verify)/;
 
-/** Reaches the cluster of a kubeconfig's context, with the credentials that kubectl would use. */
+/**
+ * Reaches the cluster of a kubeconfig's context, with the credentials that kubectl would use. The client library makes
+ * the request options. The rest is where it differs from kubectl, as kubeconfig-library.test.ts shows.
+ */
 export function kubeconfigConnection(choice: KubeconfigChoice): Connection & { context?: string } {
   const entries = readContext(choice);
   let access: Promise<Access> | undefined;
@@ -39,56 +45,48 @@ export function kubeconfigConnection(choice: KubeconfigChoice): Connection & { c
       if (Date.now() >= settledAt) renewAt = 0;
     },
   };
-  return { ...throughProxy(connection, textOf(entries.cluster, "proxy-url")), context: entries.name };
-}
-
-function textOf(entry: JsonObject, key: string): string | undefined {
-  return entry[key] && typeof entry[key] === "string" ? entry[key] : undefined;
-}
-
-/** A value that stands in the kubeconfig as `KEY-data`, or in the file that `KEY` names. */
-function bytesOf(entry: JsonObject, key: string): Buffer | undefined {
-  const [data, file] = [textOf(entry, `${key}-data`), textOf(entry, key)];
-  if (data) return Buffer.from(data, "base64");
-  return file ? readFileSync(file) : undefined;
+  return { ...throughProxy(connection, textOf(entries.cluster["proxy-url"]) || undefined), context: entries.name };
 }
 
 async function accessBy({ cluster, user }: ContextEntries): Promise<Access & { expiresAt: number }> {
-  const isInsecure = cluster["insecure-skip-tls-verify"] === true;
-  const ca = bytesOf(cluster, "certificate-authority");
   const written = String(cluster.server);
-  const hasCertificate = textOf(user, "client-certificate") ?? textOf(user, "client-certificate-data");
-  const server = written.includes("://")
-    ? written
-    : `${ca || hasCertificate || isInsecure ? "https" : "http"}://${written}`;
+  const usesTls = Object.entries({ ...cluster, ...user }).some(([key, value]) => value && IMPLIES_TLS.test(key));
+  const server = written.includes("://") ? written : `${usesTls ? "https" : "http"}://${written}`;
   // Like kubectl, it sends no credentials in the clear.
   if (!/^https:/i.test(server))
     return { server, options: { headers: impersonationHeaders(user) }, expiresAt: Infinity };
 
-  const tokenFile = textOf(user, "tokenFile") ?? textOf(user, "token-file");
-  const username = textOf(user, "username");
-  const own = {
-    token: tokenFile ? readFileSync(tokenFile, "utf8").trim() : textOf(user, "token"),
-    cert: bytesOf(user, "client-certificate"),
-    key: bytesOf(user, "client-key"),
-    expiresAt: Date.now() + REREAD_MS,
-  };
-  const usesPlugin = isObject(user.exec) && !own.token && !own.cert && !username;
-  const { token, cert, key, expiresAt } = usesPlugin ? await runExecPlugin(asObject(user.exec), cluster, ca) : own;
-  const options: RequestOptions = {
-    ca: ca ?? systemAuthorities(),
-    cert,
-    key,
-    ...(isInsecure && { rejectUnauthorized: false }),
-    servername: textOf(cluster, "tls-server-name"),
-    auth: username && `${username}:${textOf(user, "password") ?? ""}`,
-    headers: {
-      ...(isObject(user["auth-provider"]) && (await authProviderHeaders(user["auth-provider"]))),
-      ...(token && { Authorization: `Bearer ${token}` }),
-      ...impersonationHeaders(user),
-    },
-  };
-  return { server, options, expiresAt };
+  const tokenFile = textOf(user.tokenFile ?? user["token-file"]);
+  const ownToken = tokenFile ? readFileSync(tokenFile, "utf8").trim() : user.token;
+  const options = await libraryOptions(
+    { ...cluster, server, "proxy-url": undefined },
+    { ...user, token: ownToken, "token-file": undefined, password: user.password ?? "", exec: undefined },
+  );
+  const headers: OutgoingHttpHeaders = { ...(options.headers as OutgoingHttpHeaders), ...impersonationHeaders(user) };
+  const access = { server, options: { ...options, headers, ca: options.ca ?? systemAuthorities() } };
+  if (!isObject(user.exec) || headers.Authorization || options.cert || options.auth)
+    return { ...access, expiresAt: Date.now() + REREAD_MS };
+
+  const { token, cert, key, expiresAt } = await runExecPlugin(user.exec, cluster, options.ca as Buffer | undefined);
+  if (token) headers.Authorization = `Bearer ${token}`;
+  return { server, options: { ...access.options, cert, key }, expiresAt };
+}
+
+/** The TLS settings and credentials of one cluster and user. A command that reaches no cluster never loads the library. */
+async function libraryOptions(cluster: JsonObject, user: JsonObject): Promise<RequestOptions> {
+  const { KubeConfig } = await import("@kubernetes/client-node/dist/config.js");
+  const config = new KubeConfig();
+  const name = "chosen";
+  config.loadFromOptions({
+    clusters: newClusters([{ name, cluster }]),
+    users: newUsers([{ name, user }]),
+    contexts: [{ name, cluster: name, user: name }],
+    currentContext: name,
+  });
+  const options: RequestOptions = {};
+  await config.applyToHTTPSOptions(options);
+  // Its agent keeps no connection alive.
+  return { ...options, agent: undefined };
 }
 
 /** Go also trusts what these two variables name, and passes over what it cannot read. Undefined leaves it to Node. */
@@ -114,18 +112,4 @@ function impersonationHeaders(user: JsonObject): OutgoingHttpHeaders {
     ...extras.map(([name, values]) => [`Impersonate-Extra-${encodeURIComponent(name)}`, values]),
   ];
   return Object.fromEntries(headers.filter(([, value]) => value));
-}
-
-/** The older `auth-provider`, such as OIDC, is left to the client library, which is slow to load. */
-async function authProviderHeaders(authProvider: JsonObject): Promise<OutgoingHttpHeaders> {
-  const { KubeConfig } = await import("@kubernetes/client-node/dist/config.js");
-  const config = new KubeConfig();
-  config.loadFromClusterAndUser(
-    { name: "cluster", server: "https://unused.invalid", skipTLSVerify: false },
-    { name: "user", authProvider },
-  );
-  const options: RequestOptions = {};
-  await config.applyToHTTPSOptions(options);
-  const authorization = getIn(options.headers, ["Authorization"]);
-  return typeof authorization === "string" ? { Authorization: authorization } : {};
 }

@@ -1,11 +1,11 @@
 const KUBE_CONFIG = /@kubernetes[\\/]client-node[\\/]dist[\\/]config\.js$/;
 
-/** What `KubeConfig` imports only to serve the generated API classes, which we do not use. */
-const UNUSED_IMPORTS = /^(undici|\.\/gen\/index\.js|\.\/middleware\.js)$/;
+/** What `KubeConfig` imports only for the generated API classes and for its own proxy agents. We use neither. */
+const UNUSED_IMPORTS = /^(undici|hpagent|socks|socks-proxy-agent|\.\/gen\/index\.js|\.\/middleware\.js)$/;
 
 /**
- * Leaves the generated client and its HTTP library out of a bundle. Loading a kubeconfig and `applyToHTTPSOptions`
- * work as ever; `makeApiClient` and `applySecurityAuthentication` do not.
+ * Leaves them out of a bundle, since every command that reads a kubeconfig would load them. `applyToHTTPSOptions`
+ * works for a cluster with no `proxy-url`; `makeApiClient` and `applySecurityAuthentication` do not.
  *
  * @type {import("esbuild").Plugin}
  */

@@ -16,8 +16,8 @@ const SOURCE = {
       config.loadFromString(text);
       const options: any = {};
       await config.applyToHTTPSOptions(options);
-      const { headers, cert, key, agent } = options;
-      return JSON.stringify({ ...headers, cert: String(cert), key: String(key), proxy: agent.proxy?.port?.toString() });
+      const { headers, cert, key } = options;
+      return JSON.stringify({ ...headers, cert: String(cert), key: String(key) });
     }`,
 };
 
@@ -37,12 +37,12 @@ test("the command is executable, loads only what it reaches, and replaces an ear
   expect(existsSync(join(output, "chunk-OLD.js"))).toBe(false);
 });
 
-test("the generated client and undici are left out", async () => {
+test("the generated client, undici and the library's proxy agents are left out", async () => {
   const { output } = await bundled();
   const text = readdirSync(output).map((name) => readFileSync(join(output, name), "utf8"));
-  expect(["applyToHTTPSOptions", "UND_ERR", "V1Deployment"].filter((word) => text.join().includes(word))).toEqual([
-    "applyToHTTPSOptions",
-  ]);
+  expect(
+    ["applyToHTTPSOptions", "UND_ERR", "V1Deployment", "SocksClientError"].filter((word) => text.join().includes(word)),
+  ).toEqual(["applyToHTTPSOptions"]);
 });
 
 const encoded = (text) => Buffer.from(text).toString("base64url");
@@ -65,12 +65,10 @@ test.for([
     user: { "auth-provider": { name: "oidc", config: { "id-token": idToken } } },
     expected: { Authorization: `Bearer ${idToken}` },
   },
-  { way: "an HTTP proxy", cluster: { "proxy-url": "http://127.0.0.1:3128" }, expected: { proxy: "3128" } },
-  { way: "a SOCKS proxy", cluster: { "proxy-url": "socks5://127.0.0.1:1080" }, expected: { proxy: "1080" } },
-])("a kubeconfig with $way gives its request options in the bundle", async ({ user = {}, cluster, expected }) => {
+])("a kubeconfig with $way gives its request options in the bundle", async ({ user, expected }) => {
   const kubeconfig = {
     apiVersion: "v1",
-    clusters: [{ name: "one", cluster: { server: "https://cluster.invalid", ...cluster } }],
+    clusters: [{ name: "one", cluster: { server: "https://cluster.invalid" } }],
     users: [{ name: "one", user }],
     contexts: [{ name: "one", context: { cluster: "one", user: "one" } }],
     "current-context": "one",
