@@ -1,4 +1,4 @@
-import { Option, type Command } from "commander";
+import type { Command } from "commander";
 import type { Report } from "../shared/api/report.ts";
 import type { Client } from "../shared/kubernetes/client/client.ts";
 import type { CommandOptions } from "./access/exclusively.ts";
@@ -17,8 +17,6 @@ export function registerOnFeatures(
     .description(description)
     .argument("<feature...>")
     .addOption(dryRunOption())
-    // `adopt` needs --yes, so people type it here out of habit. It is accepted and has no effect.
-    .addOption(new Option("-y, --yes").hideHelp().conflicts("dryRun"))
     .addHelpText("after", examples(`${name} dashboard --dry-run`, `${name} dashboard kusk-api`))
     .action(async (features: string[], { dryRun }: { dryRun?: boolean }, command: Command) => {
       const session = new Session(command);

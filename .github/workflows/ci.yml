@@ -16,8 +16,6 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-          # The tests of mixed versions build the last release from the history.
-          fetch-depth: 0
       # The oldest supported Node, so that the set-up which users depend on is run too.
       - uses: actions/setup-node@v4
         with:

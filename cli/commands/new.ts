@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { examples, filesOption, namespaceOption, repeatable } from "../options.ts";
+import { examples, filesOption, namespaceOption } from "../options.ts";
 import { Session } from "../session.ts";
 import { interruption } from "../lifetime.ts";
 import { featureServiceOf, TRAFFIC_COMMENT, type Draft } from "../operations/new/draft.ts";
@@ -13,8 +13,6 @@ import { UsageError } from "../errors.ts";
 import { draftFromServices } from "../operations/new/from-services.ts";
 import { readContents } from "../operations/inspect/preview.ts";
 import { draftFromManifests } from "../operations/new/from-manifests.ts";
-import { thisRelease } from "../../infra/catalog/index.ts";
-import { didYouMean } from "../../shared/util/did-you-mean.ts";
 import { dnsLabel } from "../../shared/api/validation.ts";
 import { windowOption, withPrometheusOptions } from "../prometheus-options.ts";
 import { DEFAULT_WINDOW } from "../../shared/api/traffic.ts";
@@ -25,7 +23,6 @@ interface Options {
   service?: string[];
   file?: string[];
   namespace?: string;
-  catalog?: string[];
 }
 
 export function register(program: Command): void {
@@ -35,13 +32,11 @@ export function register(program: Command): void {
     .option("--service <namespace/name...>", "put the workloads behind these Services to sleep while they are unused")
     .addOption(filesOption("own the manifests in these files or folders; - is standard input").conflicts("service"))
     .addOption(namespaceOption("with -f: the namespace of the manifests that name none").conflicts("service"))
-    .addOption(repeatable("--catalog <name>", "has no effect, since every gateway's policies are searched"))
     .addOption(windowOption())
     .addHelpText("after", examples("new sessions --service ratelimit/valkey", "new login -f rendered.yaml -n auth"))
     .action(async (name: string, options: Options, command: Command) => {
       const session = new Session(command);
       if (options.window && !options.prometheus) throw new UsageError("--window goes with --prometheus");
-      options.catalog?.forEach(checkCatalog);
       const draft = await (options.service ? forServices(session, name, options) : forManifests(name, options));
       interruption.signal.throwIfAborted();
       const featureService = featureServiceOf(draft);
@@ -73,11 +68,6 @@ async function forManifests(
     spec: { traffic: { quietFor: window }, ...draft.spec },
     comments: { ...draft.comments, traffic: TRAFFIC_COMMENT },
   };
-}
-
-function checkCatalog(name: string): void {
-  const known = [...thisRelease().catalogs.keys()];
-  if (!known.includes(name)) throw new UsageError(`there is no gateway "${name}"${didYouMean(name, known)}`);
 }
 
 function featureName(name: string): string {

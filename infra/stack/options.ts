@@ -37,7 +37,6 @@ const clusterFields = z.strictObject({
     .default([]),
   topic: named(/^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d{12}:[\w-]{1,256}$/, "a standard SNS topic's ARN").optional(),
   logRetentionDays: z.literal(RETENTION_DAYS, `must be one of ${RETENTION_DAYS.join(", ")}`).default(30),
-  // These are left out when they are not used, because release 0.1.0 refuses a stored key that it does not know.
   watch: z.boolean().optional(),
   tag: z
     .array(
@@ -95,9 +94,7 @@ export type FleetOptions = z.infer<typeof fleetFields>;
 export type CommonOptions = Omit<FleetOptions, "fleet" | "account" | "clusterRegion">;
 
 export function parseStackOptions(input: unknown): StackOptions {
-  const options = parseWith(clusterFields, input, "--cluster");
-  const { watch, ...rest } = options;
-  return watch ? options : rest;
+  return parseWith(clusterFields, input, "--cluster");
 }
 
 /** The options of a fleet's stack if a fleet is named, and otherwise those of one cluster's. */
@@ -123,7 +120,6 @@ function parseWith<T extends CommonOptions>(schema: z.ZodType<T>, input: unknown
   }
   if (subnet.length > 0 !== securityGroup.length > 0)
     throw new StackOptionsError("--subnet and --security-group go together");
-  if (!result.data.prometheusAllowHttp) delete result.data.prometheusAllowHttp;
   return result.data;
 }
 

@@ -40,7 +40,7 @@ export const settingsSchema = v.strict({
     .default(20)
     .describe("With more instances of one group due than this, automatic passes remove none of them."),
   suspend: z.boolean().default(false).describe("Observe and report only."),
-  // It has no default, because `install` writes the defaults out and release 0.1.0 refuses a key that it does not know.
+  // It has no default, because `install` keeps a fleet's `true` unless the new settings say `false`.
   removalsNeedPermit: z.boolean().optional().describe("Automatic passes remove only what a fleet has permitted."),
   flagNamespace: v.dnsLabel.default(SYSTEM_NAMESPACE).describe("The one namespace where a FlagService is valid."),
 });

@@ -38,7 +38,7 @@ describe("new --service", () => {
 
   it("leaves the grace period alone where something points at it", async () => {
     await cluster.apply(client("shop", { args: ["valkey:6379"] }));
-    const { draft, stderr } = await drafted(`--service ${ns}/valkey --catalog kong`);
+    const { draft, stderr } = await drafted(`--service ${ns}/valkey`);
     expect(draft.spec.gracePeriod).toBeUndefined();
     expect(stderr).toContain(`Deployment ${ns}/shop`);
     expect(draft.spec).toEqual({ scaleToZero: [listed(valkey)], findCallers: true });
@@ -70,7 +70,6 @@ describe("new --service", () => {
     ["NS/valkye", 1, 'did you mean "valkey"'],
     ["NS/empty", 1, "selects no Deployment or StatefulSet"],
     ["valkey", 2, "NAMESPACE/NAME"],
-    ["NS/valkey --catalog kongg", 2, 'did you mean "kong"'],
   ])("refuses %s", async ([address, code, words]) => {
     await cluster.apply(service(ns, "empty"));
     expect(await drafted(`--service ${address.replace("NS", ns)}`)).toMatchObject({

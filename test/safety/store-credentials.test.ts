@@ -139,7 +139,7 @@ describe("plain HTTP", () => {
       JSON.stringify(one).includes("GetSecretValue"),
     );
     expect(readers.map(([name]) => name)).toEqual(["FunctionsRole"]);
-    expect(parseAnyOptions({ ...stored, prometheusAllowHttp: false })).toStrictEqual(stored);
+    expect(() => describeIt(parseAnyOptions({ ...stored, prometheusAllowHttp: false }))).toThrow("in clear");
   });
 });
 

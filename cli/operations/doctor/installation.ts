@@ -1,3 +1,4 @@
+import type { V1CustomResourceDefinition, VersionInfo } from "@kubernetes/client-node";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { StackDiagnosis } from "./stack.ts";
 import { check, failed, ok, warning, type CheckResult, type Finding } from "./finding.ts";
@@ -17,7 +18,6 @@ import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { INSTALL_AGAIN, OWN_RESOURCES, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { readRecord } from "../../../shared/api/record.ts";
 import { crdName, CRDS } from "../../../shared/kubernetes/objects/resources.ts";
-import { getIn, objectsIn } from "../../../shared/util/json.ts";
 import { describeSubject, type Problem } from "../../../shared/api/report.ts";
 import { checkObjectRules } from "./rule-check.ts";
 import type { Grant } from "../install/grants.ts";
@@ -29,7 +29,6 @@ import {
   isAmong,
 } from "../../../shared/aws/lambda/audit-filter.ts";
 import { checkNetworkPolicies } from "./network-policies.ts";
-import { checkSpeltOutCallers } from "./spelt-out-callers.ts";
 
 /** Checks what is in the cluster. Without `stack`, kinds are compared with the default filter. */
 export async function diagnoseInstallation(client: Client, stack?: StackDiagnosis): Promise<Finding[]> {
@@ -56,7 +55,6 @@ export async function diagnoseInstallation(client: Client, stack?: StackDiagnosi
     check("Settings", () => checkSettings(configuration)),
     check("Features", () => checkFeatures(configuration)),
     check("Rules", () => checkRules(client, configuration)),
-    check("Callers", () => checkSpeltOutCallers(configuration)),
     check("Workloads' needs", () => checkOutsideNeeds(client, configuration).catch(unlessForbidden)),
     check("Namespaces", () =>
       gone.map((name) =>
@@ -81,7 +79,7 @@ export async function diagnoseInstallation(client: Client, stack?: StackDiagnosi
 
 /** Only EKS has the audit log that wakes the functions. Its servers say so in their version. */
 async function isEks(client: Client): Promise<boolean> {
-  return String(getIn(await client.request({ method: "GET", path: "/version" }), ["gitVersion"])).includes("-eks-");
+  return ((await client.request({ method: "GET", path: "/version" })) as VersionInfo).gitVersion.includes("-eks-");
 }
 
 /** A 403 means that this person may not run the check. It says nothing about the installation. */
@@ -92,13 +90,12 @@ function unlessForbidden(error: unknown): CheckResult {
 
 async function checkCrds(client: Client): Promise<CheckResult> {
   const names = OWN_RESOURCES.map(crdName);
-  const crds = await Promise.all(names.map((name) => client.get(CRDS, { name })));
+  const crds = await Promise.all(names.map((name) => client.get<V1CustomResourceDefinition>(CRDS, { name })));
   const unserved = names.filter((_, index) => {
     const crd = crds[index];
-    const conditions = objectsIn(getIn(crd, ["status", "conditions"]));
     return (
       crd?.metadata.deletionTimestamp ||
-      !conditions.some(({ type, status }) => type === "Established" && status === "True")
+      !crd?.status?.conditions?.some(({ type, status }) => type === "Established" && status === "True")
     );
   });
   if (unserved.length === 0) return ok(names.join(", "));

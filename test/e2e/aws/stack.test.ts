@@ -5,6 +5,7 @@ import { installPackage, type Installed } from "../../../dev/harness/aws/install
 import { LONGEST_NAME, TOKEN_SECRET, TOPIC, VARIANTS } from "../../support/aws/variants.ts";
 import { FUNCTION_NAMES, stackName } from "../../../infra/stack/names.ts";
 import { flagOf, OPTION_SCHEMAS, parseStackOptions } from "../../../infra/stack/options.ts";
+import { describeStack } from "../../../infra/stack/description.ts";
 import { readParameters } from "../../../infra/stack/parameters.ts";
 import { filterPattern } from "../../../infra/stack/filter-pattern.ts";
 
@@ -212,8 +213,8 @@ describe("the function that watches", () => {
     expect(WatchEventsRuleSchedule1.Properties.ScheduleExpression).toBe("rate(14 minutes)");
   });
 
-  it("leaves no trace once it is taken away", () => {
-    expect(parseStackOptions({ cluster: "prod", watch: false })).toStrictEqual(parseStackOptions({ cluster: "prod" }));
+  it("is left out once it is taken away", () => {
+    expect(describeStack(parseStackOptions({ cluster: "prod", watch: false })).optionalFunctions).toBe("none");
   });
 });
 

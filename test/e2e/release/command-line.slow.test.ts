@@ -7,6 +7,9 @@ import { playFleetCommands } from "./hub.ts";
 import { readFixture, RELEASES } from "./released-build.ts";
 import { playScenario } from "./scenario.ts";
 
+/** Flags that had no effect. The changelog tells users to leave them out. */
+const WITHDRAWN = { new: ["--catalog <name>"] };
+
 let flags;
 beforeAll(async () => {
   flags = await flagsOf(housekeeper);
@@ -24,7 +27,8 @@ describe.each(RELEASES)("the command line of release %s", (version) => {
 
   it("has every released command and flag", () => {
     for (const [command, its] of Object.entries(released.flags)) {
-      expect(flags[command], command).toEqual(expect.arrayContaining(its));
+      const promised = its.filter((flag) => !WITHDRAWN[command]?.includes(flag));
+      expect(flags[command], command).toEqual(expect.arrayContaining(promised));
     }
   });
 

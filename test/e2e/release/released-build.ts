@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -15,11 +15,6 @@ export const readFixture = (version, name) => readFileSync(fixturePath(version, 
 const BUNDLE = `
 const { bundleCli } = await import("./infra/build/cli-bundle.js");
 await bundleCli("cli/main.ts", "dist/cli");`;
-
-/** False in a shallow clone, or in a copy without its history. */
-export function hasReleaseCommit(version) {
-  return spawnSync("git", ["cat-file", "-e", COMMITS[version]], { cwd: PACKAGE_ROOT }).status === 0;
-}
 
 /** Builds the command of a release from this repository's history. */
 export function buildRelease(version) {
