@@ -119,6 +119,8 @@ function pureStages(context) {
   const refuse = (node, what) => context.report({ node, message: `Pure code may not use ${what}. Pass the data in.` });
   return {
     ...onImports(file, (node, { path, module = "" }) => {
+      // The types of Kubernetes objects leave no code behind.
+      if (module === "@kubernetes/client-node" && node.importKind === "type") return;
       if (path === undefined ? IMPURE_MODULES.test(module) : !isPure(path)) refuse(node, path ?? module);
     }),
     /** @param {Node} node */

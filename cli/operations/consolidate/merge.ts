@@ -1,26 +1,29 @@
-import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import type { V1Service, V1ServicePort, V1ServiceSpec } from "@kubernetes/client-node";
+import type { BuiltIn, KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { groupBy, sortedBy } from "../../../shared/util/collections.ts";
-import { asObject, digest, getIn, jsonClone, objectsIn, sameJson, type JsonObject } from "../../../shared/util/json.ts";
+import { digest, jsonClone, sameJson } from "../../../shared/util/json.ts";
 import { isToolMetadataKey } from "../adoption/other-managers.ts";
 
-export type Merged = { replaces: KubeObject[] } & ({ service: KubeObject } | { clashes: string[] });
+export type Service = BuiltIn<V1Service>;
+type Port = Readonly<V1ServicePort>;
+export type Merged = { replaces: Service[] } & ({ service: KubeObject } | { clashes: string[] });
 
 /** One Service has one value for each of these. */
 const SHARED_FIELDS =
   `type sessionAffinity sessionAffinityConfig externalTrafficPolicy internalTrafficPolicy externalIPs
   publishNotReadyAddresses ipFamilyPolicy loadBalancerClass loadBalancerIP loadBalancerSourceRanges trafficDistribution
-  allocateLoadBalancerNodePorts`.split(/\s+/);
+  allocateLoadBalancerNodePorts`.split(/\s+/) as (keyof V1ServiceSpec)[];
 
-function portsOf(service: KubeObject): JsonObject[] {
-  return objectsIn(getIn(service, ["spec", "ports"]));
+function portsOf({ spec }: Service): Port[] {
+  return spec?.ports ?? [];
 }
 
-function isHeadless(service: KubeObject): boolean {
-  return getIn(service, ["spec", "clusterIP"]) === "None";
+function isHeadless({ spec }: Service): boolean {
+  return spec?.clusterIP === "None";
 }
 
 /** Kusk's manager finds its xDS Service by label and takes the first port, so that Service must lead. */
-export function servesXds(service: KubeObject): boolean {
+export function servesXds(service: Service): boolean {
   const isLabelled = service.metadata.labels?.["app.kubernetes.io/component"] === "xds-service";
   return isLabelled || portsOf(service).some(({ name }) => name === "xds");
 }
@@ -29,14 +32,12 @@ export function servesXds(service: KubeObject): boolean {
  * For each set of Services with one selector, the Service that can replace them: the first, with the others' ports
  * added.
  */
-export function mergeServices(services: readonly KubeObject[], name?: string): Merged[] {
-  const selecting = services.filter(
-    (service) => Object.keys(asObject(getIn(service, ["spec", "selector"]))).length > 0,
-  );
-  const firstPort = (service: KubeObject): number => Number(portsOf(service)[0]?.port ?? 0);
+export function mergeServices(services: readonly Service[], name?: string): Merged[] {
+  const selecting = services.filter(({ spec }) => Object.keys(spec?.selector ?? {}).length > 0);
+  const firstPort = (service: Service): number => portsOf(service)[0]?.port ?? 0;
   const groups = groupBy(
     sortedBy(selecting, ({ metadata }) => metadata.name),
-    (service) => digest(getIn(service, ["spec", "selector"])),
+    ({ spec }) => digest(spec?.selector),
   );
   return [...groups.values()].flatMap((group) => {
     const [first, ...rest] = group.toSorted(
@@ -46,16 +47,16 @@ export function mergeServices(services: readonly KubeObject[], name?: string): M
   });
 }
 
-function merge(first: KubeObject, rest: KubeObject[], name: string): Merged {
+function merge(first: Service, rest: Service[], name: string): Merged {
   const replaces = [first, ...rest];
   const clashes = rest.flatMap((other) => specClashes(first, other));
-  const ports: { port: JsonObject; of: string }[] = [];
+  const ports: { port: Port; of: string }[] = [];
   for (const service of replaces) {
     const of = service.metadata.name;
     for (const { nodePort, ...given } of portsOf(service)) {
       // A node port belongs to the old Service for as long as that exists.
       const port = {
-        name: `${String(given.protocol).toLowerCase()}-${String(given.port)}`,
+        name: `${String(given.protocol).toLowerCase()}-${given.port}`,
         ...given,
         ...(of === name && { nodePort }),
       };
@@ -81,7 +82,8 @@ function merge(first: KubeObject, rest: KubeObject[], name: string): Merged {
       annotations: mergedMetadata("annotations"),
     },
     spec: {
-      ...Object.fromEntries([...SHARED_FIELDS, "selector"].map((field) => [field, getIn(first, ["spec", field])])),
+      ...Object.fromEntries(SHARED_FIELDS.map((field) => [field, first.spec?.[field]])),
+      selector: first.spec?.selector,
       clusterIP: isHeadless(first) ? "None" : undefined,
       ports: ports.map(({ port }) => port),
     },
@@ -89,11 +91,11 @@ function merge(first: KubeObject, rest: KubeObject[], name: string): Merged {
   return { replaces, service: jsonClone(service) };
 }
 
-function specClashes(a: KubeObject, b: KubeObject): string[] {
+function specClashes(a: Service, b: Service): string[] {
   const pair = `${a.metadata.name} and ${b.metadata.name}`;
   if (isHeadless(a) !== isHeadless(b)) return [`${pair} differ in type: only one is headless`];
   const differing = SHARED_FIELDS.flatMap((field) => {
-    const values = [a, b].map((service) => getIn(service, ["spec", field]));
+    const values = [a, b].map(({ spec }) => spec?.[field]);
     const shown = values.map((value) => JSON.stringify(value) ?? "unset").join(" and ");
     return sameJson(values[0], values[1]) ? [] : `${pair} differ in ${field}: ${shown}`;
   });
@@ -101,16 +103,16 @@ function specClashes(a: KubeObject, b: KubeObject): string[] {
   return differing[0]?.includes(" in type: ") ? differing.slice(0, 1) : differing;
 }
 
-function isSamePort(a: JsonObject, b: JsonObject): boolean {
+function isSamePort(a: Port, b: Port): boolean {
   return a.port === b.port && a.protocol === b.protocol;
 }
 
-function portClash(a: { port: JsonObject; of: string }, b: { port: JsonObject; of: string }): string | undefined {
+function portClash(a: { port: Port; of: string }, b: { port: Port; of: string }): string | undefined {
   const [one, other] = [a.port, b.port];
   if (isSamePort(one, other)) {
     if (one.targetPort === other.targetPort && one.appProtocol === other.appProtocol) return undefined;
-    return `port ${String(one.port)} leads to ${String(one.targetPort)} in ${a.of} but to ${String(other.targetPort)} in ${b.of}`;
+    return `port ${one.port} leads to ${one.targetPort} in ${a.of} but to ${other.targetPort} in ${b.of}`;
   }
   if (one.name !== other.name) return undefined;
-  return `the port name ${String(one.name)} is ${String(one.port)} in ${a.of} but ${String(other.port)} in ${b.of}`;
+  return `the port name ${one.name} is ${one.port} in ${a.of} but ${other.port} in ${b.of}`;
 }

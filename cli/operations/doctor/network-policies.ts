@@ -1,8 +1,8 @@
+import type { V1ConfigMap } from "@kubernetes/client-node";
 import type { Configuration } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
 import { CONFIG_MAPS } from "../../../shared/kubernetes/objects/resources.ts";
-import { getIn } from "../../../shared/util/json.ts";
 import { ok, warning, type CheckResult } from "./finding.ts";
 
 /** By API group: the network plugins that enforce NetworkPolicies wherever they run. */
@@ -20,9 +20,9 @@ export async function checkNetworkPolicies(
   if (fenced.length === 0) return [];
   const [groups, cni] = await Promise.all([
     new Discovery(client).servedGroups(),
-    client.get(CONFIG_MAPS, { namespace: "kube-system", name: "amazon-vpc-cni" }),
+    client.get<V1ConfigMap>(CONFIG_MAPS, { namespace: "kube-system", name: "amazon-vpc-cni" }),
   ]);
-  const isSwitchedOn = getIn(cni, ["data", "enable-network-policy-controller"]) === "true";
+  const isSwitchedOn = cni?.data?.["enable-network-policy-controller"] === "true";
   const enforcer = isSwitchedOn ? "the VPC CNI" : Object.entries(ENFORCERS).find(([group]) => groups.has(group))?.[1];
   if (enforcer) return [ok(`${enforcer} is there to enforce them`)];
   // Elsewhere there are too many plugins to tell.

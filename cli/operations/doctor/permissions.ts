@@ -1,7 +1,7 @@
+import type { V1SubjectAccessReview } from "@kubernetes/client-node";
 import { FUNCTIONS_GROUP, FUNCTIONS_USER, INSTALL_AGAIN } from "../../../shared/api/names.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
-import { getIn } from "../../../shared/util/json.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
 import { type Grant, isOptional } from "../install/grants.ts";
 import { failed, ok, type CheckResult, warning } from "./finding.ts";
@@ -47,7 +47,7 @@ async function isAllowed(client: Client, { grant, verb, name }: Permission): Pro
       },
     },
   });
-  return getIn(review, ["status", "allowed"]) === true;
+  return (review as V1SubjectAccessReview).status?.allowed === true;
 }
 
 function describe(permissions: readonly Permission[]): string {

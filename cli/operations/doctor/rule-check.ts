@@ -1,15 +1,18 @@
+import type { V1CustomResourceDefinition } from "@kubernetes/client-node";
 import { distance } from "fastest-levenshtein";
 import { Client } from "../../../shared/kubernetes/client/client.ts";
 import { hasCatalogRules, noticeOf, placedRules, type Feature } from "../../../shared/engine/index.ts";
 import type { Warning } from "../../../shared/api/report.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
-import { groupOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { groupOf, type BuiltIn } from "../../../shared/kubernetes/objects/object.ts";
 import { crdName, CRDS, type Resource } from "../../../shared/kubernetes/objects/resources.ts";
 import type { Rule } from "../../../shared/api/rule.ts";
-import { asObject, getIn, isObject, objectsIn, own } from "../../../shared/util/json.ts";
+import { asObject, isObject, own } from "../../../shared/util/json.ts";
 import { ANY, formatPath, parsePath, type PathStep } from "../../../shared/util/field-path.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
+
+type Crd = BuiltIn<V1CustomResourceDefinition>;
 
 /** A group this close to a served one is a misspelling. One further away belongs to a gateway that is not installed. */
 const MAX_GROUP_DISTANCE = 2;
@@ -20,10 +23,10 @@ const MAX_GROUP_DISTANCE = 2;
  */
 export async function checkObjectRules(client: Client, features: readonly Feature[]): Promise<Warning[]> {
   const discovery = new Discovery(client);
-  const crds = new Map<string, Promise<KubeObject | undefined>>();
-  const crdOf = (resource: Resource): Promise<KubeObject | undefined> => {
+  const crds = new Map<string, Promise<Crd | undefined>>();
+  const crdOf = (resource: Resource): Promise<Crd | undefined> => {
     const name = crdName(resource);
-    crds.set(name, crds.get(name) ?? client.get(CRDS, { name }));
+    crds.set(name, crds.get(name) ?? client.get<V1CustomResourceDefinition>(CRDS, { name }));
     return crds.get(name) ?? Promise.resolve(undefined);
   };
 
@@ -37,9 +40,8 @@ export async function checkObjectRules(client: Client, features: readonly Featur
     const resolution = await discovery.resolve({ apiVersion, kind, plural });
     if (resolution.state === "served") {
       if (!groupOf(apiVersion).includes(".")) return undefined;
-      const versions = objectsIn(getIn(await crdOf(resolution.resource), ["spec", "versions"]));
-      const version = versions.find(({ name }) => apiVersion.endsWith(`/${String(name)}`));
-      const schema = getIn(version, ["schema", "openAPIV3Schema"]);
+      const versions = (await crdOf(resolution.resource))?.spec.versions;
+      const schema = versions?.find(({ name }) => apiVersion.endsWith(`/${name}`))?.schema?.openAPIV3Schema;
       const paths = ["", ...where.map((more) => more.path ?? "")].map((more) =>
         [path, more].flatMap((one) => parsePath(one) ?? []),
       );

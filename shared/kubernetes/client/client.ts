@@ -1,7 +1,7 @@
 import type { Resource } from "../objects/resources.ts";
 import { Transport, type Request } from "./transport.ts";
 import type { Connection } from "./connection.ts";
-import { isKubeObject, type KubeObject } from "../objects/object.ts";
+import { isKubeObject, type BuiltIn, type KubeObject } from "../objects/object.ts";
 import { isNotFound, UnreachableError } from "./errors.ts";
 import { isObject } from "../../util/json.ts";
 import { FIELD_MANAGER } from "../apply/managed-fields.ts";
@@ -68,9 +68,9 @@ export class Client {
     this.#transport.close();
   }
 
-  async get(resource: Resource, address: Address, accept?: string): Promise<KubeObject | undefined> {
+  async get<T = unknown>(resource: Resource, address: Address, accept?: string): Promise<BuiltIn<T> | undefined> {
     try {
-      return await this.#object({ method: "GET", path: pathOf(resource, address), accept });
+      return (await this.#object({ method: "GET", path: pathOf(resource, address), accept })) as BuiltIn<T>;
     } catch (error) {
       if (isNotFound(error)) return undefined;
       throw error;

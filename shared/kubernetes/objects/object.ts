@@ -1,37 +1,26 @@
+import type { V1ManagedFieldsEntry, V1ObjectMeta } from "@kubernetes/client-node";
 import { isObject, type JsonObject } from "../../util/json.ts";
 
-export interface ManagedFieldsEntry {
-  manager?: string;
-  operation?: string;
-  apiVersion?: string;
-  subresource?: string;
-  time?: string;
-  fieldsType?: string;
-  fieldsV1?: JsonObject;
-}
+/** A type of the client library as the server sends it, with times as text. */
+type AsJson<T> = T extends Date ? string : T extends object ? { [K in keyof T]: AsJson<T[K]> } : T;
 
-export interface Metadata {
+export type ManagedFieldsEntry = AsJson<Omit<V1ManagedFieldsEntry, "fieldsV1">> & { fieldsV1?: JsonObject };
+
+export interface Metadata extends AsJson<Omit<V1ObjectMeta, "managedFields">> {
   name: string;
-  namespace?: string;
-  uid?: string;
-  resourceVersion?: string;
-  generation?: number;
-  creationTimestamp?: string;
-  deletionTimestamp?: string;
-  labels?: Record<string, string>;
-  annotations?: Record<string, string>;
-  finalizers?: string[];
-  ownerReferences?: { kind: string; name: string; controller?: boolean }[];
   managedFields?: ManagedFieldsEntry[];
 }
 
-/** A Kubernetes object as plain JSON. The client library's typed models drop fields, so we use none. */
+/** A Kubernetes object as plain JSON. The client library's typed models drop fields, so we use only their types. */
 export interface KubeObject {
   apiVersion: string;
   kind: string;
   metadata: Metadata;
   [field: string]: unknown;
 }
+
+/** An object of a built-in kind that the server has validated. A custom resource or a user's file can hold anything. */
+export type BuiltIn<T> = KubeObject & AsJson<Omit<T, "apiVersion" | "kind" | "metadata">>;
 
 export interface GroupKind {
   group: string;

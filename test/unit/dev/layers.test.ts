@@ -60,6 +60,8 @@ const CASES = [
   [PLAN, using("`it is held; \\`housekeeper why ${name}\\` says why`"), "quoted"],
   [PLAN, using("`\\`housekeeper cleanup\\` removes ${name}`")],
   [PLAN, importing("node:crypto")],
+  [PLAN, 'import type { V1Pod } from "@kubernetes/client-node";\nexport type Used = V1Pod;'],
+  [PLAN, 'import { type V1Pod } from "@kubernetes/client-node";\nexport type Used = V1Pod;', PURE],
   [PLAN, importing("../observe/snapshot.ts")],
   [PLAN, using("new Date(0)")],
   ["shared/engine/observe", importing("node:https")],
