@@ -86,12 +86,20 @@ describe("consolidate", () => {
       },
       configMap(elsewhere, "remote", { url: `http://old-name.${cluster.ns}.svc:90` }),
       configMap(elsewhere, "namesake", { url: "http://old-name:90" }),
+      configMap(cluster.ns, "linked", { script: "curl $OLD_NAME_SERVICE_HOST" }),
       configMap(cluster.ns, "longer", { url: "http://old-name-two" }),
       deployment(cluster.ns, "client", { container: { env: [{ name: "URL", value: "old-name:90" }] } }),
     );
     const { warnings, status } = await cluster.json(`consolidate -n ${cluster.ns}`);
     expect(status).toBe(0);
-    expect(warnings.map(({ subject }) => subject.name).toSorted()).toEqual(["client", "hook", "in", "remote", "route"]);
+    expect(warnings.map(({ subject }) => subject.name).toSorted()).toEqual([
+      "client",
+      "hook",
+      "in",
+      "linked",
+      "remote",
+      "route",
+    ]);
     expect(warnings.find(({ subject }) => subject.name === "client").message).toContain(
       "containers[0].env[0].value names the Service old-name",
     );

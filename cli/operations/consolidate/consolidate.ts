@@ -1,5 +1,6 @@
+import { AddressBook } from "../../../shared/addresses/address-book.ts";
 import { emptyReport, type Report, type Warning } from "../../../shared/api/report.ts";
-import { failureOf, isOurs, ownerOf, whole, type Reader } from "../../../shared/engine/index.ts";
+import { failureOf, isOurs, ownerOf, type Reader } from "../../../shared/engine/index.ts";
 import { kindRef, refOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
@@ -7,8 +8,8 @@ import { InputError } from "../../../shared/util/errors.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
 import { UsageError } from "../../errors.ts";
 import { command, inlineCommand } from "../../../shared/util/shell.ts";
-import { mergeServices, servesXds } from "./merge.ts";
-import { referenceTo, REFERRING_KINDS } from "./references.ts";
+import { mergeServices, servesXds, type Service } from "./merge.ts";
+import { referencesIn, REFERRING_KINDS, type Replaced } from "./references.ts";
 
 export interface ConsolidateOptions {
   namespace: string;
@@ -27,7 +28,7 @@ export async function consolidate(
   reader: Reader,
   { namespace, only, name }: ConsolidateOptions,
 ): Promise<Consolidation> {
-  const listing = await reader.list({ type: SERVICES, namespace }, whole);
+  const listing = await reader.list({ type: SERVICES, namespace }, (object) => object as Service);
   const failure = failureOf(listing, SERVICES);
   if (failure) throw new InputError(`cannot list the Services in ${namespace}: ${failure}`);
   const names = listing.items.map(({ metadata }) => metadata.name);
@@ -45,7 +46,7 @@ export async function consolidate(
   if (groups.length === 0)
     result.notes.push(`No two${only.length > 0 ? " of these" : ""} Services in ${namespace} have the same selector.`);
 
-  const replaced: { old: KubeObject; stays: boolean }[] = [];
+  const replaced: Replaced[] = [];
   for (const group of groups) {
     const [first] = group.replaces;
     const all = group.replaces.map(({ metadata }) => metadata.name);
@@ -63,7 +64,8 @@ export async function consolidate(
     }
     const kept = group.service.metadata.name;
     result.services.push(group.service);
-    replaced.push(...group.replaces.map((old) => ({ old, stays: old.metadata.name === kept })));
+    replaced.push(...all.map((one) => ({ namespace, name: one, stays: one === kept })));
+    result.warnings.push(...group.replaces.flatMap(ownedWarning));
     const going = all.filter((one) => one !== kept);
     result.notes.push(
       `${kept} can replace ${all.join(", ")}. Once no client uses the old names: ${command("kubectl", "-n", namespace, "delete", "service", ...going)}`,
@@ -78,10 +80,7 @@ export async function consolidate(
   result.notes.push(
     "Host names compiled into a client cannot be found. Kusk up to v1.5.0 has those of its auth and validator Services.",
   );
-  result.warnings.push(
-    ...replaced.flatMap(({ old }) => ownedWarning(old)),
-    ...(await referenceWarnings(reader, replaced)),
-  );
+  result.warnings.push(...(await referenceWarnings(reader, replaced)));
   return result;
 }
 
@@ -92,14 +91,15 @@ function ownedWarning(service: KubeObject): Warning[] {
   return [{ subject: refOf(service), reason: "StillNamed", message }];
 }
 
-async function referenceWarnings(reader: Reader, replaced: { old: KubeObject; stays: boolean }[]): Promise<Warning[]> {
+async function referenceWarnings(reader: Reader, replaced: readonly Replaced[]): Promise<Warning[]> {
+  const book = new AddressBook(replaced);
   const warnings = await mapInParallel(REFERRING_KINDS, async (type): Promise<Warning[]> => {
     const listing = await reader.list({ type, anyVersion: true, large: true }, (object) =>
-      replaced.flatMap(({ old, stays }): Warning[] => {
-        const field = referenceTo(old, object);
-        const message = `${field} names the Service ${old.metadata.name}${stays ? ", whose name stays" : ""}`;
-        return field ? [{ subject: refOf(object), reason: "StillNamed", message }] : [];
-      }),
+      referencesIn(object, replaced, book).map((message): Warning => ({
+        subject: refOf(object),
+        reason: "StillNamed",
+        message,
+      })),
     );
     if (listing.state !== "failed") return listing.items.flat();
     const message = `it could not be searched for the old names: ${listing.message}`;

@@ -1,7 +1,8 @@
+import { profileOf } from "../../../shared/add-ons/profile.ts";
+import { pointsAt, type AddressBook } from "../../../shared/addresses/address-book.ts";
+import type { ServiceName } from "../../../shared/addresses/service-name.ts";
 import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import type { ObjectType } from "../../../shared/kubernetes/objects/resources.ts";
-import { formatPath } from "../../../shared/util/field-path.ts";
-import { isObject } from "../../../shared/util/json.ts";
 
 /** The kinds in which a Service's name is commonly written. */
 export const REFERRING_KINDS: ObjectType[] = Object.entries({
@@ -16,43 +17,23 @@ export const REFERRING_KINDS: ObjectType[] = Object.entries({
   "apiregistration.k8s.io/v1": "APIService",
 }).flatMap(([apiVersion, kinds]) => kinds.split(" ").map((kind) => ({ apiVersion, kind })));
 
-/** Fields that often repeat a Service's name without meaning the Service. */
-const NOT_REFERENCES = new Set([
-  "metadata",
-  "status",
-  "selector",
-  "image",
-  "serviceAccount",
-  "serviceAccountName",
-  "volumes",
-  "volumeMounts",
-]);
+/** A Service that a merge replaces. The merged one may take its name. */
+export interface Replaced extends ServiceName {
+  stays: boolean;
+}
 
-/** The first field of `object` that names the Service: as a reference, a host name or a variable of the kubelet's. */
-export function referenceTo(
-  { metadata: { name, namespace = "" } }: KubeObject,
-  object: KubeObject,
-): string | undefined {
+/** Says where an object names each of these Services, which `book` holds. It is the search that finds callers. */
+export function referencesIn(object: KubeObject, services: readonly Replaced[], book: AddressBook): string[] {
   // What a controller made is reported through its owner.
   if (object.metadata.ownerReferences?.some(({ controller }) => controller) && ["Pod", "Job"].includes(object.kind))
-    return undefined;
-  const word = (text: string): RegExp => new RegExp(`(?<![\\w-])${text}(?![\\w-])`);
-  const [hasName, hasNamespace] = [word(name), word(namespace)];
-  const variable = `${name.toUpperCase().replaceAll("-", "_")}_SERVICE_`;
-
-  const search = (value: unknown, path: PropertyKey[], scope: unknown): string | undefined => {
-    if (typeof value === "string") {
-      const isContainerName = path.at(-1) === "name" && ["containers", "initContainers"].includes(String(path.at(-3)));
-      const isNamed = hasName.test(value) && !isContainerName && (scope === namespace || hasNamespace.test(value));
-      return isNamed || (scope === namespace && value.includes(variable)) ? formatPath(path) : undefined;
-    }
-    const children = Array.isArray(value) ? [...value.entries()] : Object.entries(isObject(value) ? value : {});
-    const inner = (isObject(value) && path[0] !== "data" && value.namespace) || scope;
-    for (const [key, child] of children) {
-      const found = (path[0] === "data" || !NOT_REFERENCES.has(String(key))) && search(child, [...path, key], inner);
-      if (found) return found;
-    }
-    return undefined;
-  };
-  return search(object, [], object.metadata.namespace);
+    return [];
+  const { mentions, namespaces, ref, cutOff } = profileOf(object, { book });
+  const homes = [ref.namespace, ...namespaces];
+  const found = services.flatMap((service) => {
+    const mention = mentions.find((one) =>
+      homes.some((home) => pointsAt({ ...one, isLoneWord: false }, service, home)),
+    );
+    return mention ? `${mention.at} names the Service ${service.name}${service.stays ? ", whose name stays" : ""}` : [];
+  });
+  return cutOff ? [...found, `not all of it was searched for the old names: ${cutOff}`] : found;
 }
