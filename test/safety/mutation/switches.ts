@@ -1,16 +1,6 @@
 // Each switch turns off one clause of one promise, by replacing text in a copy of the source.
+import type { Switch } from "./switch.ts";
 import { TRAFFIC_SWITCHES } from "./traffic-switches.ts";
-
-export interface Switch {
-  clause: string;
-  /** Under shared/. */
-  file: string;
-  /** Occurs once in the file. */
-  from: string;
-  to: string;
-  /** The files under test/safety/ that must notice, by the first part of their name, and the group of tests in them. */
-  tests: [file: string, group: string];
-}
 
 const off = (clause: string, file: string, from: string, to: string, ...tests: Switch["tests"]): Switch => ({
   clause,
@@ -168,7 +158,7 @@ export const SWITCHES: Record<string, Switch[]> = {
     off("a keep directive wakes", "engine/plan/sleep/endings", "if (directive)", "if (false)", "waking", "another hold"),
     off("a running dependent wakes", "engine/plan/sleep/endings", "if (dependent)", "if (false)", "waking", "another hold"),
     off("data wakes", "engine/plan/sleep/endings", "return loss ?", "return false ?", "waking", "another hold"),
-    off("a lasting doubt wakes", "engine/plan/sleep/endings", "now < endOfDoubt(doubtedSince, gracePeriodMs)", "true", "waking", "with a grace period"),
+    off("a lasting doubt wakes", "engine/plan/sleep/endings", "now >= endOfDoubt(doubtedSince, gracePeriodMs)", "false", "waking", "with a grace period"),
     off("a passing doubt does not", "engine/plan/sleep/sleeps", "standing?.doubtedSince }", "standing?.doubtedSince ?? next.doubtedSince }", "waking", "that passes"),
     off("a typo stops no wake", "engine/plan/sleep/endings", "featuresUnread && !instance.group ?", "true ?", "waking", "with a typo"),
     off("unread settings stop no wake", "engine/render/ownerless", " && !settingsUnread", "", "waking", "cannot be read"),

@@ -1,5 +1,5 @@
 // The clauses that keep traffic from being called quiet in error, and Prometheus's credentials from leaking.
-import type { Switch } from "./switches.ts";
+import type { Switch } from "./switch.ts";
 
 const noticedBy =
   (...tests: Switch["tests"]) =>

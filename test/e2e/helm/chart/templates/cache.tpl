@@ -41,5 +41,6 @@ spec:
         - name: cache
           image: "valkey/valkey:{{ .Values.tag }}"
           envFrom: [{ secretRef: { name: cache-password } }]
+          volumeMounts: [{ name: data, mountPath: /data }]
       volumes:
         - { name: data, persistentVolumeClaim: { claimName: cache-data } }
