@@ -1,5 +1,5 @@
 # Run it with `serverless deploy --param cluster=NAME` or `--param fleet=NAME`, or with `housekeeper deploy`.
-# Whatever depends on the parameters comes from infra/stack, built into dist/stack.cjs.
+# Whatever depends on the parameters comes from infra/service, built into dist/stack.cjs.
 service: ${self:custom.target.name}
 # Not `error`: the schema lists regions, and lacks the newest.
 configValidationMode: warn

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { Command, Option } from "commander";
-import { examples, FORMATS, warnOfRepeats } from "./options.ts";
+import { examples, FORMATS, warnOfRepeats } from "./session/options.ts";
 import { COMMANDS } from "./commands/index.ts";
-import { UsageError } from "./errors.ts";
+import { UsageError } from "./process/errors.ts";
 import { fit, widthOf } from "./output/wrap.ts";
 import { VERSION } from "../shared/api/version.ts";
 

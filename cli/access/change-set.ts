@@ -1,6 +1,6 @@
 import { emptyReport, type Action, type Change, type Report } from "../../shared/api/report.ts";
 import { refOf, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
-import { explainToPerson } from "../errors.ts";
+import { explainToPerson } from "../process/errors.ts";
 
 type Details = Partial<Pick<Change, "feature" | "message" | "diff" | "reason">>;
 

@@ -1,9 +1,10 @@
 import type { Report } from "../../shared/api/report.ts";
-import { acquireLease, runPass, type LeaseOptions } from "../../shared/engine/index.ts";
+import { runPass } from "../../shared/engine/index.ts";
 import type { Client } from "../../shared/kubernetes/client/client.ts";
 import { hasStatus } from "../../shared/kubernetes/client/errors.ts";
 import { InputError } from "../../shared/util/errors.ts";
-import { explainToPerson } from "../errors.ts";
+import { explainToPerson } from "../process/errors.ts";
+import { acquireLease, type LeaseOptions } from "../../shared/writing/lease.ts";
 
 export interface CommandOptions extends Omit<LeaseOptions, "whenBusy"> {
   dryRun?: boolean;

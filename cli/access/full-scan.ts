@@ -1,13 +1,13 @@
 import { LABEL } from "../../shared/api/names.ts";
 import type { Problem } from "../../shared/api/report.ts";
-import { isOurs } from "../../shared/engine/index.ts";
 import type { Client } from "../../shared/kubernetes/client/client.ts";
 import { listableKinds } from "../../shared/kubernetes/client/listable-kinds.ts";
 import { pickFromList } from "../../shared/kubernetes/client/list.ts";
 import { kindRef, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
 import type { Resource } from "../../shared/kubernetes/objects/resources.ts";
 import { mapInParallel } from "../../shared/util/parallel.ts";
-import { explainToPerson } from "../errors.ts";
+import { explainToPerson } from "../process/errors.ts";
+import { isOurs } from "../../shared/features/ownership.ts";
 
 export interface Search {
   found: { resource: Resource; object: KubeObject }[];

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { examples, namespaceOption } from "../options.ts";
-import { Session } from "../session.ts";
+import { examples, namespaceOption } from "../session/options.ts";
+import { Session } from "../session/session.ts";
 import { bundleAsConfigMap } from "../operations/files/bundle.ts";
 import { json } from "../output/terminal.ts";
 import { manifestsYaml } from "../output/manifests.ts";

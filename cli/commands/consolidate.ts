@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { ClusterReader } from "../../shared/engine/index.ts";
 import { consolidate } from "../operations/consolidate/consolidate.ts";
-import { examples } from "../options.ts";
+import { examples } from "../session/options.ts";
 import { manifestsYaml } from "../output/manifests.ts";
-import { Session } from "../session.ts";
+import { Session } from "../session/session.ts";
+import { ClusterReader } from "../../shared/reading/cluster-reader.ts";
 
 export function register(program: Command): void {
   program

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { examples } from "../options.ts";
-import { Session } from "../session.ts";
-import { EXIT } from "../lifetime.ts";
+import { examples } from "../session/options.ts";
+import { Session } from "../session/session.ts";
+import { EXIT } from "../process/lifetime.ts";
 import { anyFailed } from "../operations/doctor/finding.ts";
 import { findingsView } from "../output/views/findings.ts";
 

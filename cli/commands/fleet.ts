@@ -9,14 +9,14 @@ import {
   readInstallFiles,
   withFileNotices,
   withInstallOptions,
-} from "../install-options.ts";
+} from "./install-options.ts";
 import { OPTION_SCHEMAS, parseStackOptions } from "../../infra/stack/options.ts";
-import { type GlobalOptions, Session } from "../session.ts";
-import { interruption } from "../lifetime.ts";
-import { UsageError } from "../errors.ts";
+import { type GlobalOptions, Session } from "../session/session.ts";
+import { interruption } from "../process/lifetime.ts";
+import { UsageError } from "../process/errors.ts";
 import { json } from "../output/terminal.ts";
 import { describeNotice, emptyReport } from "../../shared/api/report.ts";
-import { dryRunOption, examples, repeatable } from "../options.ts";
+import { dryRunOption, examples, repeatable } from "../session/options.ts";
 import { memberTemplate } from "../../infra/stack/fleet/member.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
 import { fleetCommand } from "../../shared/aws/fleet/command.ts";

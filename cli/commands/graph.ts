@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { examples, filesOption, offlineCatalogOption } from "../options.ts";
+import { examples, filesOption, offlineCatalogOption } from "../session/options.ts";
 import { mermaid } from "../output/mermaid.ts";
 import { json } from "../output/terminal.ts";
 import { previewFor, type PreviewOptions } from "../operations/inspect/preview.ts";
-import { Session } from "../session.ts";
+import { Session } from "../session/session.ts";
 import { stamped } from "../../shared/api/version.ts";
 
 export function register(program: Command): void {

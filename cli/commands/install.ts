@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
-import { dryRunOption, examples } from "../options.ts";
-import { Session } from "../session.ts";
+import { dryRunOption, examples } from "../session/options.ts";
+import { Session } from "../session/session.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
 import { install } from "../operations/install/install.ts";
 import { printInstallation } from "../operations/install/print.ts";
@@ -13,7 +13,7 @@ import {
   readInstallFiles,
   withFileNotices,
   withInstallOptions,
-} from "../install-options.ts";
+} from "./install-options.ts";
 
 interface Options extends InstallFlags {
   print?: boolean;

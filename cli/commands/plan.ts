@@ -1,10 +1,10 @@
 import { Option, type Command } from "commander";
 import { previewFor, readContents, type PreviewOptions } from "../operations/inspect/preview.ts";
-import { examples, filesOption, namespaceOption, offlineCatalogOption } from "../options.ts";
-import { Session } from "../session.ts";
-import { EXIT } from "../lifetime.ts";
+import { examples, filesOption, namespaceOption, offlineCatalogOption } from "../session/options.ts";
+import { Session } from "../session/session.ts";
+import { EXIT } from "../process/lifetime.ts";
 import type { Report } from "../../shared/api/report.ts";
-import { readPolicy, runPass } from "../../shared/engine/index.ts";
+import { runPass } from "../../shared/engine/index.ts";
 import { diffOfApply } from "../operations/inspect/diff.ts";
 import { proposalOf } from "../operations/files/overlay-reader.ts";
 import { locate } from "../operations/files/locate.ts";
@@ -12,8 +12,9 @@ import { lostDemandWarnings } from "../operations/inspect/lost-demand.ts";
 import { namespaceWarnings } from "../operations/files/assumed-namespace.ts";
 import { holdsOnlyPolicies } from "../operations/files/contents.ts";
 import { previewPolicies } from "../operations/inspect/policy-preview.ts";
-import { isPolicy } from "../operations/install/choose-features.ts";
-import { withPrometheusOptions } from "../prometheus-options.ts";
+import { isPolicy } from "../operations/catalog/choose-features.ts";
+import { withPrometheusOptions } from "../session/prometheus-options.ts";
+import { readPolicy } from "../../shared/features/policy.ts";
 
 interface Options extends PreviewOptions {
   with?: string[];

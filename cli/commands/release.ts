@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { registerOnFeatures } from "../on-features.ts";
+import { registerOnFeatures } from "./on-features.ts";
 import { release } from "../operations/adoption/release.ts";
 
 export function register(program: Command): void {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { registerOnFeatures } from "../on-features.ts";
+import { registerOnFeatures } from "./on-features.ts";
 import { restore } from "../operations/adoption/restore.ts";
 
 export function register(program: Command): void {

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { runPass } from "../../shared/engine/index.ts";
-import { examples } from "../options.ts";
-import { Session } from "../session.ts";
+import { examples } from "../session/options.ts";
+import { Session } from "../session/session.ts";
 import { fleetView } from "../output/views/fleet.ts";
 import { statusView } from "../output/views/status.ts";
 import { surveyContexts } from "../operations/fleet/all-contexts.ts";
-import { withPrometheusOptions } from "../prometheus-options.ts";
+import { withPrometheusOptions } from "../session/prometheus-options.ts";
 
 export function register(program: Command): void {
   withPrometheusOptions(program.command("status"))
@@ -19,7 +19,7 @@ export function register(program: Command): void {
       // A page has room for every asker, and its filter must find each.
       const features = report.features.map((feature) => ({
         ...feature,
-        neededBy: decision?.demands.get(feature.name)?.needs.slice(0, session.needsListed) ?? [],
+        neededBy: decision?.verdicts.get(feature.name)?.needs.slice(0, session.needsListed) ?? [],
       }));
       return session.show({ ...report, features }, statusView);
     });

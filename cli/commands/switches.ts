@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { switchMode } from "../operations/override/switch-mode.ts";
-import { durationArgument, examples, timeoutOption } from "../options.ts";
-import { Session } from "../session.ts";
+import { durationArgument, examples, timeoutOption } from "../session/options.ts";
+import { Session } from "../session/session.ts";
 
 interface Options {
   force?: boolean;

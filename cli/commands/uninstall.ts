@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { uninstall } from "../operations/install/uninstall.ts";
-import { examples, yesOption } from "../options.ts";
-import { Session, withConfirmationHint } from "../session.ts";
+import { uninstall } from "../operations/uninstall/uninstall.ts";
+import { examples, yesOption } from "../session/options.ts";
+import { Session, withConfirmationHint } from "../session/session.ts";
 
 export function register(program: Command): void {
   program

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { examples, offlineCatalogOption } from "../options.ts";
+import { examples, offlineCatalogOption } from "../session/options.ts";
 import { previewFor } from "../operations/inspect/preview.ts";
-import { Session } from "../session.ts";
+import { Session } from "../session/session.ts";
 import { linesBlock } from "../output/view.ts";
 import { noticeBlocks } from "../output/views/notices.ts";
 import { counted } from "../../shared/util/text.ts";

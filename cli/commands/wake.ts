@@ -2,8 +2,8 @@ import { InvalidArgumentError, type Command } from "commander";
 import type { ServiceName } from "../../shared/addresses/service-name.ts";
 import { parseWorkloadName } from "../operations/inspect/find-workloads.ts";
 import { wakeByHand } from "../operations/override/wake-by-hand.ts";
-import { dryRunOption, examples } from "../options.ts";
-import { Session } from "../session.ts";
+import { dryRunOption, examples } from "../session/options.ts";
+import { Session } from "../session/session.ts";
 
 export function register(program: Command): void {
   program

@@ -1,8 +1,7 @@
 import type { Command } from "commander";
-import { ClusterReader } from "../../shared/engine/index.ts";
-import { examples, filesOption, offlineCatalogOption } from "../options.ts";
+import { examples, filesOption, offlineCatalogOption } from "../session/options.ts";
 import { previewFor, type PreviewOptions } from "../operations/inspect/preview.ts";
-import { Session } from "../session.ts";
+import { Session } from "../session/session.ts";
 import { findFeature } from "../operations/inspect/find-feature.ts";
 import { parseWorkloadName } from "../operations/inspect/find-workloads.ts";
 import { trailsOf } from "../operations/inspect/trail.ts";
@@ -10,7 +9,8 @@ import { reportView } from "../output/views/report.ts";
 import { trailView } from "../output/views/trail.ts";
 import { reportOn, whyView } from "../output/views/why.ts";
 import { waysToAsk } from "../output/views/ways-to-ask.ts";
-import { withPrometheusOptions } from "../prometheus-options.ts";
+import { withPrometheusOptions } from "../session/prometheus-options.ts";
+import { ClusterReader } from "../../shared/reading/cluster-reader.ts";
 
 export function register(program: Command): void {
   withPrometheusOptions(program.command("why"))
@@ -22,7 +22,7 @@ export function register(program: Command): void {
     .action(async (name: string, options: PreviewOptions, command: Command) => {
       const session = new Session(command);
       const { decision, report } = await previewFor(session, options);
-      const { snapshot, instances } = decision;
+      const { snapshot, units } = decision;
       const workload = options.file ? undefined : parseWorkloadName(name);
       if (workload) {
         const workloads = await trailsOf(new ClusterReader(await session.connect()), workload, snapshot);
@@ -31,14 +31,14 @@ export function register(program: Command): void {
         const problems = part.problems.filter(({ feature }) => feature);
         return session.show({ ...part, problems, workloads }, trailView);
       }
-      const id = instances.some(({ feature }) => feature === name) ? name : findFeature(snapshot, name).id;
+      const id = units.some(({ feature }) => feature === name) ? name : findFeature(snapshot, name).id;
       const policy = report.policies?.find((one) => one.name === id);
       if (policy) {
         const addOns = report.features.flatMap((feature) => (feature.policy === id ? feature.name : []));
         return session.show({ ...reportOn(report, id, ...addOns), policies: [policy] }, reportView);
       }
       return session.show(reportOn(report, id), (part, now) =>
-        whyView(part, id, waysToAsk(id, snapshot.features), now),
+        whyView(part, id, waysToAsk(id, snapshot.declared), now),
       );
     });
 }

@@ -14,8 +14,9 @@ function quoted(text: string): string {
 }
 
 /** Definitions, the features that they ask for, and the features' objects. A dotted line leads to what does not exist. */
-export function mermaid({ snapshot, demands, instances, present }: Decision): string {
+export function mermaid({ snapshot, verdicts, units }: Decision): string {
   const lines = ["flowchart LR"];
+  const declared = new Set(snapshot.declared.map(({ key }) => key));
   const ids = new Map<string, string>();
   const node = (key: string, shape: (id: string) => string): string => {
     if (!ids.has(key)) lines.push(`  ${shape(`n${ids.size}`)}`);
@@ -25,15 +26,15 @@ export function mermaid({ snapshot, demands, instances, present }: Decision): st
   };
   const box = (kind: string, label: string): string => node(`${kind} ${label}`, (id) => `${id}[${quoted(label)}]`);
   const feature = (name: string): string => {
-    const demand = demands.get(name)?.demand ?? "Unknown";
+    const demand = (declared.has(name) && verdicts.get(name)?.demand) || "Unknown";
     return node(
       `feature ${name}`,
-      (id) => `${id}([${quoted(`${name}: ${demands.has(name) ? demand : "gone"}`)}]):::${demand}`,
+      (id) => `${id}([${quoted(`${name}: ${declared.has(name) ? demand : "gone"}`)}]):::${demand}`,
     );
   };
 
-  for (const { id, spec } of snapshot.features) {
-    const needs = (demands.get(id)?.needs ?? []).filter(({ at }) => at !== "dependsOn");
+  for (const { key: id, spec } of snapshot.declared) {
+    const needs = (verdicts.get(id)?.needs ?? []).filter(({ at }) => at !== "dependsOn");
     const sources = [...groupBy(needs, ({ source }) => describeSubject(source))];
     const target = feature(id);
     for (const [source, [first, ...more]] of sources.slice(0, SOURCES_DRAWN)) {
@@ -45,10 +46,10 @@ export function mermaid({ snapshot, demands, instances, present }: Decision): st
     for (const dependency of spec.dependsOn ?? []) lines.push(`  ${target} ==>|dependsOn| ${feature(dependency)}`);
   }
 
-  for (const [name, group] of groupBy(instances, (instance) => instance.feature)) {
+  for (const [name, group] of groupBy(units, (instance) => instance.feature)) {
     const owner = feature(name);
     for (const instance of group.slice(0, INSTANCES_DRAWN)) {
-      const existing = (present.get(instance) ?? []).map(describeObject);
+      const existing = instance.objects.map(describeObject);
       for (const label of new Set([...instance.desired.map(({ manifest }) => describeObject(manifest)), ...existing])) {
         lines.push(`  ${owner} ${existing.includes(label) ? "---" : "-.-"} ${box("object", label)}`);
       }

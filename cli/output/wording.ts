@@ -54,9 +54,12 @@ export function timeLeft(removeAt: string, now: number): string {
 }
 
 export function causeOf(change: Change, now: number, feature?: FeatureReport): string {
-  const { reason, message, removeAt } = change;
+  const { reason, message, removeAt, thenHeld, proviso } = change;
+  if (removeAt && thenHeld)
+    return `its grace period ends at ${toSeconds(removeAt)}, and then it is held: ${thenHeld.message ?? thenHeld.reason}`;
+  if (proviso && !removeAt) return `only ${proviso}`;
   if (removeAt) {
-    const when = `${change.sleeps ? "sleeps" : "is deleted"} in ${timeLeft(removeAt, now)}, at ${toSeconds(removeAt)}`;
+    const when = `${change.sleeps ? "sleeps" : "is deleted"} in ${timeLeft(removeAt, now)}, at ${toSeconds(removeAt)}${proviso ? `, ${proviso}` : ""}`;
     return reason === "Dropped" ? `${CAUSES.Dropped}; ${when}` : when;
   }
   // The feature's own line has said why.

@@ -1,7 +1,6 @@
 // `scan` and a pass with `findCallers`, in a cluster of 3,000 workloads and 10,000 ConfigMaps.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { SourceCache } from "../../shared/engine/index.ts";
 import { served, sleeper } from "../harness/add-ons.ts";
 import { crdOf, deployment } from "../harness/builders.ts";
 import { CLI } from "../harness/cli.ts";
@@ -9,6 +8,7 @@ import { ADD_ONS, addOnOf, fillCluster, range, teamOf } from "./large-cluster.ts
 import { execute, memoryProbe, row, Samples, timed } from "./measure.ts";
 import { trafficRows } from "./traffic.ts";
 import { watchMemoryRows } from "./watch-memory.ts";
+import { SourceCache } from "../../shared/reading/source-cache.ts";
 
 const [MANY_ADD_ONS, CRDS] = [1000, 300];
 

@@ -1,11 +1,12 @@
 // A process that watches as `housekeeper watch` does, but with no rest between passes. It prints its size after each.
 import { kubeconfigConnection } from "../../cli/access/kubeconfig.ts";
-import { keepHeapSmall } from "../../cli/heap.ts";
+import { keepHeapSmall } from "../../cli/process/heap.ts";
 import { serveEndpoints } from "../../cli/operations/watch/endpoints.ts";
-import { runPass, SourceCache } from "../../shared/engine/index.ts";
+import { runPass } from "../../shared/engine/index.ts";
 import { watchCluster } from "../../shared/engine/watch/index.ts";
 import { Client } from "../../shared/kubernetes/client/client.ts";
 import { freePort } from "../control-plane/ports.ts";
+import { SourceCache } from "../../shared/reading/source-cache.ts";
 
 keepHeapSmall();
 const [kubeconfig, passes] = process.argv.slice(2);

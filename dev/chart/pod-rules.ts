@@ -2,12 +2,13 @@ import { CORE_KINDS } from "../../shared/add-ons/kinds.ts";
 import { SYSTEM_NAMESPACE } from "../../shared/api/names.ts";
 import { readRecord } from "../../shared/api/record.ts";
 import { defaultSettings } from "../../shared/api/settings.ts";
-import { FEATURE_KINDS, readPolicy } from "../../shared/engine/index.ts";
 import { bareObject } from "../../shared/kubernetes/objects/object.ts";
 import type { JsonObject } from "../../shared/util/json.ts";
 import { guessResource } from "../../cli/operations/files/known-kinds.ts";
-import { requiredGrants, type Grant } from "../../cli/operations/install/grants.ts";
-import { ruleOf } from "../../cli/operations/install/own-manifests.ts";
+import { requiredGrants, type Grant } from "../../cli/operations/rights/grants.ts";
+import { ruleOf } from "../../cli/operations/catalog/own-manifests.ts";
+import { FEATURE_KINDS } from "../../shared/features/kinds.ts";
+import { readPolicy } from "../../shared/features/policy.ts";
 
 /** A feature's rule may read any of these. With the kinds that are searched, they are all of the core group but Secrets. */
 const OTHER_CORE_PLURALS = ["endpoints", "events", "limitranges", "nodes", "persistentvolumeclaims", "resourcequotas"];

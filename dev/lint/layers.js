@@ -1,6 +1,8 @@
 // The project's own lint rules. They hold the code to the layout in docs/architecture.md.
 import { dirname, join, relative } from "node:path";
 
+const STAGES = "report execute plan memory drivers sources units observe callers snapshot judge".split(" ");
+
 /** From the top down. A file may import from its own layer and from those below it. The longest prefix decides. */
 const LAYERS = [
   "test/",
@@ -11,20 +13,15 @@ const LAYERS = [
   "shared/aws/",
   "shared/engine/",
   // The stages of a pass, last first: a stage knows only those that ran before it.
-  "shared/engine/report/",
-  "shared/engine/execute/",
-  "shared/engine/plan/",
-  "shared/engine/render/",
-  "shared/engine/demand/",
-  "shared/engine/observe/",
-  "shared/engine/features/",
+  ...STAGES.map((stage) => `shared/engine/${stage}/`),
+  "shared/writing/",
+  "shared/reading/",
+  "shared/features/",
   "shared/traffic/",
   "shared/add-ons/",
   "shared/openapi/",
   "shared/addresses/",
   "shared/api/",
-  // Data that a policy's schema checks names against.
-  "shared/add-ons/known.ts",
   "shared/kubernetes/",
   "shared/util/",
 ];
@@ -34,8 +31,10 @@ const DOORS = [`${ENGINE}index.ts`, `${ENGINE}watch/index.ts`];
 
 /** Code that does no I/O and reads no clock. It may import only from this list. */
 const PURE = [
-  ...["features", "demand", "render", "plan", "report"].map((stage) => `shared/engine/${stage}/`),
-  "shared/engine/observe/snapshot.ts",
+  ...STAGES.filter((stage) => !/execute|observe|callers/.test(stage)).map((stage) => `shared/engine/${stage}/`),
+  "shared/features/",
+  "shared/reading/reader.ts",
+  "shared/reading/state.ts",
   "shared/engine/execute/results.ts",
   ...["clusters", "counters", "grid", "own-counters", "queries", "reply", "subject", "verdict"].map(
     (name) => `shared/traffic/${name}.ts`,

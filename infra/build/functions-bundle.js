@@ -16,7 +16,7 @@ export async function bundleFunctions(dist) {
     ...sources.map((source) => bundleFunction(source, join(dist, "functions", basename(source, ".ts")))),
     build({
       ...BUNDLE_OPTIONS,
-      entryPoints: [join(PACKAGE_ROOT, "infra", "stack", "index.ts")],
+      entryPoints: [join(PACKAGE_ROOT, "infra", "service", "index.ts")],
       outfile: join(dist, "stack.cjs"),
       // Serverless loads it with `require`.
       format: "cjs",

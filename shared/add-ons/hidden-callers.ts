@@ -1,5 +1,5 @@
 import { groupBy, indexBy, memoised, uniqueBy } from "../util/collections.ts";
-import type { KnownAddOn } from "./known.ts";
+import type { KnownAddOn } from "../api/known-add-ons.ts";
 import type { Profile } from "./profile.ts";
 import { describeUse, isCredential, SecretIndex, type SecretReference } from "./secret-index.ts";
 import type { Survey } from "./survey.ts";

@@ -1,6 +1,6 @@
 import { own } from "../util/json.ts";
 import { CIPHERS, INJECTING_VARIABLES, SECRET_FILES, VAULT_REFERENCES } from "./injectors.ts";
-import { KNOWN_ADD_ONS } from "./known.ts";
+import { KNOWN_ADD_ONS } from "../api/known-add-ons.ts";
 import type { SecretUse } from "./secret-uses.ts";
 import { isAddressName, isCredentialName, phraseOf } from "./telling-names.ts";
 import { FROM_SECRET } from "./variables.ts";

@@ -12,7 +12,7 @@ import { clip } from "../util/text.ts";
 import { exporterOf, exportsIn, type Export } from "./exports.ts";
 import { hiddenValuesIn } from "./hidden-values.ts";
 import { isGatewayPolicy, isInstaller } from "./kinds.ts";
-import { KNOWN_ADD_ONS } from "./known.ts";
+import { KNOWN_ADD_ONS } from "../api/known-add-ons.ts";
 import { Allowance, SEARCH_LIMITS } from "./limits.ts";
 import { MentionFinder, type Mention } from "./mentions.ts";
 import { podFactsOf, type PodFacts } from "./pod-facts.ts";

@@ -1,7 +1,7 @@
-import { UnreadableError } from "../openapi/unreadable.ts";
+import { UnreadableError } from "../openapi/document/unreadable.ts";
 import { parseDocuments } from "../openapi/yaml.ts";
 import { asArray, asObject, getIn, isObject, objectsIn, own, textOf, type JsonObject } from "../util/json.ts";
-import { PASSIVE_RECEIVERS } from "./known.ts";
+import { PASSIVE_RECEIVERS } from "../api/known-add-ons.ts";
 import type { Allowance } from "./limits.ts";
 
 /** What a collector's configuration says about where its data comes from. */

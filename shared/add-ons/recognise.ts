@@ -8,7 +8,7 @@ import {
   IMAGE_SUFFIXES,
   KNOWN_ADD_ONS,
   type KnownAddOn,
-} from "./known.ts";
+} from "../api/known-add-ons.ts";
 
 /** What a workload runs, going by its containers. With neither `addOn` nor `isAssistant`, it is an application. */
 export interface Identity {

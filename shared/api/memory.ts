@@ -4,14 +4,10 @@ import { sleepSchema } from "./sleep.ts";
 import type { Resource } from "../kubernetes/objects/resources.ts";
 import { indexBy } from "../util/collections.ts";
 
-/**
- * What last needed each instance. With it, a pass can tell "nobody asks any more" from "we stopped listening".
- * Release 0.1.0 drops what it does not know from `record.json`, so this has a key and a field manager of its own.
- */
+/** What last needed each unit. With it, a pass can tell "nobody asks any more" from "we stopped listening". */
 
 export const MEMORY_VERSION = 1;
 export const MEMORY_KEY = "memory.json";
-export const MEMORY_MANAGER = "housekeeper-memory";
 
 const refSchema = z.object({ group: z.string(), kind: z.string(), namespace: z.string(), name: z.string() });
 const needSchema = z.object({ source: refSchema, key: z.string().optional(), at: z.string() });
@@ -82,6 +78,7 @@ export function parseMemory(json: unknown): { value: Memory } | { issues: v.Issu
   return v.validate(memorySchema, json);
 }
 
+export const SLEEPS_PER_WORKLOAD = 4;
 export const LAST_NEEDS = 3;
 
 export function lastNeededBy({ askers = [], lastNeededBy: others }: InstanceMemory = {}): RememberedNeed[] {

@@ -13,11 +13,6 @@ export const FLAG_SERVICES = apiResource(API_VERSION, "FlagService", "flagservic
 export const SLEEP_POLICIES = apiResource(API_VERSION, "SleepPolicy", "sleeppolicies", "Cluster");
 export const OWN_RESOURCES = [FEATURE_SERVICES, FLAG_SERVICES, SLEEP_POLICIES];
 
-/** A policy is `SleepPolicy/NAME` in reports, and each of its add-ons `SleepPolicy/NAME/NAMESPACE/WORKLOAD`. */
-export function policyIdOf(feature: string): string | undefined {
-  return feature.startsWith(`${SLEEP_POLICIES.kind}/`) ? feature.split("/", 2).join("/") : undefined;
-}
-
 export const SETTINGS_NAME = "housekeeper";
 export const SETTINGS_KEY = "settings.yaml";
 export const RECORD_NAME = "housekeeper-record";

@@ -1,16 +1,15 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import { EMPTY_MEMORY, type Memory } from "./memory.ts";
-import { policyIdOf } from "./names.ts";
 import type { PassRecord, RecordContent } from "./record-schema.ts";
+import { parseUnitKey } from "./unit-id.ts";
 
 /**
  * The marks and the memory of the add-ons under policies. Thousands of those would not fit into a ConfigMap as text, so
- * they are compressed. Release 0.2.0 knows no policy, so they have a key and a field manager that it leaves alone.
+ * they are compressed.
  */
 
 export const POLICY_STATE_VERSION = 1;
 export const POLICY_STATE_KEY = "policies.json.br";
-export const POLICY_STATE_MANAGER = "housekeeper-policies";
 
 const MAX_UNPACKED_BYTES = 32_000_000;
 /** Higher levels take far longer, and UIDs do not shrink anyway. */
@@ -24,7 +23,8 @@ type Entries<T> = Record<string, T>;
 
 function parted<T>(entries: Entries<T> = {}, featureOf: (value: T, key: string) => string): [Entries<T>, Entries<T>] {
   const parts: [[string, T][], [string, T][]] = [[], []];
-  for (const entry of Object.entries(entries)) parts[policyIdOf(featureOf(entry[1], entry[0])) ? 1 : 0].push(entry);
+  for (const entry of Object.entries(entries))
+    parts[parseUnitKey(featureOf(entry[1], entry[0])).addOn ? 1 : 0].push(entry);
   return [Object.fromEntries(parts[0]), Object.fromEntries(parts[1])];
 }
 

@@ -5,7 +5,8 @@ import { joinPolicyState, POLICY_STATE_KEY, POLICY_STATE_VERSION, unpackPolicySt
 import { RECORD_VERSION, recordSchema, type PassRecord, type RecordContent } from "./record-schema.ts";
 import { groupOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import type { ObjectType } from "../kubernetes/objects/resources.ts";
-import { getIn } from "../util/json.ts";
+import { getIn, own } from "../util/json.ts";
+import type { Sleep } from "./sleep.ts";
 
 export { RECORD_VERSION, type Mark, type PassRecord, type RecordedScope } from "./record-schema.ts";
 
@@ -66,6 +67,10 @@ export function readRecord(configMap: KubeObject | undefined): StoredRecord {
 export function textAt(configMap: KubeObject | undefined, key: string): string | undefined {
   const text = getIn(configMap, [key === POLICY_STATE_KEY ? "binaryData" : "data", key]);
   return typeof text === "string" ? text : undefined;
+}
+
+export function storedSleep({ stored }: { stored: StoredRecord }, key: string): Sleep | undefined {
+  return own(stored.memory?.sleeping, key);
 }
 
 /** The text that the next write must keep under `GARBLED_KEY`. */

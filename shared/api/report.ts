@@ -212,11 +212,17 @@ export interface Change {
   reason: ChangeReason;
   /** Empty for Housekeeper's own objects. */
   feature: string;
+  /** Set for an add-on that a policy covers: `SleepPolicy/<name>`. */
+  policy?: string;
   /** Set for the objects of a per-definition feature. */
   instance?: string;
   object: ObjectRef;
   message?: string;
   removeAt?: string;
+  /** In a preview, beside `removeAt`: the hold that it will meet then, if nothing changes. */
+  thenHeld?: { reason: ChangeReason; message?: string };
+  /** In a preview: what the removal depends on, and the preview could not find out. */
+  proviso?: string;
   /** Set on a mark or a hold of a workload that would be scaled to zero, and not deleted. */
   sleeps?: boolean;
   /** With `plan --diff`. */

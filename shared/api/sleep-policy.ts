@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { KNOWN_ADD_ONS } from "../add-ons/known.ts";
+import { KNOWN_ADD_ONS } from "./known-add-ons.ts";
 import { didYouMean } from "../util/did-you-mean.ts";
 import { ephemeralDataSchema, operatorFields, possibleCallersSchema } from "./feature-service.ts";
 import { API_VERSION } from "./names.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import * as v from "./validation.ts";
-import { bareObject, keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import { bareObject, keyOf, refOfKey, type KubeObject } from "../kubernetes/objects/object.ts";
 import { DEPLOYMENTS, STATEFUL_SETS, type Resource } from "../kubernetes/objects/resources.ts";
 import { getIn } from "../util/json.ts";
 import { command } from "../util/shell.ts";
@@ -45,7 +45,7 @@ export function workloadKey(workload: Workload): string {
 
 /** Undefined for an object of a kind that cannot sleep. */
 export function workloadOfKey(key: string): Workload | undefined {
-  const [group, kind, namespace = "", name = ""] = key.split("/");
+  const { group, kind, namespace, name } = refOfKey(key);
   const isScalable = group === "apps" && (kind === "Deployment" || kind === "StatefulSet");
   return isScalable ? { apiVersion: "apps/v1", kind, namespace, name } : undefined;
 }

@@ -2,9 +2,9 @@ import type { Levels } from "./dialects/dialect.ts";
 import { digest, isObject, type JsonObject } from "../util/json.ts";
 import { parseDocuments, type ParseOptions } from "./yaml.ts";
 import { noUsage, type Usage } from "./usage.ts";
-import { UnreadableError } from "./unreadable.ts";
+import { UnreadableError } from "./document/unreadable.ts";
 import { clip } from "../util/text.ts";
-import { readingsOf } from "./references.ts";
+import { readingsOf } from "./document/references.ts";
 
 export interface Operation {
   /** Such as `POST /orders`. */

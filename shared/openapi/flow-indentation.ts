@@ -1,4 +1,4 @@
-import { UnreadableError } from "./unreadable.ts";
+import { UnreadableError } from "./document/unreadable.ts";
 
 /**
  * Inside quotes and brackets indentation means nothing, and the gateways' Go parser asks for none. Ours does, and has

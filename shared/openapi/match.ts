@@ -1,4 +1,4 @@
-import { UnreadableError, type TextProblem } from "./unreadable.ts";
+import { UnreadableError, type TextProblem } from "./document/unreadable.ts";
 import { noUsage, type Usage } from "./usage.ts";
 import { NEEDS_LISTED, type Need } from "../api/report.ts";
 import type { ParseOptions } from "./yaml.ts";

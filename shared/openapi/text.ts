@@ -1,4 +1,4 @@
-import { UnreadableError } from "./unreadable.ts";
+import { UnreadableError } from "./document/unreadable.ts";
 
 /** Decodes a file as editors and PowerShell save it: UTF-8 or UTF-16, with or without a byte order mark. */
 export function decodeText(bytes: Uint8Array): string {

@@ -6,9 +6,9 @@ import { hostsOf } from "../addresses/routes.ts";
 import { parseServiceName, type AddressedService, type ServiceName } from "../addresses/service-name.ts";
 import { isObject, own, type JsonObject } from "../util/json.ts";
 import type { KubeObject } from "../kubernetes/objects/object.ts";
-import { UnreadableError } from "./unreadable.ts";
-import { booleanOfWord, isTagged } from "./yaml-schema.ts";
-import { readingsOf } from "./references.ts";
+import { UnreadableError } from "./document/unreadable.ts";
+import { booleanOfWord, isTagged } from "./document/yaml-schema.ts";
+import { readingsOf } from "./document/references.ts";
 
 export interface Matcher extends Omit<Condition, "where" | "pointsAt"> {
   steps: PathStep[];

@@ -1,8 +1,8 @@
 import { constructFromEvents, EVENT_ID, parseEvents, YAMLException, type Event } from "js-yaml";
 import { noUsage, type Usage } from "./usage.ts";
-import { DEFINITION_SCHEMA, SCHEMA } from "./yaml-schema.ts";
+import { DEFINITION_SCHEMA, SCHEMA } from "./document/yaml-schema.ts";
 import { withFlowIndented } from "./flow-indentation.ts";
-import { UnreadableError } from "./unreadable.ts";
+import { UnreadableError } from "./document/unreadable.ts";
 import { clip } from "../util/text.ts";
 import { messageOf } from "../util/errors.ts";
 

@@ -18,7 +18,7 @@ import {
 } from "../../dev/harness/builders.ts";
 import { useCluster } from "../support/cluster.ts";
 import { looseCrd } from "../../dev/harness/outside-data.ts";
-import { NO_CHOICES } from "../../cli/operations/install/choices.ts";
+import { NO_CHOICES } from "../../cli/operations/catalog/choices.ts";
 import { install } from "../../cli/operations/install/install.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
 

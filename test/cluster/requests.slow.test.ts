@@ -13,7 +13,7 @@ import {
 } from "../../dev/harness/builders.ts";
 import { useCluster } from "../support/cluster.ts";
 import { RECORD, isDelete, listsDefinitions, scenesIn } from "../safety/support/scenes.ts";
-import { SourceCache } from "../../shared/engine/observe/source-cache.ts";
+import { SourceCache } from "../../shared/reading/source-cache.ts";
 import { onFirst } from "../../dev/harness/proxy.ts";
 
 const cluster = useCluster({ kusk: false });

@@ -67,10 +67,10 @@ it("scan calls an add-on idle, used or unknown just as a pass with its feature d
         possibleCallers,
       } of candidates) {
         const withFeature = overlayReader(reader, [sleeper(redis(where, name))]);
-        const { demands, steps, snapshot } = (await preview(withFeature, { cleanup: { skipGracePeriod: true } }))
+        const { verdicts, steps, snapshot } = (await preview(withFeature, { cleanup: { skipGracePeriod: true } }))
           .decision;
         const sleeps = steps.some(({ change }) => change.action === "sleep");
-        expect(demands.get(name).demand === "Needed" ? "used" : sleeps ? "idle" : "unknown").toBe(state);
+        expect(verdicts.get(name).demand === "Needed" ? "used" : sleeps ? "idle" : "unknown").toBe(state);
         expect(snapshot.callers.get(name).suspicion.listed).toEqual(possibleCallers);
         seen.add(state);
       }

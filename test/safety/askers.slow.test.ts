@@ -5,7 +5,7 @@ import { PAST_GRACE, scenesIn } from "./support/scenes.ts";
 import { HELD, REMOVED, RULE, TYPO, usePolicies } from "./support/policies.ts";
 import { changes } from "../../dev/harness/builders.ts";
 import { status } from "../../dev/harness/proxy.ts";
-import { catalogFeatures } from "../../cli/operations/install/choices.ts";
+import { catalogFeatures } from "../../cli/operations/catalog/choices.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
 
 const cluster = useCluster({ kusk: false });

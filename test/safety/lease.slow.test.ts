@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { acquireLease } from "../../shared/engine/execute/lease.ts";
+import { acquireLease } from "../../shared/writing/lease.ts";
 import { changes, definition, definitionMap, featureOf } from "../../dev/harness/builders.ts";
 import { housekeeper } from "../../dev/harness/cli.ts";
 import { eventually, useCluster } from "../support/cluster.ts";

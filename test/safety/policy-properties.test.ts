@@ -3,12 +3,12 @@ import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { callerIn, served, sleepPolicy } from "../../dev/harness/add-ons.ts";
 import { MINUTE, namespaceOf } from "../../dev/harness/builders.ts";
-import { writeRecord } from "../../shared/engine/execute/record.ts";
 import { decide } from "../../shared/engine/plan/decide.ts";
 import { cacheIn } from "../support/previews.ts";
 import { propertyRuns } from "../support/properties.ts";
 import { scriptedClient } from "../support/scripted-client.ts";
 import { NOW, settingsOf, snapshotOf } from "../support/snapshots.ts";
+import { writeRecord } from "../../shared/writing/record.ts";
 
 const NAMES = ["a", "b", "c"];
 const name = fc.constantFrom(...NAMES);

@@ -2,7 +2,7 @@
 import * as fc from "fast-check";
 import { NOW, settingsOf } from "../support/snapshots.ts";
 import { NO_RESULTS } from "../../shared/engine/execute/results.ts";
-import { SourceCache } from "../../shared/engine/observe/source-cache.ts";
+import { SourceCache } from "../../shared/reading/source-cache.ts";
 import { UNREADABLE, configMap, definition, definitionMap, feature, featureOf } from "../../dev/harness/builders.ts";
 import { decide } from "../../shared/engine/plan/decide.ts";
 import { digest } from "../../shared/util/json.ts";

@@ -1,10 +1,10 @@
 // A cluster with no server, in which passes store their record and scale workloads.
 import { emptyReader, overlayReader } from "../../cli/operations/files/overlay-reader.ts";
-import { writeRecord } from "../../shared/engine/execute/record.ts";
 import { preview } from "../../shared/engine/index.ts";
 import { keyOf } from "../../shared/kubernetes/objects/object.ts";
 import { scriptedClient } from "./scripted-client.ts";
 import { NOW } from "./snapshots.ts";
+import { writeRecord } from "../../shared/writing/record.ts";
 
 export class MemoryCluster {
   now = NOW;

@@ -5,7 +5,7 @@ import type { Report } from "../../../shared/api/report.ts";
 import { findFeatureService } from "../inspect/find-feature.ts";
 import { ChangeSet } from "../../access/change-set.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
-import { manifestToUpdate, preview, writeRecord, type Feature } from "../../../shared/engine/index.ts";
+import { preview } from "../../../shared/engine/index.ts";
 import { patchSpec } from "../override/switch-mode.ts";
 import { isRecorded, type StoredRecord } from "../../../shared/api/record.ts";
 import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
@@ -16,6 +16,9 @@ import { authoredFields, comparable } from "./authorship.ts";
 import { withFieldsTakenOver } from "../../../shared/kubernetes/apply/takeover.ts";
 import { applyIfUnchanged, conditionalOn } from "../../../shared/kubernetes/client/apply.ts";
 import { LABEL } from "../../../shared/api/names.ts";
+import { manifestToUpdate } from "../../../shared/features/carry-over.ts";
+import type { Feature } from "../../../shared/features/feature.ts";
+import { writeRecord } from "../../../shared/writing/record.ts";
 
 const ADOPT_MANAGER = "housekeeper-adopt";
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";

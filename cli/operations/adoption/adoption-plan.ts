@@ -1,21 +1,5 @@
 import { compare, keepingDifferences, withoutOverridesFor, type Existing } from "./differences.ts";
-import {
-  applyOverrides,
-  clamp,
-  desiredObjects,
-  isAdopted,
-  isOurs,
-  manifestToUpdate,
-  ownershipConflicts,
-  replicasOf,
-  resolveDemand,
-  whyNeverSleeps,
-  type Decision,
-  type Desired,
-  type Feature,
-  type Instance,
-  type Snapshot,
-} from "../../../shared/engine/index.ts";
+import { verdictsIfAuto, type Decision, type JudgedUnit, type Snapshot } from "../../../shared/engine/index.ts";
 import type { FieldChange } from "../../../shared/api/report.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
@@ -31,6 +15,14 @@ import { ApiError } from "../../../shared/kubernetes/client/errors.ts";
 import type { FeatureSpec } from "../../../shared/api/feature-service.ts";
 import { asObject, isObject, own, sameJson } from "../../../shared/util/json.ts";
 import { inlineCommand } from "../../../shared/util/shell.ts";
+import { clamp, manifestToUpdate } from "../../../shared/features/carry-over.ts";
+import { ownershipConflicts } from "../../../shared/features/conflicts.ts";
+import { desiredObjects, type Desired } from "../../../shared/features/desired.ts";
+import type { Feature } from "../../../shared/features/feature.ts";
+import { whyNeverSleeps } from "../../../shared/features/keep.ts";
+import { applyOverrides } from "../../../shared/features/overrides.ts";
+import { isAdopted, isOurs } from "../../../shared/features/ownership.ts";
+import { replicasOf } from "../../../shared/features/replicas.ts";
 
 export interface AdoptOptions {
   /** Take the manifests' values rather than keep what differs. */
@@ -64,7 +56,7 @@ export async function planAdoption(
   options: AdoptOptions,
 ): Promise<Adoption | undefined> {
   const { client, decision, changeSet } = context;
-  const instances = decision.instances.filter((instance) => instance.feature === feature.id);
+  const instances = decision.units.filter((instance) => instance.feature === feature.id);
   const objection = whyNotAdopt(feature, instances, decision.snapshot);
   if (objection) changeSet.refuse(feature.object, `it cannot be adopted: ${objection}`);
   const found = objection ? [] : await existingObjects(context, instances, feature);
@@ -95,7 +87,7 @@ export async function planAdoption(
   const missing = desired.filter(
     ({ key, manifest }) => !isRbac(manifest) && !found.some(({ live }) => keyOf(live) === key),
   );
-  if (missing.length > 0 && (enables || decision.demands.get(feature.id)?.demand === "Needed")) {
+  if (missing.length > 0 && (enables || decision.verdicts.get(feature.id)?.demand === "Needed")) {
     changeSet.note(
       `The next pass creates what ${feature.id} lacks: ${missing.map(({ manifest }) => describeObject(manifest)).join(", ")}.`,
     );
@@ -104,7 +96,7 @@ export async function planAdoption(
   return { update: updateOf(feature.spec, spec, enables, options), takeovers };
 }
 
-function whyNotAdopt(feature: Feature, instances: readonly Instance[], snapshot: Snapshot): string | undefined {
+function whyNotAdopt(feature: Feature, instances: readonly JudgedUnit[], snapshot: Snapshot): string | undefined {
   if (instances.some(({ suspended }) => suspended)) return "it is suspended";
   if (feature.spec.mode === "Disabled") {
     return `it is Disabled, so its objects would be removed; run ${inlineCommand("housekeeper", "auto", feature.id)} first`;
@@ -114,17 +106,14 @@ function whyNotAdopt(feature: Feature, instances: readonly Instance[], snapshot:
 }
 
 /** A dependent that is merely `Enabled` does not count, or the order of adoptions would decide. */
-function isAskedFor({ id }: Feature, { features, sourceMatches }: Snapshot): boolean {
-  const asAuto = features.map((one) =>
-    one.spec.mode === "Enabled" ? { ...one, spec: { ...one.spec, mode: undefined } } : one,
-  );
-  return resolveDemand(asAuto, sourceMatches, []).get(id)?.demand === "Needed";
+function isAskedFor({ id }: Feature, snapshot: Snapshot): boolean {
+  return verdictsIfAuto(snapshot, ({ spec }) => spec.mode === "Enabled").get(id)?.demand === "Needed";
 }
 
 /** Read afresh and whole, roles and bindings included. A per-definition object has no index, and no overrides. */
 async function existingObjects(
   { client, discovery }: Context,
-  instances: readonly Instance[],
+  instances: readonly JudgedUnit[],
   { templates }: Feature,
 ): Promise<Takeover[]> {
   const read = async (desired: Desired): Promise<Takeover[]> => {

@@ -1,4 +1,3 @@
-import { CONFIG_HASH_PATH, replicasPathOf } from "../../../shared/engine/index.ts";
 import {
   addresses,
   FIELD_MANAGER,
@@ -17,6 +16,8 @@ import {
 import { asArray, asObject, getIn, isObject, jsonClone, own, withValue } from "../../../shared/util/json.ts";
 import { withoutAssigned } from "./assigned.ts";
 import { isToolMetadataKey } from "./other-managers.ts";
+import { CONFIG_HASH_PATH } from "../../../shared/features/carry-over.ts";
+import { replicasPathOf } from "../../../shared/features/replicas.ts";
 
 /** Separates the fields that people set, which adoption takes over, from those that controllers and tools maintain. */
 

@@ -8,11 +8,12 @@ import { authoredPart, comparable } from "./authorship.ts";
 import { applyPatch } from "../../../shared/kubernetes/apply/patch.ts";
 import type { FeatureSpec } from "../../../shared/api/feature-service.ts";
 import type { FieldChange } from "../../../shared/api/report.ts";
-import { applyOverrides, overrideKey, replicasOf, replicasPathOf } from "../../../shared/engine/index.ts";
 import { containersOf } from "../../../shared/kubernetes/objects/workloads.ts";
 import { withoutNodePorts } from "./assigned.ts";
 import { patchBetween } from "./patch-between.ts";
 import { diffOfValues } from "../inspect/diff.ts";
+import { applyOverrides, overrideKey } from "../../../shared/features/overrides.ts";
+import { replicasOf, replicasPathOf } from "../../../shared/features/replicas.ts";
 
 /** How an existing object differs from its manifest, and the overrides that would keep it as it is. */
 

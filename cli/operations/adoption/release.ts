@@ -1,19 +1,11 @@
-import { LABEL, policyIdOf } from "../../../shared/api/names.ts";
+import { LABEL } from "../../../shared/api/names.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { exclusively, type CommandOptions } from "../../access/exclusively.ts";
 import type { Report } from "../../../shared/api/report.ts";
-import {
-  ClusterReader,
-  isOurs,
-  observe,
-  ownerOf,
-  OWNERSHIP_ANNOTATIONS,
-  OWNERSHIP_LABELS,
-} from "../../../shared/engine/index.ts";
 import { findOwnedObjects, type Search } from "../../access/full-scan.ts";
 import { findFeature } from "../inspect/find-feature.ts";
 import { ChangeSet } from "../../access/change-set.ts";
-import { releaseWorkloads } from "./wake.ts";
+import { releaseWorkloads } from "../override/wake.ts";
 import { sortedBy } from "../../../shared/util/collections.ts";
 import { keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import type { Resource } from "../../../shared/kubernetes/objects/resources.ts";
@@ -21,16 +13,20 @@ import { retryOnConflict } from "../../access/retry-on-conflict.ts";
 import { withFieldsHandedToHelm } from "./hand-back.ts";
 import { FIELD_MANAGER } from "../../../shared/kubernetes/apply/managed-fields.ts";
 import { InputError } from "../../../shared/util/errors.ts";
+import { featureOf, isOurs, OWNERSHIP_ANNOTATIONS, OWNERSHIP_LABELS } from "../../../shared/features/ownership.ts";
+import { parseUnitKey, policyOf } from "../../../shared/api/unit-id.ts";
+import { preview } from "../../../shared/engine/index.ts";
 
 /** Hands the objects of these features back, running. A feature that is gone can be named too. */
 export function release(base: Client, names: readonly string[], options: CommandOptions): Promise<Report> {
   return exclusively(base, options, async (client) => {
-    const [snapshot, search] = await Promise.all([observe(new ClusterReader(client)), findOwnedObjects(client)]);
-    const owners = new Set(search.found.map(({ object }) => ownerOf(object).feature));
+    const [{ decision }, search] = await Promise.all([preview(client), findOwnedObjects(client)]);
+    const { snapshot } = decision;
+    const owners = new Set(search.found.map(({ object }) => featureOf(object)));
     for (const { feature } of Object.values(snapshot.stored.memory?.sleeping ?? {})) owners.add(feature);
     for (const { id, spec } of snapshot.features) if (spec.scaleToZero?.length) owners.add(id);
     const ids = names.map((name) => (owners.has(name) ? name : findFeature(snapshot, name).id));
-    if (ids.some(policyIdOf))
+    if (ids.some((id) => policyOf(parseUnitKey(id))))
       throw new InputError(
         `a policy lets go of a workload that is labelled ${LABEL.keep}=true, and of all when it is deleted`,
       );
@@ -39,7 +35,7 @@ export function release(base: Client, names: readonly string[], options: Command
     await releaseWorkloads(client, snapshot, ids, changeSet, options.holder);
     await releaseAll(
       client,
-      search.found.filter(({ object }) => ids.includes(ownerOf(object).feature)),
+      search.found.filter(({ object }) => ids.includes(featureOf(object))),
       changeSet,
     );
     for (const id of ids) if (!owners.has(id)) changeSet.note(`${id} has no objects that are ours.`);
@@ -50,7 +46,7 @@ export function release(base: Client, names: readonly string[], options: Command
 export async function releaseAll(client: Client, found: Search["found"], changeSet: ChangeSet): Promise<void> {
   for (const { resource, object } of sortedBy(found, (item) => keyOf(item.object))) {
     await changeSet.write("release", object, () => removeOwnership(client, resource, object), {
-      feature: ownerOf(object).feature,
+      feature: featureOf(object),
     });
   }
 }

@@ -1,13 +1,7 @@
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { exclusively, type CommandOptions } from "../../access/exclusively.ts";
 import type { Report } from "../../../shared/api/report.ts";
-import {
-  allDependencies,
-  ClusterReader,
-  dependencyGraph,
-  observe,
-  type Snapshot,
-} from "../../../shared/engine/index.ts";
+import { preview, type Snapshot } from "../../../shared/engine/index.ts";
 import { ChangeSet } from "../../access/change-set.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
 import {
@@ -27,13 +21,14 @@ import { retryOnConflict } from "../../access/retry-on-conflict.ts";
 import { withFieldsHandedToHelm } from "./hand-back.ts";
 import { asObject } from "../../../shared/util/json.ts";
 import { inlineCommand } from "../../../shared/util/shell.ts";
+import { allDependencies, dependencyGraph } from "../../../shared/features/dependencies.ts";
 
 const RESTORE_MANAGER = "housekeeper-restore";
 
 /** Brings back the adopted objects that were removed. They come back released, so no pass removes them again. */
 export function restore(base: Client, names: readonly string[], options: CommandOptions): Promise<Report> {
   return exclusively(base, options, async (client) => {
-    const snapshot = await observe(new ClusterReader(client));
+    const { snapshot } = (await preview(client)).decision;
     const changeSet = new ChangeSet(options.dryRun === true);
     const discovery = new Discovery(client);
     const dependencies = (name: string): string[] => allDependencies(dependencyGraph(snapshot.features), name);

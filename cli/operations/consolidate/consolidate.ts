@@ -1,15 +1,16 @@
 import { AddressBook } from "../../../shared/addresses/address-book.ts";
 import { emptyReport, type Report, type Warning } from "../../../shared/api/report.ts";
-import { failureOf, isOurs, ownerOf, type Reader } from "../../../shared/engine/index.ts";
 import { kindRef, refOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
-import { UsageError } from "../../errors.ts";
+import { UsageError } from "../../process/errors.ts";
 import { command, inlineCommand } from "../../../shared/util/shell.ts";
 import { mergeServices, servesXds, type Service } from "./merge.ts";
 import { referencesIn, REFERRING_KINDS, type Replaced } from "./references.ts";
+import { featureOf, isOurs } from "../../../shared/features/ownership.ts";
+import { failureOf, type Reader } from "../../../shared/reading/reader.ts";
 
 export interface ConsolidateOptions {
   namespace: string;
@@ -86,7 +87,7 @@ export async function consolidate(
 
 function ownedWarning(service: KubeObject): Warning[] {
   if (!isOurs(service)) return [];
-  const { feature } = ownerOf(service);
+  const feature = featureOf(service);
   const message = `the feature ${feature} would put it back; instead of deleting it, run ${inlineCommand("housekeeper", "disable", feature)}`;
   return [{ subject: refOf(service), reason: "StillNamed", message }];
 }

@@ -1,13 +1,13 @@
 import { INSTALL_AGAIN } from "../../../shared/api/names.ts";
-import type { Configuration } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { describeObject, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
 import { getIn, objectsIn } from "../../../shared/util/json.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
-import { policyManifests } from "../install/own-manifests.ts";
+import { policyManifests } from "../catalog/own-manifests.ts";
 import { guessResource } from "../files/known-kinds.ts";
 import { failed, ok, warning, type CheckResult } from "./finding.ts";
+import type { Configuration } from "../../../shared/reading/state.ts";
 
 /** Checks of the objects that only `install` writes. If one is lost, no pass puts it back. */
 

@@ -2,14 +2,6 @@ import type { V1CustomResourceDefinition, VersionInfo } from "@kubernetes/client
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { StackDiagnosis } from "./stack.ts";
 import { check, failed, ok, warning, type CheckResult, type Finding } from "./finding.ts";
-import {
-  ClusterReader,
-  ClusterUnreachable,
-  observeConfiguration,
-  observeWorkloads,
-  type Configuration,
-  type ReadIssues,
-} from "../../../shared/engine/index.ts";
 import { grantsFor } from "../install/plurals.ts";
 import { checkOutsideNeeds } from "./outside-needs.ts";
 import { checkPermissions } from "./permissions.ts";
@@ -19,8 +11,8 @@ import { INSTALL_AGAIN, OWN_RESOURCES, SETTINGS_NAME, SYSTEM_NAMESPACE } from ".
 import { readRecord } from "../../../shared/api/record.ts";
 import { crdName, CRDS } from "../../../shared/kubernetes/objects/resources.ts";
 import { describeSubject, type Problem } from "../../../shared/api/report.ts";
-import { checkObjectRules } from "./rule-check.ts";
-import type { Grant } from "../install/grants.ts";
+import { checkObjectRules } from "../install/rule-check.ts";
+import type { Grant } from "../rights/grants.ts";
 import { command } from "../../../shared/util/shell.ts";
 import {
   DEFAULT_WAKING_RESOURCES,
@@ -29,6 +21,10 @@ import {
   isAmong,
 } from "../../../shared/aws/lambda/audit-filter.ts";
 import { checkNetworkPolicies } from "./network-policies.ts";
+import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
+import { ClusterUnreachable, observeConfiguration } from "../../../shared/reading/configuration.ts";
+import type { Configuration, ReadIssues } from "../../../shared/reading/state.ts";
+import { observeWorkloads } from "../../../shared/reading/workloads.ts";
 
 /** Checks what is in the cluster. Without `stack`, kinds are compared with the default filter. */
 export async function diagnoseInstallation(client: Client, stack?: StackDiagnosis): Promise<Finding[]> {

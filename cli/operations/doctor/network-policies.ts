@@ -1,9 +1,9 @@
 import type { V1ConfigMap } from "@kubernetes/client-node";
-import type { Configuration } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
 import { CONFIG_MAPS } from "../../../shared/kubernetes/objects/resources.ts";
 import { ok, warning, type CheckResult } from "./finding.ts";
+import type { Configuration } from "../../../shared/reading/state.ts";
 
 /** By API group: the network plugins that enforce NetworkPolicies wherever they run. */
 const ENFORCERS = { "crd.projectcalico.org": "Calico", "cilium.io": "Cilium", "crd.antrea.io": "Antrea" };

@@ -1,10 +1,13 @@
 import { Client, metadataOnly } from "../../../shared/kubernetes/client/client.ts";
-import { ClusterReader, observeInventory, observeWorkloads, type Configuration } from "../../../shared/engine/index.ts";
 import { failed, type CheckResult } from "./finding.ts";
 import { describeObject, keyOf } from "../../../shared/kubernetes/objects/object.ts";
 import { workloadKey } from "../../../shared/api/sleep.ts";
 import { outsideNeedsOf } from "../install/outside-needs.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
+import { observeInventory } from "../../../shared/reading/inventory.ts";
+import type { Configuration } from "../../../shared/reading/state.ts";
+import { observeWorkloads } from "../../../shared/reading/workloads.ts";
 
 /** Whether what the features' live workloads rely on exists. Only metadata is asked for, so no Secret's data is fetched. */
 export async function checkOutsideNeeds(client: Client, configuration: Configuration): Promise<CheckResult[]> {

@@ -3,7 +3,7 @@ import { FUNCTIONS_GROUP, FUNCTIONS_USER, INSTALL_AGAIN } from "../../../shared/
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
-import { type Grant, isOptional } from "../install/grants.ts";
+import { type Grant, isOptional } from "../rights/grants.ts";
 import { failed, ok, type CheckResult, warning } from "./finding.ts";
 
 interface Permission {

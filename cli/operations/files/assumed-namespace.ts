@@ -1,11 +1,13 @@
 import { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { Contents } from "./contents.ts";
 import type { Warning } from "../../../shared/api/report.ts";
-import { ClusterReader, definitionSources, observeConfiguration } from "../../../shared/engine/index.ts";
 import { compileRules } from "../../../shared/openapi/rules.ts";
 import { groupKindOf, refOf } from "../../../shared/kubernetes/objects/object.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
 import { clip } from "../../../shared/util/text.ts";
+import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
+import { observeConfiguration } from "../../../shared/reading/configuration.ts";
+import { definitionSources } from "../../../shared/reading/definition-sources.ts";
 
 /**
  * Kustomize and Helm add the namespace after the file is written. Such an object looks like a new one in `default`,

@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import { bareObject, withMetadata, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { decodeText } from "../../../shared/openapi/text.ts";
 import { bundleDefinition } from "./references.ts";
-import { UnreadableError } from "../../../shared/openapi/unreadable.ts";
+import { UnreadableError } from "../../../shared/openapi/document/unreadable.ts";
 import { LIMITS } from "../../../shared/openapi/yaml.ts";
 import { readDefinitions } from "../../../shared/openapi/definition.ts";
 import { CONFIG_MAPS } from "../../../shared/kubernetes/objects/resources.ts";

@@ -6,19 +6,19 @@ import {
   withoutNullMetadata,
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
-import type { BareDefinition } from "../../../shared/engine/index.ts";
 import type { Warning } from "../../../shared/api/report.ts";
 import { API_VERSION, GROUP, OWN_RESOURCES } from "../../../shared/api/names.ts";
 import { DIALECTS } from "../../../shared/openapi/dialects/index.ts";
 import type { UserFile } from "./user-file.ts";
-import { UnreadableError } from "../../../shared/openapi/unreadable.ts";
+import { UnreadableError } from "../../../shared/openapi/document/unreadable.ts";
 import { isObject, nestedObjects, sameJson, type JsonObject } from "../../../shared/util/json.ts";
 import { checkExpandedSize, parseDocuments } from "../../../shared/openapi/yaml.ts";
-import { isTagged } from "../../../shared/openapi/yaml-schema.ts";
+import { isTagged } from "../../../shared/openapi/document/yaml-schema.ts";
 import { isNamespaced } from "./known-kinds.ts";
 import { clip } from "../../../shared/util/text.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
-import { isInstallable, isPolicy, isSettings } from "../install/choose-features.ts";
+import { isInstallable, isPolicy, isSettings } from "../catalog/choose-features.ts";
+import type { BareDefinition } from "../../../shared/reading/source-queries.ts";
 
 /** Where an object stands: in which text, and under which path from the list of its documents. */
 export interface Origin {

@@ -9,9 +9,9 @@ import {
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
 import { asObject, nestedObjects } from "../../../shared/util/json.ts";
-import { catalogFeatures, imageFor, NO_CHOICES } from "../install/choices.ts";
-import { combined, hasOnlyOverrides, isPolicy, isSettings } from "../install/choose-features.ts";
-import { installationManifest, settingsManifest } from "../install/own-manifests.ts";
+import { catalogFeatures, imageFor, NO_CHOICES } from "../catalog/choices.ts";
+import { combined, hasOnlyOverrides, isPolicy, isSettings } from "../catalog/choose-features.ts";
+import { installationManifest, settingsManifest } from "../catalog/own-manifests.ts";
 import { holdsOnlyPolicies, type Contents } from "./contents.ts";
 import { emptyReader, proposalOf } from "./overlay-reader.ts";
 

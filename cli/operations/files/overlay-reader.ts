@@ -1,4 +1,4 @@
-import { scopeMismatch, type Proposal, type Query, type Reader } from "../../../shared/engine/index.ts";
+import { type Proposal } from "../../../shared/engine/index.ts";
 import { guessResource } from "./known-kinds.ts";
 import { groupKindOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { groupBy, uniqueBy } from "../../../shared/util/collections.ts";
@@ -7,6 +7,7 @@ import { DEPLOYMENTS, SERVICES, STATEFUL_SETS } from "../../../shared/kubernetes
 import { asObject } from "../../../shared/util/json.ts";
 import { OPERATOR_FIELDS } from "../override/operator-fields.ts";
 import type { Contents } from "./contents.ts";
+import { scopeMismatch, type Query, type Reader } from "../../../shared/reading/reader.ts";
 
 /** A cluster with nothing in it, which serves every kind. */
 export function emptyReader(now: number): Reader {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { FILE_LIMITS } from "../../../shared/openapi/yaml.ts";
 import { decodeText, hasDataExtension } from "../../../shared/openapi/text.ts";
-import { UnreadableError } from "../../../shared/openapi/unreadable.ts";
+import { UnreadableError } from "../../../shared/openapi/document/unreadable.ts";
 import { messageOf } from "../../../shared/util/errors.ts";
 import { withReferencesFollowed } from "./references.ts";
 import type { UserFile } from "./user-file.ts";

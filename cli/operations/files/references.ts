@@ -3,11 +3,11 @@ import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { isObject, nestedObjects, type JsonObject } from "../../../shared/util/json.ts";
 import type { UserFile } from "./user-file.ts";
-import { UnreadableError } from "../../../shared/openapi/unreadable.ts";
+import { UnreadableError } from "../../../shared/openapi/document/unreadable.ts";
 import { checkExpandedSize, FILE_LIMITS, parseDocuments } from "../../../shared/openapi/yaml.ts";
 import { clip } from "../../../shared/util/text.ts";
 import { messageOf } from "../../../shared/util/errors.ts";
-import { isTagged } from "../../../shared/openapi/yaml-schema.ts";
+import { isTagged } from "../../../shared/openapi/document/yaml-schema.ts";
 import { decodeText, hasDataExtension } from "../../../shared/openapi/text.ts";
 
 /** Joins a definition that is kept as many files, by following its relative `$ref`s on disk. */

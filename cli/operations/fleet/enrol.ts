@@ -12,25 +12,26 @@ import {
   fleetStackName,
   parseClusterArn,
 } from "../../../shared/aws/fleet/names.ts";
-import { ClusterReader, observeConfiguration } from "../../../shared/engine/index.ts";
 import { type EnrolStep, admit } from "./admit.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import { type InstallOptions, install } from "../install/install.ts";
 import { auditSubscriptions } from "../deploy/deployed.ts";
 import { auditLogGroup, forwarderName, stackName } from "../../../infra/stack/names.ts";
 import { checkAuditLogging, checkAuthenticationMode } from "../doctor/eks-cluster.ts";
-import { checkChoices } from "../install/choices.ts";
+import { checkChoices } from "../catalog/choices.ts";
 import { crowdedOutWarning, filterPattern, resourcesInPattern } from "../../../infra/stack/filter-pattern.ts";
 import { describeCluster, eksClient } from "../../../shared/aws/eks/cluster.ts";
 import { asPermitted, AwsError } from "../../../shared/aws/sdk.ts";
-import { explainToPerson } from "../../errors.ts";
+import { explainToPerson } from "../../process/errors.ts";
 import { findMembers } from "../../../shared/aws/fleet/discovery.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
-import { requirePermits } from "./require-permits.ts";
+import { requirePermits } from "../install/require-permits.ts";
 import { thisRelease } from "../../../infra/catalog/index.ts";
 import { whyUnreachable } from "../../../shared/kubernetes/client/contact.ts";
 import { describeNotice } from "../../../shared/api/report.ts";
 import { inlineCommand } from "../../../shared/util/shell.ts";
+import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
+import { observeConfiguration } from "../../../shared/reading/configuration.ts";
 
 export interface EnrolOptions extends InstallOptions {
   fleet: string;

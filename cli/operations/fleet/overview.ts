@@ -1,6 +1,6 @@
 import type { ClusterSummary, Control } from "../../../shared/aws/fleet/rows.ts";
 import type { FeatureCount } from "../../../shared/aws/fleet/guard.ts";
-import { addFootprints } from "../../../shared/engine/index.ts";
+import { addFootprints } from "../../../shared/features/footprint.ts";
 
 export interface ClusterOverview extends Omit<ClusterSummary, "at" | "health"> {
   /** An ARN, or a kubeconfig's context. */

@@ -1,11 +1,16 @@
-import { FEATURE_SERVICE_KIND, type Feature, type Snapshot } from "../../../shared/engine/index.ts";
+import { type Snapshot } from "../../../shared/engine/index.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
 import { InputError } from "../../../shared/util/errors.ts";
+import type { Feature } from "../../../shared/features/feature.ts";
+import { FEATURE_SERVICE_KIND } from "../../../shared/features/kinds.ts";
 
-export function findFeature({ features: all, policies, pruneBlockedReason }: Snapshot, name: string): Feature {
-  const features = [...all.filter(({ group }) => !group), ...policies];
+export function findFeature(snapshot: Snapshot, name: string): Feature {
+  const { declared, pruneBlockedReason } = snapshot;
+  const features = [...snapshot.features, ...snapshot.policies];
   const feature =
-    [...all, ...policies].find(({ id }) => id === name) ?? features.find(({ object }) => object.metadata.name === name);
+    features.find(({ id }) => id === name) ??
+    declared.find(({ key }) => key === name)?.owner ??
+    features.find(({ object }) => object.metadata.name === name);
   if (feature) return feature;
   const ids = features.map(({ id }) => id);
   if (ids.length === 0 && pruneBlockedReason) throw new InputError(pruneBlockedReason);

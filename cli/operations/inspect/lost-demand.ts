@@ -1,6 +1,8 @@
 import { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { FeatureReport, Warning } from "../../../shared/api/report.ts";
-import { neededCondition, parseFeatureId, preview } from "../../../shared/engine/index.ts";
+import { preview } from "../../../shared/engine/index.ts";
+import { neededCondition } from "../../../shared/api/needed-condition.ts";
+import { ownerRefOf } from "../../../shared/features/kinds.ts";
 
 /** A warning for each feature that is needed now, but is unused in `after`, the preview of an edit. */
 export async function lostDemandWarnings(client: Client, after: readonly FeatureReport[]): Promise<Warning[]> {
@@ -14,6 +16,6 @@ export async function lostDemandWarnings(client: Client, after: readonly Feature
       ? "it would be held until that is put right"
       : "it would be removed or put to sleep after its grace period";
     const message = `this turns it from Needed (${neededCondition(needed).message}) to Unused; ${fate}`;
-    return [{ subject: parseFeatureId(name).ref, reason: "NoLongerNeeded", message, feature: name }];
+    return [{ subject: ownerRefOf(name), reason: "NoLongerNeeded", message, feature: name }];
   });
 }

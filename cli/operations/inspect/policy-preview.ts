@@ -1,13 +1,15 @@
 import type { Report } from "../../../shared/api/report.ts";
-import { policyIdOf, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
-import { cleanupCommand, crowdLimit, preview, readPolicy, type PassOptions } from "../../../shared/engine/index.ts";
+import { SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import { preview, type JudgedUnit, type PassOptions } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { CONFIG_MAPS } from "../../../shared/kubernetes/objects/resources.ts";
 import type { Contents } from "../files/contents.ts";
 import { locate } from "../files/locate.ts";
 import { proposalOf } from "../files/overlay-reader.ts";
-import { isPolicy, isSettings } from "../install/choose-features.ts";
-import { settingsManifest } from "../install/own-manifests.ts";
+import { isPolicy, isSettings } from "../catalog/choose-features.ts";
+import { settingsManifest } from "../catalog/own-manifests.ts";
+import { cleanupCommand } from "../../../shared/api/unit-id.ts";
+import { crowdLimit, readPolicy } from "../../../shared/features/policy.ts";
 
 /** What these policies would do once their grace periods are over. Housekeeper need not be installed. */
 export async function previewPolicies(
@@ -29,14 +31,13 @@ export async function previewPolicies(
   const bears = ({ feature }: { feature?: string }): boolean =>
     feature === undefined || ids.some((id) => feature === id || feature.startsWith(`${id}/`));
   const policies = report.policies?.filter(({ name }) => ids.includes(name)) ?? [];
+  const sleeping = new Set(report.changes.flatMap(({ action, feature }) => (action === "sleep" ? feature : [])));
   const notes = policies.flatMap(({ name, waiting }) => {
-    const namespacesOf = (features: readonly string[]): number =>
-      new Set(features.flatMap((id) => (policyIdOf(id) === name ? id.split("/").slice(2, 3) : []))).size;
-    const limit = crowdLimit(
-      decision.snapshot.settings.maxRemovals,
-      namespacesOf(report.features.map((one) => one.name)),
-    );
-    const due = namespacesOf(report.changes.flatMap(({ action, feature }) => (action === "sleep" ? feature : [])));
+    const addOns = decision.units.filter(({ policy }) => policy === name);
+    const namespacesOf = (units: readonly JudgedUnit[]): number =>
+      new Set(units.map(({ id }) => id.addOn?.namespace)).size;
+    const limit = crowdLimit(decision.snapshot.settings.maxRemovals, namespacesOf(addOns));
+    const due = namespacesOf(addOns.filter(({ key }) => sleeping.has(key)));
     const gracePeriod = decision.snapshot.policies.find(({ id }) => id === name)?.spec.gracePeriod;
     return [
       ...(waiting > 0 ? [`Under ${name}, an add-on sleeps once it has been idle for ${gracePeriod}.`] : []),

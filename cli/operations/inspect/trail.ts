@@ -1,11 +1,15 @@
 import type { ServiceName } from "../../../shared/addresses/service-name.ts";
-import { countOf, countToWakeWith, workloadKey } from "../../../shared/api/sleep.ts";
-import { isOurs, ownerOf, storedSleep, type Reader, type Snapshot } from "../../../shared/engine/index.ts";
+import { countOf, countToWakeWith } from "../../../shared/api/sleep.ts";
+import { type Snapshot } from "../../../shared/engine/index.ts";
 import { keyOf, refKey, refOf, type KubeObject, type ObjectRef } from "../../../shared/kubernetes/objects/object.ts";
 import { EVENTS } from "../../../shared/kubernetes/objects/resources.ts";
 import { sortedBy } from "../../../shared/util/collections.ts";
 import { getIn, own } from "../../../shared/util/json.ts";
 import { findWorkloads } from "./find-workloads.ts";
+import { storedSleep } from "../../../shared/api/record.ts";
+import { featureOf, isOurs } from "../../../shared/features/ownership.ts";
+import type { Reader } from "../../../shared/reading/reader.ts";
+import { parseUnitKey, policyOf } from "../../../shared/api/unit-id.ts";
 
 /** What Housekeeper has done to one workload, and has to do with it. */
 export interface Trail {
@@ -16,6 +20,8 @@ export interface Trail {
   replicas?: number;
   /** The feature that lists or owns it, or that put it to sleep. */
   feature?: string;
+  /** Set if that is an add-on under a policy. */
+  policy?: string;
   asleepSince?: string;
   /** The last sleep that has ended. */
   lastSleep?: { from: string; to: string };
@@ -38,13 +44,13 @@ export async function trailsOf(reader: Reader, name: ServiceName, snapshot: Snap
 }
 
 function trailOf(live: KubeObject, events: readonly KubeObject[], snapshot: Snapshot): Trail {
-  const { features, coverage, stored } = snapshot;
+  const { declared, coverage, stored } = snapshot;
   const key = keyOf(live);
   const sleep = storedSleep(snapshot, key);
   const isAtZero = countOf(live) === 0;
   const isAsleep = countToWakeWith(sleep, live) !== undefined;
-  const lister = features.find(({ spec }) => spec.scaleToZero?.some((one) => workloadKey(one) === key))?.id;
-  const feature = lister ?? (isOurs(live) ? ownerOf(live).feature : isAsleep ? sleep?.feature : undefined);
+  const lister = declared.find(({ workloads }) => workloads.has(key))?.key;
+  const feature = lister ?? (isOurs(live) ? featureOf(live) : isAsleep ? sleep?.feature : undefined);
   const past = own(stored.memory?.instances, feature ?? "")?.sleeps?.findLast(({ workload }) => workload === key);
   const event = sortedBy(
     events.filter((one) => getIn(one, ["involvedObject", "uid"]) === live.metadata.uid),
@@ -56,6 +62,7 @@ function trailOf(live: KubeObject, events: readonly KubeObject[], snapshot: Snap
     state: isAsleep ? "asleep" : isAtZero ? "stopped" : "running",
     replicas: isAtZero ? sleep?.replicas : live.kind === "DaemonSet" ? undefined : countOf(live),
     feature,
+    policy: feature && policyOf(parseUnitKey(feature)),
     asleepSince: isAsleep ? sleep?.at : undefined,
     lastSleep: past && { from: past.from, to: past.to },
     exemptBecause: exemptions.find(({ workloads }) => workloads.some((ref) => refKey(ref) === key))?.message,

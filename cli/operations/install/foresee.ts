@@ -2,21 +2,16 @@ import { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { InstallPlan } from "./install-plan.ts";
 import { describeObject, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import type { Problem, Report } from "../../../shared/api/report.ts";
-import { checkObjectRules } from "../doctor/rule-check.ts";
+import { checkObjectRules } from "./rule-check.ts";
 import { proposalOf } from "../files/overlay-reader.ts";
-import {
-  noticeOf,
-  preview,
-  readFeatureService,
-  replicasOf,
-  scopeMismatch,
-  type Feature,
-  type Snapshot,
-  type Template,
-} from "../../../shared/engine/index.ts";
+import { preview, type Snapshot } from "../../../shared/engine/index.ts";
 import { lostDemandWarnings } from "../inspect/lost-demand.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { noticeOf, type Feature, type Template } from "../../../shared/features/feature.ts";
+import { readFeatureService } from "../../../shared/features/parse.ts";
+import { replicasOf } from "../../../shared/features/replicas.ts";
+import { scopeMismatch } from "../../../shared/reading/reader.ts";
 
 /** What `install` can tell of its own effect before it writes anything. */
 export async function foresee(

@@ -1,18 +1,9 @@
 import { bareObject, groupKindOf, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import {
-  allDependencies,
-  dependencyGraph,
-  desiredObjects,
-  observeConfiguration,
-  type Configuration,
-  type Feature,
-  type Reader,
-} from "../../../shared/engine/index.ts";
 import type { Problem } from "../../../shared/api/report.ts";
-import { chooseFeatures, combined, replacesFeature, type Standing } from "./choose-features.ts";
+import { chooseFeatures, combined, replacesFeature, type Standing } from "../catalog/choose-features.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { Release } from "../../../infra/catalog/index.ts";
-import { catalogFeatures, imageFor, type Choices } from "./choices.ts";
+import { catalogFeatures, imageFor, type Choices } from "../catalog/choices.ts";
 import {
   installationManifest,
   installed,
@@ -20,13 +11,19 @@ import {
   rbacManifests,
   settingsManifest,
   viewerManifest,
-} from "./own-manifests.ts";
+} from "../catalog/own-manifests.ts";
 import { overlayReader } from "../files/overlay-reader.ts";
 import { SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { grantsFor } from "./plurals.ts";
 import { isRbac, NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
 import { sortedBy, uniqueBy } from "../../../shared/util/collections.ts";
 import { inlineCommand } from "../../../shared/util/shell.ts";
+import { allDependencies, dependencyGraph } from "../../../shared/features/dependencies.ts";
+import { desiredObjects } from "../../../shared/features/desired.ts";
+import type { Feature } from "../../../shared/features/feature.ts";
+import { observeConfiguration } from "../../../shared/reading/configuration.ts";
+import type { Reader } from "../../../shared/reading/reader.ts";
+import type { Configuration } from "../../../shared/reading/state.ts";
 
 /** Everything that `install` applies, in order. The same plan is printed for GitOps. */
 export interface InstallPlan {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import compare from "semver/functions/compare.js";
 import valid from "semver/functions/valid.js";
-import { CATALOG_SEPARATOR, checkChoices, mergeChoices, NO_CHOICES, type Choices } from "./choices.ts";
+import { CATALOG_SEPARATOR, checkChoices, mergeChoices, NO_CHOICES, type Choices } from "../catalog/choices.ts";
 import {
   bareObject,
   keyOf,
@@ -14,14 +14,6 @@ import {
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { Release } from "../../../infra/catalog/index.ts";
 import type { Report } from "../../../shared/api/report.ts";
-import {
-  ClusterReader,
-  INSTALL_MANAGER,
-  isOurs,
-  keepDirectiveOn,
-  readSettings,
-  whole,
-} from "../../../shared/engine/index.ts";
 import { CONFIG_MAPS, isRbac, NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
 import {
   ANNOTATION,
@@ -43,13 +35,19 @@ import { ChangeSet } from "../../access/change-set.ts";
 import { guessResource } from "../files/known-kinds.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { mapInParallel } from "../../../shared/util/parallel.ts";
-import { isInstalled, isOfChart, ROLE_BINDINGS, ROLE_NAME, ROLES } from "./own-manifests.ts";
+import { isInstalled, isOfChart, ROLE_BINDINGS, ROLE_NAME, ROLES } from "../catalog/own-manifests.ts";
 import { uniqueBy } from "../../../shared/util/collections.ts";
 import { diffOfValues } from "../inspect/diff.ts";
-import { explainToPerson } from "../../errors.ts";
+import { explainToPerson } from "../../process/errors.ts";
 import { FIELD_MANAGER } from "../../../shared/kubernetes/apply/managed-fields.ts";
 import { listAll } from "../../../shared/kubernetes/client/list.ts";
-import { keepingPermits } from "../fleet/require-permits.ts";
+import { keepingPermits } from "./require-permits.ts";
+import { INSTALL_MANAGER } from "../../../shared/features/catalog-rules.ts";
+import { keepDirectiveOn } from "../../../shared/features/keep.ts";
+import { isOurs } from "../../../shared/features/ownership.ts";
+import { readSettings } from "../../../shared/features/settings.ts";
+import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
+import { whole } from "../../../shared/reading/reader.ts";
 
 export interface InstallOptions {
   choices: Choices;

@@ -5,10 +5,10 @@ import {
   VOLUME_CLAIMS,
   type Resource,
 } from "../../../shared/kubernetes/objects/resources.ts";
-import type { Feature } from "../../../shared/engine/index.ts";
 import { podTemplatesOf, requiredBy } from "../../../shared/kubernetes/objects/workloads.ts";
 import { getIn, objectsIn } from "../../../shared/util/json.ts";
 import { uniqueBy } from "../../../shared/util/collections.ts";
+import type { Feature } from "../../../shared/features/feature.ts";
 
 /** An object without which a workload's pods cannot start, and which its feature does not declare. */
 export interface OutsideNeed {

@@ -3,7 +3,7 @@ import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
 import { crdName, type ObjectType, type Resource } from "../../../shared/kubernetes/objects/resources.ts";
 import { guessResource } from "../files/known-kinds.ts";
-import { declaredPlural, kindsToGrant, requiredGrants, type Grant, type GrantInputs } from "./grants.ts";
+import { declaredPlural, kindsToGrant, requiredGrants, type Grant, type GrantInputs } from "../rights/grants.ts";
 import { isKindSearched, WELL_KNOWN_KINDS } from "../../../shared/add-ons/kinds.ts";
 import { listableKinds } from "../../../shared/kubernetes/client/listable-kinds.ts";
 import { groupOf } from "../../../shared/kubernetes/objects/object.ts";

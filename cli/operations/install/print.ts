@@ -6,15 +6,15 @@ import {
 } from "../../../shared/kubernetes/objects/object.ts";
 import type { Problem } from "../../../shared/api/report.ts";
 import type { Release } from "../../../infra/catalog/index.ts";
-import { checkChoices, mergeChoices, NO_CHOICES, type Choices } from "./choices.ts";
+import { checkChoices, mergeChoices, NO_CHOICES, type Choices } from "../catalog/choices.ts";
 import { emptyReader } from "../files/overlay-reader.ts";
 import { planInstallation, type InstallPlan } from "./install-plan.ts";
-import { combined } from "./choose-features.ts";
+import { combined } from "../catalog/choose-features.ts";
 import { SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { workloadKey } from "../../../shared/api/sleep.ts";
 import { uniqueBy } from "../../../shared/util/collections.ts";
-import { rbacManifests, WAKE_ROLE_PREFIX } from "./own-manifests.ts";
-import { wakeGrants } from "./search-grants.ts";
+import { rbacManifests, WAKE_ROLE_PREFIX } from "../catalog/own-manifests.ts";
+import { wakeGrants } from "../rights/search-grants.ts";
 
 export interface Printed {
   manifests: KubeObject[];

@@ -1,6 +1,6 @@
 import type { Contents } from "../files/contents.ts";
 import { FIND_CALLERS_COMMENT, type Draft } from "./draft.ts";
-import { describeTextProblem } from "../../../shared/openapi/unreadable.ts";
+import { describeTextProblem } from "../../../shared/openapi/document/unreadable.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import { uniqueBy } from "../../../shared/util/collections.ts";
 import {

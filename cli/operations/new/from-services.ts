@@ -2,34 +2,25 @@ import { addOnsAmong, isAddOn, type AddOn } from "../../../shared/add-ons/add-on
 import type { Profile } from "../../../shared/add-ons/profile.ts";
 import { leadsTo } from "../../../shared/add-ons/services.ts";
 import { parseServiceName } from "../../../shared/addresses/service-name.ts";
-import {
-  describeLoss,
-  describeNeed,
-  describeNotice,
-  describePossibleCallers,
-  type Warning,
-} from "../../../shared/api/report.ts";
+import { describeNeed, describeNotice, describePossibleCallers, type Warning } from "../../../shared/api/report.ts";
 import type { Workload } from "../../../shared/api/sleep.ts";
-import {
-  ClusterReader,
-  isOurs,
-  observeConfiguration,
-  type CallerSearch,
-  type Configuration,
-} from "../../../shared/engine/index.ts";
+import { survey, type CallerSearch, type JudgedAddOn } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
-import { describeObject, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import { uniqueBy } from "../../../shared/util/collections.ts";
+import { describeObject, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { indexBy, uniqueBy } from "../../../shared/util/collections.ts";
 import { didYouMean } from "../../../shared/util/did-you-mean.ts";
 import { InputError } from "../../../shared/util/errors.ts";
-import { UsageError } from "../../errors.ts";
+import { UsageError } from "../../process/errors.ts";
 import { otherManagerOf } from "../adoption/other-managers.ts";
 import { cautionsOf } from "../scan/advice.ts";
-import { claimantsAmong, findingsOn, type Finding } from "../scan/findings.ts";
 import { fallingBackTo, withProgress } from "../scan/readers.ts";
-import { searchOf } from "../scan/scan.ts";
 import { FIND_CALLERS_COMMENT, TRAFFIC_COMMENT, type Draft } from "./draft.ts";
-import { withTraffic, type TrafficOptions } from "../scan/traffic.ts";
+import { type TrafficOptions } from "../scan/traffic.ts";
+import { featureOf, isOurs } from "../../../shared/features/ownership.ts";
+import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
+import type { Configuration } from "../../../shared/reading/state.ts";
+import { lossOf, openSuspicionOf, trafficOf } from "../scan/state.ts";
+import { declaredBy } from "../../../shared/features/declared.ts";
 
 const UNSEEN_CALLERS_GRACE_PERIOD = "24h";
 const SCALABLE = ["Deployment", "StatefulSet"];
@@ -46,34 +37,30 @@ export async function draftFromServices(
     (base, namespace) => fallingBackTo(namespace, base),
     withProgress(new ClusterReader(client), options.onProgress),
   );
-  const installed = await observeConfiguration(reader);
-  const search = searchOf(reader, installed, (one) => namespaces.has(one.ref.namespace) && isScalable(one));
-  await search.readEveryKind();
-
-  const found = addresses.map((address) => addOnBehind(search, address));
-  if (!found[0]) throw new UsageError("--service needs a Service, as NAMESPACE/NAME");
-  const addOn: AddOn = {
-    name: found[0].name,
-    services: [...new Set(found.flatMap(({ services }) => services))],
-    workloads: [...new Set(found.flatMap(({ workloads }) => workloads))],
+  const choose = (search: CallerSearch): AddOn[] => {
+    const found = addresses.map((address) => addOnBehind(search, address));
+    const services = [...new Set(found.flatMap((one) => one.services))];
+    const workloads = [...new Set(found.flatMap((one) => one.workloads))];
+    return found[0] ? [{ name: found[0].name, services, workloads }] : [];
   };
-  const findings = await findingsOn([addOn], reader, search, installed);
-  const [finding] = await withTraffic(findings, { search, installed, now: reader.now() }, options);
-  if (!finding) throw new Error("the add-on was not examined");
-  refuseClaimed(name, finding, installed);
+  const keeps = (_: KubeObject, one: Profile): boolean => namespaces.has(one.ref.namespace) && isScalable(one);
+  const { addOns, search, snapshot } = await survey(reader, { ...options, keeps, choose });
+  const [finding] = addOns;
+  if (!finding) throw new UsageError("--service needs a Service, as NAMESPACE/NAME");
+  refuseClaimed(name, finding, snapshot);
 
-  const [user] = finding.usedBy;
+  const [[user], traffic, loss] = [finding.needs, trafficOf(finding), lossOf(finding)];
   const managers = uniqueBy(
     finding.workloads.flatMap((one) => otherManagerOf(one)?.name ?? []),
     String,
   );
-  const subject = { group: "", kind: "Service", ...addOn.name };
+  const subject = { group: "", kind: "Service", ...finding.addOn.name };
   return {
     name,
     spec: {
       scaleToZero: finding.workloads.map(workloadEntryOf),
       findCallers: true,
-      ...(finding.traffic && { traffic: { quietFor: finding.traffic.window } }),
+      ...(traffic && { traffic: { quietFor: traffic.window } }),
       ...(!user && { gracePeriod: UNSEEN_CALLERS_GRACE_PERIOD }),
     },
     comments: {
@@ -86,15 +73,7 @@ export async function draftFromServices(
     },
     warnings: [
       ...doubtsAbout(finding).map((message): Warning => ({ subject, reason: "MayBeInUse", message })),
-      ...(finding.loss
-        ? [
-            {
-              subject,
-              reason: "HoldsData" as const,
-              message: `it will stay awake, since ${describeLoss(finding.loss)}`,
-            },
-          ]
-        : []),
+      ...(loss ? [{ subject, reason: "HoldsData" as const, message: `it will stay awake, since ${loss}` }] : []),
       ...search.problems.map((problem): Warning => ({ ...problem, reason: "MayBeInUse" })),
     ],
     notes: user ? [`It stays awake for now: ${describeNeed(user)} needs it.`] : [],
@@ -109,9 +88,9 @@ function workloadEntryOf({ kind, metadata: { namespace = "", name } }: KubeObjec
   return { apiVersion: "apps/v1", kind: kind === "StatefulSet" ? kind : "Deployment", namespace, name };
 }
 
-function doubtsAbout(finding: Finding): string[] {
-  const { demand, unknownBecause, suspicion, traffic } = finding;
-  const possibleCallers = suspicion.listed;
+function doubtsAbout(finding: JudgedAddOn): string[] {
+  const { demand, unknownBecause } = finding;
+  const [traffic, possibleCallers] = [trafficOf(finding), openSuspicionOf(finding).listed];
   const unseen = `nothing that can be read holds its address. Secrets are never read, so a client that keeps the address in one under an unrelated name would lose its service. Data that it holds only in memory is lost when it sleeps. The grace period is therefore a day`;
   return [
     ...(demand === "Unused" && possibleCallers.length === 0 && !traffic ? [unseen] : []),
@@ -124,12 +103,14 @@ function doubtsAbout(finding: Finding): string[] {
           `it will stay awake, since ${describePossibleCallers(possibleCallers)}; if that is not so, add possibleCallers: Ignore`,
         ]
       : []),
-    ...cautionsOf({ ...finding, loss: undefined }),
+    ...cautionsOf({ ...finding, findings: finding.findings.filter(({ hold }) => hold?.reason !== "HoldsData") }),
   ];
 }
 
-function refuseClaimed(name: string, { addOn, workloads }: Finding, { features }: Configuration): void {
-  const claimantOf = claimantsAmong(features);
+function refuseClaimed(name: string, { addOn, workloads }: JudgedAddOn, { features }: Configuration): void {
+  const scalers = indexBy(features, (feature) => declaredBy(feature).workloads);
+  const claimantOf = (one: KubeObject): string | undefined =>
+    isOurs(one) ? featureOf(one) : scalers.get(keyOf(one))?.[0]?.id;
   for (const workload of workloads) {
     const claimant = claimantOf(workload);
     if (claimant && (claimant !== name || isOurs(workload)))
@@ -142,11 +123,11 @@ function refuseClaimed(name: string, { addOn, workloads }: Finding, { features }
   }
 }
 
-function addOnBehind({ survey, services, problems }: CallerSearch, address: string): AddOn {
+function addOnBehind({ survey: found, services, problems }: CallerSearch, address: string): AddOn {
   const { namespace, name } = parseServiceName(address);
   const nearby = services.filter((one) => one.namespace === namespace);
   const named = nearby.find((one) => one.name === name);
-  const behind = survey.workloadsIn(namespace).filter((one) => named && leadsTo(named, one));
+  const behind = found.workloadsIn(namespace).filter((one) => named && leadsTo(named, one));
   if (!named || !behind.some(isScalable)) {
     const unread = problems.find(({ subject }) => "kind" in subject && ["Service", ...SCALABLE].includes(subject.kind));
     if (unread) throw new InputError(describeNotice(unread));
@@ -163,9 +144,9 @@ function addOnBehind({ survey, services, problems }: CallerSearch, address: stri
     );
   }
   // A Service with a wide selector can join an application to its Redis. Only an add-on is taken in unasked.
-  const candidates = survey
+  const candidates = found
     .workloadsIn(namespace)
     .filter((one) => isScalable(one) && (behind.includes(one) || isAddOn(one)));
-  const joined = addOnsAmong(survey, candidates).find((one) => one.services.includes(named));
+  const joined = addOnsAmong(found, candidates).find((one) => one.services.includes(named));
   return { name: { namespace, name }, services: joined?.services ?? [named], workloads: joined?.workloads ?? [] };
 }

@@ -1,15 +1,5 @@
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
-import {
-  allDependencies,
-  ClusterReader,
-  demandsIn,
-  dependencyGraph,
-  observe,
-  runPass,
-  type Decision,
-  type Feature,
-  type Snapshot,
-} from "../../../shared/engine/index.ts";
+import { preview, runPass, verdictsIfAuto, type Decision, type Snapshot } from "../../../shared/engine/index.ts";
 import { retryOnConflict } from "../../access/retry-on-conflict.ts";
 import { FEATURE_SERVICES } from "../../../shared/api/names.ts";
 import { asObject, sameJson } from "../../../shared/util/json.ts";
@@ -21,6 +11,8 @@ import { toSeconds } from "../../../shared/util/duration.ts";
 import { findFeatureService } from "../inspect/find-feature.ts";
 import { ChangeSet } from "../../access/change-set.ts";
 import { passUntilReady } from "../run/wait.ts";
+import { allDependencies, dependencyGraph } from "../../../shared/features/dependencies.ts";
+import type { Feature } from "../../../shared/features/feature.ts";
 
 const OPERATOR_MANAGER = "housekeeper-operator";
 const NEEDS_NAMED = 5;
@@ -41,7 +33,7 @@ export async function switchMode(
   options: CommandOptions & { force?: boolean; forMs?: number; waitMs?: number },
 ): Promise<Report> {
   const bounded = client.with({ signal: options.signal });
-  const snapshot = await observe(new ClusterReader(bounded));
+  const { snapshot } = (await preview(bounded)).decision;
   const feature = findFeatureService(snapshot, name);
   const changeSet = new ChangeSet(false);
   const { forMs, waitMs } = options;
@@ -88,15 +80,8 @@ function partFor(id: string, report: Report, { snapshot }: Decision): Report {
 
 /** Demand is worked out as if the mode were `Auto`, because being `Enabled` is no reason to refuse. */
 function whyNotDisable(snapshot: Snapshot, feature: Feature): string | undefined {
-  const features = snapshot.features.map((one) =>
-    one === feature ? { ...one, spec: { ...one.spec, mode: undefined } } : one,
-  );
-  const {
-    demand,
-    needs = [],
-    needCount = 0,
-    unknownBecause,
-  } = demandsIn({ ...snapshot, features }).get(feature.id) ?? {};
+  const verdicts = verdictsIfAuto(snapshot, ({ key }) => key === feature.id);
+  const { demand, needs = [], needCount = 0, unknownBecause } = verdicts.get(feature.id) ?? {};
   if (demand === "Unknown") return `it may be needed: ${unknownBecause}`;
   if (demand !== "Needed") return undefined;
   const more = needCount > NEEDS_NAMED ? ` and ${needCount - NEEDS_NAMED} more` : "";

@@ -1,21 +1,19 @@
 import type { ServiceName } from "../../../shared/addresses/service-name.ts";
 import type { Report } from "../../../shared/api/report.ts";
 import { countOf, countToWakeWith, scaleCommand } from "../../../shared/api/sleep.ts";
-import {
-  afterWakingByHand,
-  ClusterReader,
-  observeConfiguration,
-  storedSleep,
-  writeRecord,
-} from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { describeObject, keyOf, refOf } from "../../../shared/kubernetes/objects/object.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import { own } from "../../../shared/util/json.ts";
 import { ChangeSet } from "../../access/change-set.ts";
 import { exclusively, type CommandOptions } from "../../access/exclusively.ts";
-import { wakeAll } from "../adoption/wake.ts";
+import { wakeAll } from "./wake.ts";
 import { findWorkloads } from "../inspect/find-workloads.ts";
+import { afterWakingByHand } from "./after-waking.ts";
+import { storedSleep } from "../../../shared/api/record.ts";
+import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
+import { observeConfiguration } from "../../../shared/reading/configuration.ts";
+import { writeRecord } from "../../../shared/writing/record.ts";
 
 /** Gives a workload, and the others of its feature, their counts back. Their grace period begins again with the next pass. */
 export function wakeByHand(base: Client, name: ServiceName, options: CommandOptions): Promise<Report> {

@@ -1,11 +1,12 @@
 import { scopeKeyOf, type RecordedScope } from "../../../shared/api/record.ts";
 import { CLUSTER_REF, emptyReport, type Report } from "../../../shared/api/report.ts";
-import { ownerOf, runPass, type PassOptions } from "../../../shared/engine/index.ts";
+import { runPass, type PassOptions } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
-import { explainToPerson } from "../../errors.ts";
+import { explainToPerson } from "../../process/errors.ts";
 import { findOwnedObjects, type Search } from "../../access/full-scan.ts";
+import { featureOf } from "../../../shared/features/ownership.ts";
 
 /** A pass that first searches every kind for our objects. What it finds goes through the same plan and guards. */
 export async function runFullScanPass(client: Client, options: PassOptions): Promise<Report> {
@@ -29,7 +30,7 @@ export async function runFullScanPass(client: Client, options: PassOptions): Pro
   const ownedObjects = found.filter(({ resource }) => !isRbac(resource));
   const extraScopes = [...groupBy(ownedObjects, ({ object }) => scopeKeyOf(object)).values()].flatMap(
     (group): RecordedScope[] => {
-      const features = [...new Set(group.map(({ object }) => ownerOf(object).feature))];
+      const features = [...new Set(group.map(({ object }) => featureOf(object)))];
       return group.slice(0, 1).map(({ resource: { apiVersion, kind, plural }, object }) => {
         return { apiVersion, kind, plural, namespace: object.metadata.namespace ?? "", features };
       });

@@ -7,18 +7,7 @@ import {
   type Warning,
 } from "../../../shared/api/report.ts";
 import { Client } from "../../../shared/kubernetes/client/client.ts";
-import {
-  allDependencies,
-  ClusterReader,
-  dependencyGraph,
-  failureOf,
-  observeConfiguration,
-  parseFeatureId,
-  readinessOf,
-  sourceQueries,
-  type Decision,
-  type SourceQuery,
-} from "../../../shared/engine/index.ts";
+import { readinessOf, type Decision } from "../../../shared/engine/index.ts";
 import { GROUP, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import {
@@ -35,6 +24,12 @@ import { guessResource } from "../files/known-kinds.ts";
 import { isFailure } from "../../../shared/api/health.ts";
 import { counted } from "../../../shared/util/text.ts";
 import { isKindSearched } from "../../../shared/add-ons/kinds.ts";
+import { allDependencies, dependencyGraph } from "../../../shared/features/dependencies.ts";
+import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
+import { observeConfiguration } from "../../../shared/reading/configuration.ts";
+import { failureOf } from "../../../shared/reading/reader.ts";
+import { sourceQueries, type SourceQuery } from "../../../shared/reading/source-queries.ts";
+import { ownerRefOf } from "../../../shared/features/kinds.ts";
 
 /** `KIND/NAMESPACE/NAME`, or `KIND/NAME` for a cluster-scoped object. The kind may be written as kubectl takes it. */
 export interface AskerName {
@@ -85,16 +80,16 @@ export async function findAsker(client: Client, { kind, namespace, name }: Asker
 export function reportForAsker(report: Report, decision: Decision, asker: ObjectRef): Report {
   const isAsker = (subject: Subject | undefined): boolean =>
     subject !== undefined && "kind" in subject && refKey(subject) === refKey(asker);
-  const asked = [...decision.demands].flatMap(([id, { needs, askings }]) =>
-    [...needs, ...askings.map(({ match }) => match)].some(({ source }) => isAsker(source)) ? id : [],
+  const asked = decision.units.flatMap(({ feature, needs, askings }) =>
+    [...needs, ...askings].some(({ source }) => isAsker(source)) ? feature : [],
   );
   const graph = dependencyGraph(decision.snapshot.features);
   const names = new Set(asked.flatMap((id) => [id, ...allDependencies(graph, id)]));
-  const instances = decision.instances.filter(
-    ({ feature, name, source }) => names.has(feature) && (!name || isAsker(source)),
+  const instances = decision.units.filter(
+    ({ feature, id, source }) => names.has(feature) && (!id.instance || isAsker(source)),
   );
   const changes = report.changes.filter((change) =>
-    instances.some(({ feature, name }) => feature === change.feature && name === change.instance),
+    instances.some(({ feature, id }) => feature === change.feature && id.instance === change.instance),
   );
   const othersObjects = new Set(
     report.changes.filter((change) => change.instance && !changes.includes(change)).map(({ object }) => refKey(object)),
@@ -119,7 +114,7 @@ export function reportForAsker(report: Report, decision: Decision, asker: Object
         ({ id, spec }) => id === feature.name && spec.perDefinition,
       );
       if (!isPerDefinition || !asked.includes(feature.name) || feature.demand !== "Needed") return feature;
-      if (own.every(({ name }) => !name)) {
+      if (own.every(({ id }) => !id.instance)) {
         const limit = report.problems.find(
           ({ reason, feature: id }) => reason === "TooManyInstances" && id === feature.name,
         );
@@ -130,7 +125,7 @@ export function reportForAsker(report: Report, decision: Decision, asker: Object
         ...feature,
         ...readinessOf(
           own,
-          decision.steps.filter(({ instance }) => own.includes(instance)).map(({ change }) => change),
+          decision.steps.filter(({ unit }) => own.includes(unit)).map(({ change }) => change),
           decision,
         ),
       };
@@ -138,7 +133,7 @@ export function reportForAsker(report: Report, decision: Decision, asker: Object
   const disabled = features
     .filter(({ mode }) => mode === "Disabled")
     .map(({ name }): Problem => ({
-      subject: parseFeatureId(name).ref,
+      subject: ownerRefOf(name),
       reason: "NotReady",
       message: `${describeRef(asker)} needs it, and its mode is Disabled`,
       feature: name,

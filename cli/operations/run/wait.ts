@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FeatureReport, Problem, Report } from "../../../shared/api/report.ts";
-import { parseFeatureId, runPass, SourceCache, type Decision, type PassOptions } from "../../../shared/engine/index.ts";
+import { runPass, type Decision, type PassOptions } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { formatDuration } from "../../../shared/util/duration.ts";
+import { SourceCache } from "../../../shared/reading/source-cache.ts";
+import { ownerRefOf } from "../../../shared/features/kinds.ts";
 
 const POLL_MS = 1_000;
 
@@ -42,7 +44,7 @@ export async function passUntilReady(
 function notReady({ name, state, message }: FeatureReport, timeoutMs: number): Problem {
   const after = state === "Progressing" ? ` after ${formatDuration(timeoutMs)}` : "";
   return {
-    subject: parseFeatureId(name).ref,
+    subject: ownerRefOf(name),
     reason: "NotReady",
     message: `it is not ready${after}: ${message}`,
     feature: name,

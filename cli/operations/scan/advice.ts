@@ -1,11 +1,11 @@
 import { formatServiceName, type ServiceName } from "../../../shared/addresses/service-name.ts";
-import { policyIdOf } from "../../../shared/api/names.ts";
-import { describeLoss, NEEDS_LISTED } from "../../../shared/api/report.ts";
-import { countOf, workloadSchema } from "../../../shared/api/sleep.ts";
-import { keepDirectiveOn, whyNeverSleeps } from "../../../shared/engine/index.ts";
+import { NEEDS_LISTED } from "../../../shared/api/report.ts";
+import { workloadSchema } from "../../../shared/api/sleep.ts";
 import { describeObject, describeRef, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { command } from "../../../shared/util/shell.ts";
-import type { Finding } from "./findings.ts";
+import { keepDirectiveOn, whyNeverSleeps } from "../../../shared/features/keep.ts";
+import { isAtZero, isDoubt, isMeasured, lossOf, openSuspicionOf, trafficOf } from "./state.ts";
+import type { JudgedAddOn } from "../../../shared/engine/index.ts";
 
 /** The one step that would turn `unknown` into an answer. */
 export interface Settling {
@@ -17,10 +17,6 @@ export function isScalable({ apiVersion, kind }: Pick<KubeObject, "apiVersion" |
   return apiVersion === "apps/v1" && workloadSchema.shape.kind.safeParse(kind).success;
 }
 
-export function isAtZero({ workloads }: Finding): boolean {
-  return workloads.every((workload) => workload.kind !== "DaemonSet" && countOf(workload) === 0);
-}
-
 export function whyCannotSleep(workload: KubeObject): string | undefined {
   if (workload.kind === "DaemonSet") return "a DaemonSet has no replica count to set to zero";
   if (!isScalable(workload)) return "only Deployments and StatefulSets are scaled";
@@ -29,19 +25,22 @@ export function whyCannotSleep(workload: KubeObject): string | undefined {
 }
 
 /** Reasons to think twice before putting it to sleep. */
-export function cautionsOf(finding: Finding): string[] {
-  const { addOn, workloads, calls, usedBy, isSettledBySecrets, loss, traffic } = finding;
+export function cautionsOf(finding: JudgedAddOn): string[] {
+  const { addOn, workloads, calls, needs: usedBy, isSettledBySecrets, holds } = finding;
+  const [loss, traffic] = [lossOf(finding), trafficOf(finding)];
+  const following = holds.find(({ through }) => through);
   const siblings = calls.excused.filter((one) => calls.ownParts.workloads.has(one) && !addOn.workloads.includes(one));
   const isOnlyInSecrets =
     usedBy.length > 0 && usedBy.every(({ source }) => "kind" in source && source.kind === "Secret");
   return [
-    ...(loss && usedBy.length === 0 ? [`it stays awake, since ${describeLoss(loss)}`] : []),
+    ...(loss && usedBy.length === 0 ? [`it stays awake, since ${loss}`] : []),
+    ...(following && !isDoubt(following) ? [`it stays awake, since ${following.message}`] : []),
     ...(usedBy.length > 0 && isAtZero(finding) ? ["it is at zero replicas, although it is used"] : []),
     ...(usedBy.length > 0 && traffic?.state === "quiet"
       ? [`it has callers, but none has used it in ${traffic.window}; it stays until they drop its address`]
       : []),
     ...(isOnlyInSecrets ? ["only Secrets hold its address, and no pass reads those, so do not let it sleep"] : []),
-    ...(isSettledBySecrets
+    ...(isSettledBySecrets && !isMeasured(finding)
       ? [
           "Secrets that it might have been named in do not name it; no pass reads those, so it needs a feature of its own with possibleCallers: Ignore to sleep",
         ]
@@ -62,9 +61,10 @@ export interface Means {
   prometheus?: string;
 }
 
-export function settlingOf(finding: Finding, { readSecrets, prometheus }: Means): Settling {
-  const { addOn, feature, demand, suspicion, traffic } = finding;
-  const possibleCallers = suspicion.listed;
+export function settlingOf(finding: JudgedAddOn, { readSecrets, prometheus }: Means): Settling {
+  const { addOn, owned, demand, holds } = finding;
+  const [traffic, possibleCallers] = [trafficOf(finding), openSuspicionOf(finding).listed];
+  if (holds.find(isDoubt)?.through) return { advice: "settle the add-on through which it is needed" };
   if (demand === "Unknown" && addOn.services.length > 0)
     return { advice: "mend what could not be read, or scan as someone who may list every kind" };
   if (demand === "Unused" && possibleCallers.length === 0 && traffic)
@@ -86,8 +86,7 @@ export function settlingOf(finding: Finding, { readSecrets, prometheus }: Means)
   }
   if (addOn.services.length === 0) return { advice: "ask its owners what reaches its pods" };
   const ask = "ask the owners of these whether they use it; if none does";
-  if (feature && !policyIdOf(feature))
-    return { advice: `${ask}, set possibleCallers: Ignore on the feature ${feature}` };
+  if (owned && !owned.policy) return { advice: `${ask}, set possibleCallers: Ignore on the feature ${owned.feature}` };
   const draft = command(
     "housekeeper",
     "new",

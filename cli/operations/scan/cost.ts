@@ -2,10 +2,10 @@ import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import type { Cost } from "../../../shared/api/report.ts";
 import { podTemplatesOf } from "../../../shared/kubernetes/objects/workloads.ts";
 import { getIn, objectsIn, withValue } from "../../../shared/util/json.ts";
-import { costOf } from "../../../shared/engine/index.ts";
 import { LIST_PRICES, type Prices } from "./prices.ts";
-import { UsageError } from "../../errors.ts";
+import { UsageError } from "../../process/errors.ts";
 import { countOf } from "../../../shared/api/sleep.ts";
+import { costOf } from "../../../shared/features/footprint.ts";
 
 const GIB = 2 ** 30;
 

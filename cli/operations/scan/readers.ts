@@ -1,4 +1,4 @@
-import type { Reader } from "../../../shared/engine/index.ts";
+import type { Reader } from "../../../shared/reading/reader.ts";
 
 const PROGRESS_STEP = 2_000;
 

@@ -14,33 +14,24 @@ import {
   type Warning,
 } from "../../../shared/api/report.ts";
 import { countToWakeWith } from "../../../shared/api/sleep.ts";
-import {
-  CallerSearch,
-  ClusterReader,
-  isOurs,
-  observeConfiguration,
-  scaledByKeda,
-  scaledKeysOf,
-  storedSleep,
-  unsearchedWarnings,
-  whole,
-  withPolicies,
-  type Configuration,
-  type Reader,
-} from "../../../shared/engine/index.ts";
+import { survey, type JudgedAddOn, type Snapshot } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { keyOf, kindRef, refOf, type KubeObject, type ObjectRef } from "../../../shared/kubernetes/objects/object.ts";
 import { NAMESPACES, VOLUME_CLAIMS } from "../../../shared/kubernetes/objects/resources.ts";
 import { groupBy, sortedBy } from "../../../shared/util/collections.ts";
 import { otherManagerOf } from "../adoption/other-managers.ts";
-import { cautionsOf, isAtZero, settlingOf, whyCannotSleep, type Means, type Settling } from "./advice.ts";
+import { cautionsOf, settlingOf, whyCannotSleep, type Means, type Settling } from "./advice.ts";
 import { costOfAddOn, monthlyCost } from "./cost.ts";
-import { findingsOn, type Finding } from "./findings.ts";
 import { fallingBackTo, withProgress } from "./readers.ts";
 import type { Traffic } from "../../../shared/api/traffic.ts";
 import { withValue } from "../../../shared/util/json.ts";
 import { policyFor } from "./suggested-policy.ts";
-import { isPrometheus, prometheusAmong, withTraffic, type TrafficOptions } from "./traffic.ts";
+import { isPrometheus, prometheusAmong, type TrafficOptions } from "./traffic.ts";
+import { isDoubt, isKeda, lossOf, openSuspicionOf, stateOf, trafficOf, type AddOnState } from "./state.ts";
+import { storedSleep } from "../../../shared/api/record.ts";
+import { isOurs } from "../../../shared/features/ownership.ts";
+import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
+import { whole, type Reader } from "../../../shared/reading/reader.ts";
 
 /** An add-on in the cluster. */
 export interface ScanCandidate {
@@ -54,9 +45,11 @@ export interface ScanCandidate {
   managedBy?: string;
   /** The feature that already owns or lists it. */
   feature?: string;
+  /** Set if that is an add-on under a policy. */
+  policy?: string;
   /** True only if `state` is `idle`. */
   idle: boolean;
-  state: "idle" | "used" | "unknown" | "asleep";
+  state: AddOnState;
   unknownBecause?: string;
   /** Set if it is `unknown`. */
   toSettle?: Settling;
@@ -103,26 +96,21 @@ export function scan(client: Client, options: ScanOptions): Promise<Scan> {
 }
 
 export async function scanWith(base: Reader, options: ScanOptions): Promise<Scan> {
-  const { prices, namespace, readSecrets = false, onProgress } = options;
+  const { prices, namespace, onProgress } = options;
   const counted = withProgress(base, onProgress);
   const reader = namespace ? fallingBackTo(namespace, counted) : counted;
   const isListed = (profile: Profile): boolean =>
     isAddOn(profile) && profile.ref.namespace === (namespace ?? profile.ref.namespace);
 
-  const [configuration] = await Promise.all([observeConfiguration(reader), reader.kinds()]);
-  const search = searchOf(reader, configuration, isListed);
-  const [claims, leftToKeda, namespaces] = await Promise.all([
+  const [{ addOns, search, snapshot, warnings }, claims, namespaces] = await Promise.all([
+    survey(reader, {
+      ...options,
+      keeps: (object, profile) => isListed(profile) || isPrometheus(object),
+      choose: (found) => addOnsAmong(found.survey, found.survey.workloads.filter(isListed)),
+    }),
     reader.list({ type: VOLUME_CLAIMS, namespace }, whole),
-    scaledByKeda(reader),
     namespace ? undefined : reader.list({ type: NAMESPACES, metadataOnly: true }, whole),
-    search.readEveryKind(),
-    readSecrets && search.readSecrets(),
   ]);
-  const installed = await withPolicies(reader, configuration, { search });
-  const addOns = addOnsAmong(search.survey, search.survey.workloads.filter(isListed));
-  const found = await findingsOn(addOns, reader, search, installed, options.listed);
-  if (options.meter) onProgress("Asking Prometheus");
-  const findings = await withTraffic(found, { search, installed, now: reader.now() }, options);
   const prometheus = options.meter ? undefined : prometheusAmong(search.objects.values());
 
   const problems = sortedBy(search.problems, describeNotice);
@@ -133,51 +121,28 @@ export async function scanWith(base: Reader, options: ScanOptions): Promise<Scan
   if (options.meter?.failure)
     problems.push({ subject: CLUSTER_REF, reason: "ReadFailed", message: options.meter.failure });
   const claimsIn = groupBy(claims.items, ({ metadata }) => metadata.namespace);
-  const candidates = findings.map((finding) =>
-    candidateOf(finding, claimsIn.get(finding.addOn.name.namespace) ?? [], installed, {
-      ...options,
-      prometheus,
-      leftToKeda,
-    }),
+  const candidates = addOns.map((one) =>
+    candidateOf(one, claimsIn.get(one.addOn.name.namespace) ?? [], snapshot, { ...options, prometheus }),
   );
   const policy = policyFor(candidates, namespaces?.items ?? [], options);
-  return { candidates, prices, prometheus, policy, problems, warnings: unsearchedWarnings(search.possibleCallers()) };
-}
-
-/** A search for every Service, which can also stand in for a pass's own. */
-export function searchOf(
-  reader: Reader,
-  installed: Configuration,
-  isWanted: (workload: Profile) => boolean,
-): CallerSearch {
-  const scaled = scaledKeysOf(installed);
-  return new CallerSearch(reader, {
-    settings: installed.settings,
-    features: installed.features,
-    kept: {
-      keeps: (object, profile) =>
-        scaled.has(profile.key) ||
-        isWanted(profile) ||
-        isPrometheus(object) ||
-        (installed.policies.length > 0 && isAddOn(profile)),
-    },
-  });
+  return { candidates, prices, prometheus, policy, problems, warnings };
 }
 
 function candidateOf(
-  finding: Finding,
+  finding: JudgedAddOn,
   claims: readonly KubeObject[],
-  installed: Configuration,
-  options: ScanOptions & Means & { leftToKeda: ReadonlyMap<string, string> },
+  installed: Snapshot,
+  options: ScanOptions & Means,
 ): ScanCandidate {
-  const { addOn, workloads, feature, usedBy, suspicion, loss, unknownBecause, traffic } = finding;
-  const state = stateOf(finding);
+  const { addOn, workloads, owned, needs: usedBy, unknownBecause, holds } = finding;
+  const [state, traffic, suspicion] = [stateOf(finding), trafficOf(finding), openSuspicionOf(finding)];
+  const staysUp = lossOf(finding) ?? holds.find(({ says }) => says === "waits");
   const cost = costOfAddOn(workloads, addOn.services.filter(({ type }) => type === "LoadBalancer").length, claims);
   const awake = workloads.map((live) => {
     const count = countToWakeWith(storedSleep(installed, keyOf(live)), live);
     return count ? withValue(live, ["spec", "replicas"], count) : live;
   });
-  const byKeda = workloads.flatMap((live) => options.leftToKeda.get(keyOf(live)) ?? []);
+  const byKeda = finding.findings.flatMap(({ hold }) => (hold && isKeda(hold) ? (hold.message ?? []) : []));
   const canSleep = !workloads.some(whyCannotSleep) && byKeda.length === 0;
   const saving = canSleep ? monthlyCost({ ...costOfAddOn(awake, 0, []), storageBytes: 0 }, options.prices) : 0;
   return {
@@ -187,12 +152,12 @@ function candidateOf(
     workloads: workloads.map(refOf),
     canSleep,
     managedBy: workloads.map(managerOf).find(Boolean),
-    feature,
+    feature: owned?.feature,
+    policy: owned?.policy,
     idle: state === "idle",
     state,
     ...(state === "unknown" && {
-      unknownBecause:
-        unknownBecause ?? (describePossibleCallers(suspicion.listed) || `its traffic is unknown: ${traffic?.reason}`),
+      unknownBecause: unknownBecause ?? (describePossibleCallers(suspicion.listed) || holds.find(isDoubt)?.message),
       toSettle: settlingOf(finding, options),
     }),
     usedBy: usedBy.slice(0, options.listed ?? NEEDS_LISTED),
@@ -202,17 +167,9 @@ function candidateOf(
     traffic,
     cautions: [...cautionsOf(finding), ...byKeda],
     cost: { ...cost, monthly: monthlyCost(cost, options.prices) },
-    monthlySaving: loss ? 0 : saving,
-    ...(loss && canSleep && { monthlySavingWithDataLoss: saving }),
+    monthlySaving: staysUp ? 0 : saving,
+    ...(staysUp && canSleep && { monthlySavingWithDataLoss: saving }),
   };
-}
-
-function stateOf(finding: Finding): ScanCandidate["state"] {
-  if (finding.demand === "Needed" || finding.traffic?.state === "active") return "used";
-  if (isAtZero(finding)) return "asleep";
-  return finding.demand === "Unknown" || finding.suspicion.count > 0 || finding.traffic?.state === "unknown"
-    ? "unknown"
-    : "idle";
 }
 
 function managerOf(workload: KubeObject): string | undefined {

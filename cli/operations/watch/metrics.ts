@@ -4,8 +4,10 @@ import { hasFailed } from "../../../shared/api/health.ts";
 import { INSTALLING, REMOVING, type ChangeReason } from "../../../shared/api/report.ts";
 import { countToWakeWith } from "../../../shared/api/sleep.ts";
 import { VERSION } from "../../../shared/api/version.ts";
-import { addFootprints, storedSleep, type Decision, type PassResult } from "../../../shared/engine/index.ts";
+import { type Decision, type PassResult } from "../../../shared/engine/index.ts";
 import { monthlyCost } from "../scan/cost.ts";
+import { storedSleep } from "../../../shared/api/record.ts";
+import { addFootprints } from "../../../shared/features/footprint.ts";
 
 /** About as many as the record has room for. Those that sleep come first. */
 const MAX_WORKLOAD_SERIES = 5_000;

@@ -1,6 +1,5 @@
 import { fleetCommand } from "../../../shared/aws/fleet/command.ts";
 import { heldFeatures } from "../../../shared/aws/fleet/guard.ts";
-import { addFootprints } from "../../../shared/engine/index.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
 import { formatDuration } from "../../../shared/util/duration.ts";
 import { counted } from "../../../shared/util/text.ts";
@@ -20,6 +19,7 @@ import { describeFootprint, timeLeft } from "../wording.ts";
 import { shortNames, withShortNames } from "./cluster-names.ts";
 import { atListPrices } from "./money.ts";
 import { noticeBlocks } from "./notices.ts";
+import { addFootprints } from "../../../shared/features/footprint.ts";
 
 type ClusterFeature = ClusterOverview["features"][number];
 

@@ -1,10 +1,10 @@
 import type { PolicyReport } from "../../../shared/api/policy-report.ts";
 import { REMOVING, type Report } from "../../../shared/api/report.ts";
-import { addFootprints } from "../../../shared/engine/index.ts";
 import { counted } from "../../../shared/util/text.ts";
 import { type Block, cell, type Row, tableBlock } from "../view.ts";
 import { describeFootprint } from "../wording.ts";
 import { atListPrices } from "./money.ts";
+import { addFootprints } from "../../../shared/features/footprint.ts";
 
 const HEADINGS = ["POLICY", "STATE", "NAMESPACES", "ASLEEP", "USED", "WAITING", "HELD"];
 

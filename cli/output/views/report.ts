@@ -2,10 +2,10 @@ import type { Change, Demand, FeatureReport, Report } from "../../../shared/api/
 import { cell, inUtc, linesBlock, ownWord, type Row, type Tone, type View } from "../view.ts";
 import { causeOf, fieldChangeOf, sections, totalsOf, verbOf, VERBS } from "../wording.ts";
 import { describeRef } from "../../../shared/kubernetes/objects/object.ts";
-import { neededCondition } from "../../../shared/engine/index.ts";
 import { counted } from "../../../shared/util/text.ts";
 import { noticeBlocks } from "./notices.ts";
 import { policiesBlock, savingLines } from "./policies.ts";
+import { neededCondition } from "../../../shared/api/needed-condition.ts";
 
 export const DEMAND_TONES: Record<Demand, Tone> = { Needed: "good", Unused: "quiet", Unknown: "caution" };
 
@@ -82,7 +82,10 @@ export function changeRows(
         // A failure's cause stands under Problems.
         {
           ...cell(sayOnce(isFailed ? "" : causeOf(change, now, feature), object), "quiet"),
-          onPage: change.removeAt && `${change.sleeps ? "sleeps" : "is deleted"} at ${inUtc(change.removeAt)}`,
+          onPage:
+            (change.thenHeld ?? change.proviso)
+              ? undefined
+              : change.removeAt && `${change.sleeps ? "sleeps" : "is deleted"} at ${inUtc(change.removeAt)}`,
         },
       ],
       details: change.diff?.map((field) => cell(fieldChangeOf(field))),

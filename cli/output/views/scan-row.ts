@@ -1,5 +1,4 @@
 import { formatServiceName } from "../../../shared/addresses/service-name.ts";
-import { policyIdOf } from "../../../shared/api/names.ts";
 import { describeNeed, describePossibleCallers } from "../../../shared/api/report.ts";
 import { describeRef } from "../../../shared/kubernetes/objects/object.ts";
 import type { ScanCandidate } from "../../operations/scan/scan.ts";
@@ -54,14 +53,14 @@ export function rowOf(candidate: ScanCandidate, { queries, hasCommands, page }: 
   };
 }
 
-function factsOf({ managedBy, feature, cost }: ScanCandidate): string[] {
+function factsOf({ managedBy, feature, policy, cost }: ScanCandidate): string[] {
   // Many charts set no requests by default, and an unexplained $0.00 would read as "free".
   const requestsNothing = cost.pods > 0 && cost.cpuMillis === 0 && cost.memoryBytes === 0;
   return [
     `holds ${describeFootprint(cost) || "nothing"}`,
     ...(requestsNothing ? ["requests no CPU or memory, so the estimate leaves out what it uses"] : []),
     ...(managedBy ? [`managed by ${managedBy}`] : []),
-    ...(feature ? [policyIdOf(feature) ? `under ${policyIdOf(feature)}` : `part of the feature ${feature}`] : []),
+    ...(feature ? [policy ? `under ${policy}` : `part of the feature ${feature}`] : []),
   ];
 }
 

@@ -19,7 +19,6 @@ import {
   type Report,
 } from "../../../shared/api/report.ts";
 import { DEMAND_TONES } from "./report.ts";
-import { addFootprints } from "../../../shared/engine/index.ts";
 import { askedFor, askerOf } from "./needs.ts";
 import { atListPrices } from "./money.ts";
 import { causeOf, describeFootprint, timeLeft } from "../wording.ts";
@@ -27,6 +26,7 @@ import { describeRef } from "../../../shared/kubernetes/objects/object.ts";
 import { noticeBlocks } from "./notices.ts";
 import { policiesBlock } from "./policies.ts";
 import { groupBy, sortedBy } from "../../../shared/util/collections.ts";
+import { addFootprints } from "../../../shared/features/footprint.ts";
 
 const HEADINGS = ["FEATURE", "DEMAND", "STATE", "NEEDED BY", "OVERRIDES", "NEXT", "SAVED"];
 /** With more add-ons under policies than this, a terminal shows only their counts. */
@@ -124,26 +124,37 @@ function attention({ features }: Report, changes: ReadonlyMap<string, Change[]>,
       unknownBecause ? row(name, cell("Unknown", "caution"), unknownBecause) : [],
     ),
     ...[...changes].flatMap(([name, own]) => {
-      const held = own.find(({ action, reason }) => action === "keep" && WAITS_FOR_A_PERSON.has(reason));
-      return held ? row(name, cell(`held: ${held.reason}`, "caution"), causeOf(held, now)) : [];
+      const held = own.find((change) => WAITS_FOR_A_PERSON.has(holdOf(change) ?? ""));
+      return held ? row(name, cell(`held: ${holdOf(held)}`, "caution"), causeOf(held, now)) : [];
     }),
   ];
   return { ...tableBlock(["FEATURE", "WHAT", "WHY"], rows), title: "Needs a person" };
 }
 
-function timetable({ changes }: Report): Row[] {
-  const leaving = changes.filter(({ action, removeAt }) => removeAt ?? REMOVING.includes(action));
-  return sortedBy(leaving, ({ removeAt = "" }) => removeAt).map(({ feature, object, removeAt, action, sleeps }) => ({
-    cells: [
-      cell(feature),
-      cell(describeRef(object)),
-      cell(removeAt ? inUtc(removeAt) : "in the next pass", "caution"),
-      cell(sleeps || action === "sleep" ? "it is scaled to zero" : "it is deleted"),
-    ],
-  }));
+/** The hold that it has, or will meet when its time is up. */
+function holdOf({ action, reason, thenHeld }: Change): string | undefined {
+  return thenHeld?.reason ?? (action === "keep" ? reason : undefined);
 }
 
-function remarks({ features, policies }: Report, plain: readonly FeatureReport[]): string[] {
+function timetable({ changes }: Report): Row[] {
+  const leaving = changes.filter(
+    ({ action, removeAt, thenHeld }) => !thenHeld && (removeAt ?? REMOVING.includes(action)),
+  );
+  return sortedBy(leaving, ({ removeAt = "" }) => removeAt).map(
+    ({ feature, object, removeAt, action, sleeps, proviso }) => ({
+      cells: [
+        cell(feature),
+        cell(describeRef(object)),
+        cell(removeAt ? inUtc(removeAt) : "in the next pass", "caution"),
+        cell(
+          [sleeps || action === "sleep" ? "it is scaled to zero" : "it is deleted", proviso].filter(Boolean).join(", "),
+        ),
+      ],
+    }),
+  );
+}
+
+function remarks({ features, policies, changes }: Report, plain: readonly FeatureReport[]): string[] {
   const total = describeFootprint(addFootprints(features.flatMap(({ saving }) => saving ?? [])));
   const unready = plain.filter(({ demand, ready }) => demand === "Needed" && !ready);
   return [
@@ -152,6 +163,7 @@ function remarks({ features, policies }: Report, plain: readonly FeatureReport[]
     ...plain.flatMap(({ name, cost }) =>
       cost ? `${name} is unused, and still costs ${describeFootprint(cost)}.` : [],
     ),
+    ...(changes.some(({ proviso }) => proviso) ? ["With --prometheus, status shows what traffic decides."] : []),
     ...(total ? [`What has been stopped is not costing ${total}.`] : []),
   ];
 }
@@ -178,6 +190,9 @@ function next({ demand }: FeatureReport, own: readonly Change[], now: number): C
     [...new Set(changes.map(({ action, sleeps }) => (sleeps || action === "sleep" ? "sleeps" : "deleted")))].join(
       " and ",
     );
+  const coming = own.find(({ thenHeld }) => thenHeld)?.thenHeld;
+  if (coming) return cell(`will be held: ${coming.reason}`, "caution");
+  if (own.some(({ proviso }) => proviso)) return cell("depends on its traffic", "caution");
   const due = own.filter(({ action }) => REMOVING.includes(action));
   if (due.length > 0) return cell(`${part}${verbOf(due)} in the next pass`, "caution");
   const marked = sortedBy(

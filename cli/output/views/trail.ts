@@ -1,7 +1,6 @@
-import { policyIdOf, VIEWER_ROLE } from "../../../shared/api/names.ts";
+import { VIEWER_ROLE } from "../../../shared/api/names.ts";
 import type { Report } from "../../../shared/api/report.ts";
 import { scaleCommand } from "../../../shared/api/sleep.ts";
-import { neededCondition } from "../../../shared/engine/index.ts";
 import { describeRef } from "../../../shared/kubernetes/objects/object.ts";
 import { toSeconds } from "../../../shared/util/duration.ts";
 import { command } from "../../../shared/util/shell.ts";
@@ -10,6 +9,7 @@ import type { Trail } from "../../operations/inspect/trail.ts";
 import { type Cell, commandCell, linesBlock, type View } from "../view.ts";
 import { noticeBlocks } from "./notices.ts";
 import { changeRows } from "./report.ts";
+import { neededCondition } from "../../../shared/api/needed-condition.ts";
 
 export function trailView(report: Report & { workloads: Trail[] }, now: number): View {
   const blocks = report.workloads.flatMap((trail) => {
@@ -25,20 +25,22 @@ export function trailView(report: Report & { workloads: Trail[] }, now: number):
   return { title: "Housekeeper", blocks: [...blocks, ...noticeBlocks(report)] };
 }
 
-function stateOf({ workload, state, replicas, feature = "", asleepSince = "", isUncertain }: Trail): string {
+function stateOf(trail: Trail): string {
+  const { workload, state, replicas, asleepSince = "", isUncertain } = trail;
   const name = describeRef(workload);
   if (state === "running") return `${name} is awake${replicas ? `, with ${counted(replicas, "replica")}` : ""}.`;
   if (state === "asleep")
-    return `${name} is asleep. Housekeeper scaled it from ${replicas} to 0 at ${toSeconds(asleepSince)}, for ${ownerOf(feature)}.`;
+    return `${name} is asleep. Housekeeper scaled it from ${replicas} to 0 at ${toSeconds(asleepSince)}, for ${ownerOf(trail)}.`;
   if (replicas) return `${name} is at 0 replicas. It was replaced while it slept with a count of ${replicas}.`;
   return `${name} is at 0 replicas${isUncertain ? "" : ", and Housekeeper has no record of putting it to sleep"}.`;
 }
 
-function ownerOf(feature: string): string {
-  return policyIdOf(feature) ?? `the feature ${feature}`;
+function ownerOf({ feature, policy }: Trail): string {
+  return policy ?? `the feature ${feature}`;
 }
 
-function standingOf({ state, feature, exemptBecause, isUncertain }: Trail): string[] {
+function standingOf(trail: Trail): string[] {
+  const { state, feature, exemptBecause, isUncertain } = trail;
   if (isUncertain)
     return [`Housekeeper's record could not be read. A viewer needs the ClusterRole ${VIEWER_ROLE} for that.`];
   if (exemptBecause) return [`A policy matches its namespace, and leaves it alone: ${exemptBecause}.`];
@@ -46,7 +48,7 @@ function standingOf({ state, feature, exemptBecause, isUncertain }: Trail): stri
     return [
       "No feature or policy covers it, so Housekeeper does not scale it. `housekeeper scan` says whether it is an idle add-on.",
     ];
-  return state === "asleep" ? [] : [`It is under ${ownerOf(feature)}.`];
+  return state === "asleep" ? [] : [`It is under ${ownerOf(trail)}.`];
 }
 
 function historyOf({ lastSleep, lastEvent }: Trail): string[] {

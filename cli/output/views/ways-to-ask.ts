@@ -1,17 +1,17 @@
 import type { Condition, Rule } from "../../../shared/api/rule.ts";
-import type { Feature } from "../../../shared/engine/index.ts";
+import type { Declared } from "../../../shared/features/declared.ts";
 
 /** In words: each thing that would make a feature needed. */
-export function waysToAsk(id: string, features: readonly Feature[]): string[] {
-  const feature = features.find((one) => one.id === id);
+export function waysToAsk(id: string, features: readonly Declared[]): string[] {
+  const feature = features.find((one) => one.key === id);
   const dependents = features.filter(({ spec }) => spec.dependsOn?.includes(id));
   return [
     ...(feature?.spec.findCallers ? ["any object that holds the address of one of its Services"] : []),
     ...new Set((feature?.spec.neededWhen ?? []).map(describeRule)),
     ...(feature?.spec.byName === false
       ? []
-      : [`a definition with x-housekeeper: { features: [${feature?.object.metadata.name}] }`]),
-    ...dependents.map((dependent) => `a need for ${dependent.id}, which depends on it`),
+      : [`a definition with x-housekeeper: { features: [${feature?.id.owner?.name}] }`]),
+    ...dependents.map((dependent) => `a need for ${dependent.key}, which depends on it`),
   ];
 }
 

@@ -1,8 +1,8 @@
 import { type Block, type Branch, cell, type View } from "../view.ts";
 import { changeRows, DEMAND_TONES } from "./report.ts";
 import { describeSubject, type FeatureReport, type Report } from "../../../shared/api/report.ts";
-import { neededCondition } from "../../../shared/engine/index.ts";
 import { noticeBlocks } from "./notices.ts";
+import { neededCondition } from "../../../shared/api/needed-condition.ts";
 
 function dependentsOf(feature: FeatureReport | undefined): string[] {
   return (feature?.neededBy ?? []).flatMap(({ at, source }) =>

@@ -1,11 +1,11 @@
 import { MINUTE } from "../builders.ts";
 import { MemoryTable } from "./memory-table.ts";
 import { VERSION } from "../../../shared/api/version.ts";
-import { addFootprints } from "../../../shared/engine/index.ts";
 import { serve } from "../../../shared/aws/fleet/serve.ts";
 import { clusterArn } from "../../../shared/aws/fleet/names.ts";
 import { dispatch } from "../../../shared/aws/fleet/dispatch.ts";
 import { unreachableSummary } from "../../../shared/aws/fleet/summary.ts";
+import { addFootprints } from "../../../shared/features/footprint.ts";
 
 // The real dispatcher, guard and merging of messages, over clusters, a queue and a clock that exist only in memory.
 export const INTERVAL_MS = 5 * MINUTE;

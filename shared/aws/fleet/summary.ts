@@ -1,12 +1,14 @@
 import type { ClusterSummary } from "./rows.ts";
-import { addFootprints, isNeverRemoved, isOurs, type Decision, type Instance } from "../../engine/index.ts";
+import type { Decision, JudgedUnit } from "../../engine/index.ts";
 import { type KubeObject, keyOf } from "../../kubernetes/objects/object.ts";
 import { describeNotice, type Report } from "../../api/report.ts";
 import { clip } from "../../util/text.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { hasFailed, isFailure } from "../../api/health.ts";
-import { policyIdOf } from "../../api/names.ts";
 import { podTemplatesOf } from "../../kubernetes/objects/workloads.ts";
+import { addFootprints } from "../../features/footprint.ts";
+import { isNeverRemoved } from "../../features/keep.ts";
+import { isOurs } from "../../features/ownership.ts";
 
 const PROBLEMS_LISTED = 3;
 
@@ -43,12 +45,10 @@ export function summaryOf(report: Report, decision: Decision | undefined, at: nu
     ...sortedBy(report.problems, (problem) => String(!isFailure(problem))).map(describeNotice),
   ];
   const running = new Set(
-    [...decision.present].flatMap(([instance, objects]) =>
-      removable(instance, objects).length > 0 ? (instance.group ?? instance.feature) : [],
-    ),
+    decision.units.flatMap((unit) => (removable(unit).length > 0 ? (unit.policy ?? unit.feature) : [])),
   );
   // A policy stands for all its add-ons, so that a row stays small and the guard sees one thing going from many clusters.
-  const changesOf = groupBy(report.changes, ({ feature }) => policyIdOf(feature) ?? feature);
+  const changesOf = groupBy(report.changes, ({ feature, policy }) => policy ?? feature);
   return {
     at,
     health:
@@ -77,27 +77,27 @@ export function summaryOf(report: Report, decision: Decision | undefined, at: nu
   };
 }
 
-function removable({ workloads }: Instance, objects: readonly KubeObject[]): KubeObject[] {
+function removable({ workloads, objects }: JudgedUnit): KubeObject[] {
   return objects.filter((object) => (isOurs(object) || workloads.has(keyOf(object))) && !isNeverRemoved(object));
 }
 
 /** A per-definition feature or a policy is lost only if all its instances are. Any other is lost if it is unused, or drops all its workloads. */
-export function marksIn({ snapshot: { stored, pruneBlockedReason }, present }: Decision): Marks[] | undefined {
+export function marksIn({ snapshot: { stored, pruneBlockedReason }, units }: Decision): Marks[] | undefined {
   if (stored.fault || pruneBlockedReason) return undefined;
-  return [...groupBy(present, ([{ feature, group }]) => group ?? feature)].flatMap(([feature, group]) => {
-    const parts = group.map(([instance, objects]) => {
-      const own = removable(instance, objects);
+  return [...groupBy(units, ({ feature, policy }) => policy ?? feature)].flatMap(([feature, group]) => {
+    const parts = group.map((unit) => {
+      const own = removable(unit);
       const markOf = (object: KubeObject): string | undefined => stored.record.marks[keyOf(object)]?.since;
       const since = own.flatMap((object) => markOf(object) ?? []);
       const workloads = own.filter((object) => podTemplatesOf(object).length > 0);
       const goes =
-        since.length > 0 && (instance.demand !== "Needed" || (workloads.length > 0 ? workloads : own).every(markOf));
-      return { instance, since, goes, isEmpty: own.length === 0 };
+        since.length > 0 && (unit.demand !== "Needed" || (workloads.length > 0 ? workloads : own).every(markOf));
+      return { unit, since, goes, isEmpty: own.length === 0 };
     });
     const times = parts.flatMap(({ since }) => since).toSorted();
     const [oldest, newest] = [times[0], times.at(-1)];
     const occupied = parts.filter(({ isEmpty }) => !isEmpty);
-    const copies = occupied.filter(({ instance }) => instance.name);
+    const copies = occupied.filter(({ unit }) => unit.id.instance);
     const isLoss = (copies.length > 0 ? copies : occupied).every(({ goes }) => goes);
     return oldest && newest ? { feature, oldest, newest, isLoss } : [];
   });

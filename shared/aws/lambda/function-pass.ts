@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Context } from "aws-lambda";
-import { policyIdOf } from "../../api/names.ts";
-import { runPass, SourceCache, type PassOptions, type PassResult } from "../../engine/index.ts";
+import { runPass, type PassOptions, type PassResult } from "../../engine/index.ts";
 import { Client } from "../../kubernetes/client/client.ts";
 import type { Report } from "../../api/report.ts";
 import { functionSettings } from "./function-settings.ts";
@@ -13,6 +12,7 @@ import { messageOf } from "../../util/errors.ts";
 import { stamped } from "../../api/version.ts";
 import type { TrafficMeter } from "../../traffic/meter.ts";
 import { prometheusFromEnvironment, trafficMeterFor } from "../traffic-meter.ts";
+import { SourceCache } from "../../reading/source-cache.ts";
 
 export type PassRequest = Pick<PassOptions, "dryRun" | "cleanup" | "whenBusy">;
 
@@ -64,14 +64,14 @@ export async function runFunctionPass(request: PassRequest, context: Partial<Con
 
 /** Lambda returns at most 6 MB. The counts under `policies` still cover every add-on. */
 function abridged(report: Report): Report {
-  const firstFew = <T>(items: readonly T[], featureOf: (item: T) => string): T[] => {
+  const firstFew = <T extends { policy?: string }>(items: readonly T[]): T[] => {
     let listed = 0;
-    return items.filter((item) => !policyIdOf(featureOf(item)) || listed++ < ADD_ONS_LISTED);
+    return items.filter(({ policy }) => !policy || listed++ < ADD_ONS_LISTED);
   };
   return {
     ...report,
-    features: firstFew(report.features, ({ name }) => name),
-    changes: firstFew(report.changes, ({ feature }) => feature),
+    features: firstFew(report.features),
+    changes: firstFew(report.changes),
   };
 }
 

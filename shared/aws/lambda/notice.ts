@@ -1,4 +1,4 @@
-import { LABEL, policyIdOf } from "../../api/names.ts";
+import { LABEL } from "../../api/names.ts";
 import { REMOVING, type Change } from "../../api/report.ts";
 import { groupBy } from "../../util/collections.ts";
 import { describeRef } from "../../kubernetes/objects/object.ts";
@@ -26,9 +26,9 @@ export function removalNotice(cluster: string, changes: readonly Change[]): Remo
   );
   if (done.length > MAX_LISTED) paragraphs.push(`And ${done.length - MAX_LISTED} more objects.`);
   const marked = done.filter(({ action }) => action === "mark");
-  if (marked.some(({ feature }) => !policyIdOf(feature)))
+  if (marked.some(({ policy }) => !policy))
     paragraphs.push("To keep an unused feature, run `housekeeper enable FEATURE` before its time is up.");
-  if (marked.some(({ feature }) => policyIdOf(feature)))
+  if (marked.some(({ policy }) => policy))
     paragraphs.push(`To keep a workload awake under a policy, give it or its namespace the label ${LABEL.keep}=true.`);
 
   return { subject: subjectOf(cluster, done), message: [`In the cluster ${cluster}:`, ...paragraphs].join("\n\n") };

@@ -1,5 +1,5 @@
 import { inTurn, resourceOf, type Round } from "./round.ts";
-import type { Step } from "../plan/step.ts";
+import type { Step } from "../drivers/step.ts";
 import { isRecorded, type PassRecord } from "../../api/record.ts";
 import { RECORD_TASK, scaledResult, taskKey, type WriteResult } from "./results.ts";
 import { groupBy } from "../../util/collections.ts";
@@ -7,7 +7,7 @@ import { mapInParallel } from "../../util/parallel.ts";
 import { resourceOfWorkload } from "../../api/sleep.ts";
 import { ANNOTATION } from "../../api/names.ts";
 import { applyIfUnchanged } from "../../kubernetes/client/apply.ts";
-import { withoutDefinitions } from "../observe/inventory.ts";
+import { withoutDefinitions } from "../../reading/inventory.ts";
 
 /** Dependencies go first, and instances of one depth side by side. A failure stops only what relies on it. */
 export async function applyAll(round: Round, steps: readonly Step[], record: PassRecord): Promise<WriteResult[]> {
@@ -15,11 +15,11 @@ export async function applyAll(round: Round, steps: readonly Step[], record: Pas
   const done = new Set<Step>();
   const isInPlace = (step: Step): boolean => done.has(step) || round.tracker.unchanged.has(taskKey(step.change));
   // Per-definition instances come last, because their number is up to the tenants.
-  const byDepth = groupBy(steps, ({ instance }) => (instance.name ? Number.MAX_VALUE : instance.dependsOn.length));
+  const byDepth = groupBy(steps, ({ unit }) => (unit.id.instance ? Number.MAX_VALUE : unit.dependsOn.length));
   for (const [, level] of [...byDepth].toSorted(([a], [b]) => a - b)) {
-    const byInstance = await mapInParallel(inTurn(level, round.snapshot), async (ofInstance) => {
+    const byUnit = await mapInParallel(inTurn(level, round.snapshot), async (ofUnit) => {
       const written: WriteResult[] = [];
-      for (const step of ofInstance) {
+      for (const step of ofUnit) {
         const result =
           (step.after ?? []).every(isInPlace) &&
           (await (step.replicas ? wakeOne(round, step) : applyOne(round, step, record)));
@@ -29,7 +29,7 @@ export async function applyAll(round: Round, steps: readonly Step[], record: Pas
       }
       return written;
     });
-    results.push(...byInstance.flat());
+    results.push(...byUnit.flat());
   }
   return results;
 }

@@ -1,5 +1,5 @@
 import { updateRecord, type RecordWrite } from "./record.ts";
-import type { Step } from "../plan/step.ts";
+import type { Step } from "../drivers/step.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Round } from "./round.ts";
 import { expiryTask, RECORD_TASK, type RoundResult } from "./results.ts";

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inTurn, resourceOf, type Round } from "./round.ts";
-import type { Step } from "../plan/step.ts";
+import type { Step } from "../drivers/step.ts";
 import { scaledResult, type WriteResult } from "./results.ts";
-import { isAdopted } from "../features/ownership.ts";
+import { isAdopted } from "../../features/ownership.ts";
 import { mapInParallel } from "../../util/parallel.ts";
-import { MAX_READ_AGE_MS, type Snapshot } from "../observe/snapshot.ts";
-import { isCountStored, storedSleep } from "../plan/sleep/sleeps.ts";
+import { MAX_READ_AGE_MS, type Snapshot } from "../snapshot/snapshot.ts";
+import { isCountStored } from "../memory/sleeps.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { StaleSnapshotError } from "./write-tracker.ts";
 import { resourceOfWorkload } from "../../api/sleep.ts";
@@ -14,7 +14,8 @@ import { metadataOnly } from "../../kubernetes/client/client.ts";
 import { digest } from "../../util/json.ts";
 import { copyOf, saveCopies } from "./saved-copies.ts";
 import { groupBy } from "../../util/collections.ts";
-import { explain } from "../observe/explain.ts";
+import { explain } from "../../reading/explain.ts";
+import { storedSleep } from "../../api/record.ts";
 
 /** Whole instances are added to a batch until it has this many objects. */
 const BATCH_OBJECTS = 100;

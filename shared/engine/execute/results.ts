@@ -1,19 +1,20 @@
 import { describeRef, refKey, refOf, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
-import { ownRef, policyIdOf, RECORD_NAME } from "../../api/names.ts";
-import type { Feature } from "../features/feature.ts";
+import { ownRef, RECORD_NAME } from "../../api/names.ts";
+import type { Feature } from "../../features/feature.ts";
 import type { Change, Problem } from "../../api/report.ts";
 import { withValue } from "../../util/json.ts";
 import type { StoredRecord } from "../../api/record.ts";
-import type { Step } from "../plan/step.ts";
+import type { Step } from "../drivers/step.ts";
 import type { Decision } from "../plan/decide.ts";
 import { sortedBy } from "../../util/collections.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 
 /** One write that a pass may make. A `Change` is one too. */
 export interface Task {
   action: string;
   object: ObjectRef;
   feature?: string;
+  policy?: string;
   instance?: string;
 }
 
@@ -84,9 +85,9 @@ export const NO_RESULTS: PassResults = {
  * Writes that are likely to fail alike: a per-definition feature's instances, or the objects of one kind of a feature or
  * policy. A wake goes only with those of its own namespace, so that no other team's webhook can put it off.
  */
-export function failureGroup({ action, object, feature = "", instance }: Task): string {
+export function failureGroup({ action, object, feature = "", policy = feature, instance }: Task): string {
   const sort = action === "wake" ? object.namespace : action === "delete";
-  return [policyIdOf(feature) ?? feature, instance === undefined ? object.kind : "", sort].join("\0");
+  return [policy, instance === undefined ? object.kind : "", sort].join("\0");
 }
 
 export function isOpen(

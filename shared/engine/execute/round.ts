@@ -1,11 +1,11 @@
 import type { Client } from "../../kubernetes/client/client.ts";
 import type { WriteTracker } from "./write-tracker.ts";
-import type { LeaseGuard } from "./lease.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
+import type { LeaseGuard } from "../../writing/lease.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Resource } from "../../kubernetes/objects/resources.ts";
 import { scopeKeyOf } from "../../api/record.ts";
-import type { Step } from "../plan/step.ts";
+import type { Step } from "../drivers/step.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { digest } from "../../util/json.ts";
 
@@ -24,16 +24,16 @@ export function resourceOf({ inventory }: Snapshot, object: KubeObject): Resourc
 }
 
 /**
- * The steps of each instance. Per-definition instances come last, in an order that differs from pass to pass, so that
+ * The steps of each unit. Per-definition instances come last, in an order that differs from pass to pass, so that
  * one tenant's hanging writes cannot always be first. Those that an earlier pass left half made are last of all.
  */
 export function inTurn(steps: readonly Step[], { inventory, now }: Snapshot): Step[][] {
   const turns = sortedBy(
-    groupBy(steps, ({ instance }) => instance),
-    ([{ id, name, desired }, own]) => {
+    groupBy(steps, ({ unit }) => unit),
+    ([{ id, key: unitKey, desired }, own]) => {
       const isHalfMade = own.some(({ live }) => !live) && desired.some(({ key }) => inventory.objects.has(key));
-      return name ? `${Number(isHalfMade)}${digest([id, now])}` : "";
+      return id.instance ? `${Number(isHalfMade)}${digest([unitKey, now])}` : "";
     },
   );
-  return turns.map(([, ofInstance]) => ofInstance);
+  return turns.map(([, ofUnit]) => ofUnit);
 }

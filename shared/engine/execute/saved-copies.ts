@@ -6,7 +6,7 @@ import type { Client } from "../../kubernetes/client/client.ts";
 import { withoutServerFields, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
 import { asObject } from "../../util/json.ts";
-import { withoutOwnership } from "../features/ownership.ts";
+import { withoutOwnership } from "../../features/ownership.ts";
 
 /** An adopted object as `housekeeper restore` would create it. */
 export function copyOf(object: KubeObject): KubeObject {

@@ -1,10 +1,10 @@
 import type { Change, Problem } from "../../api/report.ts";
 import { failureGroup, taskKey, type Task } from "./results.ts";
 import { groupBy } from "../../util/collections.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 import { getIn } from "../../util/json.ts";
 import { isConflict } from "../../kubernetes/client/errors.ts";
-import { explain } from "../observe/explain.ts";
+import { explain } from "../../reading/explain.ts";
 
 const MAX_ATTEMPTS = 5;
 /** How often one pass follows an input that keeps changing. */

@@ -1,7 +1,7 @@
 import type { RecordedScope } from "../../api/record.ts";
 import { saysAbsent } from "../../api/status.ts";
-import type { Feature } from "../features/feature.ts";
-import type { Configuration } from "./snapshot.ts";
+import type { Feature } from "../../features/feature.ts";
+import type { Configuration } from "../../reading/state.ts";
 
 /** The features that have nothing in the cluster, by the record and by what their status last said. */
 export function absentFeatures(

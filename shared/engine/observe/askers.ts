@@ -1,17 +1,9 @@
-import { refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { digest, isNestedDeeperThan } from "../../util/json.ts";
-import { failureOf, type Reader } from "./reader.ts";
+import { refKey } from "../../kubernetes/objects/object.ts";
+import { failureOf, type Reader } from "../../reading/reader.ts";
 import { EMPTY_MEMORY, rememberedAskers, resourceOfAsker, type Asker, type Memory } from "../../api/memory.ts";
-import type { AskerState, SourceMatch } from "./snapshot.ts";
+import type { AskerState, SourceMatch } from "../snapshot/snapshot.ts";
 import { mapInParallel } from "../../util/parallel.ts";
-import { SEARCH_LIMITS } from "../../add-ons/limits.ts";
-
-/** What "unchanged" means for an asker: its labels, annotations and content, and not its status. */
-export function askerDigest(object: KubeObject): string {
-  const { apiVersion: _apiVersion, status: _status, metadata, ...content } = object;
-  const standIn = isNestedDeeperThan(SEARCH_LIMITS.nesting, content) && String(metadata.generation);
-  return digest([metadata.labels ?? {}, metadata.annotations ?? {}, standIn || content], 16);
-}
+import { askerDigest } from "../snapshot/askers.ts";
 
 /**
  * Finds out what has become of each remembered asker. One that no rule matched is looked up by name, because the rule
@@ -20,11 +12,11 @@ export function askerDigest(object: KubeObject): string {
 export async function observeAskers(
   reader: Reader,
   memory: Memory | undefined,
-  sourceMatches: readonly SourceMatch[],
+  found: readonly Pick<SourceMatch, "source" | "origin">[],
 ): Promise<Map<string, AskerState>> {
   const askers = new Map(rememberedAskers(memory ?? EMPTY_MEMORY).map((asker) => [refKey(asker.source), asker]));
   const states = new Map<string, AskerState>();
-  for (const { source, origin } of sourceMatches) {
+  for (const { source, origin } of found) {
     const key = "kind" in source ? refKey(source) : "";
     if (origin && askers.delete(key)) states.set(key, { state: "present", digest: origin.digest });
   }

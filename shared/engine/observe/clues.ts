@@ -3,7 +3,7 @@ import type { AddressedService } from "../../addresses/service-name.ts";
 import { readsDefinitions } from "../../api/feature-service.ts";
 import { matcherOf } from "../../openapi/walker.ts";
 import { ANY } from "../../util/field-path.ts";
-import type { Feature } from "../features/feature.ts";
+import type { Feature } from "../../features/feature.ts";
 
 /**
  * An unreadable definition could be asking for any feature. But one that is asked for only by its address or its name

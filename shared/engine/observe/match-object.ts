@@ -8,14 +8,12 @@ import {
   type MatchResult,
 } from "../../openapi/match.ts";
 import { TextKeeper } from "./text-keeper.ts";
-import { groupKindOf, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
-import type { DefinitionSource, RawDefinition } from "./sources.ts";
-import type { SourceMatch } from "./snapshot.ts";
+import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import type { DefinitionSource, RawDefinition } from "../../reading/definition-sources.ts";
+import type { SourceMatch } from "../snapshot/snapshot.ts";
 import { pointedAtBy } from "../../openapi/walker.ts";
-import { isOurs, ownerOf } from "../features/ownership.ts";
+import { featureOf, isOurs, unitIdOf } from "../../features/ownership.ts";
 import { releaseIdentityOf } from "../../kubernetes/objects/release.ts";
-import { INSTALLATION_NAME, RECORD_NAME, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../api/names.ts";
-import { SAVED_COPY_PREFIX } from "../../api/saved-copy.ts";
 import { NEEDS_LISTED, type Subject } from "../../api/report.ts";
 import { OBJECT_LIMITS, ObjectBudget } from "../../openapi/object-budget.ts";
 import { sortedBy } from "../../util/collections.ts";
@@ -25,6 +23,7 @@ import { searchedPartOf } from "../../addresses/fields.ts";
 import { messageOf } from "../../util/errors.ts";
 import { isNestedDeeperThan } from "../../util/json.ts";
 import { clip } from "../../util/text.ts";
+import { isBookkeeping } from "../snapshot/askers.ts";
 
 export interface Evaluator {
   rules: Rules;
@@ -69,14 +68,14 @@ function matchReadable(
   );
   const result = evaluateObject(object, isBookkeeping(object) ? rules.filter((rule) => !pointedAtBy(rule)) : rules);
   if (!isEmptyResult(result)) matches.push({ source, isDefinition: false, result });
-  const owner = isOurs(object) ? ownerOf(object) : undefined;
+  const owner = isOurs(object) ? unitIdOf(object) : undefined;
   const release = matches.length > 0 ? releaseIdentityOf(object) : undefined;
   const spares = matches.some((match) => match.result.problem) ? sparedIn(object, definitions, evaluator) : [];
   return matches.map((match) => ({
     ...match,
     ...(spares.length > 0 && { spares }),
     uid: object.metadata.uid,
-    ...(owner?.instance && { madeBy: owner.feature }),
+    ...(owner?.instance && { madeBy: featureOf(object) }),
     ...(release && { release }),
   }));
 }
@@ -87,13 +86,6 @@ function sparedIn(object: KubeObject, definitions: readonly RawDefinition[], { c
   const decoded = definitions.flatMap((raw) => ("text" in raw && raw.path?.[0] === "binaryData" ? raw.text : []));
   const { metadata, binaryData: _binaryData, ...content } = object;
   return sparedBy([JSON.stringify([content, metadata.annotations]), ...decoded].join("\n"), clues);
-}
-
-/** Our record and saved copies name Services, and call none. */
-export function isBookkeeping(object: KubeObject): boolean {
-  const { namespace, name } = object.metadata;
-  const isOwn = [RECORD_NAME, SETTINGS_NAME, INSTALLATION_NAME].includes(name) || name.startsWith(SAVED_COPY_PREFIX);
-  return isOwn && namespace === SYSTEM_NAMESPACE && groupKindOf(object) === "/ConfigMap";
 }
 
 /** Past a limit the object as a whole is unreadable. What was read until then still counts, so installing goes on. */

@@ -3,25 +3,29 @@ import { type KubeObject, versionOf } from "../../kubernetes/objects/object.ts";
 import { MatchCache } from "../../openapi/match-cache.ts";
 import { compileRules } from "../../openapi/rules.ts";
 import { sameJson } from "../../util/json.ts";
-import { runningInstances } from "../features/ownership.ts";
+import { runningInstances } from "../../features/ownership.ts";
 import { absentFeatures } from "./absent.ts";
 import { observeAskers } from "./askers.ts";
-import { observeCallers } from "./callers/observe-callers.ts";
-import type { CallerSearch } from "./callers/search.ts";
+import { observeCallers, type CallerOptions } from "../callers/observe-callers.ts";
+import type { CallerSearch } from "../callers/search.ts";
 import { cluesOf } from "./clues.ts";
-import { observeConfiguration } from "./configuration.ts";
-import { observeInventory } from "./inventory.ts";
+import { observeConfiguration } from "../../reading/configuration.ts";
+import { observeInventory } from "../../reading/inventory.ts";
 import type { Evaluator } from "./match-object.ts";
-import { withoutOwnParts } from "./own-release.ts";
 import { withPolicies } from "./policies.ts";
 import { observePrerequisites } from "./prerequisites.ts";
-import type { Reader } from "./reader.ts";
-import { mergeIssues, type Configuration, type Snapshot } from "./snapshot.ts";
-import { SourceCache } from "./source-cache.ts";
-import { observeSourceMatches, type BareDefinition } from "./source-matches.ts";
+import type { Reader } from "../../reading/reader.ts";
+import { type Snapshot } from "../snapshot/snapshot.ts";
+import { SourceCache } from "../../reading/source-cache.ts";
+import { observeSourceMatches } from "./source-matches.ts";
 import { TextKeeper } from "./text-keeper.ts";
-import { observeWorkloads } from "./workloads.ts";
+import { observeWorkloads } from "../../reading/workloads.ts";
 import { observeStoredData } from "./stored-data.ts";
+import type { BareDefinition } from "../../reading/source-queries.ts";
+import { mergeIssues, type Configuration, type ReadIssues } from "../../reading/state.ts";
+import { withoutOwnAskers } from "./own-askers.ts";
+import { declaredBy, type Declared } from "../../features/declared.ts";
+import { sortedBy } from "../../util/collections.ts";
 
 /** Files to read as if they had been applied. They stand for configuration and demand, never for a live object. */
 export interface Proposal {
@@ -40,11 +44,17 @@ export interface ObserveInputs {
   extraScopes?: readonly RecordedScope[];
   /** Without it, every object is read whole. */
   sourceCache?: SourceCache;
-  /** A search for callers that has been made already, with the same reader. */
-  search?: CallerSearch;
+}
+
+/** What `scan` has read already, with the same reader, and the add-ons with no owner that it asks about. */
+export interface Surveyed extends Pick<CallerOptions, "listed"> {
+  configuration: Configuration & ReadIssues;
+  search: CallerSearch;
+  unowned: (owned: readonly Declared[]) => Declared[];
 }
 
 export interface ObserveOptions extends ObserveInputs {
+  surveyed?: Surveyed;
   /** Keep the large values in per-definition ConfigMaps, which only a diff needs. */
   wholeObjects?: boolean;
   /** The last snapshot of this pass. Texts that are the same in both are held in memory once. */
@@ -65,12 +75,21 @@ const matchCache = new MatchCache();
  * A failed read makes features `Unknown`. It throws only if nothing at all can be read.
  */
 export async function observe(base: Reader, options: ObserveOptions = {}): Promise<Snapshot> {
-  const { proposed, extraScopes = [], wholeObjects = false, previous, narrowTo } = options;
+  const { proposed, extraScopes = [], wholeObjects = false, previous, narrowTo, surveyed } = options;
   const reader = proposed?.overlay(base) ?? base;
   const sourceCache = (proposed ? undefined : options.sourceCache) ?? new SourceCache(Infinity);
   const readAt = base.now();
-  const searching = { cache: sourceCache, search: options.search, expectsEveryKind: previous?.searchedEveryKind };
-  const { search, ...configuration } = await withPolicies(reader, await observeConfiguration(reader), searching);
+  const { search: earlierSearch, listed } = surveyed ?? {};
+  const searching = {
+    cache: sourceCache,
+    search: earlierSearch,
+    listed,
+    expectsEveryKind: previous?.searchedEveryKind,
+  };
+  const installed = surveyed?.configuration ?? (await observeConfiguration(reader));
+  const { search, addOns, ...covered } = await withPolicies(reader, installed, searching);
+  const owned = sortedBy([...installed.features.map(declaredBy), ...addOns], ({ key }) => key);
+  const configuration = { ...covered, declared: [...owned, ...(surveyed?.unowned(owned) ?? [])] };
   const { features, stored } = configuration;
 
   const recorded = [...extraScopes, ...stored.record.places];
@@ -91,24 +110,27 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
   const callersRead = observeCallers(reader, configuration, { ...searching, search });
   const isLive = ([, { metadata }]: [string, KubeObject]): boolean => !proposed?.names.has(metadata.name);
   const [demand, called, live, { workloads, goneNamespaces, ...workloadIssues }] = await Promise.all([
-    observeSourceMatches(reader, configuration, evaluator, proposed?.definitions ?? [], sourceCache),
+    surveyed && features.length === 0
+      ? { sourceMatches: [], ...mergeIssues() }
+      : observeSourceMatches(reader, configuration, evaluator, proposed?.definitions ?? [], sourceCache),
     callersRead,
     inventoryRead,
     callersRead.then((found) =>
       observeWorkloads(base, configuration, new Map([...(search?.objects ?? found.workloads)].filter(isLive))),
     ),
   ]);
-  const ruled = await withoutOwnParts(reader, demand.sourceMatches, { features, workloads, stored }, sourceCache);
-  const sourceMatches = [...ruled.sourceMatches, ...called.sourceMatches];
+  const context = { ...configuration, workloads, cache: sourceCache, search: called.search };
+  const { sourceMatches, excused } = await withoutOwnAskers(reader, demand.sourceMatches, context);
+  const callers = [...called.callers.values()].flatMap((facts) => facts.callers);
   sourceCache.forgetUnused(base.now());
 
   const [askers, lacking, holdsData] = await Promise.all([
-    observeAskers(reader, stored.memory, sourceMatches),
+    observeAskers(reader, stored.memory, [...sourceMatches, ...callers]),
     observePrerequisites(base, features, rules, demand.sourceMatches, live.inventory),
-    observeStoredData(reader, workloads, called.survey),
+    observeStoredData(reader, workloads, called.search?.survey),
   ]);
   const excusedFor = (id: string): Set<string> =>
-    new Set([...(ruled.excused.get(id) ?? []), ...(called.excused.get(id) ?? [])]);
+    new Set([...(excused.get(id) ?? []), ...(called.excused.get(id) ?? [])]);
   return {
     ...configuration,
     ...(proposed?.standsAlone && { installation: undefined }),
@@ -120,8 +142,8 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
     ...(isNarrowed && { narrowedTo: narrowTo.features }),
     unlisted,
     callers: called.callers,
-    evidence: new Map(),
-    excused: new Map(features.map(({ id }) => [id, excusedFor(id)])),
+    evidence: [],
+    excused: new Map(owned.map(({ key }) => [key, excusedFor(key)])),
     searchedEveryKind: called.searchedEveryKind,
     workloads,
     holdsData,
@@ -149,9 +171,9 @@ export async function observeUnlisted(
   return { ...snapshot, ...mergeIssues(snapshot, issues), inventory, unlisted, now: reader.now() };
 }
 
-function isSameConfiguration(...both: [Configuration, Configuration]): boolean {
-  const [a, b] = both.map(({ features, stored }) => [
-    features.map(({ object: { metadata } }) => [metadata.uid, metadata.generation]),
+function isSameConfiguration(...both: Pick<Snapshot, "declared" | "stored">[]): boolean {
+  const [a, b] = both.map(({ declared, stored }) => [
+    declared.map(({ owner }) => [owner?.object.metadata.uid, owner?.object.metadata.generation]),
     stored.configMap && versionOf(stored.configMap),
   ]);
   return sameJson(a, b);

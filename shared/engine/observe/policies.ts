@@ -1,24 +1,27 @@
-import { policyIdOf, SLEEP_POLICIES } from "../../api/names.ts";
+import { SLEEP_POLICIES } from "../../api/names.ts";
 import { describeNotice, type Problem } from "../../api/report.ts";
 import { kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { DEPLOYMENTS, NAMESPACES, SERVICES, STATEFUL_SETS } from "../../kubernetes/objects/resources.ts";
-import { sortedBy } from "../../util/collections.ts";
-import { cover, matches, rememberedUnder, type Coverage } from "../features/coverage.ts";
-import { faultProblem } from "../features/feature.ts";
-import { unreadPolicy, type Policy } from "../features/policy.ts";
-import { searchFor, type CallerOptions } from "./callers/observe-callers.ts";
-import type { CallerSearch } from "./callers/search.ts";
-import { failureOf, type Reader } from "./reader.ts";
-import { mergeIssues, type Configuration, type ReadIssues, type Snapshot } from "./snapshot.ts";
+import { cover, matches, rememberedUnder, type Coverage } from "../../features/coverage.ts";
+import { faultProblem } from "../../features/feature.ts";
+import { unreadPolicy, type Policy } from "../../features/policy.ts";
+import { searchFor, type CallerOptions } from "../callers/observe-callers.ts";
+import type { CallerSearch } from "../callers/search.ts";
+import { failureOf, type Reader } from "../../reading/reader.ts";
+import { type Snapshot } from "../snapshot/snapshot.ts";
+import { mergeIssues, type Configuration, type ReadIssues } from "../../reading/state.ts";
+import { parseUnitKey } from "../../api/unit-id.ts";
+import type { Declared } from "../../features/declared.ts";
 
 export interface WithPolicies extends Configuration, ReadIssues, Pick<Snapshot, "coverage" | "goneNamespaces"> {
+  addOns: readonly Declared[];
   /** The search that found the add-ons. It serves to find their callers too. */
   search?: CallerSearch;
 }
 
 /**
- * Adds a feature for each add-on that a policy covers. If that cannot be told, the policy's earlier features stand in
- * and are `Unknown`. So none sleeps, and only one that has a caller wakes.
+ * Finds the add-ons that the policies cover. If that cannot be told, a policy keeps those that it had, and they are
+ * `Unknown`. So none falls asleep.
  */
 export async function withPolicies(
   reader: Reader,
@@ -28,14 +31,21 @@ export async function withPolicies(
   const { stored, policiesUnread } = installed;
   const policies = policiesUnread ? rememberedPolicies(installed) : installed.policies;
   if (policies.length === 0) {
-    // Functions with the rights of release 0.2.0 cannot list policies, and have all that their own features need.
+    // No policy has put anything to sleep, so nothing is at stake.
     const unread = {
       subject: kindRef(SLEEP_POLICIES),
       reason: "PoliciesUnread",
       message: policiesUnread ?? "",
     } as const;
     const warnings = [...installed.warnings, ...(policiesUnread ? [unread] : [])];
-    return { ...installed, warnings, coverage: new Map(), goneNamespaces: new Set(), search: options.search };
+    return {
+      ...installed,
+      warnings,
+      addOns: [],
+      coverage: new Map(),
+      goneNamespaces: new Set(),
+      search: options.search,
+    };
   }
 
   const listing = await reader.list({ type: NAMESPACES, metadataOnly: true }, withoutManagedFields);
@@ -50,12 +60,13 @@ export async function withPolicies(
     fault ? `${id} is invalid: ${fault.message}` : problem && describeNotice(problem);
   const unknown = policies.flatMap((policy) => {
     const message = whyUnknown(policy);
-    return message ? { policy, message, features: rememberedUnder(policy, stored.memory, installed.features) } : [];
+    return message ? { policy, message, addOns: rememberedUnder(policy, stored.memory, installed.features) } : [];
   });
-  const others = [...installed.features, ...unknown.flatMap(({ features }) => features)];
-  const { features, coverage } = cover(
+  const kept = unknown.flatMap((one) => one.addOns);
+  const { features } = installed;
+  const { addOns, coverage } = cover(
     policies.filter((policy) => !whyUnknown(policy)),
-    { namespaces: matched, survey: search.survey, objects: search.objects, features: others, memory: stored.memory },
+    { namespaces: matched, survey: search.survey, objects: search.objects, features, kept, memory: stored.memory },
   );
 
   const alive = new Set(listing.items.flatMap(({ metadata }) => (metadata.deletionTimestamp ? [] : metadata.name)));
@@ -67,9 +78,9 @@ export async function withPolicies(
     ...installed,
     ...mergeIssues(installed, {
       problems: [...policies.flatMap((policy) => faultProblem(policy) ?? []), ...(problem ? [problem] : [])],
-      unknownCauses: unknown.map(({ features: its, message }) => ({ features: its.map(({ id }) => id), message })),
+      unknownCauses: unknown.map(({ addOns: its, message }) => ({ features: its.map(({ key }) => key), message })),
     }),
-    features: sortedBy([...others, ...features], ({ id }) => id),
+    addOns: [...kept, ...addOns],
     coverage: new Map([...coverage, ...unknownCoverage]),
     goneNamespaces: new Set(listing.state === "complete" ? remembered.filter((name) => !alive.has(name)) : []),
     search,
@@ -80,18 +91,20 @@ function withoutManagedFields(object: KubeObject): KubeObject {
   return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
 }
 
-/** The ids of the features that policies had. */
-function rememberedIds({ stored: { memory } }: Configuration): string[] {
+/** The add-ons that policies have had. */
+function rememberedAddOns({ stored: { memory } }: Configuration): ReturnType<typeof parseUnitKey>[] {
   const sleepers = Object.values(memory?.sleeping ?? {}).map(({ feature }) => feature);
-  return [...Object.keys(memory?.instances ?? {}), ...sleepers].filter(policyIdOf);
+  return [...new Set([...Object.keys(memory?.instances ?? {}), ...sleepers])]
+    .map(parseUnitKey)
+    .filter(({ addOn }) => addOn);
 }
 
 function rememberedPolicies(installed: Configuration): Policy[] {
-  return [...new Set(rememberedIds(installed).flatMap((id) => policyIdOf(id) ?? []))].map(unreadPolicy);
+  return [...new Set(rememberedAddOns(installed).map(({ owner }) => owner.name))].map(unreadPolicy);
 }
 
 function rememberedNamespaces(installed: Configuration): string[] {
-  return [...new Set(rememberedIds(installed).flatMap((id) => id.split("/")[2] ?? []))];
+  return [...new Set(rememberedAddOns(installed).flatMap(({ addOn }) => addOn?.namespace ?? []))];
 }
 
 /** What keeps every policy from knowing its add-ons. */

@@ -1,7 +1,7 @@
-import { whole, type Reader } from "./reader.ts";
-import type { Feature } from "../features/feature.ts";
+import { whole, type Reader } from "../../reading/reader.ts";
+import type { Feature } from "../../features/feature.ts";
 import type { ObjectRule, Rules } from "../../openapi/rules.ts";
-import type { Inventory, SourceMatch } from "./snapshot.ts";
+import type { SourceMatch } from "../snapshot/snapshot.ts";
 import { mapInParallel } from "../../util/parallel.ts";
 import { bareObject, keyOf, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
 import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
@@ -9,6 +9,7 @@ import { requiredBy } from "../../kubernetes/objects/workloads.ts";
 import { CONFIG_MAPS, REFERENCE_GRANTS } from "../../kubernetes/objects/resources.ts";
 import type { ServiceName } from "../../addresses/service-name.ts";
 import { asObject, objectsIn } from "../../util/json.ts";
+import type { Inventory } from "../../reading/state.ts";
 
 const MAX_GRANTS_NAMED = 3;
 

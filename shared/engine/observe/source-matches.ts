@@ -1,31 +1,17 @@
-import { definitionSources, type DefinitionSource, type RawDefinition } from "./sources.ts";
-import type { ObjectRule, Rules } from "../../openapi/rules.ts";
-import { failureOf, type Listing, type Reader } from "./reader.ts";
-import { failedListIssues, mergeIssues, type Configuration, type ReadIssues, type SourceMatch } from "./snapshot.ts";
+import { failureOf, type Listing, type Reader } from "../../reading/reader.ts";
+import { type SourceMatch } from "../snapshot/snapshot.ts";
 import { matchDefinition, matchObject, type Evaluator } from "./match-object.ts";
 import { readsDefinitions } from "../../api/feature-service.ts";
-import { isExcluded, type Settings } from "../../api/settings.ts";
-import { askerDigest } from "./askers.ts";
-import { groupBy } from "../../util/collections.ts";
-import type { ObjectType } from "../../kubernetes/objects/resources.ts";
+import { isExcluded } from "../../api/settings.ts";
 import { kindRef, type KubeObject, versionOf } from "../../kubernetes/objects/object.ts";
 import type { Problem, Warning } from "../../api/report.ts";
-import { describeTextProblem, type TextProblem } from "../../openapi/unreadable.ts";
-import { charactersIn, type Evaluated, type SourceCache } from "./source-cache.ts";
+import { describeTextProblem, type TextProblem } from "../../openapi/document/unreadable.ts";
+import { charactersIn, type Evaluated, type SourceCache } from "../../reading/source-cache.ts";
 import { digest } from "../../util/json.ts";
 import { pointedAtBy } from "../../openapi/walker.ts";
-
-/** A definition from a file, which no object holds. */
-export type BareDefinition = RawDefinition & { file: string };
-
-/** One list, which serves every definition source and object rule on its kind. */
-export interface SourceQuery {
-  type: DefinitionSource["type"];
-  plural?: string;
-  labels?: Record<string, string>;
-  sources: DefinitionSource[];
-  rules: ObjectRule[];
-}
+import { failedListIssues, mergeIssues, type Configuration, type ReadIssues } from "../../reading/state.ts";
+import { sourceQueries, type BareDefinition, type SourceQuery } from "../../reading/source-queries.ts";
+import { askerDigest } from "../snapshot/askers.ts";
 
 /** What the rules found in one version of one object. */
 interface Matched extends Evaluated {
@@ -106,26 +92,6 @@ async function listMatches(
     ),
     issues: listIssues(query, listing, readers),
   };
-}
-
-export function sourceQueries(settings: Settings, rules: Rules): SourceQuery[] {
-  const queries: SourceQuery[] = [
-    ...definitionSources(settings).map((source) => ({ ...source, sources: [source], rules: [] })),
-    ...rules.object.map((rule) => ({ type: typeOf(rule), plural: rule.plural, sources: [], rules: [rule] })),
-  ];
-  const groups = groupBy(queries, ({ type, labels }) => JSON.stringify([typeOf(type), labels]));
-  return [...groups.values()].map((group) =>
-    group.reduce((a, b) => ({
-      ...a,
-      plural: a.plural ?? b.plural,
-      sources: [...a.sources, ...b.sources],
-      rules: [...a.rules, ...b.rules],
-    })),
-  );
-}
-
-function typeOf({ apiVersion, kind }: ObjectType): ObjectType {
-  return { apiVersion, kind };
 }
 
 /** `readers` are the features that any definition can bear on. */

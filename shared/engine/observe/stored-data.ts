@@ -5,11 +5,11 @@ import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
 import { configMapsUsedBy } from "../../kubernetes/objects/workloads.ts";
 import { textOf } from "../../util/json.ts";
 import { mapInParallel } from "../../util/parallel.ts";
-import type { Reader } from "./reader.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { Reader } from "../../reading/reader.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 
 /** What a sleep of this workload would lose, going by the ConfigMaps that a search has seen. */
-export function whyHoldsDataIn(survey: Survey, workload: KubeObject): string | undefined {
+function whyHoldsDataIn(survey: Survey, workload: KubeObject): string | undefined {
   const profile = survey.get(keyOf(workload));
   const files = (profile ? survey.configMapsOf(profile) : []).flatMap(({ storage }) => (storage ? [storage] : []));
   return whyHoldsData(workload, files);

@@ -1,6 +1,6 @@
-import type { Feature } from "../features/feature.ts";
-import { MAX_KEPT_BYTES, type SourceMatch } from "./snapshot.ts";
-import { instanceName, sourceKey } from "../features/instance-name.ts";
+import type { Feature } from "../../features/feature.ts";
+import { MAX_KEPT_BYTES, type SourceMatch } from "../snapshot/snapshot.ts";
+import { instanceName, sourceKey } from "../../features/instance-name.ts";
 import { DEFAULT_MAX_INSTANCES } from "../../api/feature-service.ts";
 
 /** Decides which definitions' texts are worth their memory: those that have an instance, or may get one. */

@@ -1,8 +1,8 @@
 import type { Decision } from "../plan/decide.ts";
 import type { ObserveOptions } from "../observe/observe.ts";
 import type { RecordWrite } from "../execute/record.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
-import type { Step } from "../plan/step.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { Step } from "../drivers/step.ts";
 import type { Work } from "./work.ts";
 import { nextBatch } from "../execute/remove.ts";
 import { own, sameJson } from "../../util/json.ts";
@@ -28,9 +28,12 @@ export function onlyTidies({ content: { record, memory }, steps }: RecordWrite, 
   );
 }
 
-/** The features whose objects bear on deleting those of `features`: themselves, and all that depend on them. */
-export function withDependents(features: ReadonlySet<string>, { instances }: Decision): Set<string> {
-  const dependents = instances.filter(({ dependsOn }) => dependsOn.some((id) => features.has(id)));
+/** The features whose objects bear on deleting those of `features`: themselves, and all that need them. */
+export function withDependents(features: ReadonlySet<string>, { units }: Decision): Set<string> {
+  const users = new Set(
+    units.flatMap(({ feature, after, together }) => (features.has(feature) ? [...after, ...together] : [])),
+  );
+  const dependents = units.filter(({ key, dependsOn }) => users.has(key) || dependsOn.some((id) => features.has(id)));
   return new Set([...features, ...dependents.map(({ feature }) => feature)]);
 }
 

@@ -1,11 +1,12 @@
 import { keyOf } from "../../kubernetes/objects/object.ts";
-import { allDependencies, dependencyGraph } from "../features/dependencies.ts";
-import type { Feature } from "../features/feature.ts";
-import { isOurs, ownerOf } from "../features/ownership.ts";
+import { allDependencies, dependencyGraph } from "../../features/dependencies.ts";
+import type { Feature } from "../../features/feature.ts";
+import { featureOf, isOurs } from "../../features/ownership.ts";
 import { observe, observeUnlisted, type ObserveOptions } from "../observe/observe.ts";
-import type { Reader } from "../observe/reader.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
-import { demandsIn } from "../plan/decide.ts";
+import type { Reader } from "../../reading/reader.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { modeOf } from "../judge/mode.ts";
+import { judgeAll } from "../sources/verdicts.ts";
 
 /**
  * A dormant feature is unused and has nothing in the cluster. Listing its kinds and namespaces again would change
@@ -22,21 +23,15 @@ export async function observeAllButDormant(reader: Reader, options: ObserveOptio
 /** Those of the unlisted features that are dormant, now that demand is known and the others' objects have been listed. */
 function dormantFeatures(snapshot: Snapshot, previous: Snapshot | undefined): Set<string> {
   const { features, unlisted, inventory } = snapshot;
-  const demands = demandsIn(snapshot);
+  const { verdicts } = judgeAll(snapshot, modeOf({}));
   const graph = dependencyGraph(features);
   const found = new Map([...(previous?.inventory.objects ?? []), ...inventory.objects]);
-  const owners = new Set([...found.values()].filter(isOurs).map((object) => ownerOf(object).feature));
+  const owners = new Set([...found.values()].filter(isOurs).map(featureOf));
   const isEmpty = ({ id, templates }: Feature): boolean =>
     unlisted.has(id) && !owners.has(id) && !templates.some(({ manifest }) => found.has(keyOf(manifest)));
-  // What a sleeper needs is installed if that is woken, whatever the demand.
-  const sleepers = new Set(Object.values(snapshot.stored.memory?.sleeping ?? {}).map(({ feature }) => feature));
-  const mayBeWanted = (id: string, seen = new Set([id])): boolean =>
-    (demands.get(id)?.through ?? []).some(
-      (user) => sleepers.has(user) || (!seen.has(user) && mayBeWanted(user, seen.add(user))),
-    );
-  const isUnused = ({ id }: Feature): boolean => demands.get(id)?.demand === "Unused" && !mayBeWanted(id);
+  const isUnused = ({ id }: Feature): boolean => verdicts.get(id)?.demand === "Unused";
   const unused = new Set(features.filter((feature) => isEmpty(feature) && isUnused(feature)).map(({ id }) => id));
   // A dependency outlasts its dependents' objects, whoever made them. So those are listed while it could be removed.
-  const cannotBeRemoved = (id: string): boolean => unused.has(id) || demands.get(id)?.demand === "Needed";
+  const cannotBeRemoved = (id: string): boolean => unused.has(id) || verdicts.get(id)?.demand === "Needed";
   return new Set([...unused].filter((id) => allDependencies(graph, id).every(cannotBeRemoved)));
 }

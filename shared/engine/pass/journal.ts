@@ -2,12 +2,12 @@ import { emptyReport, type Change, type Problem, type Report, type Warning } fro
 import { uniqueBy } from "../../util/collections.ts";
 import type { PassResults } from "../execute/results.ts";
 import { WriteTracker } from "../execute/write-tracker.ts";
-import type { ClusterEvent } from "../features/feature.ts";
 import type { Decision } from "../plan/decide.ts";
 import { capped } from "../report/caps.ts";
 import { changeEvents } from "../report/events.ts";
 import { summarise, type ReportOptions } from "../report/summary.ts";
 import { wantedTasks, workFor, type Work } from "./work.ts";
+import type { ClusterEvent } from "../../features/events.ts";
 
 export interface PassResult {
   report: Report;

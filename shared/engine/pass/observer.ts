@@ -1,20 +1,25 @@
 import type { Permit } from "../../api/permit.ts";
 import { formatDuration } from "../../util/duration.ts";
-import { gatherEvidence } from "../observe/evidence/gather.ts";
 import { observe, type ObserveInputs, type ObserveOptions } from "../observe/observe.ts";
-import type { Reader } from "../observe/reader.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
-import { SourceCache } from "../observe/source-cache.ts";
+import type { Reader } from "../../reading/reader.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { SourceCache } from "../../reading/source-cache.ts";
 import { decide, type Decision } from "../plan/decide.ts";
-import { modeOf, type PassRequest } from "../plan/mode.ts";
-import { isPlanned } from "../plan/step.ts";
+import { modeOf, type PassRequest } from "../judge/mode.ts";
+import { isPlanned, isRemoval } from "../drivers/step.ts";
 import type { ReportOptions } from "../report/summary.ts";
 import { observeAllButDormant } from "./dormant.ts";
-import { INSTALLING, REMOVING, type Change } from "../../api/report.ts";
-import type { EvidenceContext } from "../observe/evidence/kind.ts";
+import { INSTALLING, type Change } from "../../api/report.ts";
+import { once } from "node:events";
+import { gatherEvidence } from "../sources/verdicts.ts";
+import { TrafficMeter } from "../../traffic/meter.ts";
 
 /** What a pass reads from, besides the cluster. */
-export interface PassInputs extends ObserveInputs, ReportOptions, Pick<EvidenceContext, "meter" | "hurry"> {
+export interface PassInputs extends ObserveInputs, ReportOptions {
+  /** Unset if whoever runs the pass has named no Prometheus. */
+  meter?: TrafficMeter;
+  /** Aborts when something more urgent is waiting, such as a wake. Slow evidence is then left for later. */
+  hurry?: AbortSignal;
   /** For a fleet's worker. They are read with each observation, and so before each batch of deletes. */
   permits?: { read(): Promise<Permit[]> };
 }
@@ -55,7 +60,7 @@ export class Observer {
       sourceCache: this.#sourceCache,
       wholeObjects: this.#inputs.diff !== undefined,
       previous: last?.snapshot,
-      precedesDeletes: last?.steps.some((step) => isPlanned(step, ...REMOVING) || step.change.reason === "SlowRead"),
+      precedesDeletes: last?.steps.some((step) => isRemoval(step) || step.change.reason === "SlowRead"),
       narrowTo,
     };
     const read = (more?: ObserveOptions): Promise<Snapshot> =>
@@ -75,11 +80,15 @@ export class Observer {
     const evidence = await gatherEvidence(decision.inQuestion, {
       snapshot,
       reader: this.#newReader(signal),
-      meter,
-      hurry: urgency,
+      mode: decision.mode,
+      // The meter goes on, and keeps its answer for the next pass.
+      measure:
+        meter &&
+        (async (subjects) =>
+          urgency.aborted ? undefined : unlessAborted(meter.measure(subjects, snapshot.now), urgency)),
     });
     signal?.throwIfAborted();
-    return evidence.size > 0 ? decide({ ...snapshot, evidence }, request) : decision;
+    return evidence.length > 0 ? decide({ ...snapshot, evidence }, request) : decision;
   }
 
   /** If even a second read is too slow, the snapshot says so. */
@@ -98,4 +107,11 @@ export class Observer {
     const staleBecause = `reading demand took ${formatDuration(tookMs)}, and reading its changes ${formatDuration(catchingUpMs)}`;
     return { ...snapshot, staleBecause };
   }
+}
+
+/** It leaves no listener behind, which would keep a combined signal for good. */
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  const ended = new AbortController();
+  const aborted = once(signal, "abort", { signal: ended.signal }).then(() => undefined);
+  return Promise.race([work, aborted]).finally(() => ended.abort());
 }

@@ -1,19 +1,19 @@
 import { CLUSTER_REF, type Report } from "../../api/report.ts";
 import type { Client } from "../../kubernetes/client/client.ts";
-import { writeEvents } from "../execute/announce.ts";
-import type { LeaseOptions } from "../execute/lease.ts";
+import type { LeaseOptions } from "../../writing/lease.ts";
 import { NO_RESULTS } from "../execute/results.ts";
-import { ClusterReader } from "../observe/cluster-reader.ts";
-import { ClusterUnreachable } from "../observe/configuration.ts";
-import type { Reader } from "../observe/reader.ts";
+import { ClusterReader } from "../../reading/cluster-reader.ts";
+import { ClusterUnreachable } from "../../reading/configuration.ts";
+import type { Reader } from "../../reading/reader.ts";
 import type { Decision } from "../plan/decide.ts";
-import type { PassRequest } from "../plan/mode.ts";
+import type { PassRequest } from "../judge/mode.ts";
 import { summarise, unknownSelections } from "../report/summary.ts";
 import { Journal, type PassResult } from "./journal.ts";
 import { Observer, type PassInputs } from "./observer.ts";
 import { onceAnswered, Rounds } from "./rounds.ts";
 import { underLease } from "./under-lease.ts";
 import { isIdle, removesNow } from "./work.ts";
+import { writeEvents } from "../../writing/events.ts";
 
 /** A pass that is stopped still says what it did, if the server answers within this. */
 const LAST_EVENTS_MS = 1_000;

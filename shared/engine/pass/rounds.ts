@@ -1,14 +1,14 @@
 import type { Client } from "../../kubernetes/client/client.ts";
-import { writeEvents, writeStatuses } from "../execute/announce.ts";
+import { writeStatuses } from "../execute/announce.ts";
 import { execute } from "../execute/execute.ts";
-import { LeaseLostError, type Lease } from "../execute/lease.ts";
+import { LeaseLostError, type Lease } from "../../writing/lease.ts";
 import { untilOneIsGone } from "../execute/remove.ts";
 import { snapshotAfter, taskKey } from "../execute/results.ts";
 import type { Round } from "../execute/round.ts";
 import type { ObserveOptions } from "../observe/observe.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 import { decide, type Decision } from "../plan/decide.ts";
-import type { PassRequest } from "../plan/mode.ts";
+import type { PassRequest } from "../judge/mode.ts";
 import { readinessEvents, unreadableEvents } from "../report/asker-events.ts";
 import { statusEvents } from "../report/events.ts";
 import { narrowedWork, narrowingFor, onlyTidies } from "./batches.ts";
@@ -17,6 +17,7 @@ import type { Observer } from "./observer.ts";
 import { changesObjects, isIdle, removesNow, type Work } from "./work.ts";
 import type { Change } from "../../api/report.ts";
 import { scaleEvents } from "../report/scale-events.ts";
+import { writeEvents } from "../../writing/events.ts";
 
 /** A pass that is requeued again and again must still end. The next pass does the rest. */
 const MAX_ROUNDS = 100;

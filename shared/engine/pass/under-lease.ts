@@ -1,7 +1,7 @@
 import { LEASE_NAME, ownRef } from "../../api/names.ts";
 import type { Client } from "../../kubernetes/client/client.ts";
-import { acquireLease, LeaseLostError, type Lease, type LeaseOptions } from "../execute/lease.ts";
-import { explain } from "../observe/explain.ts";
+import { acquireLease, LeaseLostError, type Lease, type LeaseOptions } from "../../writing/lease.ts";
+import { explain } from "../../reading/explain.ts";
 import type { Journal } from "./journal.ts";
 
 const MAX_LEASES = 3;

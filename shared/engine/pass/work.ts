@@ -1,7 +1,7 @@
 import type { Writes } from "../execute/execute.ts";
-import type { Feature, StatusUpdate } from "../features/feature.ts";
+import type { Feature, StatusUpdate } from "../../features/feature.ts";
 import type { Decision } from "../plan/decide.ts";
-import { isPlanned, isSelected, type Step } from "../plan/step.ts";
+import { isPlanned, isSelected, type Step } from "../drivers/step.ts";
 import { INSTALLING, REMOVING, type Change } from "../../api/report.ts";
 import {
   allProblems,
@@ -14,14 +14,15 @@ import {
   type PassResults,
   type Task,
 } from "../execute/results.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 import { getIn, objectsIn, sameJson } from "../../util/json.ts";
 import type { RecordWrite } from "../execute/record.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
-import { keepDirectiveOn } from "../features/keep.ts";
+import { keepDirectiveOn } from "../../features/keep.ts";
 import { SAVED_COPY_PREFIX } from "../../api/saved-copy.ts";
 import { ANNOTATION } from "../../api/names.ts";
 import { statusUpdates } from "../report/status.ts";
+import { ownerOf } from "../units/unit.ts";
 
 /** All that is still to be written for a decision. */
 export interface Work extends Writes {
@@ -34,7 +35,7 @@ export function wantedTasks(decision: Decision, done: readonly Change[]): Task[]
     ...objectWrites(decision, done).map(({ change }) => change),
     ...(decision.record ? [RECORD_TASK] : []),
     ...expiredCopies(decision.snapshot).map(expiryTask),
-    ...[...decision.snapshot.features.filter(({ group }) => !group), ...decision.snapshot.policies].map(statusTask),
+    ...[...decision.snapshot.features, ...decision.snapshot.policies].map(statusTask),
   ];
 }
 
@@ -45,9 +46,9 @@ export function workFor(decision: Decision, results: PassResults): Work {
     (step) => isOpen(step.change, results) && !whyDeferred(step, results, selects),
   );
   const failing = failingFeatures(decision.snapshot);
-  const first = open.filter(({ instance }) => ![instance.feature, ...instance.dependsOn].some((id) => failing.has(id)));
+  const first = open.filter(({ unit }) => ![unit.feature, ...unit.dependsOn].some((id) => failing.has(id)));
   // A status written before its objects would be out of date at once.
-  const busy = new Set(open.map(({ instance }) => instance.group ?? instance.feature));
+  const busy = new Set(open.map(({ unit }) => ownerOf(unit)));
   const statuses =
     first.length > 0 ? [] : statusesToWrite(decision, results).filter(({ feature }) => !busy.has(feature.id));
   const record = recordWrite(decision, results);
@@ -65,7 +66,7 @@ export function workFor(decision: Decision, results: PassResults): Work {
 function failingFeatures({ features }: Snapshot): Set<string> {
   const hasFailed = ({ object }: Feature): boolean =>
     objectsIn(getIn(object, ["status", "conditions"])).some(({ reason }) => reason === "WriteFailed");
-  return new Set(features.filter((feature) => !feature.group && hasFailed(feature)).map(({ id }) => id));
+  return new Set(features.filter(hasFailed).map(({ id }) => id));
 }
 
 function recordWrite(
@@ -97,8 +98,7 @@ function statusesToWrite(decision: Decision, results: PassResults): StatusUpdate
   const unfinished = decision.steps.filter((step) => !decision.mode.installs && isPlanned(step, ...INSTALLING));
   return statusUpdates(decision, allProblems(decision, results)).filter(
     ({ feature }) =>
-      isOpen(statusTask(feature), results) &&
-      !unfinished.some(({ instance }) => (instance.group ?? instance.feature) === feature.id),
+      isOpen(statusTask(feature), results) && !unfinished.some(({ unit }) => ownerOf(unit) === feature.id),
   );
 }
 

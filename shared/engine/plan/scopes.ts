@@ -1,7 +1,7 @@
 import { scopeKey, scopeKeyOf, type RecordedScope } from "../../api/record.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 
 /**
  * The scopes to record. `residents` are our objects, both those that exist and those about to be created.

@@ -1,15 +1,17 @@
-import type { ClusterEvent, StatusUpdate } from "../features/feature.ts";
+import type { StatusUpdate } from "../../features/feature.ts";
 import type { Decision } from "../plan/decide.ts";
-import type { Snapshot, SourceMatch } from "../observe/snapshot.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 import { type Status, statusSchema } from "../../api/status.ts";
 import type { StoredRecord } from "../../api/record.ts";
 import { bareObject } from "../../kubernetes/objects/object.ts";
 import { clip } from "../../util/text.ts";
-import { describeTextProblem } from "../../openapi/unreadable.ts";
+import { describeTextProblem } from "../../openapi/document/unreadable.ts";
 import { sameJson } from "../../util/json.ts";
-import { sourceKey } from "../features/instance-name.ts";
+import { sourceKey } from "../../features/instance-name.ts";
 import { uniqueBy } from "../../util/collections.ts";
-import { unreadableDefinitions } from "../plan/memory/unreadable.ts";
+import { unreadableDefinitions } from "../memory/unreadable.ts";
+import type { ClusterEvent } from "../../features/events.ts";
+import type { Asking } from "../judge/graph.ts";
 
 /**
  * Events on the objects that ask, where their own teams look. Each follows from a write that stores the new state, so
@@ -23,12 +25,12 @@ const NOT_FAILURES = new Set(["Ready", "Progressing", "NotInstalled", "PartlyIns
 const MAX_TOLD_OF_READINESS = 200;
 
 /** Tells each asker to which a status gives a new state. */
-export function readinessEvents({ feature, status }: StatusUpdate, { demands }: Decision): ClusterEvent[] {
+export function readinessEvents({ feature, status }: StatusUpdate, { verdicts }: Decision): ClusterEvent[] {
   if (!("neededBy" in status)) return [];
   const before = statusSchema.safeParse(feature.object.status).data;
-  const askings = demands.get(feature.id)?.askings ?? [];
-  const askers = uniqueBy(askings, ({ match }) => sourceKey({ source: match.source }));
-  return askers.slice(0, MAX_TOLD_OF_READINESS).flatMap(({ match }) => {
+  const askings = verdicts.get(feature.id)?.askings ?? [];
+  const askers = uniqueBy(askings, ({ source }) => sourceKey({ source }));
+  return askers.slice(0, MAX_TOLD_OF_READINESS).flatMap((match) => {
     const [was, now] = [before, status].map((one) => one && stateFor(match, one));
     if (!now || was?.reason === now.reason) return [];
     if (now.reason === "Ready")
@@ -44,7 +46,7 @@ export function readinessEvents({ feature, status }: StatusUpdate, { demands }: 
 }
 
 /** Undefined if the status shows that this object did not ask. A definition with an instance of its own goes by that. */
-function stateFor({ source }: SourceMatch, status: Status): { reason: string; message: string } | undefined {
+function stateFor({ source }: Asking, status: Status): { reason: string; message: string } | undefined {
   const ready = status.conditions.find(({ type }) => type === "Ready");
   const own = status.instances?.filter((one) => one.demand === "Needed" && sameJson(one.source, source)) ?? [];
   if (own.length > 0 && own.every((instance) => instance.ready)) return { reason: "Ready", message: "" };
@@ -70,7 +72,7 @@ export function unreadableEvents(snapshot: Snapshot, stored: StoredRecord): Clus
 }
 
 function eventOn(
-  { source, origin, uid }: SourceMatch,
+  { source, origin, uid }: Pick<Asking, "source" | "origin" | "uid">,
   type: ClusterEvent["type"],
   reason: string,
   message: string,

@@ -1,10 +1,11 @@
-import { policyIdOf } from "../../api/names.ts";
 import type { Action, Change } from "../../api/report.ts";
-import type { Feature, ClusterEvent, StatusUpdate } from "../features/feature.ts";
+import type { Feature, StatusUpdate } from "../../features/feature.ts";
 import { groupBy } from "../../util/collections.ts";
 import { clip } from "../../util/text.ts";
 import { describeRef } from "../../kubernetes/objects/object.ts";
 import { asArray, getIn, objectsIn } from "../../util/json.ts";
+import type { ClusterEvent } from "../../features/events.ts";
+import { ownerOf } from "../units/unit.ts";
 
 const WORDS: Partial<Record<Action, { reason: string; verb: string }>> = {
   create: { reason: "Installed", verb: "Created" },
@@ -21,7 +22,6 @@ const MARKED_TO_SLEEP = { reason: "Marked", verb: "Marked for sleep" };
 /** One Event for each thing done to a feature, or under a policy. Nothing is done twice, so none repeats. */
 export function changeEvents(done: readonly Change[], features: readonly Feature[]): ClusterEvent[] {
   const byId = new Map(features.map((feature) => [feature.id, feature]));
-  const ownerOf = ({ feature }: Change): string => policyIdOf(feature) ?? feature;
   return [...groupBy(done, (one) => `${ownerOf(one)}\0${one.action}\0${one.sleeps}`).values()].flatMap((changes) => {
     const [first] = changes;
     const feature = first && byId.get(ownerOf(first));

@@ -1,6 +1,6 @@
 import {
-  INSTALLING,
   describeSubject,
+  INSTALLING,
   NEEDS_LISTED,
   type Change,
   type FeatureReport,
@@ -9,22 +9,24 @@ import {
 import type { Decision } from "../plan/decide.ts";
 import { groupBy } from "../../util/collections.ts";
 import { clip } from "../../util/text.ts";
-import type { Instance } from "../render/instance.ts";
 import { listedWorkloads, restingState } from "./workloads.ts";
 import { asObject, type JsonObject, withValue } from "../../util/json.ts";
-import { manifestToCreate } from "../plan/carry-over.ts";
-import { costOf, footprintOf } from "./footprint.ts";
-import { isNeverRemoved } from "../features/keep.ts";
+import { manifestToCreate } from "../../features/carry-over.ts";
+import { costOf, footprintOf } from "../../features/footprint.ts";
+import { isNeverRemoved } from "../../features/keep.ts";
 import { lastNeededBy } from "../../api/memory.ts";
-import type { Feature } from "../features/feature.ts";
+import type { Feature } from "../../features/feature.ts";
 import { describeObject, describeRef } from "../../kubernetes/objects/object.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
-import { SCALED_TO_ZERO, whyNotServing } from "../render/serving.ts";
+import { SCALED_TO_ZERO, whyNotServing } from "../../features/serving.ts";
 import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
-import { isOurs } from "../features/ownership.ts";
+import { isOurs } from "../../features/ownership.ts";
 import { formatPath } from "../../util/field-path.ts";
 import { REASON } from "../../api/status.ts";
-import { hasCatalogGracePeriod } from "../features/catalog-rules.ts";
+import { hasCatalogGracePeriod } from "../../features/catalog-rules.ts";
+import type { JudgedUnit } from "../drivers/judged-unit.ts";
+import { isOurOwnSlip } from "../judge/holds.ts";
+import { isReported } from "../units/unit.ts";
 
 export type Readiness = Pick<FeatureReport, "ready" | "state" | "message">;
 
@@ -33,38 +35,38 @@ const LESSER: ReadonlySet<Problem["reason"]> = new Set(["UnmatchedOverride", "Au
 
 /** `problems` are the decision's, and those met in carrying it out. */
 export function featureReports(decision: Decision, problems: readonly Problem[]): FeatureReport[] {
-  const instances = groupBy(decision.instances, ({ feature }) => feature);
+  const units = groupBy(decision.units, ({ feature }) => feature);
   const changes = groupBy(
     decision.steps.map(({ change }) => change),
     ({ feature }) => feature,
   );
   const problemsOf = groupBy(problems, ({ feature }) => feature);
 
-  return decision.snapshot.features.map((feature): FeatureReport => {
-    const { demand = "Unknown", needs = [], needCount = 0, unknownBecause } = decision.demands.get(feature.id) ?? {};
-    const own = instances.get(feature.id) ?? [];
-    const ownChanges = changes.get(feature.id) ?? [];
-    const failure = problemsOf.get(feature.id)?.find(({ reason }) => !LESSER.has(reason));
+  return decision.units.filter(isReported).map((unit): FeatureReport => {
+    const { key, owner, policy, demand, needs, needCount, unknownBecause } = unit;
+    const own = units.get(key) ?? [];
+    const ownChanges = changes.get(key) ?? [];
+    const failure = problemsOf.get(key)?.find(({ reason }) => !LESSER.has(reason));
     const removeAt = ownChanges.find((change) => change.removeAt && demand === "Unused")?.removeAt;
-    const overrides = overridesOf(feature);
-    const possibleCallers = decision.snapshot.callers.get(feature.id)?.suspicion.listed ?? [];
+    const overrides = policy ? [] : overridesOf(owner);
+    const possibleCallers = unit.suspicion.listed;
     return {
-      name: feature.id,
-      ...(feature.group && { policy: feature.group }),
+      name: key,
+      ...(policy && { policy }),
       demand,
       neededByCount: needCount,
       neededBy: needs.slice(0, NEEDS_LISTED),
-      mode: feature.spec.mode ?? "Auto",
-      ...(feature.spec.enabledUntil && { enabledUntil: feature.spec.enabledUntil }),
+      mode: owner.spec.mode ?? "Auto",
+      ...(owner.spec.enabledUntil && { enabledUntil: owner.spec.enabledUntil }),
       suspended: own.some(({ suspended }) => suspended),
       ...(failure
-        ? failed(failure, feature)
+        ? failed(failure, owner)
         : withLacking(
             readinessOf(own, ownChanges, decision),
-            demand === "Needed" ? decision.snapshot.lacking.get(feature.id) : [],
+            demand === "Needed" ? decision.snapshot.lacking.get(key) : [],
           )),
       ...(unknownBecause === undefined ? {} : { unknownBecause: clip(unknownBecause) }),
-      ...(demand === "Unused" && historyOf(own, decision)),
+      ...(demand === "Unused" && historyOf(own)),
       ...(demand === "Unused" && possibleCallers.length > 0 && { possibleCallers }),
       ...(removeAt ? { removeAt } : {}),
       ...(overrides.length > 0 ? { overrides } : {}),
@@ -73,18 +75,15 @@ export function featureReports(decision: Decision, problems: readonly Problem[])
   });
 }
 
-function savingAndCost(
-  instances: readonly Instance[],
-  { present, snapshot, askerHolds }: Decision,
-): Pick<FeatureReport, "saving" | "cost"> {
-  const objects = instances.flatMap((instance) => present.get(instance) ?? []);
-  const asleep = listedWorkloads(instances, snapshot).flatMap(({ live, asleepFrom }) =>
+function savingAndCost(units: readonly JudgedUnit[], { snapshot }: Decision): Pick<FeatureReport, "saving" | "cost"> {
+  const objects = units.flatMap((unit) => unit.objects);
+  const asleep = listedWorkloads(units, snapshot).flatMap(({ live, asleepFrom }) =>
     asleepFrom ? withValue(live, ["spec", "replicas"], asleepFrom) : [],
   );
   // What nothing ever asked for would not have run without us either.
-  const uninstalled = instances.flatMap((instance) => {
-    const { hasRun, lastNeededAt } = askerHolds.get(instance)?.memory ?? {};
-    return hasRun || lastNeededAt ? instance.desired.map(manifestToCreate) : [];
+  const uninstalled = units.flatMap((unit) => {
+    const { hasRun, lastNeededAt } = unit.memory;
+    return hasRun || lastNeededAt ? unit.desired.map(manifestToCreate) : [];
   });
   const isRemoved = objects.every(isNeverRemoved);
   const cost = costOf(objects, [...objects, ...asleep]);
@@ -94,15 +93,12 @@ function savingAndCost(
   };
 }
 
-function historyOf(
-  instances: readonly Instance[],
-  { askerHolds }: Decision,
-): Pick<FeatureReport, "heldBecause" | "lastNeededBy" | "lastNeededAt"> {
-  const recalled = instances.flatMap((instance) => askerHolds.get(instance) ?? []);
-  const held = recalled.find(({ hold, isFollowing }) => hold && !isFollowing) ?? recalled.find(({ hold }) => hold);
-  const memory = recalled[0]?.memory;
+function historyOf(units: readonly JudgedUnit[]): Pick<FeatureReport, "heldBecause" | "lastNeededBy" | "lastNeededAt"> {
+  const holds = units.flatMap((unit) => unit.holds.filter(isOurOwnSlip));
+  const held = holds.find(({ through }) => !through) ?? holds[0];
+  const memory = units[0]?.memory;
   return {
-    ...(held?.hold && { heldBecause: clip(held.hold, 1500) }),
+    ...(held?.message && { heldBecause: clip(held.message, 1500) }),
     ...(memory?.lastNeededAt && { lastNeededBy: lastNeededBy(memory), lastNeededAt: memory.lastNeededAt }),
   };
 }
@@ -120,28 +116,26 @@ function failed(problem: Problem, feature: Feature): Readiness {
 }
 
 export function readinessOf(
-  instances: readonly Instance[],
+  units: readonly JudgedUnit[],
   changes: readonly Change[],
-  { snapshot, present }: Decision,
+  { snapshot }: Decision,
 ): Readiness {
   const not = (state: string, message: string): Readiness => ({ ready: false, state, message });
-  const needed = instances.some(({ demand }) => demand === "Needed");
-  const blocked = instances.find(({ demand, blocked: cause }) => demand === "Needed" && cause)?.blocked;
+  const needed = units.some(({ demand }) => demand === "Needed");
+  const blocked = units.find(({ demand, blocked: cause }) => demand === "Needed" && cause)?.blocked;
   if (blocked) return not("Blocked", blocked);
 
   const skipped = changes.find(({ action }) => action === "skip");
   if (skipped)
     return not(skipped.reason, `${describeRef(skipped.object)} is not in place: ${skipped.message ?? "suspended"}`);
 
-  const declared = instances.flatMap(({ desired }) => desired).filter(({ manifest }) => !isRbac(manifest));
+  const declared = units.flatMap(({ desired }) => desired).filter(({ manifest }) => !isRbac(manifest));
   const live = declared.flatMap(({ key }) => snapshot.inventory.objects.get(key) ?? []);
-  const resting = needed ? undefined : restingState(instances, snapshot);
+  const resting = needed ? undefined : restingState(units, snapshot);
   if (resting) return { ready: false, ...resting };
-  const workloads = listedWorkloads(instances, snapshot).map((one) => one.live);
+  const workloads = listedWorkloads(units, snapshot).map((one) => one.live);
   if (!needed && (live.length < declared.length || [...live, ...workloads].every(isNeverRemoved))) {
-    const left = instances
-      .flatMap((instance) => present.get(instance) ?? [])
-      .filter((object) => !isNeverRemoved(object));
+    const left = units.flatMap((unit) => unit.objects).filter((object) => !isNeverRemoved(object));
     return left.length === 0
       ? not(REASON.notInstalled, "it is not installed")
       : not("PartlyInstalled", `${left.length} of its objects remain`);
@@ -174,10 +168,11 @@ export function readinessOf(
   };
 }
 
-function overridesOf({ object, group }: Feature): string[] {
-  const spec: JsonObject = group
-    ? {}
-    : { ...asObject(object.spec), ...(hasCatalogGracePeriod(object) && { gracePeriod: undefined }) };
+function overridesOf({ object }: Feature): string[] {
+  const spec: JsonObject = {
+    ...asObject(object.spec),
+    ...(hasCatalogGracePeriod(object) && { gracePeriod: undefined }),
+  };
   return [
     ...["gracePeriod", "maxInstances", "maxInstancesPerNamespace"].filter((field) => spec[field] !== undefined),
     ...["images", "replicas", "patches"].flatMap((field) =>

@@ -2,9 +2,9 @@ import type { PolicyHold, PolicyReport } from "../../api/policy-report.ts";
 import { describeNotice, type Change, type FeatureReport, type Problem } from "../../api/report.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { clip } from "../../util/text.ts";
-import type { Policy } from "../features/policy.ts";
+import type { Policy } from "../../features/policy.ts";
 import type { Decision } from "../plan/decide.ts";
-import { addFootprints } from "./footprint.ts";
+import { addFootprints } from "../../features/footprint.ts";
 
 const EXAMPLES = 3;
 /** These messages have a time or a count in them, and would make each pass write the status. */
@@ -26,7 +26,7 @@ export function policyReports(
     const unused = its.filter(({ demand }) => demand !== "Needed");
     const running = unused.filter(({ name }) => changes.has(name));
     const held = [
-      ...running.flatMap(({ name }) => changes.get(name)?.find(isHold) ?? []),
+      ...running.flatMap(({ name }) => holdAmong(changes.get(name) ?? []) ?? []),
       ...exemptions.flatMap(({ workloads: [object], ...cause }) => (object ? { object, ...cause } : [])),
     ];
     const counts = {
@@ -52,8 +52,12 @@ export function policyReports(
   });
 }
 
-function isHold({ action, reason }: Change): boolean {
-  return action === "keep" && reason !== "GracePeriod";
+/** A preview also counts what will be held when its time is up. */
+function holdAmong(changes: readonly Change[]): Pick<Change, "object" | "reason" | "message"> | undefined {
+  const held = changes.find(
+    ({ action, reason, thenHeld }) => thenHeld ?? (action === "keep" && reason !== "GracePeriod"),
+  );
+  return held && { ...held, ...held.thenHeld };
 }
 
 function holdOf(reason: string, group: readonly Pick<Change, "object" | "message">[]): PolicyHold {

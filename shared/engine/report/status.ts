@@ -1,23 +1,18 @@
 import type { PolicyReport } from "../../api/policy-report.ts";
 import type { Decision } from "../plan/decide.ts";
-import {
-  describeLastNeed,
-  describeNeed,
-  describePossibleCallers,
-  type FeatureReport,
-  type Problem,
-} from "../../api/report.ts";
+import { type FeatureReport, type Problem } from "../../api/report.ts";
 import type { PolicyStatus } from "../../api/sleep-policy.ts";
-import type { Feature, StatusUpdate } from "../features/feature.ts";
+import type { Feature, StatusUpdate } from "../../features/feature.ts";
 import { describeProblemOf, featureReports, type Readiness, readinessOf } from "./features.ts";
-import { asObject, getIn, mapStrings, objectsIn, sameJson, type JsonObject } from "../../util/json.ts";
-import { REASON, type Status, type StatusCondition } from "../../api/status.ts";
+import { getIn, mapStrings, objectsIn, sameJson, type JsonObject } from "../../util/json.ts";
+import { type Status, type StatusCondition } from "../../api/status.ts";
 import { clip } from "../../util/text.ts";
-import type { Instance } from "../render/instance.ts";
 import { isService } from "../../kubernetes/objects/object.ts";
 import { toSeconds } from "../../util/duration.ts";
-import type { Policy } from "../features/policy.ts";
+import type { Policy } from "../../features/policy.ts";
 import { policyReports, problemsOfPolicy } from "./policies.ts";
+import { neededCondition, type NewCondition } from "../../api/needed-condition.ts";
+import type { JudgedUnit } from "../drivers/judged-unit.ts";
 
 const PROBLEMS_LISTED = 10;
 
@@ -26,9 +21,10 @@ export function statusUpdates(decision: Decision, problems: readonly Problem[]):
   const { features, policies } = decision.snapshot;
   const reports = featureReports(decision, problems);
   const ofPolicies = policyReports(decision, reports, problems);
+  const byName = new Map(reports.map((report) => [report.name, report]));
   const updates = [
-    ...features.flatMap((feature, index) => {
-      const report = feature.group ? undefined : reports[index];
+    ...features.flatMap((feature) => {
+      const report = byName.get(feature.id);
       return report ? { feature, status: statusOf(feature, report, decision, problems) } : [];
     }),
     ...policies.flatMap((policy, index) => {
@@ -39,22 +35,14 @@ export function statusUpdates(decision: Decision, problems: readonly Problem[]):
   // The API server would store a lone surrogate as another character.
   return updates
     .map(({ feature, status }) => ({ feature, status: mapStrings(status, (text) => text.toWellFormed()) }))
-    .filter(({ feature, status }) => !isStored(status, feature.object.status));
+    .filter(({ feature, status }) => !sameJson(status, feature.object.status));
 }
 
-/** The CRD of release 0.1.0 drops the two fields about the last need. The `Needed` condition says the same. */
-function isStored(status: object, stored: unknown): boolean {
-  const dropped = { lastNeededBy: undefined, lastNeededAt: undefined };
-  return sameJson({ ...status, ...dropped }, { ...asObject(stored), ...dropped });
-}
-
-type Condition = Pick<StatusCondition, "type" | "status" | "reason" | "message">;
-
-function readyCondition({ ready, state, message }: Readiness): Condition {
+function readyCondition({ ready, state, message }: Readiness): NewCondition {
   return { type: "Ready", status: ready ? "True" : "False", reason: state, message };
 }
 
-function conditionsOf({ object }: Feature, conditions: Condition[], { snapshot }: Decision): StatusCondition[] {
+function conditionsOf({ object }: Feature, conditions: NewCondition[], { snapshot }: Decision): StatusCondition[] {
   const stored = objectsIn(getIn(object, ["status", "conditions"]));
   const now = toSeconds(new Date(snapshot.now).toISOString());
   return conditions.map((condition) => {
@@ -92,7 +80,7 @@ function policyStatusOf(
 
 function statusOf(feature: Feature, report: FeatureReport, decision: Decision, problems: readonly Problem[]): Status {
   const own = problems.filter((problem) => problem.feature === feature.id);
-  const instances = decision.instances.filter((instance) => instance.feature === feature.id && instance.name);
+  const instances = decision.units.filter((unit) => unit.id.instance && unit.feature === feature.id);
   return {
     observedGeneration: feature.object.metadata.generation,
     conditions: conditionsOf(feature, [neededCondition(report), readyCondition(report)], decision),
@@ -106,39 +94,12 @@ function statusOf(feature: Feature, report: FeatureReport, decision: Decision, p
   };
 }
 
-export function neededCondition(report: FeatureReport): Condition {
-  const { demand, mode, neededBy, neededByCount, unknownBecause = "", heldBecause, lastNeededAt } = report;
-  const type = "Needed";
-  const more = neededByCount > 1 ? ` and ${neededByCount - 1} more` : "";
-  const askers = neededBy[0] && `${describeNeed(neededBy[0])}${more}`;
-  if (demand === "Unknown") return { type, status: "Unknown", reason: "Unknown", message: unknownBecause };
-  if (mode === "Disabled") {
-    return {
-      type,
-      status: "False",
-      reason: REASON.disabled,
-      message: `its mode is Disabled${askers ? `, though asked for by ${askers}` : ""}`,
-    };
-  }
-  if (heldBecause)
-    return { type, status: "False", reason: "ConfigurationChanged", message: `it is kept: ${heldBecause}` };
-  if (demand === "Unused") {
-    const doubt = report.possibleCallers ? `, but ${describePossibleCallers(report.possibleCallers)}` : "";
-    const history = lastNeededAt ? `; ${describeLastNeed(report.lastNeededBy ?? [], lastNeededAt)}` : "";
-    return { type, status: "False", reason: REASON.unused, message: `nothing asks for it${doubt}${history}` };
-  }
-  if (askers) return { type, status: "True", reason: "Needed", message: `asked for by ${askers}` };
-  const enabled = report.enabledUntil ? `it is enabled until ${report.enabledUntil}` : "its mode is Enabled";
-  if (mode === "Enabled") return { type, status: "True", reason: mode, message: enabled };
-  return { type, status: "True", reason: "Needed", message: "it has no neededWhen rule, so it always runs" };
-}
-
-function instanceStatus(instance: Instance, decision: Decision): NonNullable<Status["instances"]>[number] {
-  const changes = decision.steps.filter((step) => step.instance === instance).map(({ change }) => change);
-  const service = decision.present.get(instance)?.find(isService);
+function instanceStatus(instance: JudgedUnit, decision: Decision): NonNullable<Status["instances"]>[number] {
+  const changes = decision.steps.filter((step) => step.unit === instance).map(({ change }) => change);
+  const service = instance.objects.find(isService);
   const [port]: (JsonObject | undefined)[] = objectsIn(getIn(service, ["spec", "ports"]));
   return {
-    name: instance.name ?? "",
+    name: instance.id.instance ?? "",
     source: instance.source && { ...instance.source },
     demand: instance.demand,
     ready: readinessOf([instance], changes, decision).ready,

@@ -1,12 +1,12 @@
-import { isSelected, type Step } from "../plan/step.ts";
+import { isSelected, type Step } from "../drivers/step.ts";
 import { refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Change, FieldChange, Problem, Report } from "../../api/report.ts";
 import type { Decision } from "../plan/decide.ts";
 import { allProblems, RECORD_TASK, taskKey, whyDeferred, type PassResults } from "../execute/results.ts";
 import { featureReports } from "./features.ts";
-import { parseFeatureId } from "../features/kinds.ts";
 import { didYouMean } from "../../util/did-you-mean.ts";
 import { policyReports } from "./policies.ts";
+import { ownerRefOf } from "../../features/kinds.ts";
 
 export interface ReportOptions {
   /** In a preview: lists the fields that applying a manifest would change. */
@@ -60,8 +60,8 @@ function asItStands(change: Change, { snapshot }: Decision): Change {
 }
 
 /** A misspelt name would make a cleanup do nothing, and say that all is well. */
-export function unknownSelections({ instances, mode, snapshot }: Decision): Problem[] {
-  const known = new Set([...instances.map(({ feature }) => feature), ...snapshot.policies.map(({ id }) => id)]);
+export function unknownSelections({ units, mode, snapshot }: Decision): Problem[] {
+  const known = new Set([...units.map(({ feature }) => feature), ...snapshot.policies.map(({ id }) => id)]);
   const hint = (name: string): string => {
     const policy = snapshot.policies.find(({ object }) => object.metadata.name === name);
     return didYouMean(policy?.id ?? name, known);
@@ -69,7 +69,7 @@ export function unknownSelections({ instances, mode, snapshot }: Decision): Prob
   return mode.named
     .filter((name) => !known.has(name))
     .map((name) => ({
-      subject: parseFeatureId(name).ref,
+      subject: ownerRefOf(name),
       reason: "InvalidFeature",
       message: `there is no such feature, and nothing left by one${hint(name)}`,
     }));

@@ -1,18 +1,18 @@
-import type { Instance } from "../render/instance.ts";
-import type { Snapshot } from "../observe/snapshot.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 import { describeObject, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { countOf, countToWakeWith } from "../../api/sleep.ts";
-import { storedSleep } from "../plan/sleep/sleeps.ts";
 import type { FeatureReport } from "../../api/report.ts";
 import { clip } from "../../util/text.ts";
+import { storedSleep } from "../../api/record.ts";
+import type { Unit } from "../units/unit.ts";
 
 /** A feature's listed workloads that exist, each with its stored count if we put it to sleep. */
 export function listedWorkloads(
-  instances: readonly Instance[],
+  units: readonly Unit[],
   snapshot: Snapshot,
 ): { live: KubeObject; asleepFrom?: number }[] {
-  return instances
-    .flatMap(({ workloads }) => [...workloads.keys()])
+  return units
+    .flatMap(({ workloads }) => [...workloads])
     .flatMap((key) => {
       const live = snapshot.workloads.get(key);
       return live ? { live, asleepFrom: countToWakeWith(storedSleep(snapshot, key), live) } : [];
@@ -21,10 +21,10 @@ export function listedWorkloads(
 
 /** The state of a feature that is not needed, if a workload of its is at zero. */
 export function restingState(
-  instances: readonly Instance[],
+  units: readonly Unit[],
   snapshot: Snapshot,
 ): Pick<FeatureReport, "state" | "message"> | undefined {
-  const workloads = listedWorkloads(instances, snapshot);
+  const workloads = listedWorkloads(units, snapshot);
   const asleep = workloads.filter(({ asleepFrom }) => asleepFrom).map(({ live }) => describeObject(live));
   if (asleep.length > 0)
     return { state: "Asleep", message: clip(`scaled to zero until it is needed: ${asleep.join(", ")}`, 1000) };

@@ -1,9 +1,8 @@
 import { FIELD_MANAGER } from "../../kubernetes/apply/managed-fields.ts";
 import { groupOf, type KubeObject, type ManagedFieldsEntry } from "../../kubernetes/objects/object.ts";
 import { LABEL } from "../../api/names.ts";
-import { MEMORY_MANAGER } from "../../api/memory.ts";
-import { POLICY_STATE_MANAGER } from "../../api/policy-state.ts";
 import { digest } from "../../util/json.ts";
+import { RECORD_MANAGER } from "../../writing/record.ts";
 
 /** As much of a watched object as it takes to tell whether its next change matters, and who made it. */
 export interface ObjectFingerprint {
@@ -47,7 +46,7 @@ export function fingerprintOf(object: KubeObject, followsStatus = false): Object
 }
 
 function isOfAPass({ manager }: ManagedFieldsEntry): boolean {
-  return [FIELD_MANAGER, MEMORY_MANAGER, POLICY_STATE_MANAGER].includes(manager ?? "");
+  return [FIELD_MANAGER, RECORD_MANAGER].includes(manager ?? "");
 }
 
 /**

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "../../kubernetes/client/client.ts";
-import { ClusterReader, listOptionsOf } from "../observe/cluster-reader.ts";
+import { ClusterReader, listOptionsOf } from "../../reading/cluster-reader.ts";
 import type { Target } from "./targets.ts";
 import { type WatchEvent, watchMetadata } from "../../kubernetes/client/watch.ts";
-import { explain } from "../observe/explain.ts";
-import { failureOf } from "../observe/reader.ts";
+import { explain } from "../../reading/explain.ts";
+import { failureOf } from "../../reading/reader.ts";
 import { hasStatus } from "../../kubernetes/client/errors.ts";
 import { isOurWrite, fingerprintOf } from "./fingerprint.ts";
 import { keyOf } from "../../kubernetes/objects/object.ts";

@@ -1,27 +1,27 @@
 import { ANY } from "../../util/field-path.ts";
 import { CONFIG_MAPS, CRDS, NAMESPACES } from "../../kubernetes/objects/resources.ts";
-import type { Configuration } from "../observe/snapshot.ts";
 import { EMPTY_MEMORY, rememberedAskers, resourceOfAsker } from "../../api/memory.ts";
 import {
   INSTALLATION_NAME,
   LABEL,
   OWN_RESOURCES,
-  policyIdOf,
   RECORD_NAME,
   SETTINGS_NAME,
   SYSTEM_NAMESPACE,
 } from "../../api/names.ts";
-import { FLAG_SERVICE_KIND } from "../features/kinds.ts";
+import { FLAG_SERVICE_KIND } from "../../features/kinds.ts";
 import type { Matcher } from "../../openapi/walker.ts";
-import type { Query } from "../observe/reader.ts";
+import type { Query } from "../../reading/reader.ts";
 import { compileRules } from "../../openapi/rules.ts";
 import { getIn } from "../../util/json.ts";
 import { parseDuration } from "../../util/duration.ts";
 import { endOfDoubt, resourceOfWorkload } from "../../api/sleep.ts";
-import { sourceQueries } from "../observe/source-matches.ts";
 import { uniqueBy } from "../../util/collections.ts";
 import { WELL_KNOWN_KINDS } from "../../add-ons/kinds.ts";
 import { groupOf } from "../../kubernetes/objects/object.ts";
+import { sourceQueries } from "../../reading/source-queries.ts";
+import type { Configuration } from "../../reading/state.ts";
+import { ownerKeyOf, parseUnitKey } from "../../api/unit-id.ts";
 
 /** One metadata-only watch. */
 export interface Target {
@@ -121,8 +121,7 @@ function readsStatus({ steps: [first], where, equals, oneOf = [], unless }: Matc
 export function nextRemoval({ features, policies, settings, stored }: Configuration, now: number): number {
   const periods = new Map([...features, ...policies].map(({ id, spec }) => [id, spec.gracePeriod]));
   const gracePeriodOf = (instance: string): number => {
-    const owner =
-      policyIdOf(instance) ?? (periods.has(instance) ? instance : instance.slice(0, instance.lastIndexOf("/")));
+    const owner = ownerKeyOf(parseUnitKey(instance).owner);
     return parseDuration(periods.get(owner) ?? settings.gracePeriod) ?? Infinity;
   };
   const ends = [

@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CRDS } from "../../kubernetes/objects/resources.ts";
 import { Client } from "../../kubernetes/client/client.ts";
-import { ClusterReader } from "../observe/cluster-reader.ts";
-import { ClusterUnreachable, observeConfiguration } from "../observe/configuration.ts";
-import type { Configuration } from "../observe/snapshot.ts";
+import { ClusterReader } from "../../reading/cluster-reader.ts";
+import { ClusterUnreachable, observeConfiguration } from "../../reading/configuration.ts";
 import { OWN_RESOURCES } from "../../api/names.ts";
 import { MAX_WATCHES, OWN_TARGETS, type Target, nextRemoval, targetKey, targetsOf } from "./targets.ts";
-import type { Query } from "../observe/reader.ts";
+import type { Query } from "../../reading/reader.ts";
 import type { ObjectChange } from "./follow.ts";
 import { Watches } from "./watches.ts";
 import { groupOf, keyOf } from "../../kubernetes/objects/object.ts";
 import { own } from "../../util/json.ts";
 import { uniqueBy } from "../../util/collections.ts";
+import type { Configuration } from "../../reading/state.ts";
 
 export interface WatchOptions {
   signal: AbortSignal;

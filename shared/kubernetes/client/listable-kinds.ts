@@ -1,16 +1,9 @@
 import type { Client } from "./client.ts";
 import { Discovery } from "./discovery.ts";
-import { crdName, type Resource } from "../objects/resources.ts";
+import { crdName, type ListableKinds } from "../objects/resources.ts";
 import { uniqueBy } from "../../util/collections.ts";
 import { messageOf } from "../../util/errors.ts";
 import { asArray, getIn, objectsIn, type JsonObject } from "../../util/json.ts";
-
-/** Every kind that can be listed, each in the version that the server prefers. */
-export interface ListableKinds {
-  resources: Resource[];
-  /** The group versions that could not be asked, and so may have more kinds. */
-  failures: { apiVersion: string; message: string }[];
-}
 
 const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 const GROUP_TIMEOUT_MS = 10_000;

@@ -129,3 +129,9 @@ const SERVER_METADATA = [
 export function isService(object: KubeObject): boolean {
   return groupKindOf(object) === "/Service";
 }
+
+/** The inverse of `refKey`. */
+export function refOfKey(key: string): ObjectRef {
+  const [group = "", kind = "", namespace = "", ...name] = key.split("/");
+  return { group, kind, namespace, name: name.join("/") };
+}

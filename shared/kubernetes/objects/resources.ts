@@ -59,3 +59,10 @@ export function isRbac(type: ObjectType): boolean {
 export function crdName({ apiVersion, plural }: Pick<Resource, "apiVersion" | "plural">): string {
   return `${plural}.${groupOf(apiVersion)}`;
 }
+
+/** Every kind that can be listed, each in the version that the server prefers. */
+export interface ListableKinds {
+  resources: Resource[];
+  /** The group versions that could not be asked, and so may have more kinds. */
+  failures: { apiVersion: string; message: string }[];
+}

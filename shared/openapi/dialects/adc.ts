@@ -1,6 +1,6 @@
 import { STANDARD, type Dialect, type Levels } from "./dialect.ts";
 import { asObject, getIn, type JsonObject } from "../../util/json.ts";
-import { readingsOf } from "../references.ts";
+import { readingsOf } from "../document/references.ts";
 
 const ALL = "x-adc-plugins";
 const ONE = "x-adc-plugin-";

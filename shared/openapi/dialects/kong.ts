@@ -1,6 +1,6 @@
 import { STANDARD, type Dialect, type Levels } from "./dialect.ts";
 import { asArray, getIn, own, type JsonObject } from "../../util/json.ts";
-import { readingsOf } from "../references.ts";
+import { readingsOf } from "../document/references.ts";
 
 const PLUGIN = "x-kong-plugin-";
 const SERVICE_KEYS = ["x-kong-service-defaults", "x-kong-upstream-defaults"];

@@ -1,7 +1,7 @@
 import { STANDARD, type Dialect } from "./dialect.ts";
 import { apiResource } from "../../kubernetes/objects/resources.ts";
 import { isObject, type JsonObject } from "../../util/json.ts";
-import { UnreadableError } from "../unreadable.ts";
+import { UnreadableError } from "../document/unreadable.ts";
 
 const EXTENSION = "x-kusk";
 

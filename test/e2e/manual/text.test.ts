@@ -17,7 +17,7 @@ import { settingsSchema } from "../../../shared/api/settings.ts";
 import { LIMITS } from "../../../shared/openapi/yaml.ts";
 import { OBJECT_LIMITS } from "../../../shared/openapi/object-budget.ts";
 import { MAX_MATCHES } from "../../../shared/engine/observe/source-matches.ts";
-import { MAX_KEPT_BYTES } from "../../../shared/engine/observe/snapshot.ts";
+import { MAX_KEPT_BYTES } from "../../../shared/engine/snapshot/snapshot.ts";
 import { SEARCH_LIMITS } from "../../../shared/add-ons/limits.ts";
 
 const EXAMPLES = readdirSync(join(PACKAGE_ROOT, "docs/examples"), { withFileTypes: true })

@@ -30,7 +30,7 @@ const CACHE = ofRelease(redis("shop", "cache", mounting("cache-config-aaaaaaaaaa
 async function verdict(objects, workload = CACHE, spec = {}) {
   const snapshot = await snapshotOf([settingsOf(), sleeper(workload, spec), ...served(workload), ...objects]);
   const { name } = workload.metadata;
-  const { demand } = decide(snapshot, {}).demands.get(name);
+  const { demand } = decide(snapshot, {}).verdicts.get(name);
   const possible = snapshot.callers.get(name).suspicion.listed.map(({ reason, source }) => `${reason} ${source.name}`);
   return demand === "Unused" ? possible.join() || "idle" : ({ Needed: "used" }[demand] ?? demand);
 }
@@ -98,12 +98,6 @@ describe("a caller", () => {
   it.for([
     ["a bare name in another namespace", withVariables("team", "app", { STORE_HOST: "cache" })],
     ["a key", configMap("shop", "collector", { config: "receivers:\n  cache:\n    port: 1\n" })],
-    [
-      "a Secret of the same name",
-      resource("example.test/v1", "Thing", "shop", "t", {
-        spec: { token: { secretKeyRef: { name: "cache", key: "token" } } },
-      }),
-    ],
     ["a finished Pod", pod("team", "once", { args: [HOST] }, { status: { phase: "Succeeded" } })],
     ["a monitor", resource("monitoring.coreos.com/v1", "Probe", "team", "p", { spec: { targets: [HOST] } })],
     ["its own ConfigMap", configMap("shop", "cache-config-aaaaaaaaaa", { announce: HOST })],
@@ -118,6 +112,11 @@ describe("a caller", () => {
     ["an unreadable definition that does not name it", definitionMap("team", "api", UNREADABLE)],
   ])("is not %s", async ([, object]) => {
     expect(await verdict([object])).toBe("idle");
+  });
+
+  it("is not a Secret of the same name, though what uses that may be calling", async () => {
+    const spec = { token: { secretKeyRef: { name: "cache", key: "t" } } };
+    expect(await verdict([resource("example.test/v1", "Thing", "shop", "t", { spec })])).toBe("Secret t");
   });
 
   it("counts through a ConfigMap that it shares with the add-on", async () => {
@@ -146,7 +145,7 @@ describe("a caller", () => {
       decide(
         await snapshotOf([settingsOf(), feature("cache", { findCallers: true, resources }), caller]),
         {},
-      ).demands.get("cache").demand;
+      ).verdicts.get("cache").demand;
     const last = pod("shop", "cache-5d4-x", { args: [HOST] });
     expect(await demandWith(last)).toBe("Needed");
     const ownerReferences = [{ kind: "ReplicaSet", name: "cache-5d4", controller: true }];
@@ -216,8 +215,8 @@ describe("a possible caller", () => {
 });
 
 it("a workload with no Service is Unknown, since nothing can be looked for", async () => {
-  const { demands } = decide(await snapshotOf([settingsOf(), sleeper(CACHE), CACHE]), {});
-  expect(demands.get("cache")).toMatchObject({
+  const { verdicts } = decide(await snapshotOf([settingsOf(), sleeper(CACHE), CACHE]), {});
+  expect(verdicts.get("cache")).toMatchObject({
     demand: "Unknown",
     unknownBecause: expect.stringContaining("no Service"),
   });

@@ -117,7 +117,7 @@ describe("the catalogs", () => {
     const sources = ["shared", "cli", "functions", "infra/crds"].flatMap((folder) =>
       readdirSync(join(PACKAGE_ROOT, folder), { recursive: true })
         // Add-ons are recognised by their images, and never installed from that list.
-        .filter((file) => file.endsWith(".ts") && file !== "add-ons/known.ts")
+        .filter((file) => file.endsWith(".ts") && file !== "api/known-add-ons.ts")
         .map((file) => join(PACKAGE_ROOT, folder, file)),
     );
     const repositories = Object.values(images).map((image) => image.replace(/:[^:]*$/, ""));

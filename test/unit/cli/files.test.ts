@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { dump } from "js-yaml";
 import { describe, expect, it } from "vitest";
 import { defaultSettings } from "../../../shared/api/settings.ts";
-import { definitionSources } from "../../../shared/engine/observe/sources.ts";
+import { definitionSources } from "../../../shared/reading/definition-sources.ts";
 import {
   CLOUDENTITY,
   configMap,

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { whyNotInSchema } from "../../../cli/operations/doctor/rule-check.ts";
+import { whyNotInSchema } from "../../../cli/operations/install/rule-check.ts";
 import { parsePath } from "../../../shared/util/field-path.ts";
 
 const object = (properties, more = {}) => ({ type: "object", properties, ...more });

@@ -17,12 +17,12 @@ const PLAN = "shared/engine/plan";
 
 /** Each case is a folder, the source of a file in it, and the rules that the file breaks. */
 const CASES = [
-  ...["util", "api", "openapi", "kubernetes/objects", "kubernetes/apply"].map((name) => [
+  ...["util", "api", "features", "openapi", "kubernetes/objects", "kubernetes/apply"].map((name) => [
     `shared/${name}`,
     importing("node:fs"),
     PURE,
   ]),
-  ...["features", "demand", "render", "plan", "report"].map((name) => [
+  ...["judge", "units", "sources", "drivers", "plan", "report"].map((name) => [
     `shared/engine/${name}`,
     importing("node:fs"),
     PURE,
@@ -44,12 +44,12 @@ const CASES = [
     "new Date()",
     "Date()",
   ].map((code) => [PLAN, using(code), PURE]),
-  ["shared/engine/observe", importing("../render/instances.ts"), DOWN],
+  ["shared/engine/observe", importing("../units/units.ts"), DOWN],
   ["shared/engine/execute", importing("../pass/pass.ts"), DOWN],
   ["shared/engine", importing("../aws/sdk.ts"), DOWN],
   ["shared/kubernetes/client", importing("../../api/names.ts"), DOWN],
   ["shared/aws", using("import('../../cli/main.ts')"), DOWN],
-  ["infra/stack", 'export * from "../../cli/options.ts";', DOWN],
+  ["infra/stack", 'export * from "../../cli/program.ts";', DOWN],
   ["cli", importing("../dev/demo/main.ts"), DOWN],
   ["dev/demo", importing("../../test/support/cli.ts"), DOWN],
   ["dev/bench", importing("../../test/support/cluster.ts"), DOWN],
@@ -62,7 +62,7 @@ const CASES = [
   [PLAN, importing("node:crypto")],
   [PLAN, 'import type { V1Pod } from "@kubernetes/client-node";\nexport type Used = V1Pod;'],
   [PLAN, 'import { type V1Pod } from "@kubernetes/client-node";\nexport type Used = V1Pod;', PURE],
-  [PLAN, importing("../observe/snapshot.ts")],
+  [PLAN, importing("../snapshot/snapshot.ts")],
   [PLAN, using("new Date(0)")],
   ["shared/engine/observe", importing("node:https")],
   ["cli", importing("../infra/catalog/index.ts")],
@@ -88,6 +88,19 @@ describe("the layout", () => {
     expect(CASES.map(([folder, source], index) => [folder, source, ...broken(index)])).toEqual(CASES);
   });
 
+  it("has no two folders that import each other", () => {
+    const imports = ["cli", "functions", "infra", "shared"]
+      .flatMap(sourcesIn)
+      .flatMap((file) =>
+        [...read(file).matchAll(/(?:from |import\()"(\.[^"]+)"/g)].map(([, path]) => [
+          dirname(file),
+          dirname(join(dirname(file), path)),
+        ]),
+      );
+    const known = new Set(imports.map((pair) => pair.join()));
+    expect(imports.filter(([from, to]) => from !== to && known.has([to, from].join()))).toEqual([]);
+  });
+
   it("has no file in shared/ that the functions do not import", () => {
     const reached = new Set(sourcesIn("functions"));
     for (const file of reached) {
@@ -107,9 +120,9 @@ describe("the layout", () => {
   });
 
   it("has an engine that names no gateway, and not flagd", () => {
-    const naming = sourcesIn("shared/engine").filter((file) =>
-      /kusk|kong|apisix|traefik|envoy|flagd(?!\.ts)/i.test(read(file)),
-    );
+    const naming = ["shared/engine", "shared/features", "shared/reading"]
+      .flatMap(sourcesIn)
+      .filter((file) => /kusk|kong|apisix|traefik|envoy|flagd(?!\.ts)/i.test(read(file)));
     expect(naming).toEqual([]);
   });
 });

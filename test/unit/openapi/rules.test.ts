@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { compileRules } from "../../../shared/openapi/rules.ts";
 import { evaluateDefinition, evaluateObject } from "../../../shared/openapi/match.ts";
 import { ANY, parsePath } from "../../../shared/util/field-path.ts";
-import { instanceName } from "../../../shared/engine/features/instance-name.ts";
+import { instanceName } from "../../../shared/features/instance-name.ts";
 
 const rulesOf = (rule) => compileRules([{ id: "f", spec: { neededWhen: [rule] } }]);
 const evaluate = (rule, body) => evaluateDefinition(`openapi: 3.1.0\n${body}`, rulesOf(rule));

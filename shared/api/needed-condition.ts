@@ -1,0 +1,32 @@
+import { describeLastNeed, describeNeed, describePossibleCallers, type FeatureReport } from "./report.ts";
+import { REASON, type StatusCondition } from "./status.ts";
+
+export type NewCondition = Pick<StatusCondition, "type" | "status" | "reason" | "message">;
+
+/** A feature's demand in words, for its status and for every view. */
+export function neededCondition(report: FeatureReport): NewCondition {
+  const { demand, mode, neededBy, neededByCount, unknownBecause = "", heldBecause, lastNeededAt } = report;
+  const type = "Needed";
+  const more = neededByCount > 1 ? ` and ${neededByCount - 1} more` : "";
+  const askers = neededBy[0] && `${describeNeed(neededBy[0])}${more}`;
+  if (demand === "Unknown") return { type, status: "Unknown", reason: "Unknown", message: unknownBecause };
+  if (mode === "Disabled") {
+    return {
+      type,
+      status: "False",
+      reason: REASON.disabled,
+      message: `its mode is Disabled${askers ? `, though asked for by ${askers}` : ""}`,
+    };
+  }
+  if (heldBecause)
+    return { type, status: "False", reason: "ConfigurationChanged", message: `it is kept: ${heldBecause}` };
+  if (demand === "Unused") {
+    const doubt = report.possibleCallers ? `, but ${describePossibleCallers(report.possibleCallers)}` : "";
+    const history = lastNeededAt ? `; ${describeLastNeed(report.lastNeededBy ?? [], lastNeededAt)}` : "";
+    return { type, status: "False", reason: REASON.unused, message: `nothing asks for it${doubt}${history}` };
+  }
+  if (askers) return { type, status: "True", reason: "Needed", message: `asked for by ${askers}` };
+  const enabled = report.enabledUntil ? `it is enabled until ${report.enabledUntil}` : "its mode is Enabled";
+  if (mode === "Enabled") return { type, status: "True", reason: mode, message: enabled };
+  return { type, status: "True", reason: "Needed", message: "it has no neededWhen rule, so it always runs" };
+}

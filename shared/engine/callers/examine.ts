@@ -1,0 +1,51 @@
+import { isTelling, profileOf, type Profile } from "../../add-ons/profile.ts";
+import type { AddressBook } from "../../addresses/address-book.ts";
+import { groupOf, versionOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { featureOf, isOurs, unitIdOf } from "../../features/ownership.ts";
+import { charactersIn, type Evaluated } from "../../reading/source-cache.ts";
+import type { DefinitionSource } from "../../reading/definition-sources.ts";
+import { askerDigest, isBookkeeping } from "../snapshot/askers.ts";
+
+/** What the search keeps of one version of one object. For most objects, that is only the version. */
+export interface Examined extends Evaluated {
+  profile?: Profile;
+  /** Set if it holds an address: what it takes to remember it as an asker. */
+  digest?: string;
+  /** The per-definition feature that made it. */
+  madeBy?: string;
+  /** Set if it holds a definition, which a gateway may read whoever else does. */
+  isDefinition?: boolean;
+  object?: KubeObject;
+}
+
+export interface ExamineOptions {
+  book: AddressBook;
+  /** The sources of definitions among objects of this kind. */
+  sources: readonly DefinitionSource[];
+  keeps: (object: KubeObject, profile: Profile) => boolean;
+}
+
+export function examine(object: KubeObject, { book, sources, keeps }: ExamineOptions): Examined {
+  const [version, characters] = [versionOf(object), charactersIn(object)];
+  if (hasStoppedCalling(object) || isBookkeeping(object)) return { version, characters };
+  const holding = sources.filter(({ labels = {} }) =>
+    Object.entries(labels).every(([key, value]) => object.metadata.labels?.[key] === value),
+  );
+  const searchesStatus = holding.some(({ isInStatus }) => isInStatus);
+  const profile = profileOf(object, { book, isDefinition: holding.length > 0, searchesStatus });
+  const isOfInstance = isOurs(object) && unitIdOf(object).instance;
+  return {
+    version,
+    characters: characters + profile.decodedBytes,
+    ...(isTelling(profile) && { profile }),
+    ...(profile.mentions.length > 0 && { digest: askerDigest(object) }),
+    ...(isOfInstance && { madeBy: featureOf(object) }),
+    ...(holding.length > 0 && { isDefinition: true }),
+    ...(keeps(object, profile) && { object }),
+  };
+}
+
+/** A Pod calls until it has stopped, and a custom resource's controller may need the add-on to finish deleting it. */
+function hasStoppedCalling({ apiVersion, kind, metadata }: KubeObject): boolean {
+  return metadata.deletionTimestamp !== undefined && kind !== "Pod" && !groupOf(apiVersion).includes(".");
+}

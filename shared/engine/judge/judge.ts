@@ -1,0 +1,56 @@
+import { NO_SUSPICION } from "../../add-ons/suspects.ts";
+import { Graph, type Finding, type Verdict } from "./graph.ts";
+import { holdsIn, type Traced } from "./holds.ts";
+import type { Mode } from "./mode.ts";
+import { placesIn } from "./order.ts";
+import { trace } from "./trace.ts";
+import { suspicionsOf, wakingOf, type Clock } from "./waking.ts";
+import { groupBy } from "../../util/collections.ts";
+
+/** By the key of each unit. */
+export type Verdicts = ReadonlyMap<string, Verdict>;
+
+/** Says of each unit whether it should be up or down, or be left as it is. */
+export function judge(graph: Graph, findings: readonly Finding[], mode: Mode, clock: Clock): Verdicts {
+  const byUnit = groupBy(findings, ({ unit }) => unit);
+  const verdicts = judgeWith(graph, byUnit, new Set(), mode, clock);
+  const waking = [...graph.nodes.values()].filter(({ key, sleep, wakesAreSuspended }) => {
+    const { wake, demand } = verdicts.get(key) ?? {};
+    return wake && demand !== "Needed" && sleep?.isAsleep && !wakesAreSuspended && graph.outOf(key).length > 0;
+  });
+  return waking.length > 0 ? judgeWith(graph, byUnit, new Set(waking.map(({ key }) => key)), mode, clock) : verdicts;
+}
+
+function judgeWith(
+  graph: Graph,
+  findings: Traced["findings"],
+  waking: ReadonlySet<string>,
+  mode: Mode,
+  clock: Clock,
+): Verdicts {
+  const reach = trace(graph, waking);
+  const traced = { graph, reach, findings, places: placesIn(graph, reach) };
+  const holdings = holdsIn(traced, mode);
+  const verdicts = new Map<string, Verdict>();
+  for (const [key, node] of graph.nodes) {
+    const [reached, holding, place] = [reach.get(key), holdings.get(key), traced.places.get(key)];
+    if (!reached || !holding || !place) continue;
+    const { wake, doubtedSince } = wakingOf(node, traced, clock);
+    const isNeeded = reached.demand === "Needed";
+    verdicts.set(key, {
+      want: isNeeded || wake ? "up" : holding.holds.length > 0 ? "leave" : "down",
+      ...reached,
+      ...holding,
+      ...place,
+      wake,
+      doubtedSince,
+      suspicion: (isNeeded ? undefined : suspicionsOf(key, graph)[0]) ?? NO_SUSPICION,
+      ruledOut: () =>
+        [...graph.withRunningUsers([key])]
+          .flatMap((user) => suspicionsOf(user, graph))
+          .flatMap(({ fingerprints }) => fingerprints),
+      findings: findings.get(key) ?? [],
+    });
+  }
+  return verdicts;
+}

@@ -1,0 +1,69 @@
+import { describePossibleCallers } from "../../api/report.ts";
+import { endOfDoubt } from "../../api/sleep.ts";
+import { Graph, type Edge, type Node, type Verdict, type Wake } from "./graph.ts";
+import type { Traced } from "./holds.ts";
+import { toSeconds } from "../../util/duration.ts";
+import { clip } from "../../util/text.ts";
+
+/** Rule 13, "what would hold a sleep ends it". So the order in which two objects arrive does not decide. */
+
+export interface Clock {
+  now: number;
+  /** When this pass first read the cluster. */
+  passBeganAt: number;
+}
+
+export type Waking = Pick<Verdict, "wake" | "doubtedSince">;
+
+export function wakingOf(node: Node, traced: Traced, clock: Clock): Waking {
+  const { demand, unknownBecause } = traced.reach.get(node.key) ?? {};
+  if (!node.sleep) return {};
+  if (demand === "Needed") return { wake: { reason: "Needed" } };
+  const wake = wakeByFinding(node, traced) ?? wakeByDependent(node, traced) ?? wakeByNewcomer(node, traced);
+  if (wake) return { wake };
+  return demand === "Unknown" && !node.wakesAreSuspended
+    ? inDoubt({ ...node.sleep, gracePeriodMs: node.gracePeriodMs }, unknownBecause, clock)
+    : {};
+}
+
+function wakeByFinding({ key }: Node, { findings }: Traced): Wake | undefined {
+  const { hold, wakes: cause } = findings.get(key)?.find(({ wakes }) => wakes) ?? {};
+  return hold && { reason: hold.reason, cause };
+}
+
+function wakeByDependent({ key }: Node, { graph, places }: Traced): Wake | undefined {
+  const users = (places.get(key)?.after ?? []).flatMap((other) => graph.nodes.get(other) ?? []);
+  const dependent = users.find(({ dependsOn }) => dependsOn.includes(key));
+  return dependent && { reason: "DependentsRemain", cause: `${dependent.feature} depends on it, and runs` };
+}
+
+/** A possible caller that was there when it fell asleep has been ruled out. */
+function wakeByNewcomer({ key, sleep, unusedReason }: Node, { graph }: Traced): Wake | undefined {
+  const ruledOut = new Set(sleep?.ruledOut);
+  for (const user of unusedReason === "Disabled" ? [] : graph.withRunningUsers([key])) {
+    for (const { listed, fingerprints, isPartial } of suspicionsOf(user, graph)) {
+      const arrived = isPartial ? -1 : fingerprints.findIndex((one) => !ruledOut.has(one));
+      if (arrived < 0) continue;
+      const newcomer = listed[arrived];
+      const doubt = newcomer ? describePossibleCallers([newcomer]) : "its possible callers have changed";
+      return { reason: "PossibleCallers", cause: user === key ? doubt : `${user} needs it, and ${doubt}` };
+    }
+  }
+  return undefined;
+}
+
+export function suspicionsOf(key: string, graph: Graph): NonNullable<Edge["suspicion"]>[] {
+  return graph.into(key).flatMap(({ suspicion }) => suspicion ?? []);
+}
+
+/** A doubt ends a sleep once it has lasted. Even with no grace period, one pass's failed read has not. */
+export function inDoubt(
+  { doubtedSince: since, gracePeriodMs }: { doubtedSince?: string; gracePeriodMs: number },
+  why = "",
+  { now, passBeganAt }: Clock,
+): Waking {
+  const doubtedSince = since ?? new Date(now).toISOString();
+  const hasLasted = Date.parse(doubtedSince) < passBeganAt && now >= endOfDoubt(doubtedSince, gracePeriodMs);
+  const cause = `it has been unknown since ${toSeconds(doubtedSince)} whether it is needed (${clip(why, 300)})`;
+  return { doubtedSince, wake: hasLasted ? { reason: "Unknown", cause } : undefined };
+}

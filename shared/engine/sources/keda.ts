@@ -1,0 +1,40 @@
+import { refKey } from "../../kubernetes/objects/object.ts";
+import { SCALED_OBJECTS } from "../../kubernetes/objects/resources.ts";
+import { asObject, getIn, textOf } from "../../util/json.ts";
+import type { Reader } from "../../reading/reader.ts";
+import type { Finding } from "../judge/graph.ts";
+import type { Source } from "./source.ts";
+
+/** By the key of each workload that KEDA scales: why it is left alone. If that cannot be read, KEDA's first write shows it. */
+async function scaledByKeda(reader: Reader): Promise<Map<string, string>> {
+  const { apiVersion, kind, plural } = SCALED_OBJECTS;
+  const { items } = await reader.list(
+    { type: { apiVersion, kind }, plural, anyVersion: true },
+    ({ metadata, spec }) => {
+      const { kind: target = "Deployment", name } = asObject(getIn(spec, ["scaleTargetRef"]));
+      const key = refKey({
+        group: "apps",
+        kind: textOf(target),
+        namespace: metadata.namespace ?? "",
+        name: textOf(name),
+      });
+      return [
+        key,
+        `KEDA's ScaledObject ${metadata.name} scales it, so it is left to KEDA, whose minReplicaCount: 0 lets it rest`,
+      ] as const;
+    },
+  );
+  return new Map(items);
+}
+
+/** Unlike a HorizontalPodAutoscaler, KEDA scales a workload up from zero. */
+export const keda: Source = {
+  async gather(units, { reader }) {
+    const scaling = units.filter(({ workloads }) => workloads.size > 0);
+    const scaled = scaling.length > 0 ? await scaledByKeda(reader) : new Map<string, string>();
+    return scaling.flatMap(({ key, workloads }): Finding[] => {
+      const message = [...workloads].map((workload) => scaled.get(workload)).find(Boolean);
+      return message ? [{ unit: key, hold: { says: "used", reason: "ScaledByKeda", message } }] : [];
+    });
+  },
+};

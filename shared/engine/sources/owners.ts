@@ -1,0 +1,26 @@
+import { cleanupCommand } from "../../api/unit-id.ts";
+import type { Edge } from "../judge/graph.ts";
+import { kept, type Source } from "./source.ts";
+import { ROOT } from "../../features/claims.ts";
+import { refOf } from "../../kubernetes/objects/object.ts";
+
+/** What a unit's feature or policy says of it, and what follows if that is gone. */
+export const owners: Source = {
+  edges: ({ units }) =>
+    units.flatMap(({ id, key, feature, owner, spec, partOf }): Edge[] => {
+      if (!owner) return partOf ? [{ to: key, via: [partOf], why: "partOf" }] : [];
+      if (id.instance) return [{ to: feature, via: [key], why: "dependsOn" }];
+      const needs = [{ source: refOf(owner.object), at: "dependsOn" }];
+      return [
+        ...(spec.mode === "Enabled" || owner.unconditional ? [{ ...ROOT, to: key, why: "rule" as const }] : []),
+        ...(spec.dependsOn ?? []).map((to): Edge => ({ to, via: [key], why: "dependsOn", needs })),
+      ];
+    }),
+
+  findings: ({ units, mode }) =>
+    units.flatMap((unit) => {
+      if (unit.suspended && unit.id.owner) return kept(unit, "Suspended");
+      if (unit.unusedReason !== "Orphaned" || mode.removesOrphans) return [];
+      return kept(unit, "Orphaned", `${unit.feature} is gone; ${cleanupCommand(unit.feature)} removes what it left`);
+    }),
+};

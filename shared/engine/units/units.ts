@@ -1,0 +1,115 @@
+import { lastNeededBy } from "../../api/memory.ts";
+import { storedSleep } from "../../api/record.ts";
+import { countOf, countToWakeWith } from "../../api/sleep.ts";
+import { parseUnitKey, policyOf, unitKeyOf } from "../../api/unit-id.ts";
+import type { Mode } from "../judge/mode.ts";
+import type { Snapshot, SourceMatch } from "../snapshot/snapshot.ts";
+import { leftBehind } from "./ownerless.ts";
+import type { Unit } from "./unit.ts";
+import { objectKeysOf, type Declared } from "../../features/declared.ts";
+import { allDependencies, dependencyGraph } from "../../features/dependencies.ts";
+import { isPerInstance } from "../../features/feature.ts";
+import { instanceName } from "../../features/instance-name.ts";
+import { isNeverRemoved } from "../../features/keep.ts";
+import { featureKindNamed } from "../../features/kinds.ts";
+import { isOurs, runningInstances, unitIdOf } from "../../features/ownership.ts";
+import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { isRbac } from "../../kubernetes/objects/resources.ts";
+import { groupBy, sortedBy } from "../../util/collections.ts";
+import { parseDuration } from "../../util/duration.ts";
+import { own } from "../../util/json.ts";
+
+/** Every unit that is declared, that a definition may ask for, or of which something is left. They are in their keys' order. */
+export function unitsIn(snapshot: Snapshot, mode: Mode): Unit[] {
+  const { declared, features, inventory, stored } = snapshot;
+  const claimed = new Set(declared.flatMap(objectKeysOf));
+  const unclaimed = sortedBy(inventory.objects, ([key]) => key).filter(
+    ([key, one]) => !claimed.has(key) && isOurs(one),
+  );
+  const labelled = groupBy(
+    unclaimed.map(([, object]) => object),
+    (object) => unitKeyOf(unitIdOf(object)),
+  );
+  const running = runningInstances(inventory.objects.values());
+  const graph = dependencyGraph(features);
+
+  const units = new Map<string, Unit>();
+  const add = (one: Declared, more: Partial<Unit>): void =>
+    void units.set(one.key, { ...unitOf(one, labelled.get(one.key) ?? [], snapshot, mode), ...more });
+  for (const one of declared) {
+    const dependsOn = one.spec.dependsOn ? allDependencies(graph, one.key) : [];
+    add(one, { dependsOn });
+    const definitions = definitionsFor(one, snapshot.sourceMatches);
+    for (const instance of new Set([...(running.get(one.key) ?? []), ...definitions.keys()])) {
+      const [id, definition] = [{ ...one.id, instance }, definitions.get(instance)];
+      const key = unitKeyOf(id);
+      const source = definition?.source ?? lastNeededBy(own(stored.memory?.instances, key))[0]?.source;
+      const more = { definition, source, dependsOn: [...dependsOn, one.key], isWhole: labelled.has(key) };
+      add({ ...one, id, key, templates: [], workloads: new Set() }, more);
+    }
+  }
+
+  const sleepers = Object.values(stored.memory?.sleeping ?? {}).map(({ feature }) => feature);
+  for (const key of [...labelled.keys(), ...sleepers]) {
+    if (units.has(key)) continue;
+    const objects = labelled.get(key) ?? [];
+    const id = objects[0] ? unitIdOf(objects[0]) : parseUnitKey(key);
+    const left = leftBehind(id, objects, snapshot);
+    add({ id, key, spec: { gracePeriod: "0s" }, templates: [], workloads: new Set() }, left);
+  }
+  return sortedBy(units.values(), ({ key }) => key);
+}
+
+/** By the name of the instance that each would get. One that an instance created gets none, or they would multiply. */
+function definitionsFor({ key, id, spec }: Declared, matches: readonly SourceMatch[]): Map<string, SourceMatch> {
+  const mayAsk = ({ isDefinition, madeBy, result }: SourceMatch): boolean =>
+    isDefinition &&
+    !madeBy &&
+    (spec.mode === "Enabled" ||
+      result.problem !== undefined ||
+      result.requested.includes(id.owner?.name ?? "") ||
+      result.matches.some(({ feature }) => feature === key) ||
+      result.undecided.some(([feature]) => feature === key));
+  return new Map(spec.perDefinition ? matches.filter(mayAsk).map((match) => [instanceName(key, match), match]) : []);
+}
+
+function unitOf(declared: Declared, labelled: readonly KubeObject[], snapshot: Snapshot, mode: Mode): Unit {
+  const { id, key, owner, spec, templates, workloads } = declared;
+  const { settings, settingsUnread, policiesUnread, inventory, stored, now } = snapshot;
+  const policy = policyOf(id);
+  const awake = [...workloads].flatMap((one) => snapshot.workloads.get(one) ?? []).filter((one) => countOf(one) > 0);
+  const manifests = templates.flatMap((template) => (isPerInstance(template) ? [] : template.manifest));
+  const applied = manifests.toReversed().flatMap((manifest) => inventory.objects.get(keyOf(manifest)) ?? []);
+  const objects = [...awake, ...applied, ...labelled];
+
+  const gracePeriodMs = parseDuration(spec.gracePeriod ?? settings.gracePeriod) ?? Infinity;
+  const marks = objects.flatMap((object) => own(stored.record.marks, keyOf(object)) ?? []);
+  const hasWaited = marks.length > 0 && marks.every(({ since }) => now >= Date.parse(since) + gracePeriodMs);
+  const isSuspended = (owner ?? snapshot.policies.find((one) => one.id === policy))?.spec.suspend === true;
+  return {
+    ...declared,
+    feature: id.instance ? unitKeyOf({ owner: id.owner }) : key,
+    policy,
+    kind: featureKindNamed(id.owner?.kind),
+    objects,
+    unusedReason: spec.mode === "Disabled" ? "Disabled" : "Unused",
+    dependsOn: [],
+    isRunning: objects.some((object) => !isNeverRemoved(object)),
+    isWhole:
+      awake.length === workloads.size && manifests.every((one) => isRbac(one) || inventory.objects.has(keyOf(one))),
+    isDue: hasWaited || gracePeriodMs === 0 || !mode.waitsOutGracePeriod,
+    gracePeriodMs,
+    sleep: sleepOf(declared, snapshot),
+    suspended: settings.suspend || isSuspended,
+    wakesAreSuspended: (settings.suspend && !settingsUnread) || (isSuspended && !(policy && policiesUnread)),
+    faulty: policy ? undefined : owner?.fault?.message,
+  };
+}
+
+function sleepOf({ workloads }: Declared, snapshot: Snapshot): Unit["sleep"] {
+  const sleeps = [...workloads].flatMap((key) => {
+    const [sleep, live] = [storedSleep(snapshot, key), snapshot.workloads.get(key)];
+    return sleep ? { ...sleep, isAsleep: Boolean(live && countToWakeWith(sleep, live)) } : [];
+  });
+  return sleeps.find(({ isAsleep }) => isAsleep) ?? sleeps[0];
+}

@@ -1,0 +1,58 @@
+import { storedSleep, type StoredRecord } from "../api/record.ts";
+import { countOf, countToWakeWith, workloadOfKey } from "../api/sleep.ts";
+import { objectKeysOf, type Declared } from "./declared.ts";
+import { keepDirectiveOn, whyNeverSleeps } from "./keep.ts";
+import { isOurs } from "./ownership.ts";
+import type { KubeObject } from "../kubernetes/objects/object.ts";
+import { indexBy } from "../util/collections.ts";
+
+/** How an object that asks for something stands to the units. */
+export interface Standing {
+  /** The keys of the units that it is part of. If there are none it is a root, and what it asks for is needed. */
+  via: readonly string[];
+  /** Set if it is a workload that runs now, and that its unit could put to sleep. */
+  isRunning?: boolean;
+}
+
+export interface Holder {
+  key: string;
+  /** The feature that made it, where its key does not tell. */
+  madeBy?: string;
+  /** The one workload that it belongs to, as a Pod or a ConfigMap may. */
+  partOf?: string;
+}
+
+export const ROOT: Standing = { via: [] };
+
+/** Which units each object is part of. */
+export class Claims {
+  readonly #claimants: ReadonlyMap<string, Declared[]>;
+  readonly #stored: StoredRecord;
+  readonly #live: ReadonlyMap<string, KubeObject | null>;
+
+  constructor(units: readonly Declared[], stored: StoredRecord, live: ReadonlyMap<string, KubeObject | null>) {
+    this.#claimants = indexBy(units, objectKeysOf);
+    this.#stored = stored;
+    this.#live = live;
+  }
+
+  of({ key, madeBy, partOf }: Holder): Standing {
+    if (madeBy) return { via: [madeBy] };
+    const own = this.#ofObject(key);
+    return own === ROOT && partOf ? this.#ofObject(partOf) : own;
+  }
+
+  #ofObject(key: string): Standing {
+    const claimants = this.#claimants.get(key) ?? [];
+    const [live, sleep] = [this.#live.get(key), storedSleep({ stored: this.#stored }, key)];
+    // In `scan`, an add-on stands for whichever unit has its workloads.
+    const unowned = claimants.filter(({ owner }) => !owner);
+    const via = (unowned.length > 0 ? unowned : claimants).map((unit) => unit.key);
+    if (sleep && live && countToWakeWith(sleep, live)) return { via: via.length > 0 ? via : [sleep.feature] };
+    if (claimants.some(({ workloads }) => !workloads.has(key)) || (live && isOurs(live) && via.length > 0))
+      return { via };
+    // What we will never stop, or did not stop, may call at any time.
+    const canSleep = live && countOf(live) > 0 && workloadOfKey(key) && !keepDirectiveOn(live) && !whyNeverSleeps(live);
+    return canSleep && via.length > 0 ? { via, isRunning: true } : ROOT;
+  }
+}

@@ -1,0 +1,85 @@
+import { refOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import type { FeatureSpec, ReplicaRule } from "../api/feature-service.ts";
+import type { Notice, Position, Problem, ProblemReason } from "../api/report.ts";
+import { describeIssue, type Issue } from "../api/validation.ts";
+import type { FeatureKind } from "./kinds.ts";
+import { INSTANCE } from "../api/placeholders.ts";
+import type { Rule } from "../api/rule.ts";
+import type { PolicyStatus } from "../api/sleep-policy.ts";
+import type { Status } from "../api/status.ts";
+import type { OwnerId } from "../api/unit-id.ts";
+
+/** A manifest with the operator's overrides laid on, and perhaps with placeholders. */
+export interface Template {
+  manifest: KubeObject;
+  replicas?: ReplicaRule;
+}
+
+export interface Fault {
+  reason: ProblemReason;
+  message: string;
+  /** The invalid fields, if that is the fault. */
+  issues?: Issue[];
+}
+
+/** A FeatureService or a FlagService, in the one form that the engine works on. */
+export interface Feature {
+  /** Its name in reports. */
+  id: string;
+  kind: FeatureKind;
+  object: KubeObject;
+  spec: FeatureSpec;
+  templates: Template[];
+  /** A FlagService without rules runs for as long as it exists. */
+  unconditional?: boolean;
+  /** With a fault, nothing of the feature is written or removed. */
+  fault?: Fault;
+  /**
+   * Anything in an invalid feature that looks like a feature's name or an object's key. What it may refer to is not
+   * removed.
+   */
+  mentions?: { names: string[]; objects: string[] };
+  /** Overrides that match nothing. */
+  unmatched: Position[];
+}
+
+export function ownerIdOf({ kind: { resource }, object: { metadata } }: Pick<Feature, "kind" | "object">): OwnerId {
+  return { kind: resource.kind, namespace: resource.namespaced ? metadata.namespace : undefined, name: metadata.name };
+}
+
+export function noticeOf<Reason>(
+  feature: Feature,
+  reason: Reason,
+  message: string,
+  positions?: Position[],
+): Notice<Reason> {
+  return {
+    subject: refOf(feature.object),
+    reason,
+    message,
+    feature: feature.id,
+    ...(positions && { positions }),
+  };
+}
+
+export function isPerInstance({ manifest }: Template): boolean {
+  return manifest.metadata.name.includes(INSTANCE);
+}
+
+/** All its rules, each with the path at which it stands. */
+export function placedRules({ spec }: Feature): { rule: Rule; path: PropertyKey[] }[] {
+  return (["neededWhen", "unknownWhen"] as const).flatMap((field) =>
+    (spec[field] ?? []).map((rule, index) => ({ rule, path: ["spec", field, index] })),
+  );
+}
+
+export interface StatusUpdate {
+  feature: Feature;
+  status: Status | PolicyStatus;
+}
+
+export function faultProblem(feature: Feature): Problem | undefined {
+  const { fault } = feature;
+  const invalidFields = fault?.issues?.map((issue) => ({ path: issue.path, message: describeIssue(issue) }));
+  return fault && noticeOf(feature, fault.reason, fault.message, invalidFields);
+}

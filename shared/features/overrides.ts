@@ -1,0 +1,97 @@
+import type { Template } from "./feature.ts";
+import type { Position } from "../api/report.ts";
+import type { Issue } from "../api/validation.ts";
+import {
+  isKubeObject,
+  keyOf,
+  withMetadata,
+  withoutServerFields,
+  type KubeObject,
+} from "../kubernetes/objects/object.ts";
+import type { FeatureSpec, ReplicaRule } from "../api/feature-service.ts";
+import { normalised } from "./normalise.ts";
+import { containersOf } from "../kubernetes/objects/workloads.ts";
+import { getIn, own } from "../util/json.ts";
+import { formatPath } from "../util/field-path.ts";
+import { didYouMean } from "../util/did-you-mean.ts";
+import { applyPatch } from "../kubernetes/apply/patch.ts";
+import { DEFAULT_REPLICAS_PATH, replicasPathOf } from "./replicas.ts";
+import { ANNOTATION } from "../api/names.ts";
+
+export interface Overridden {
+  templates: Template[];
+  unmatched: Position[];
+  /** Overrides that cannot be honoured. The feature fails, rather than fall back to a default. */
+  issues: Issue[];
+}
+
+export function overrideKey({ kind, metadata }: KubeObject): string {
+  return `${kind}/${metadata.name}`;
+}
+
+/** The keys that address a manifest, the more general first. */
+function keysFor(manifest: KubeObject): string[] {
+  return [manifest.kind, overrideKey(manifest)];
+}
+
+/** Lays the operator's fields over a feature's manifests: patches first, then images, then replica rules. */
+export function applyOverrides(spec: FeatureSpec): Overridden {
+  const issues: Issue[] = [];
+  const templates = (spec.resources ?? []).map((resource) => {
+    const manifest = normalised(patched(withoutServerFields(resource), spec, issues));
+    for (const container of containersOf(manifest)) {
+      const image = own(spec.images, String(container.name));
+      if (image !== undefined) container.image = image;
+    }
+    return withReplicaRule(manifest, spec, issues);
+  });
+
+  const keys = templates.flatMap(({ manifest }) => keysFor(manifest));
+  const containers = templates.flatMap(({ manifest }) => containersOf(manifest).map(({ name }) => String(name)));
+  const unmatched = (field: "images" | "replicas" | "patches", targets: string[], what: string): Position[] =>
+    Object.keys(spec[field] ?? {})
+      .filter((key) => !targets.includes(key))
+      .map((key) => {
+        const path = ["spec", field, key];
+        return { path, message: `${formatPath(path)} matches no ${what}${didYouMean(key, targets)}` };
+      });
+  return {
+    templates,
+    issues,
+    unmatched: [
+      ...unmatched("images", containers, "container"),
+      ...unmatched("replicas", keys, "resource"),
+      ...unmatched("patches", keys, "resource"),
+    ],
+  };
+}
+
+function patched(original: KubeObject, spec: FeatureSpec, issues: Issue[]): KubeObject {
+  return keysFor(original).reduce((manifest, key) => {
+    const patch = own(spec.patches, key);
+    if (!patch) return manifest;
+    const result: unknown = applyPatch(manifest, patch);
+    if (isKubeObject(result) && keyOf(result) === keyOf(original)) return withoutServerFields(result);
+    issues.push({
+      path: ["spec", "patches", key],
+      message: "a patch cannot change the group, kind, namespace or name",
+    });
+    return manifest;
+  }, original);
+}
+
+function withReplicaRule(manifest: KubeObject, spec: FeatureSpec, issues: Issue[]): Template {
+  const keys = keysFor(manifest).filter((key) => own(spec.replicas, key));
+  const [nearest] = keys.toReversed();
+  if (nearest === undefined) return { manifest };
+
+  const replicas: ReplicaRule = Object.assign({}, ...keys.map((key) => own(spec.replicas, key)));
+  const reject = (message: string): void => void issues.push({ path: ["spec", "replicas", nearest], message });
+  if ((replicas.min ?? 0) > (replicas.max ?? Infinity)) reject("min must not be above max");
+  if (replicas.path === undefined && replicasPathOf(manifest)) return { manifest, replicas };
+  if (replicas.path === undefined && getIn(manifest, ["spec", "replicas"]) === undefined) {
+    reject(`path must say where a ${manifest.kind} keeps its count`);
+  }
+  const annotations = { [ANNOTATION.replicasPath]: replicas.path ?? DEFAULT_REPLICAS_PATH };
+  return { manifest: withMetadata(manifest, { annotations }), replicas };
+}

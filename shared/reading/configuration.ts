@@ -1,0 +1,138 @@
+import { failureOf, whole, type Listing, type Reader } from "./reader.ts";
+import { CONFIG_MAPS } from "../kubernetes/objects/resources.ts";
+import {
+  ANNOTATION,
+  FEATURE_SERVICES,
+  FLAG_SERVICES,
+  INSTALL_AGAIN,
+  INSTALLATION_NAME,
+  LABEL,
+  ownRef,
+  RECORD_NAME,
+  SETTINGS_KEY,
+  SETTINGS_NAME,
+  SLEEP_POLICIES,
+  SYSTEM_NAMESPACE,
+} from "../api/names.ts";
+import { readInstallation } from "../api/installation.ts";
+import { observeFlagServices } from "./flag-services.ts";
+import { kindRef, type KubeObject } from "../kubernetes/objects/object.ts";
+import { withCycleFaults } from "../features/dependencies.ts";
+import { readFeatureService } from "../features/parse.ts";
+import { FLAG_SERVICE_KIND } from "../features/kinds.ts";
+import { describeSubject, type Problem, type ProblemReason, type Subject } from "../api/report.ts";
+import { defaultSettings, type Settings } from "../api/settings.ts";
+import { getIn } from "../util/json.ts";
+import { readSettings } from "../features/settings.ts";
+import { readRecord, type StoredRecord } from "../api/record.ts";
+import { sortedBy } from "../util/collections.ts";
+import { readPolicy } from "../features/policy.ts";
+import type { Configuration, ReadIssues } from "./state.ts";
+
+/** Nothing could be read at all. */
+export class ClusterUnreachable extends Error {}
+
+/**
+ * Reads what Housekeeper itself keeps in the cluster. If an essential part is missing or unreadable, nothing is
+ * removed.
+ */
+export async function observeConfiguration(reader: Reader): Promise<Configuration & ReadIssues> {
+  const inSystem = { type: CONFIG_MAPS, namespace: SYSTEM_NAMESPACE };
+  const [settingsRead, recordRead, installationRead, copies, featuresRead, flagsRead, policiesRead] = await Promise.all(
+    [
+      reader.list({ ...inSystem, name: SETTINGS_NAME }, whole),
+      reader.list({ ...inSystem, name: RECORD_NAME }, whole),
+      reader.list({ ...inSystem, name: INSTALLATION_NAME }, whole),
+      reader.list({ ...inSystem, labels: { [LABEL.savedCopies]: "true" }, metadataOnly: true }, whole),
+      reader.list({ type: FEATURE_SERVICES, checkCrd: true }, notBeingDeleted),
+      reader.list({ type: FLAG_SERVICES, checkCrd: true }, notBeingDeleted),
+      reader.list({ type: SLEEP_POLICIES }, notBeingDeleted),
+    ],
+  );
+  const unreachable = [settingsRead, recordRead, featuresRead].map(
+    (listing) => listing.state === "failed" && listing.cause === "unreachable" && listing.message,
+  );
+  if (unreachable.every(Boolean)) throw new ClusterUnreachable(String(unreachable[0]));
+
+  const { settings, id: settingsId, problem: settingsProblem } = settingsFrom(settingsRead);
+  const stored = recordFrom(recordRead);
+  const installation = readInstallation(installationRead.items[0]);
+  const flags = await observeFlagServices(reader, flagsRead, settings, installation);
+
+  const policiesUnread =
+    policiesRead.state === "failed" ? `the SleepPolicies could not be read: ${policiesRead.message}` : undefined;
+
+  const recordProblem =
+    stored.fault && problem(ownRef("ConfigMap", RECORD_NAME), "InvalidRecord", stored.fault.message);
+  const featuresProblem = readProblem(featuresRead, kindRef(FEATURE_SERVICES));
+  const holding = settingsProblem ?? featuresProblem ?? (stored.fault?.kind === "unusable" ? recordProblem : undefined);
+  const problems = [
+    settingsProblem,
+    recordProblem,
+    featuresProblem,
+    featuresRead.state === "absent" &&
+      problem(kindRef(FEATURE_SERVICES), "NotInstalled", "its CRD is not in the cluster; run `housekeeper install`"),
+    readProblem(installationRead, ownRef("ConfigMap", INSTALLATION_NAME)),
+    readProblem(copies, kindRef(CONFIG_MAPS, SYSTEM_NAMESPACE)),
+  ];
+  return {
+    settings,
+    settingsId,
+    settingsUnread: settingsProblem?.reason === "ReadFailed",
+    featuresUnread: featuresProblem !== undefined,
+    stored,
+    installation,
+    savedCopies: copies.items,
+    features: withCycleFaults([
+      ...featuresRead.items.map((object) => readFeatureService(object, reader.now())),
+      ...flags.features,
+    ]),
+    policies: sortedBy(policiesUnread ? [] : policiesRead.items.map(readPolicy), ({ id }) => id),
+    policiesUnread,
+    featureKinds: new Map([[FLAG_SERVICE_KIND, flags.state]]),
+    pruneBlockedReason: holding && `${describeSubject(holding.subject)}: ${holding.message}`,
+    unknownCauses: [],
+    problems: [...problems.filter((item) => typeof item === "object"), ...flags.problems],
+    warnings: flags.warnings,
+  };
+}
+
+function notBeingDeleted(object: KubeObject): KubeObject | undefined {
+  return object.metadata.deletionTimestamp ? undefined : object;
+}
+
+function problem(subject: Subject, reason: ProblemReason, message: string): Problem {
+  return { subject, reason, message };
+}
+
+function readProblem(listing: Listing<unknown>, subject: Subject): Problem | undefined {
+  const failure = failureOf(listing, CONFIG_MAPS);
+  return failure === undefined ? undefined : problem(subject, "ReadFailed", `it could not be read: ${failure}`);
+}
+
+function settingsFrom(listing: Listing<KubeObject>): { settings: Settings; id?: string; problem?: Problem } {
+  const subject = ownRef("ConfigMap", SETTINGS_NAME);
+  const failure = readProblem(listing, subject);
+  // The unread settings may say `suspend`, so assume that they do.
+  if (failure) return { settings: { ...defaultSettings(), suspend: true }, problem: failure };
+
+  const [configMap] = listing.items;
+  const text = getIn(configMap, ["data", SETTINGS_KEY]);
+  if (configMap?.metadata.annotations?.[ANNOTATION.defaults] && !configMap.data)
+    return { settings: defaultSettings(), id: `${configMap.metadata.uid}/defaults` };
+  if (!configMap || typeof text !== "string") {
+    const message = configMap ? `it has no key ${SETTINGS_KEY}` : `the settings are missing; ${INSTALL_AGAIN}`;
+    return { settings: defaultSettings(), id: "", problem: problem(subject, "InvalidSettings", message) };
+  }
+  const { settings, fault, isEmpty } = readSettings(text);
+  const { uid = "", annotations } = configMap.metadata;
+  const id = isEmpty ? "" : fault ? undefined : uid + (annotations?.[ANNOTATION.refilled] ?? "");
+  const message = `${SETTINGS_KEY}: ${fault}${isEmpty ? `; ${INSTALL_AGAIN}` : ""}`;
+  return { settings, id, problem: fault ? problem(subject, "InvalidSettings", message) : undefined };
+}
+
+function recordFrom(listing: Listing<KubeObject>): StoredRecord {
+  const failure = failureOf(listing, CONFIG_MAPS);
+  const stored = readRecord(listing.items[0]);
+  return failure ? { ...stored, fault: { kind: "unusable", message: `it could not be read: ${failure}` } } : stored;
+}

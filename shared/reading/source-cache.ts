@@ -1,0 +1,125 @@
+import { type KubeObject, versionOf } from "../kubernetes/objects/object.ts";
+import { type Listing, type Query, type Reader, whole } from "./reader.ts";
+import { mapInParallel } from "../util/parallel.ts";
+
+/** What came of one version of one object. */
+export interface Evaluated {
+  version: string;
+  /** Roughly the size of the object. */
+  characters: number;
+}
+
+export interface Evaluation<T> {
+  /** Who lists. Each purpose has results of its own type. */
+  purpose: "rules" | "callers";
+  /** Differs whenever the same object could give another result. */
+  fingerprint: string;
+  evaluate: (object: KubeObject) => T;
+  /** An earlier result as it stands for this observation. Undefined if the object must be read again. */
+  reuse?: (earlier: T) => T | undefined;
+}
+
+interface KnownList<T> {
+  fingerprint: string;
+  /** A CRD's defaults and conversions change what is read of an object, and leave the object's version as it is. */
+  crdVersion?: string;
+  characters: number;
+  results: Map<string, T>;
+  listedAt: number;
+}
+
+/** A smaller list is one short request, so checking it first would save nothing. */
+const MIN_CHARACTERS = 256 * 1024;
+/** Each changed object is a request of its own. */
+const MAX_CHANGED = 32;
+/** After a slow read, listing everything again would only be slow again. */
+const MAX_CHANGED_WHEN_CATCHING_UP = 200;
+/** A list that nobody has asked for in this time belongs to a rule or a kind that is gone. */
+const KEPT_MS = 3_600_000;
+
+/**
+ * Remembers, in memory alone, what each listed object came to. The next observation lists only metadata, and reads
+ * just the objects whose UID or resourceVersion is new. It never changes an answer.
+ */
+export class SourceCache {
+  readonly #minCharacters: number;
+  #maxChanged = MAX_CHANGED;
+  #lists = new Map<string, KnownList<Evaluated>>();
+
+  constructor(minCharacters = MIN_CHARACTERS) {
+    this.#minCharacters = minCharacters;
+  }
+
+  /** The same memory, for a read that must be quick: every list is checked by its metadata, however small. */
+  catchingUp(): SourceCache {
+    const cache = new SourceCache(0);
+    cache.#maxChanged = MAX_CHANGED_WHEN_CATCHING_UP;
+    cache.#lists = this.#lists;
+    return cache;
+  }
+
+  async list<T extends Evaluated>(reader: Reader, query: Query, evaluation: Evaluation<T>): Promise<Listing<T>> {
+    const { purpose, fingerprint, evaluate } = evaluation;
+    const key = JSON.stringify([purpose, query.type.apiVersion, query.type.kind, query.namespace, query.labels]);
+    const known = this.#lists.get(key) as KnownList<T> | undefined;
+    const isWorthChecking = known?.fingerprint === fingerprint && known.characters >= this.#minCharacters;
+    const checked = isWorthChecking ? await this.#readChanges(reader, query, known, evaluation) : undefined;
+    const listing = checked ?? (await reader.list(query, evaluate));
+
+    this.#lists.delete(key);
+    if (listing.state !== "complete") return listing;
+    this.#lists.set(key, {
+      fingerprint,
+      crdVersion: listing.crd && versionOf(listing.crd),
+      characters: listing.items.reduce((total, item) => total + item.characters, 0),
+      results: new Map(listing.items.map((item) => [item.version, item])),
+      listedAt: reader.now(),
+    });
+    return listing;
+  }
+
+  forgetUnused(now: number): void {
+    for (const [key, { listedAt }] of this.#lists) if (now - listedAt > KEPT_MS) this.#lists.delete(key);
+  }
+
+  /** Undefined if the list must be read whole after all. */
+  async #readChanges<T>(
+    reader: Reader,
+    query: Query,
+    { results, crdVersion }: KnownList<T>,
+    { evaluate, reuse = (earlier) => earlier }: Evaluation<T>,
+  ): Promise<Listing<T> | undefined> {
+    const listing = await reader.list({ ...query, metadataOnly: true, large: false }, (object) => ({
+      version: versionOf(object),
+      address: { namespace: object.metadata.namespace, name: object.metadata.name },
+    }));
+    if (listing.state !== "complete" || (listing.crd && versionOf(listing.crd)) !== crdVersion) return undefined;
+    const changed = listing.items.filter(({ version }) => !results.has(version));
+    if (changed.length > this.#maxChanged) return undefined;
+
+    // An object may have changed again, or gone. What is read now is the fresher answer.
+    const fresh = new Map(
+      await mapInParallel(changed, async ({ version, address }) => {
+        const byName = { type: listing.resource, labels: query.labels, ...address, listOnly: true };
+        return [version, await reader.list(byName, whole)] as const;
+      }),
+    );
+    if ([...fresh.values()].some(({ state }) => state !== "complete")) return undefined;
+    const items: T[] = [];
+    for (const { version } of listing.items) {
+      const earlier = results.get(version);
+      const reused = earlier && reuse(earlier);
+      if (reused) items.push(reused);
+      else if (earlier) return undefined;
+      else items.push(...(fresh.get(version)?.items ?? []).map((object) => evaluate(object)));
+    }
+    return { ...listing, items };
+  }
+}
+
+/** The length of an object's texts, near enough to tell a small list from a large one. */
+export function charactersIn(value: unknown, depth = 3): number {
+  if (typeof value === "string") return value.length;
+  if (typeof value !== "object" || value === null || depth === 0) return 100;
+  return Object.values(value).reduce((total: number, child) => total + charactersIn(child, depth - 1), 0);
+}
