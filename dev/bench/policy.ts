@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { mapInParallel } from "../../shared/util/parallel.ts";
 import { callerIn, redis, served, sleepPolicy } from "../harness/add-ons.ts";
-import { deployment, namespaceOf } from "../harness/builders.ts";
+import { changes, MINUTE, deployment, namespaceOf } from "../harness/builders.ts";
 import { startLambda } from "../harness/aws/lambda.ts";
 import { CLI, housekeeper } from "../harness/cli.ts";
 import { until } from "../harness/until.ts";
@@ -33,6 +33,18 @@ async function idleRequests(cluster, count) {
   return cluster.proxy.requests.filter(({ query }) => !query.has("continue")).length;
 }
 
+/** The reads of a pass that puts one add-on to sleep, once its grace period is over. */
+async function readsForOneSleep(cluster) {
+  const addOn = redis(previewOf(0));
+  await cluster.patch(addOn, { spec: { replicas: 1 } });
+  await cluster.pass();
+  cluster.advance(24 * 60 * MINUTE);
+  cluster.proxy.requests.length = 0;
+  assert.deepEqual(changes(await cluster.pass()), ["sleep done Unused Deployment/cache"]);
+  cluster.advance(-24 * 60 * MINUTE);
+  return cluster.proxy.requests.filter(({ method }) => method === "GET").length;
+}
+
 async function timeWakes(cluster, runs, samples, env) {
   const watch = housekeeper("watch", { env });
   try {
@@ -55,6 +67,7 @@ export async function benchPolicy(cluster, runs) {
   await cluster.install({ features: [sleepPolicy("previews", "preview")] });
   await addPreviews(cluster, 0, FEW);
   const few = await idleRequests(cluster, FEW);
+  const reads = await readsForOneSleep(cluster);
   await addPreviews(cluster, FEW, MANY);
   const many = await idleRequests(cluster, MANY);
 
@@ -91,8 +104,9 @@ export async function benchPolicy(cluster, runs) {
     );
   return [
     row(`A policy over ${MANY} namespaces: requests when idle`, "", `over ${FEW}: ${few}`, many, few, ""),
+    row("  reads for one sleep", "", "", reads, 100, ""),
     besideList("  an idle pass, cold process", "cold", 3),
-    besideList("  an idle pass, warm function", "warm", 3),
+    besideList("  an idle pass, warm function", "warm", 2.5),
     besideList("  from a new caller to the wake, with watch", "wake", 2),
     row("  peak memory, process", "", "", samples.most("memory"), 300, " MB"),
     row("  peak memory, watch", "", "", watchProbe.megabytes(), 300, " MB"),

@@ -36,6 +36,7 @@ export class HiddenCallers {
   /** By the name of a Service: the workloads behind one, in any namespace. */
   readonly #served: ReadonlyMap<string, Profile[]>;
   readonly #reaches = new Map<string, Reach>();
+  readonly #reachesByTarget = new Map<string, Reach[]>();
   readonly #namesakes = new Map<string, ReadonlySet<string>>();
 
   constructor(survey: Survey, references: readonly SecretReference[]) {
@@ -86,6 +87,13 @@ export class HiddenCallers {
   }
 
   #reachesOf(target: Target): Reach[] {
+    const key = `${sortOf(target)} ${target.serviceNames.join()}`;
+    const reaches = this.#reachesByTarget.get(key) ?? this.#findReachesOf(target);
+    this.#reachesByTarget.set(key, reaches);
+    return reaches;
+  }
+
+  #findReachesOf(target: Target): Reach[] {
     const secrets = this.#secrets;
     const sort = sortOf(target);
     const runsIt: Test = (one) => target.addOns.length > 0 && isAlike(one, target);

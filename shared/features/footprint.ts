@@ -3,7 +3,7 @@ import { groupKindOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { replicasOf } from "./replicas.ts";
 import { getIn, nestedObjects, objectsIn } from "../util/json.ts";
 import { parseQuantity } from "../kubernetes/objects/quantity.ts";
-import { runningContainersOf } from "../kubernetes/objects/workloads.ts";
+import { rollsOut, runningContainersOf } from "../kubernetes/objects/workloads.ts";
 import { VOLUME_CLAIMS } from "../kubernetes/objects/resources.ts";
 
 export function addFootprints(footprints: readonly Footprint[]): Footprint {
@@ -31,7 +31,9 @@ export function footprintOf(objects: readonly KubeObject[]): Footprint {
         pods,
         cpuMillis: Math.round(requested("cpu") * 1000),
         memoryBytes: Math.round(requested("memory")),
-        loadBalancers: nestedObjects(manifest.spec).filter(({ type }) => type === "LoadBalancer").length,
+        loadBalancers: (rollsOut(manifest) ? [] : nestedObjects(manifest.spec)).filter(
+          ({ type }) => type === "LoadBalancer",
+        ).length,
       };
     }),
   );

@@ -17,6 +17,8 @@ export interface Evaluation<T> {
   evaluate: (object: KubeObject) => T;
   /** An earlier result as it stands for this observation. Undefined if the object must be read again. */
   reuse?: (earlier: T) => T | undefined;
+  /** Set if a list that was made since this time will do as it is. */
+  trustedSince?: number;
 }
 
 interface KnownList<T> {
@@ -24,7 +26,7 @@ interface KnownList<T> {
   /** A CRD's defaults and conversions change what is read of an object, and leave the object's version as it is. */
   crdVersion?: string;
   characters: number;
-  results: Map<string, T>;
+  listing: Listing<T>;
   listedAt: number;
 }
 
@@ -62,6 +64,8 @@ export class SourceCache {
     const { purpose, fingerprint, evaluate } = evaluation;
     const key = JSON.stringify([purpose, query.type.apiVersion, query.type.kind, query.namespace, query.labels]);
     const known = this.#lists.get(key) as KnownList<T> | undefined;
+    if (known?.fingerprint === fingerprint && known.listedAt >= (evaluation.trustedSince ?? Infinity))
+      return known.listing;
     const isWorthChecking = known?.fingerprint === fingerprint && known.characters >= this.#minCharacters;
     const checked = isWorthChecking ? await this.#readChanges(reader, query, known, evaluation) : undefined;
     const listing = checked ?? (await reader.list(query, evaluate));
@@ -72,7 +76,7 @@ export class SourceCache {
       fingerprint,
       crdVersion: listing.crd && versionOf(listing.crd),
       characters: listing.items.reduce((total, item) => total + item.characters, 0),
-      results: new Map(listing.items.map((item) => [item.version, item])),
+      listing,
       listedAt: reader.now(),
     });
     return listing;
@@ -83,10 +87,10 @@ export class SourceCache {
   }
 
   /** Undefined if the list must be read whole after all. */
-  async #readChanges<T>(
+  async #readChanges<T extends Evaluated>(
     reader: Reader,
     query: Query,
-    { results, crdVersion }: KnownList<T>,
+    { listing: before, crdVersion }: KnownList<T>,
     { evaluate, reuse = (earlier) => earlier }: Evaluation<T>,
   ): Promise<Listing<T> | undefined> {
     const listing = await reader.list({ ...query, metadataOnly: true, large: false }, (object) => ({
@@ -94,6 +98,7 @@ export class SourceCache {
       address: { namespace: object.metadata.namespace, name: object.metadata.name },
     }));
     if (listing.state !== "complete" || (listing.crd && versionOf(listing.crd)) !== crdVersion) return undefined;
+    const results = new Map(before.items.map((item) => [item.version, item]));
     const changed = listing.items.filter(({ version }) => !results.has(version));
     if (changed.length > this.#maxChanged) return undefined;
 

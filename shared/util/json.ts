@@ -80,7 +80,12 @@ function canonical(value: unknown): string {
 }
 
 export function sameJson(a: unknown, b: unknown): boolean {
-  return canonical(a) === canonical(b);
+  if (Array.isArray(a))
+    return Array.isArray(b) && a.length === b.length && a.every((item, at) => sameJson(item, b[at]));
+  if (!isObject(a) || !isObject(b)) return a === b || canonical(a) === canonical(b);
+  const keys = Object.keys(a).filter((key) => a[key] !== undefined);
+  const others = Object.values(b).filter((value) => value !== undefined);
+  return keys.length === others.length && keys.every((key) => own(b, key) !== undefined && sameJson(a[key], b[key]));
 }
 
 /** A digest that does not depend on the order of keys. */

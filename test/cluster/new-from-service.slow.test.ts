@@ -56,9 +56,8 @@ describe("new --service", () => {
     });
     expect(changes(await cluster.markAndSweep())).toEqual([
       "sleep done Unused Deployment/login",
-      "mark done Unused StatefulSet/valkey",
+      "sleep done Unused StatefulSet/valkey",
     ]);
-    await cluster.markAndSweep();
     await cluster.apply(demandFor(ns, "login"));
     expect(changes(await cluster.pass()).toSorted()).toEqual([
       "wake done Needed Deployment/login",

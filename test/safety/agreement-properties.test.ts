@@ -55,23 +55,25 @@ const clusters = fc
   )
   .map((parts) => uniqueBy(parts.flat(2), keyOf));
 
-it("scan calls an add-on idle, used or unknown just as a pass with its feature does", async () => {
+it("scan calls an add-on idle, used or unknown just as a pass with a feature for each does", async () => {
   const seen = new Set();
   await fc.assert(
     fc.asyncProperty(clusters, async (objects) => {
       const reader = overlayReader(emptyReader(NOW), [settingsOf(), ...objects]);
       const { candidates } = await scanWith(reader, { prices: pricesFrom([]), onProgress() {} });
-      for (const {
-        workloads: [{ namespace: where, name }],
-        state,
-        possibleCallers,
-      } of candidates) {
-        const withFeature = overlayReader(reader, [sleeper(redis(where, name))]);
-        const { verdicts, steps, snapshot } = (await preview(withFeature, { cleanup: { skipGracePeriod: true } }))
-          .decision;
-        const sleeps = steps.some(({ change }) => change.action === "sleep");
-        expect(verdicts.get(name).demand === "Needed" ? "used" : sleeps ? "idle" : "unknown").toBe(state);
-        expect(snapshot.callers.get(name).suspicion.listed).toEqual(possibleCallers);
+      const nameOf = ({ workloads: [{ namespace: where, name }] }) => `${where}-${name}`;
+      const features = candidates.map((one) =>
+        sleeper(redis(one.workloads[0].namespace, one.workloads[0].name), {}, nameOf(one)),
+      );
+      const { verdicts, steps } = (
+        await preview(overlayReader(reader, features), { cleanup: { skipGracePeriod: true } })
+      ).decision;
+      for (const candidate of candidates) {
+        const { state, possibleCallers } = candidate;
+        const { demand, suspicion } = verdicts.get(nameOf(candidate));
+        const sleeps = steps.some(({ change }) => change.action === "sleep" && change.feature === nameOf(candidate));
+        expect(demand === "Needed" ? "used" : sleeps ? "idle" : "unknown").toBe(state);
+        expect(suspicion.listed).toEqual(possibleCallers);
         seen.add(state);
       }
     }),

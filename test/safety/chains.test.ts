@@ -96,6 +96,10 @@ describe("what an unused add-on calls", () => {
     ]);
   });
 
+  it("is shown by scan with that caller", async () => {
+    expect((await scanOf(chain)).last.unusedCallers).toMatchObject([{ kind: "Deployment", name: "middle" }]);
+  });
+
   it("is used if the caller is marked keep", async () => {
     const kept = withMetadata(calling("first", "last"), { labels: { "housekeeper.dev/keep": "true" } });
     expect(await statesOf([kept, last])).toEqual(["idle", "used"]);

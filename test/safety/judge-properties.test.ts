@@ -1,5 +1,5 @@
 // The judge, beside a model that knows only how to walk a graph.
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { Graph } from "../../shared/engine/judge/graph.ts";
 import { judge } from "../../shared/engine/judge/judge.ts";

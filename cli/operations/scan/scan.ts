@@ -55,6 +55,8 @@ export interface ScanCandidate {
   toSettle?: Settling;
   usedBy: Need[];
   usedByCount: number;
+  /** Set if it is not used, and only unused add-ons or features hold its address: the first few such objects. */
+  unusedCallers?: ObjectRef[];
   possibleCallers: PossibleCaller[];
   possibleCallerCount: number;
   /** Set with `--prometheus`. */
@@ -136,6 +138,7 @@ function candidateOf(
 ): ScanCandidate {
   const { addOn, workloads, owned, needs: usedBy, unknownBecause, holds } = finding;
   const [state, traffic, suspicion] = [stateOf(finding), trafficOf(finding), openSuspicionOf(finding)];
+  const callers = finding.calls.callers.slice(0, NEEDS_LISTED);
   const staysUp = lossOf(finding) ?? holds.find(({ says }) => says === "waits");
   const cost = costOfAddOn(workloads, addOn.services.filter(({ type }) => type === "LoadBalancer").length, claims);
   const awake = workloads.map((live) => {
@@ -162,6 +165,7 @@ function candidateOf(
     }),
     usedBy: usedBy.slice(0, options.listed ?? NEEDS_LISTED),
     usedByCount: usedBy.length,
+    ...(usedBy.length === 0 && callers.length > 0 && { unusedCallers: callers.map(({ profile }) => profile.ref) }),
     possibleCallers: suspicion.listed,
     possibleCallerCount: suspicion.count,
     traffic,

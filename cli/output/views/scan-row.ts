@@ -29,7 +29,9 @@ export function rowOf(candidate: ScanCandidate, { queries, hasCommands, page }: 
   const [facts, evidence] = [factsOf(candidate), evidenceOf(candidate, page ? Infinity : CALLERS_IN_TEXT)];
   const measured = trafficLines(traffic, queries);
   const quiet = (text: string): Cell => cell(text, "quiet");
-  const none = state === "idle" ? ["no object holds its address"] : [];
+  const unused = candidate.unusedCallers?.map(describeRef).join(", ");
+  const onlyUnused = unused && `only what is unused holds its address, and must sleep first: ${unused}`;
+  const none = onlyUnused ? [onlyUnused] : state === "idle" ? ["no object holds its address"] : [];
   return {
     cells: [
       cell(formatServiceName(candidate.service)),

@@ -9,9 +9,8 @@ import { sortedBy } from "../../util/collections.ts";
 import { digest, own } from "../../util/json.ts";
 import type { Reader } from "../../reading/reader.ts";
 import type { CallerFacts, Snapshot } from "../snapshot/snapshot.ts";
-import type { SourceCache } from "../../reading/source-cache.ts";
 import { callersToRemember, formerCallersOf } from "./former-callers.ts";
-import { CallerSearch, unsearchedWarnings } from "./search.ts";
+import { CallerSearch, unsearchedWarnings, type SearchOptions } from "./search.ts";
 import { BY_CALLING } from "../../api/feature-service.ts";
 import { frontsOf } from "../../traffic/subject.ts";
 import type { Configuration, ReadIssues, UnknownCause } from "../../reading/state.ts";
@@ -26,8 +25,7 @@ export interface ObservedCallers
   search?: CallerSearch;
 }
 
-export interface CallerOptions {
-  cache?: SourceCache;
+export interface CallerOptions extends Pick<SearchOptions, "cache" | "trustedSince"> {
   /** A search that has begun already, and looks for the Services of all these units. */
   search?: CallerSearch;
   /** Set if every kind will probably be needed, so that waiting for the well-known ones would only lose time. */
@@ -49,7 +47,7 @@ export async function observeCallers(
   if (units.length === 0)
     return { workloads: new Map(), callers: new Map(), excused: new Map(), searchedEveryKind: false };
 
-  const search = options.search ?? searchFor(reader, configuration, options.cache);
+  const search = options.search ?? searchFor(reader, configuration, options);
   const weighAll = (): Weighed[] => weigh(units, search, configuration);
   await (options.expectsEveryKind ? search.readEveryKind() : search.readWellKnownKinds());
   const { survey } = search;
@@ -101,7 +99,7 @@ export function scaledKeysOf({ features, stored }: Pick<Configuration, "features
 export function searchFor(
   reader: Reader,
   configuration: Configuration,
-  cache?: SourceCache,
+  { cache, trustedSince }: CallerOptions,
   covered?: readonly string[],
 ): CallerSearch {
   const features = configuration.features.filter(({ spec }) => spec.findCallers);
@@ -120,6 +118,7 @@ export function searchFor(
       keeps: (_object, profile) => scaled.has(profile.key) || (keepsAddOns && isAddOn(profile)),
     },
     cache,
+    trustedSince,
   });
 }
 

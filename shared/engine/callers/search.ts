@@ -38,6 +38,8 @@ export interface SearchOptions {
   /** Which objects to keep whole. With a `cache`, `id` must differ whenever `keeps` does. */
   kept: Pick<ExamineOptions, "keeps"> & { id?: string };
   cache?: SourceCache;
+  /** Set if the kinds that are not well known need not be listed again, if they have been since this time. */
+  trustedSince?: number;
 }
 
 /** An object that the search has read, with its kind as it was served. Without that, its list did not finish. */
@@ -202,8 +204,9 @@ export class CallerSearch {
     const query: Query = { type, namespace: this.#options.within, large: type !== SERVICES, anyVersion: true };
     if (!isTrusted) query.timeoutMs = PAGE_TIMEOUT_MS;
     const { cache } = this.#options;
+    const trustedSince = isWellKnown(kindRef(type)) ? undefined : this.#options.trustedSince;
     return cache
-      ? cache.list(this.#reader, query, { purpose: "callers", fingerprint, evaluate })
+      ? cache.list(this.#reader, query, { purpose: "callers", fingerprint, evaluate, trustedSince })
       : this.#reader.list(query, evaluate);
   }
 

@@ -30,7 +30,7 @@ const KEPT_FOR: ChangeReason[] = [
   "PutBack",
 ];
 /** These also keep an object that a needed unit no longer declares. */
-const WHATEVER_THE_DEMAND: ChangeReason[] = ["Suspended", "Unknown"];
+const WHATEVER_THE_DEMAND: ChangeReason[] = ["Suspended", "Unknown", "Orphaned"];
 
 /** The one that decides comes first. */
 export function byPriority(holds: readonly Hold[]): Hold[] {

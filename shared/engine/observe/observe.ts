@@ -63,6 +63,8 @@ export interface ObserveOptions extends ObserveInputs {
   skipsAbsent?: boolean;
   /** Read demand last, so that it is as fresh as it can be. */
   precedesDeletes?: boolean;
+  /** It only looks at what this pass's writes have done. The kinds that no watcher follows are then not searched again. */
+  followsWrites?: boolean;
   /** Only these features' objects are read again. The rest is taken from `snapshot`. */
   narrowTo?: { features: ReadonlySet<string>; snapshot: Snapshot };
 }
@@ -80,7 +82,9 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
   const sourceCache = (proposed ? undefined : options.sourceCache) ?? new SourceCache(Infinity);
   const readAt = base.now();
   const { search: earlierSearch, listed } = surveyed ?? {};
+  const trustedSince = options.followsWrites ? previous?.passBeganAt : undefined;
   const searching = {
+    trustedSince,
     cache: sourceCache,
     search: earlierSearch,
     listed,
@@ -112,7 +116,14 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
   const [demand, called, live, { workloads, goneNamespaces, ...workloadIssues }] = await Promise.all([
     surveyed && features.length === 0
       ? { sourceMatches: [], ...mergeIssues() }
-      : observeSourceMatches(reader, configuration, evaluator, proposed?.definitions ?? [], sourceCache),
+      : observeSourceMatches(
+          reader,
+          configuration,
+          evaluator,
+          proposed?.definitions ?? [],
+          sourceCache,
+          previous?.passBeganAt,
+        ),
     callersRead,
     inventoryRead,
     callersRead.then((found) =>

@@ -52,7 +52,7 @@ export async function withPolicies(
   const matched = listing.items.filter((namespace) => policies.some((policy) => matches(policy, namespace)));
   const remembered = rememberedNamespaces(installed);
   const covered = [...matched.map(({ metadata }) => metadata.name), ...remembered];
-  const search = options.search ?? searchFor(reader, installed, options.cache, covered);
+  const search = options.search ?? searchFor(reader, installed, options, covered);
   await (options.expectsEveryKind ? search.readEveryKind() : search.readWellKnownKinds());
 
   const problem = problemOf(policiesUnread, failureOf(listing, NAMESPACES), search);

@@ -30,10 +30,15 @@ export async function observeSourceMatches(
   evaluator: Evaluator,
   bare: readonly BareDefinition[],
   cache: SourceCache,
+  passBeganAt?: number,
 ): Promise<ReadIssues & { sourceMatches: SourceMatch[] }> {
   const readers = features.filter(({ spec }) => readsDefinitions(spec)).map(({ id }) => id);
   const queries = sourceQueries(settings, evaluator.rules);
-  const lists = await Promise.all(queries.map((query) => listMatches(reader, query, evaluator, readers, cache)));
+  // With no feature, definitions give only warnings, so once in a pass is enough.
+  const trustedSince = features.length === 0 ? passBeganAt : undefined;
+  const lists = await Promise.all(
+    queries.map((query) => listMatches(reader, query, evaluator, readers, cache, trustedSince)),
+  );
   const all = [
     ...lists.flatMap(({ matches }) => matches),
     ...bare.flatMap((raw) => matchDefinition({ file: raw.file }, raw, evaluator)),
@@ -52,6 +57,7 @@ async function listMatches(
   evaluator: Evaluator,
   readers: readonly string[],
   cache: SourceCache,
+  trustedSince: number | undefined,
 ): Promise<{ matches: SourceMatch[]; issues: Partial<ReadIssues> }> {
   const { type, plural, labels, sources, rules } = query;
   const { keeper } = evaluator;
@@ -78,7 +84,7 @@ async function listMatches(
     rules.map((rule) => [rule.feature, rule.id, rule.isUncertain, pointedAtBy(rule)?.hosts]),
   ]);
   const toList = { type, plural, labels, large: true, checkCrd: true, anyVersion: sources.length === 0 };
-  const listed = await cache.list(reader, toList, { purpose: "rules", fingerprint, evaluate, reuse });
+  const listed = await cache.list(reader, toList, { purpose: "rules", fingerprint, evaluate, reuse, trustedSince });
   kept = Math.max(
     kept,
     listed.items.reduce((total, { matches }) => total + matches.length, 0),

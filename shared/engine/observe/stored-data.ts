@@ -8,11 +8,16 @@ import { mapInParallel } from "../../util/parallel.ts";
 import type { Reader } from "../../reading/reader.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 
+/** A warm pass is given the same objects again, for as long as they do not change. */
+const byItself = new WeakMap<KubeObject, string | undefined>();
+
 /** What a sleep of this workload would lose, going by the ConfigMaps that a search has seen. */
 function whyHoldsDataIn(survey: Survey, workload: KubeObject): string | undefined {
   const profile = survey.get(keyOf(workload));
   const files = (profile ? survey.configMapsOf(profile) : []).flatMap(({ storage }) => (storage ? [storage] : []));
-  return whyHoldsData(workload, files);
+  if (files.length > 0) return whyHoldsData(workload, files);
+  if (!byItself.has(workload)) byItself.set(workload, whyHoldsData(workload, []));
+  return byItself.get(workload);
 }
 
 /** With no search to go by, each ConfigMap that matters is read. One that cannot be read shows no cache. */

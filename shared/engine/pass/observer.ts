@@ -24,7 +24,7 @@ export interface PassInputs extends ObserveInputs, ReportOptions {
   permits?: { read(): Promise<Permit[]> };
 }
 
-interface Circumstances extends Pick<ObserveOptions, "narrowTo"> {
+interface Circumstances extends Pick<ObserveOptions, "narrowTo" | "followsWrites"> {
   /** This pass's decision before this one. */
   last?: Decision;
   signal?: AbortSignal;
@@ -48,9 +48,16 @@ export class Observer {
     this.#sourceCache = inputs.sourceCache ?? new SourceCache();
   }
 
-  async decide(
+  async decide(request: PassRequest, circumstances: Circumstances = {}): Promise<Decision> {
+    const followsWrites = circumstances.followsWrites && !removesIn(circumstances.last);
+    const decision = await this.#decide(request, { ...circumstances, followsWrites });
+    // A removal rests on a fresh read of every kind.
+    return followsWrites && removesIn(decision) ? this.decide(request, { ...circumstances, last: decision }) : decision;
+  }
+
+  async #decide(
     request: PassRequest,
-    { last, narrowTo, signal, isUntried = () => true }: Circumstances = {},
+    { last, narrowTo, followsWrites, signal, isUntried = () => true }: Circumstances,
   ): Promise<Decision> {
     const { isPreview, removesOrphans } = modeOf(request);
     // A preview and the start of a cleanup look everywhere, so that they also show what the record does not name.
@@ -60,11 +67,13 @@ export class Observer {
       sourceCache: this.#sourceCache,
       wholeObjects: this.#inputs.diff !== undefined,
       previous: last?.snapshot,
-      precedesDeletes: last?.steps.some((step) => isRemoval(step) || step.change.reason === "SlowRead"),
+      precedesDeletes: removesIn(last),
+      followsWrites,
       narrowTo,
     };
+    let reader = this.#newReader(signal);
     const read = (more?: ObserveOptions): Promise<Snapshot> =>
-      observeWith(this.#newReader(signal), { ...options, ...more });
+      observeWith((reader = this.#newReader(signal)), { ...options, ...more });
     const observed = await (options.precedesDeletes ? this.#freshEnoughToDelete(read) : read());
     const snapshot = { ...observed, permits: await this.#inputs.permits?.read().catch(() => []) };
     // Reads that were cut off say nothing about the cluster.
@@ -79,7 +88,7 @@ export class Observer {
     const urgency = isUrgent ? AbortSignal.abort() : AbortSignal.any([hurry ?? [], signal ?? []].flat());
     const evidence = await gatherEvidence(decision.inQuestion, {
       snapshot,
-      reader: this.#newReader(signal),
+      reader,
       mode: decision.mode,
       // The meter goes on, and keeps its answer for the next pass.
       measure:
@@ -107,6 +116,10 @@ export class Observer {
     const staleBecause = `reading demand took ${formatDuration(tookMs)}, and reading its changes ${formatDuration(catchingUpMs)}`;
     return { ...snapshot, staleBecause };
   }
+}
+
+function removesIn(decision: Decision | undefined): boolean {
+  return decision?.steps.some((step) => isRemoval(step) || step.change.reason === "SlowRead") === true;
 }
 
 /** It leaves no listener behind, which would keep a combined signal for good. */

@@ -29,6 +29,9 @@ export const FINALIZER_WAIT_MS = 5_000;
 /** How long the writes that are under way may take to be answered, once a pass is told to stop. */
 const LAST_ANSWERS_MS = 800;
 
+/** What a round leaves to the next. With a `decision`, that one need not observe. */
+type NextRound = Pick<ObserveOptions, "narrowTo" | "followsWrites"> & { decision?: Decision };
+
 export interface RoundOptions {
   holder: string;
   onProgress?: (message: string) => void;
@@ -65,13 +68,13 @@ export class Rounds {
     this.#options = options;
   }
 
-  async observe(request: PassRequest, signal?: AbortSignal, narrowTo?: ObserveOptions["narrowTo"]): Promise<Decision> {
+  async observe(request: PassRequest, signal?: AbortSignal, next: NextRound = {}): Promise<Decision> {
     const { decision: last, done, events, tracker } = this.#journal;
     // What still stands after one round of trying has failed or is waiting, and must not put off the evidence for ever.
     const tried = new Set(last?.steps.map(({ change }) => taskKey(change)));
     const isUntried = (change: Change): boolean => !tried.has(taskKey(change));
     this.#options.onProgress?.("Reading the cluster");
-    const decision = await this.#observer.decide(request, { last, narrowTo, signal, isUntried });
+    const decision = await this.#observer.decide(request, { ...next, last, signal, isUntried });
     const confirmed = tracker.confirmDeletes(decision.snapshot);
     done.push(...confirmed);
     events.push(...scaleEvents(confirmed, decision, this.#options.holder));
@@ -82,10 +85,9 @@ export class Rounds {
   async converge(request: PassRequest, lease: Lease, first?: Decision): Promise<void> {
     const journal = this.#journal;
     const client = this.#client.with({ signal: onceAnswered(lease) });
-    let narrowTo: ObserveOptions["narrowTo"];
     let hasJustDeleted = false;
-    for (let known = first; this.#rounds < MAX_ROUNDS; this.#rounds++, known = undefined) {
-      const decision = known ?? (await this.observe(request, lease.signal, narrowTo));
+    for (let next: NextRound = { decision: first }; this.#rounds < MAX_ROUNDS; this.#rounds++) {
+      const decision = next.decision ?? (await this.observe(request, lease.signal, next));
       const { snapshot } = decision;
       const round = { client, tracker: journal.tracker, lease, snapshot };
       let work = journal.workFor(decision);
@@ -95,7 +97,7 @@ export class Rounds {
         if (work.record) journal.problems.push(...snapshot.problems.filter(({ reason }) => reason === "InvalidRecord"));
         work = this.#withDeletesInTurn(work, snapshot, hasJustDeleted);
       }
-      narrowTo = await this.#write(request, round, decision, work);
+      next = await this.#write(request, round, decision, work);
       hasJustDeleted = removesNow(work);
     }
     journal.deferred = "OutOfTime";
@@ -124,13 +126,7 @@ export class Rounds {
     return isGone;
   }
 
-  /** Returns what the next observation may be narrowed to. */
-  async #write(
-    request: PassRequest,
-    round: Round,
-    decision: Decision,
-    work: Work,
-  ): Promise<ObserveOptions["narrowTo"]> {
+  async #write(request: PassRequest, round: Round, decision: Decision, work: Work): Promise<NextRound> {
     const journal = this.#journal;
     this.#options.onProgress?.("Writing");
     round.lease.check();
@@ -153,6 +149,10 @@ export class Rounds {
       journal.events.push(...statusEvents(update), ...readinessEvents(update, decision));
     }
     round.lease.signal.throwIfAborted();
-    return next && narrowingFor(next, left);
+    // Tidying the record changes no object, so there is nothing new to see.
+    const hasTidied =
+      work.record && onlyTidies(work.record, round.snapshot) && !changesObjects({ ...work, record: undefined });
+    if (next && hasTidied && isIdle(left)) return { decision: next };
+    return { narrowTo: next && narrowingFor(next, left), followsWrites: true };
   }
 }

@@ -33,8 +33,18 @@ export type Readiness = Pick<FeatureReport, "ready" | "state" | "message">;
 /** Problems with which a feature can still be ready. */
 const LESSER: ReadonlySet<Problem["reason"]> = new Set(["UnmatchedOverride", "AutoscalerClash", "TooManyInstances"]);
 
+/** The statuses and the summary of one decision share these, unless a write has failed. */
+const unfailed = new WeakMap<Decision, FeatureReport[]>();
+
 /** `problems` are the decision's, and those met in carrying it out. */
 export function featureReports(decision: Decision, problems: readonly Problem[]): FeatureReport[] {
+  if (problems.length > decision.problems.length) return reportsOn(decision, problems);
+  const reports = unfailed.get(decision) ?? reportsOn(decision, problems);
+  unfailed.set(decision, reports);
+  return reports;
+}
+
+function reportsOn(decision: Decision, problems: readonly Problem[]): FeatureReport[] {
   const units = groupBy(decision.units, ({ feature }) => feature);
   const changes = groupBy(
     decision.steps.map(({ change }) => change),

@@ -8,6 +8,8 @@ import type { Source } from "./source.ts";
 /** By the key of each workload that KEDA scales: why it is left alone. If that cannot be read, KEDA's first write shows it. */
 async function scaledByKeda(reader: Reader): Promise<Map<string, string>> {
   const { apiVersion, kind, plural } = SCALED_OBJECTS;
+  const { resources, failures } = await reader.kinds();
+  if (failures.length === 0 && !resources.some((one) => one.kind === kind)) return new Map();
   const { items } = await reader.list(
     { type: { apiVersion, kind }, plural, anyVersion: true },
     ({ metadata, spec }) => {

@@ -6,16 +6,21 @@ import { refOf } from "../../kubernetes/objects/object.ts";
 
 /** What a unit's feature or policy says of it, and what follows if that is gone. */
 export const owners: Source = {
-  edges: ({ units }) =>
-    units.flatMap(({ id, key, feature, owner, spec, partOf }): Edge[] => {
+  edges({ units, snapshot }) {
+    // What a deleted feature has left is no longer declared, so it cannot be needed.
+    const existing = new Set(snapshot.features.map(({ id }) => id));
+    return units.flatMap(({ id, key, feature, owner, spec, partOf }): Edge[] => {
       if (!owner) return partOf ? [{ to: key, via: [partOf], why: "partOf" }] : [];
       if (id.instance) return [{ to: feature, via: [key], why: "dependsOn" }];
       const needs = [{ source: refOf(owner.object), at: "dependsOn" }];
       return [
         ...(spec.mode === "Enabled" || owner.unconditional ? [{ ...ROOT, to: key, why: "rule" as const }] : []),
-        ...(spec.dependsOn ?? []).map((to): Edge => ({ to, via: [key], why: "dependsOn", needs })),
+        ...(spec.dependsOn ?? [])
+          .filter((to) => existing.has(to))
+          .map((to): Edge => ({ to, via: [key], why: "dependsOn", needs })),
       ];
-    }),
+    });
+  },
 
   findings: ({ units, mode }) =>
     units.flatMap((unit) => {
