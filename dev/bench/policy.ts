@@ -28,8 +28,8 @@ async function idleRequests(cluster, count) {
   while (report.changes.some(({ outcome }) => outcome !== "held"));
   await cluster.pass();
   cluster.proxy.requests.length = 0;
-  const { changes, policies } = await cluster.pass();
-  assert.deepEqual([changes, policies[0].asleep], [[], 2 * count]);
+  const idle = await cluster.pass();
+  assert.deepEqual([idle.changes, idle.policies[0].asleep], [[], 2 * count]);
   return cluster.proxy.requests.filter(({ query }) => !query.has("continue")).length;
 }
 

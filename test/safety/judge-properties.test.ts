@@ -55,10 +55,10 @@ function reachedFrom(starts, calls) {
   return reached;
 }
 
-it("stops exactly what nothing live, doubted or held can reach, callers first", () => {
+it("stops exactly what nothing live, doubted or held can reach, callers first", async () => {
   const seen = new Set();
-  fc.assert(
-    fc.property(worlds, (world) => {
+  await fc.assert(
+    fc.asyncProperty(worlds, async (world) => {
       const { calls, roots, unread, suspected, holdingData, traffic } = world;
       const isHeld = (one, index) => (traffic[index] ? traffic[index] !== "quiet" : suspected.includes(one));
       const [needed, doubted, held] = [roots, unread, [...holdingData, ...KEYS.filter(isHeld)]].map((starts) =>
