@@ -21,8 +21,8 @@ export async function timed(act, settleMs = SETTLE_MS) {
   return { ms: performance.now() - start, result };
 }
 
-/** Runs a whole process, which must succeed. With `discard`, nothing is spent on its output. */
-export async function execute(program, args, { env = {}, discard = false } = {}) {
+/** Runs a whole process, which must exit as `expected`. With `discard`, nothing is spent on its output. */
+export async function execute(program, args, { env = {}, discard = false, expected = 0 } = {}) {
   const child = spawn(program, args, {
     env: { ...process.env, ...env },
     stdio: ["ignore", discard ? "ignore" : "pipe", "pipe"],
@@ -30,7 +30,7 @@ export async function execute(program, args, { env = {}, discard = false } = {})
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name]?.on("data", (chunk) => (output[name] += chunk));
   const [status] = await once(child, "close");
-  assert.equal(status, 0, `${program} ${args.join(" ")}: ${output.stderr}${output.stdout.slice(-2000)}`);
+  assert.equal(status, expected, `${program} ${args.join(" ")}: ${output.stderr}${output.stdout.slice(-2000)}`);
   return output.stdout;
 }
 

@@ -13,12 +13,15 @@ import { execute, memoryProbe, row, Samples, timed } from "./measure.ts";
 const [FEW, MANY] = [120, 1200];
 
 /** Adds the time and the peak memory of `runs` passes, each in a new process, after one that is not counted. */
-async function samplePasses(cluster, runs, samples, name) {
+async function samplePasses(cluster, runs, samples, name, expected = 0) {
   const { directory, admin } = cluster.plane;
   const probe = memoryProbe(join(directory, "tenants.memory"));
   const env = { KUBECONFIG: admin.kubeconfig, HOME: directory, ...probe.env };
   for (let round = 0; round <= runs; round++) {
-    const { ms } = await timed(() => execute(process.execPath, [CLI, "reconcile"], { env, discard: true }), 100);
+    const { ms } = await timed(
+      () => execute(process.execPath, [CLI, "reconcile"], { env, discard: true, expected }),
+      100,
+    );
     if (round === 0) continue;
     samples.add(name, ms);
     samples.add(`${name} memory`, probe.megabytes());
@@ -67,7 +70,13 @@ export async function benchCostly(cluster, runs) {
     // An apply would store the object's fields a second time, and so halve the size that fits.
     const path = pathOf(guessResource(object, team), { namespace: team });
     await cluster.admin.request({ method: "POST", path, body: object });
-    await samplePasses(cluster, runs, samples, name);
+    // A definition past a limit is unreadable, which a pass reports with the exit status 1.
+    const { problems } = await cluster.pass();
+    assert.deepEqual(
+      problems.filter(({ reason }) => reason !== "UnreadableDefinition"),
+      [],
+    );
+    await samplePasses(cluster, runs, samples, name, Number(problems.length > 0));
     await cluster.remove(object);
   }
   const worst = (suffix, limit, unit, work) => {
