@@ -36,14 +36,22 @@ export class Claims {
     this.#live = live;
   }
 
-  of({ key, madeBy, partOf }: Holder): Standing {
+  /** A pass knows no add-on that nothing covers. So to what passes look after, such a caller is a root in `scan` too. */
+  of({ key, madeBy, partOf }: Holder, target?: Declared): Standing {
     if (madeBy) return { via: [madeBy] };
-    const own = this.#ofObject(key);
-    return own === ROOT && partOf ? this.#ofObject(partOf) : own;
+    const isKnown = (unit: Declared): boolean =>
+      isLookedAfter(unit) || (target !== undefined && !isLookedAfter(target));
+    const own = this.#ofObject(key, isKnown);
+    if (own !== ROOT || !partOf) return own;
+    // A ConfigMap would outlast a workload that we delete, and then ask for all that went with it.
+    const live = this.#live.get(partOf);
+    const isScaled =
+      live && !isOurs(live) && this.#claimants.get(partOf)?.every(({ workloads }) => workloads.has(partOf));
+    return isScaled ? this.#ofObject(partOf, isKnown) : ROOT;
   }
 
-  #ofObject(key: string): Standing {
-    const claimants = this.#claimants.get(key) ?? [];
+  #ofObject(key: string, isKnown: (unit: Declared) => boolean): Standing {
+    const claimants = this.#claimants.get(key)?.filter(isKnown) ?? [];
     const [live, sleep] = [this.#live.get(key), storedSleep({ stored: this.#stored }, key)];
     // In `scan`, an add-on stands for whichever unit has its workloads.
     const unowned = claimants.filter(({ owner }) => !owner);
@@ -55,4 +63,8 @@ export class Claims {
     const canSleep = live && countOf(live) > 0 && workloadOfKey(key) && !keepDirectiveOn(live) && !whyNeverSleeps(live);
     return canSleep && via.length > 0 ? { via, isRunning: true } : ROOT;
   }
+}
+
+function isLookedAfter({ owner, partOf }: Declared): boolean {
+  return (owner ?? partOf) !== undefined;
 }

@@ -3,11 +3,12 @@ import { describe, expect, it } from "vitest";
 import { pricesFrom } from "../../cli/operations/scan/cost.ts";
 import { scanWith } from "../../cli/operations/scan/scan.ts";
 import { emptyReader, overlayReader } from "../../cli/operations/files/overlay-reader.ts";
-import { callerIn, mounting, redis, served, sleepPolicy } from "../../dev/harness/add-ons.ts";
-import { configMap, deployment, MINUTE, namespaceOf } from "../../dev/harness/builders.ts";
+import { callerIn, mounting, redis, served, sleeper, sleepPolicy } from "../../dev/harness/add-ons.ts";
+import { configMap, deployment, feature, MINUTE, namespaceOf } from "../../dev/harness/builders.ts";
 import { keyOf, withMetadata } from "../../shared/kubernetes/objects/object.ts";
 import { MemoryCluster } from "../support/memory-cluster.ts";
-import { NOW, settingsOf } from "../support/snapshots.ts";
+import { NOW, ownedBy, settingsOf } from "../support/snapshots.ts";
+import { preview } from "../../shared/engine/index.ts";
 
 const GRACE = 60 * MINUTE;
 const POLICY = [
@@ -109,5 +110,66 @@ describe("what an unused add-on calls", () => {
     const sharing = ["first", "second"].map((name) => redis("shop", name, mounting("upstream")));
     const found = await scanOf([...sharing, last], configMap("shop", "upstream", { host: "last:6379" }));
     expect(found.last.state).toBe("used");
+  });
+});
+
+describe("a caller that stays", () => {
+  const top = holding(calling("top", "middle"));
+  const asleep = async (...objects) => {
+    const cluster = clusterOf([last]);
+    await cluster.wait(GRACE);
+    for (const object of objects) cluster.apply(object);
+    return cluster;
+  };
+
+  it("has what its callee needs, also where that is an installed feature", async () => {
+    const middle = served(calling("middle", "last"));
+    const installed = feature("middle", { findCallers: true, resources: middle });
+    const cluster = await asleep(...served(top), installed, ...middle.map((one) => ownedBy("middle", one)));
+    await cluster.pass();
+    expect(namesAwake(cluster)).toEqual(["last", "middle", "top"]);
+  });
+
+  it("wakes the rest of a cycle that it joins", async () => {
+    const cluster = clusterOf([top, redis("shop", "middle"), calling("ping", "middle")]);
+    await cluster.wait(GRACE);
+    expect(namesAwake(cluster)).toEqual(["middle", "top"]);
+    cluster.apply(calling("middle", "ping"));
+    await cluster.wait(2 * GRACE);
+    expect([namesAwake(cluster), cluster.wakes]).toEqual([["middle", "ping", "top"], ["Needed"]]);
+  });
+
+  it("may be a ConfigMap that would outlast the feature whose workload mounts it", async () => {
+    const user = deployment("tools", "user", mounting("upstream"));
+    const upstream = configMap("tools", "upstream", { host: "last.shop.svc" });
+    const cluster = await asleep(feature("user", { resources: [user] }), ownedBy("user", user), upstream);
+    await cluster.pass();
+    expect(cluster.wakes).toEqual(["Needed"]);
+  });
+
+  it("may be an idle add-on that nothing covers, and scan says what the passes say", async () => {
+    const outside = redis("other", "first", { container: { args: ["last.shop.svc:6379"] } });
+    const found = await scanOf([outside, last], ...POLICY);
+    expect([found.first.state, found.last.state]).toEqual(["idle", "used"]);
+  });
+});
+
+describe("a preview of a chain", () => {
+  const forecastFor = async (spec) => {
+    const [first, soon] = [calling("first", "last"), { gracePeriod: "1h" }];
+    const features = [sleeper(first, { ...soon, ...spec }), sleeper(last, soon)];
+    const { report } = await preview(
+      overlayReader(emptyReader(NOW), [settingsOf(), ...features, ...objectsOf([first, last])]),
+    );
+    const { thenHeld, proviso } = report.changes.find((change) => change.feature === "last");
+    return thenHeld?.reason ?? proviso;
+  };
+
+  it.for([
+    [{}, undefined],
+    [{ gracePeriod: "7d" }, "DependentsRemain"],
+    [{ traffic: {} }, "if first goes too"],
+  ])("whose caller has %j says what the callee will wait for", async ([spec, expected]) => {
+    expect(await forecastFor(spec)).toBe(expected);
   });
 });

@@ -30,7 +30,7 @@ export function weigh(
   const all = units.map((unit) => {
     const calls = callsToUnit(unit, search.survey);
     const callers = calls.callers.map((holding) => callerOf(holding, search, makers));
-    return { unit, calls, callers, standings: callers.map((caller) => claims.of(caller)) };
+    return { unit, calls, callers, standings: callers.map((caller) => claims.of(caller, unit)) };
   });
 
   const settled = new Set(

@@ -131,6 +131,8 @@ export class Graph {
   readonly #into: ReadonlyMap<string, Edge[]>;
   readonly #outOf: ReadonlyMap<string, Edge[]>;
   readonly #cycles: ReadonlyMap<string, string>;
+  /** The units that a running workload calls, and all that those need in turn. */
+  readonly #inService: ReadonlySet<string>;
 
   constructor(nodes: readonly Node[], edges: readonly Edge[]) {
     this.nodes = new Map(nodes.map((node) => [node.key, node]));
@@ -143,6 +145,16 @@ export class Graph {
       ({ via }) => via,
     );
     this.#cycles = stronglyConnected(this.#outOf.keys(), (key) => this.outOf(key).map(({ to }) => to));
+    const inService = new Set(
+      all.flatMap((edge) => (edge.isRunning && isReliance(edge) && this.counts(edge) ? edge.to : [])),
+    );
+    for (const key of inService) for (const edge of this.outOf(key)) if (isReliance(edge)) inService.add(edge.to);
+    this.#inService = inService;
+  }
+
+  /** Whether a workload that runs now would notice if the edge's unit were gone, even if that workload is unused. */
+  isLive(edge: Edge): boolean {
+    return edge.isRunning === true || (isReliance(edge) && edge.via.some((key) => this.#inService.has(key)));
   }
 
   /** `Disabled` is a person's decision, so it does not matter who asks. */

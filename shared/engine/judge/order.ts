@@ -18,7 +18,7 @@ export function placesIn(graph: Graph, reach: ReadonlyMap<string, Reach>): Map<s
     const dependents =
       reach.get(feature)?.demand === "Needed" ? [] : id.instance ? fromOutside(feature) : dependentsOf.get(feature);
     const callers = (reach.get(key)?.demand === "Needed" ? [] : graph.relianceOn(key))
-      .flatMap(({ why, isRunning, via }) => (why === "calls" || isRunning ? via : []))
+      .flatMap((edge) => (edge.why === "calls" || graph.isLive(edge) ? edge.via : []))
       .filter((other) => other !== key && graph.nodes.get(other)?.isRunning);
     const first = callers.filter((other) => !graph.areInOneCycle(other, key));
     return {

@@ -5,15 +5,23 @@ import { uniqueBy } from "../../util/collections.ts";
 
 const STRONGEST_FIRST = ["Needed", "Unknown"] as const;
 
+/** What a first judgement has shown, and a second must take into account. */
+export interface Foreseen {
+  /** The units whose sleep ends although nothing needs them. */
+  waking: ReadonlySet<string>;
+  /** The unused units that are held. */
+  staying: ReadonlySet<string>;
+}
+
 /**
  * Every unit starts as `Unused`, and is raised by what can be reached from the roots. So units that need only each other
  * stay unused. One that is `waking` gets what it needs, as if it were needed itself.
  */
-export function trace(graph: Graph, waking: ReadonlySet<string>): Map<string, Reach> {
+export function trace(graph: Graph, { waking, staying }: Foreseen): Map<string, Reach> {
   const levels = new Map<string, Demand>();
   const strength = (edge: Edge): Demand => {
     const carried =
-      edge.via.length === 0 || isLeftWithout(edge, graph)
+      edge.via.length === 0 || isLeftWithout(edge, graph, staying)
         ? "Needed"
         : strongest(edge.via.map((key) => (waking.has(key) ? "Needed" : (levels.get(key) ?? "Unused"))));
     return edge.doubt !== undefined && carried === "Needed" ? "Unknown" : carried;
@@ -49,9 +57,10 @@ export function trace(graph: Graph, waking: ReadonlySet<string>): Map<string, Re
  * A workload that runs must have what it calls, even if it is itself unused. The exception is a cycle that is on its way
  * down, in which one member has to go first.
  */
-function isLeftWithout({ isRunning, to, via }: Edge, graph: Graph): boolean {
-  if (!isRunning || graph.nodes.get(to)?.isWhole) return false;
-  return !via.every((key) => graph.areInOneCycle(key, to) && graph.nodes.get(key)?.isDue);
+function isLeftWithout(edge: Edge, graph: Graph, staying: Foreseen["staying"]): boolean {
+  const { to, via } = edge;
+  if (graph.nodes.get(to)?.isWhole || !graph.isLive(edge)) return false;
+  return !via.every((key) => graph.areInOneCycle(key, to) && graph.nodes.get(key)?.isDue && !staying.has(key));
 }
 
 function causeAmong(edges: readonly Edge[]): string | undefined {

@@ -29,16 +29,25 @@ export function withForecast(steps: readonly Step[], units: readonly JudgedUnit[
   const coming = new Map<string, Change["thenHeld"]>();
   for (const { units: held, problem } of [...masses, ...crowds.map(massRemovalOf)])
     for (const { key } of held) coming.set(key, { reason: "TooManyRemovals", message: problem.message });
-  const waitersOn = indexBy(due, ({ after, together }) => [...after, ...together]);
-  for (const key of coming.keys())
-    for (const waiter of (waitersOn.get(key) ?? []).filter((one) => !coming.has(one.key)))
+  const leaving = steps.flatMap((step) => ((step.change.removeAt ?? isRemoval(step)) ? step.unit : []));
+  const waitersOn = indexBy(new Set(leaving), ({ after, together }) => [...after, ...together]);
+  const times = new Map(waiting.map(({ unit, change }) => [unit.key, change.removeAt ?? ""]));
+  const holdUp = (key: string, isHeldUp: (waiter: string) => boolean): void => {
+    for (const waiter of (waitersOn.get(key) ?? []).filter((one) => !coming.has(one.key) && isHeldUp(one.key)))
       coming.set(waiter.key, { reason: "DependentsRemain", message: describeDependents([key]) });
+  };
+  for (const [key, time] of times) holdUp(key, (waiter) => (times.get(waiter) ?? time) < time);
+  for (const key of coming.keys()) holdUp(key, () => true);
+  const provisos = new Map(leaving.flatMap((unit) => (provisoOf(unit) ? [[unit.key, provisoOf(unit)]] : [])));
+  for (const [key] of provisos)
+    for (const waiter of (waitersOn.get(key) ?? []).filter((one) => !provisos.has(one.key)))
+      provisos.set(waiter.key, `if ${key} goes too`);
 
   return steps.map((step) => {
     const { unit, change } = step;
     const hold = change.removeAt ? (unit.holds[0] ?? coming.get(unit.key)) : undefined;
     if (hold) return { ...step, change: { ...change, thenHeld: { reason: hold.reason, message: hold.message } } };
-    const proviso = (change.removeAt ?? isRemoval(step)) ? provisoOf(unit) : undefined;
+    const proviso = (change.removeAt ?? isRemoval(step)) ? provisos.get(unit.key) : undefined;
     return proviso ? { ...step, change: { ...change, proviso } } : step;
   });
 }

@@ -22,10 +22,11 @@ export const callers: Source = {
     }),
 };
 
-function edgesTo({ key: to, policy }: Unit, facts: CallerFacts, claims: Claims): Edge[] {
+function edgesTo(unit: Unit, facts: CallerFacts, claims: Claims): Edge[] {
+  const { key: to, policy } = unit;
   const edges = facts.callers.map((caller): Edge => {
     const { source, at, uid, origin } = caller;
-    const standing = claims.of(caller);
+    const standing = claims.of(caller, unit);
     const asking = askingIf(standing, { source, at, uid, origin, rules: [BY_CALLING] });
     return { ...standing, ...asking, to, why: "calls", from: source, needs: [{ source, at }] };
   });
