@@ -1,5 +1,5 @@
 // The package as an operator gets it, outside the checkout, on each Node that it claims.
-import { cpSync, existsSync } from "node:fs";
+import { cpSync, existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { condaEnvironment } from "../../dev/toolchain/conda.js";
@@ -12,6 +12,9 @@ import { folderWith, run } from "../../dev/harness/cli.ts";
 const eks = useEks();
 const { functionNames } = useMoto(eks);
 const packages = {};
+
+const sdkVersionIn = (folder) =>
+  JSON.parse(readFileSync(join(folder, "node_modules/@aws-sdk/core/package.json"), "utf8")).version;
 
 async function succeed(program, args, options) {
   const { status, stdout, stderr } = await run(program, args, options);
@@ -40,6 +43,8 @@ describe.each(["20.19", "22", "24"])("on Node %s", (version) => {
     "installed from %s, it plans, installs, reconciles and deploys",
     async (source) => {
       const cwd = folderWith({ "package.json": {}, "api.json": CLOUDENTITY });
+      // npm keeps what a lockfile has. The newest AWS SDK is published piece by piece, and at times cannot be installed.
+      cpSync(join(PACKAGE_ROOT, "package-lock.json"), join(cwd, "package-lock.json"));
       const bins = [await condaEnvironment("node", [`nodejs=${version}`]), join(cwd, "node_modules/.bin")];
       const options = {
         cwd,
@@ -48,6 +53,8 @@ describe.each(["20.19", "22", "24"])("on Node %s", (version) => {
       const housekeeper = (args) => succeed("housekeeper", args.split(" "), options);
       expect(await succeed("node", ["--version"], options)).toMatch(new RegExp(`^v${version}\\.`));
       await succeed("npm", ["install", "--no-audit", "--no-fund", packages[source]], options);
+      expect(sdkVersionIn(cwd)).toBe(sdkVersionIn(PACKAGE_ROOT));
+      expect(existsSync(join(cwd, "node_modules/vitest"))).toBe(false);
 
       expect(await housekeeper("plan -f api.json")).toContain("1 to create");
       await housekeeper("install --catalog mocking");
