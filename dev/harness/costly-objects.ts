@@ -4,6 +4,7 @@ import { SEARCH_LIMITS } from "../../shared/add-ons/limits.ts";
 import { LIMITS } from "../../shared/openapi/yaml.ts";
 import { withVariables } from "./add-ons.ts";
 import { configMap, custom, definitionMap, deployment } from "./builders.ts";
+import { OBJECT_LIMITS } from "../../shared/openapi/object-budget.ts";
 
 const SIZE = 1_000_000;
 const filled = (piece, size = SIZE) => piece.repeat(Math.floor(size / piece.length));
@@ -25,6 +26,14 @@ export function costlyObjects(namespace) {
     gzipped(filled(piece, ((SEARCH_LIMITS.decodedBytes - 5000) * piece.length) / Buffer.byteLength(piece)));
   const aliases = `a: &a ${filled("x", 50_000)}\nb: &b [${filled("*a,", 3000)}]\n`;
   const head = "openapi: 3.0.3\npaths: {}\n";
+  /** As many of the piece as are allowed, in a text that is as long as is allowed and takes two bytes a character. */
+  const sparse = (piece, values, [open, close] = "[]", isJson = false) => {
+    const [most, size] = isJson ? [LIMITS.values, LIMITS.characters] : [LIMITS.yamlValues, LIMITS.yamlCharacters];
+    const count = Math.floor(most / values) - 20;
+    const pieces = times(count, (index) => piece(index).padEnd((size - 1000) / count - 1)).join(",");
+    return gzipped(`{"openapi":"3.0.3","\u20ac":${open}${pieces}${close}}`, definition(""));
+  };
+  const dense = `${head}x: [${filled("{a},", 2 * LIMITS.yamlValues - 100)}]`;
   return {
     "an image with many digits": () => running({ image: `acme/build-${filled("1", 40)}x` }),
     "many long images": () =>
@@ -78,10 +87,24 @@ export function costlyObjects(namespace) {
       thing(
         times(90, () => 0).reduce((inner) => ({ spec: { containers: [], inner } }), { args: [filled("a", 900_000)] }),
       ),
-    "a definition of many values": () => definition(`${head}x: [${filled("a,", 2 * LIMITS.denseValues - 100)}]`),
-    "a definition of many mappings": () => definition(`${head}x: [${filled("{a},", 2 * LIMITS.denseValues - 100)}]`),
+    "a definition of many values": () => definition(`${head}x: [${filled("a,", 2 * LIMITS.yamlValues - 100)}]`),
+    "a definition of many mappings": () => definition(dense),
     "a definition past the limit": () => definition(`${head}x: [${filled("{a},")}]`),
     "much gzip in base64": () => file(filled(`${gzipSync("a".repeat(99)).toString("base64")} `)),
-    "a gzipped definition": () => gzipped(`${head}x: ${filled("cache ", LIMITS.characters - 100)}`, definition("")),
+    "a gzipped definition": () => gzipped(`${head}x: ${filled("cache ", LIMITS.yamlCharacters - 100)}`, definition("")),
+    "a gzipped definition of many values": () => sparse(() => "cache", 1),
+    "a gzipped definition of many mappings": () => sparse(() => "{a}", 2),
+    "a gzipped definition of many pairs": () => sparse(() => "? ", 2),
+    "a gzipped definition of many keys": () => sparse((index) => `k${index}`, 1, "{}"),
+    "a gzipped definition of many anchors": () => sparse((index) => `&a${index} a`, 1),
+    "a gzipped definition of many lists": () => sparse(() => "[[[[[[[&a a]]]]]]]", 8),
+    "gzipped JSON of many lists": () => sparse(() => "[[[[[[[0]]]]]]]", 8, "[]", true),
+    "gzipped JSON of many keys": () => sparse((index) => `"k${index}":0`, 2, "{}", true),
+    "gzipped JSON of many values": () => sparse(() => '"cache"', 1, "[]", true),
+    "many gzipped definitions": () => {
+      const text = (n) => `${head}x${n}: {${times(OBJECT_LIMITS.values / 4 - 20, (key) => `k${key}`).join(",")}}`;
+      const keys = times(12, (n) => [`${n}.yaml.gz`, gzipSync(text(n)).toString("base64")]);
+      return { ...gzipped("", definition("")), binaryData: Object.fromEntries(keys) };
+    },
   };
 }

@@ -92,10 +92,13 @@ export class Walker {
       if (anyCase) return Object.entries(reading).filter(([key]) => key.toLowerCase() === step.toLowerCase());
       return own(reading, step) === undefined ? [] : [[step, reading[step]]];
     });
-    this.#counter.visits += found.length;
-    if (this.#counter.visits > MAX_VISITS)
-      throw new UnreadableError(`a rule would visit more than ${MAX_VISITS} values`);
+    this.#count(found.length);
     return found;
+  }
+
+  #count(visits: number): void {
+    if ((this.#counter.visits += visits) > MAX_VISITS)
+      throw new UnreadableError(`a rule would visit more than ${MAX_VISITS} values`);
   }
 
   /** The first value that the steps lead to from `node` and for which the condition holds. */
@@ -144,18 +147,25 @@ export class Walker {
     };
     const seen = new Set<unknown>();
     let doubt: unknown;
+    let isFound = false;
     for (const [node, path, outerKey] of queue) {
-      if (typeof node === "string" && this.#mentions(node, service)) return pathOf(path);
-      if (typeof node !== "object" || seen.has(node)) continue;
+      if (seen.has(node)) continue;
       seen.add(node);
       try {
         for (const reading of this.#readings(node)) {
-          if (isReference(reading, outerKey)) return pathOf(path);
-          if (typeof reading === "string") queue.push([reading, path, outerKey]);
-        }
-        for (const [key, child] of this.children(node, ANY, false)) {
-          if (Array.isArray(node)) queue.push([child, { before: path, step: Number(key) }, outerKey]);
-          else if (isSearched(key, child)) queue.push([child, { before: path, step: key }, key.slice(-100)]);
+          if (typeof reading === "string" ? this.#mentions(reading, service) : isReference(reading, outerKey))
+            return pathOf(path);
+          if (typeof reading !== "object" || reading === null) continue;
+          const isList = Array.isArray(reading);
+          // A large definition has so many values that only those which may lead to the address get a place in the queue.
+          for (const step of isList ? reading.keys() : Object.keys(reading)) {
+            this.#count(1);
+            const child: unknown = Reflect.get(reading, step);
+            if (isFound || (!isList && !isSearched(String(step), child))) continue;
+            isFound = typeof child === "string" && this.#mentions(child, service);
+            if (isFound || (typeof child === "object" && child !== null))
+              queue.push([child, { before: path, step }, isList ? outerKey : String(step).slice(-100)]);
+          }
         }
       } catch (error) {
         if (this.#counter.visits > MAX_VISITS) throw error;
@@ -175,7 +185,7 @@ export class Walker {
       bookOf(service)
         .addressesIn(text)
         .some((address) => meansService(address, service));
-    searched.set(text, isFound);
+    if (text.length > 100) searched.set(text, isFound);
     return isFound;
   }
 

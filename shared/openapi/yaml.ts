@@ -11,8 +11,9 @@ export const LIMITS = {
   characters: 6 * 2 ** 20,
   /** Counted roughly, by their punctuation. */
   values: 400_000,
-  /** In an object, a text may have more values than this only if it is as sparse as real ones are. */
-  denseValues: 120_000,
+  /** In an object, only JSON may have more than these. The YAML parser needs several times the memory. */
+  yamlValues: 80_000,
+  yamlCharacters: 3 * 2 ** 20,
   nesting: 100,
   /** Values, counted with every alias expanded. */
   expandedValues: 2_000_000,
@@ -41,7 +42,7 @@ const LIKELY_CAUSES: [RegExp, string][] = [
 ];
 
 /** What opens or separates values. Each costs the parser some hundred bytes, so they are counted first. */
-const PUNCTUATION = /[[{,]|[:?-](?![\w/])/g;
+const PUNCTUATION = /[[{,]|":|[:?-](?![\w/])/g;
 /** A file needs no room in etcd or in a function. It may have more values too, if it is as sparse as real ones are. */
 export const FILE_LIMITS = { characters: 32 * 2 ** 20, charactersPerValue: 12 } as const;
 
@@ -61,6 +62,7 @@ export function parseDocuments(text: string, options: ParseOptions = {}): unknow
   const { select, usage = noUsage(), isDefinition, isFile = false } = options;
   const schema = isDefinition ? DEFINITION_SCHEMA : SCHEMA;
   checkSize(text, isFile);
+  if (!isFile && isTooLargeForYaml(text)) return [parseLargeJson(text)];
   try {
     const { source, events: all } = readEvents(text);
     const events = select?.(all, source) ?? all;
@@ -95,15 +97,50 @@ function checkSize(text: string, isFile: boolean): void {
   const { characters } = isFile ? FILE_LIMITS : LIMITS;
   if (text.length > characters)
     throw new UnreadableError(`it has ${text.length} characters, and the limit is ${characters}`);
-  const sparse = Math.floor(text.length / FILE_LIMITS.charactersPerValue);
-  const limit = isFile
-    ? Math.max(LIMITS.values, sparse)
-    : Math.max(LIMITS.denseValues, Math.min(LIMITS.values, sparse));
-  if (text.length <= limit) return;
+  const sparse = isFile ? Math.floor(text.length / FILE_LIMITS.charactersPerValue) : 0;
+  const limit = Math.max(LIMITS.values, sparse);
+  if (hasMoreValues(text, limit)) throw new UnreadableError(`it has more than ${limit} values`);
+}
+
+export function isTooLargeForYaml(text: string): boolean {
+  return text.length > LIMITS.yamlCharacters || hasMoreValues(text, LIMITS.yamlValues);
+}
+
+function hasMoreValues(text: string, limit: number): boolean {
+  return text.length > limit && countValues(text, limit) > limit;
+}
+
+/** Stops once it is past the limit. */
+export function countValues(text: string, limit: number): number {
   let values = 0;
-  for (PUNCTUATION.lastIndex = 0; PUNCTUATION.test(text);) {
-    if (++values > limit) throw new UnreadableError(`it has more than ${limit} values`);
+  for (PUNCTUATION.lastIndex = 0; values <= limit && PUNCTUATION.test(text);) values++;
+  return values;
+}
+
+function parseLargeJson(text: string): unknown {
+  let [document, keys]: [unknown, number] = [undefined, 0];
+  try {
+    document = JSON.parse(text.replace(/^\uFEFF/, ""));
+  } catch {
+    const limits = `${LIMITS.yamlValues} values or ${LIMITS.yamlCharacters} characters`;
+    throw new UnreadableError(`it has more than ${limits}, so it must be valid JSON; bundle it`);
   }
+  const visit = (node: unknown, depth: number): void => {
+    if (typeof node !== "object" || node === null) return;
+    if (depth > LIMITS.nesting) throw new UnreadableError(`it is nested more than ${LIMITS.nesting} levels deep`);
+    const children = Object.values(node);
+    if (!Array.isArray(node)) keys += children.length;
+    for (const child of children) visit(child, depth + 1);
+  };
+  visit(document, 1);
+  // JSON.parse keeps only the last of two equal keys. Outside strings, there is one colon for each key that was written.
+  for (let [at, isInString] = [0, false]; at < text.length; at++) {
+    if (text[at] === "\\") at++;
+    else if (text[at] === '"') isInString = !isInString;
+    else if (text[at] === ":" && !isInString) keys--;
+  }
+  if (keys < 0) throw new UnreadableError("a key appears twice in one mapping");
+  return document;
 }
 
 function explainYamlError(error: unknown): UnreadableError {

@@ -4,7 +4,7 @@ import { bareObject, withMetadata, type KubeObject } from "../../../shared/kuber
 import { decodeText } from "../../../shared/openapi/text.ts";
 import { bundleDefinition } from "./references.ts";
 import { UnreadableError } from "../../../shared/openapi/document/unreadable.ts";
-import { LIMITS } from "../../../shared/openapi/yaml.ts";
+import { isTooLargeForYaml, LIMITS } from "../../../shared/openapi/yaml.ts";
 import { readDefinitions } from "../../../shared/openapi/definition.ts";
 import { CONFIG_MAPS } from "../../../shared/kubernetes/objects/resources.ts";
 import { LABEL } from "../../../shared/api/names.ts";
@@ -27,8 +27,8 @@ export async function bundleAsConfigMap(
     const { definition, parts, unfollowed = [] } = (await bundleDefinition(file, given, file)) ?? {};
     const broken = unfollowed.find(({ isRemote }) => !isRemote);
     if (broken) throw new UnreadableError(broken.message);
-    // Spaces would count against the limit on size.
-    const isRewritten = Boolean(parts?.size) || given.length > LIMITS.characters;
+    // JSON with no spaces fits the limits on an object where the file as it was saved may not.
+    const isRewritten = Boolean(parts?.size) || isTooLargeForYaml(given);
     const text = isRewritten ? JSON.stringify(definition ?? onlyDefinitionIn(given)) : given;
     readDefinitions(text);
 

@@ -96,9 +96,11 @@ function matchDefinitions(source: Subject, definitions: readonly RawDefinition[]
       `it holds ${definitions.length} definitions, and the limit is ${OBJECT_LIMITS.definitions}; split it`,
     );
   }
-  const budget = new ObjectBudget();
+  const budget = new ObjectBudget(definitions.flatMap((raw) => ("text" in raw ? raw.text : [])));
   const matches: SourceMatch[] = [];
   for (const raw of definitions) {
+    const tooLarge = "text" in raw && budget.admit(raw.text);
+    if (tooLarge) return [...matches, ...refusal(tooLarge)];
     const result = resultOf(source, raw, evaluator);
     const exceeded = budget.spend(result.usage);
     if (exceeded) return [...matches, ...refusal(exceeded)];

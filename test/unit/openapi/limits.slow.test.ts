@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { FILE_LIMITS, LIMITS } from "../../../shared/openapi/yaml.ts";
-import { folderWith, housekeeperJson } from "../../../dev/harness/cli.ts";
+import { folderWith, housekeeper, housekeeperJson } from "../../../dev/harness/cli.ts";
 import { CLOUDENTITY, definitionMap, demands, feature, featureOf } from "../../../dev/harness/builders.ts";
 import { planFiles } from "../../support/offline.ts";
 import { capped, MAX_NOTICES } from "../../../shared/engine/report/caps.ts";
@@ -70,15 +71,31 @@ describe("limits", () => {
     },
   );
 
-  it("let a definition in an object have many values only if it is as sparse as real ones", async () => {
-    const problemsWith = async (item) => {
-      const text = `${HEAD}x-a: [${item.repeat(LIMITS.denseValues + 1)}]`;
-      return (await planFiles({ "map.json": definitionMap("shop", "api", text) })).problems.map(
-        ({ message }) => message,
-      );
-    };
-    expect(await problemsWith("a,")).toEqual([expect.stringContaining("more than 120000 values")]);
-    expect(await problemsWith("a long enough text,")).toEqual([]);
+  describe("on a large definition in an object", () => {
+    const reportOn = (text) => planFiles({ "map.json": definitionMap("shop", "api", text) });
+    const problemsWith = async (text) => (await reportOn(text)).problems.map(({ message }) => message);
+    const many = `[${"0,".repeat(LIMITS.yamlValues)}0]`;
+    const json = (more) => `{"openapi":"3.0.3","x-a":${many},${more}}`;
+
+    it.each([
+      ["values", `${HEAD}x-a: ${many}`],
+      ["characters", `${HEAD}x-a: ${"a".repeat(LIMITS.yamlCharacters)}`],
+    ])("refuse YAML for its %s, and read what bundle makes of it", async (_, text) => {
+      expect(await problemsWith(text)).toEqual([expect.stringContaining("so it must be valid JSON; bundle it")]);
+      const file = join(folderWith({ "api.yaml": text }), "api.yaml");
+      const { stdout } = await housekeeper(["bundle", file, "--name", "api", "-n", "shop"]);
+      expect(stdout).toContain("openapi.json");
+      expect((await planFiles({ "map.yaml": stdout })).problems).toEqual([]);
+    });
+
+    it("read JSON as they do a small one", async () => {
+      const asking = json(String.raw`"x-b":"a\":\\","x-housekeeper":{"features":["f"]}`);
+      const files = { "map.json": definitionMap("shop", "api", `\uFEFF${asking}`), "f.yaml": featureOf("f", []) };
+      expect(demands(await planFiles(files))).toEqual({ f: "Needed" });
+      expect(await problemsWith(json('"x-b":{"k":1,"k":2}'))).toEqual([expect.stringContaining("appears twice")]);
+      const deep = `"x-b":${"[".repeat(5000)}${"]".repeat(5000)}`;
+      expect(await problemsWith(json(deep))).toEqual([expect.stringContaining("nested more than 100")]);
+    });
   });
 
   it("stop a rule of wildcards that references would send round without end", async () => {
@@ -116,6 +133,7 @@ describe("the limits on one object", () => {
   it.each([
     ["operations in many keys", Array(6).fill(operations), "more than 100000 operations"],
     ["operations in many documents", [Array(3).fill(operations).join("\n---\n")], "more than 50000 operations"],
+    ["values in many keys", Array(2).fill(`${HEAD}x-a: [${"a,".repeat(70_000)}]`), "more than 120000 values"],
     ["aliases in many keys", Array(6).fill(aliased), "more than 4000000 values"],
     [
       "names",
