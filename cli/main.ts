@@ -1,11 +1,10 @@
 import { constants } from "node:os";
 import { CommanderError } from "commander";
 import { StackOptionsError } from "../infra/stack/options-error.ts";
-import { explainToPerson, UsageError } from "./process/errors.ts";
+import { EXIT, explainToPerson, interruption, lifetime, UsageError } from "./process/exit.ts";
 import { addressed, type Destination } from "./output/destination.ts";
 import { plain, tell } from "./output/terminal.ts";
 import { createProgram } from "./program.ts";
-import { EXIT, interruption, lifetime } from "./process/lifetime.ts";
 import { CLEAR_LINE } from "./output/progress.ts";
 
 let signalStatus: number | undefined;

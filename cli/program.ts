@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { Command, Option } from "commander";
 import { examples, FORMATS, warnOfRepeats } from "./session/options.ts";
 import { COMMANDS } from "./commands/index.ts";
-import { UsageError } from "./process/errors.ts";
+import { UsageError } from "./process/exit.ts";
 import { fit, widthOf } from "./output/wrap.ts";
 import { VERSION } from "../shared/api/version.ts";
 

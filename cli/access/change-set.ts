@@ -1,6 +1,6 @@
 import { emptyReport, type Action, type Change, type Report } from "../../shared/api/report.ts";
 import { refOf, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
-import { explainToPerson } from "../process/errors.ts";
+import { explainToPerson } from "../process/exit.ts";
 
 type Details = Partial<Pick<Change, "feature" | "message" | "diff" | "reason">>;
 
@@ -23,15 +23,7 @@ export class ChangeSet {
     write: () => Promise<unknown>,
     details: Details = {},
   ): Promise<boolean> {
-    const change: Change = {
-      action,
-      outcome: "planned",
-      reason: "Requested",
-      feature: "",
-      object: refOf(object),
-      ...details,
-    };
-    this.report.changes.push(change);
+    const change = this.#add(object, { action, outcome: "planned", reason: "Requested", ...details });
     if (this.report.dryRun) return true;
     try {
       await write();
@@ -45,15 +37,13 @@ export class ChangeSet {
   }
 
   keep(object: KubeObject, message: string, details: Details = {}): void {
-    this.report.changes.push({
-      action: "keep",
-      outcome: "held",
-      reason: "Kept",
-      feature: "",
-      object: refOf(object),
-      message,
-      ...details,
-    });
+    this.#add(object, { action: "keep", outcome: "held", reason: "Kept", message, ...details });
+  }
+
+  #add(object: KubeObject, fields: Details & Pick<Change, "action" | "outcome" | "reason">): Change {
+    const change = { feature: "", ...fields, object: refOf(object) };
+    this.report.changes.push(change);
+    return change;
   }
 
   refuse(object: KubeObject, message: string): void {

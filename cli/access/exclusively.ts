@@ -3,7 +3,7 @@ import { runPass } from "../../shared/engine/index.ts";
 import type { Client } from "../../shared/kubernetes/client/client.ts";
 import { hasStatus } from "../../shared/kubernetes/client/errors.ts";
 import { InputError } from "../../shared/util/errors.ts";
-import { explainToPerson } from "../process/errors.ts";
+import { explainToPerson } from "../process/exit.ts";
 import { acquireLease, type LeaseOptions } from "../../shared/writing/lease.ts";
 
 export interface CommandOptions extends Omit<LeaseOptions, "whenBusy"> {

@@ -5,8 +5,8 @@ import { listableKinds } from "../../shared/kubernetes/client/listable-kinds.ts"
 import { pickFromList } from "../../shared/kubernetes/client/list.ts";
 import { kindRef, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
 import type { Resource } from "../../shared/kubernetes/objects/resources.ts";
-import { mapInParallel } from "../../shared/util/parallel.ts";
-import { explainToPerson } from "../process/errors.ts";
+import { mapInParallel } from "../../shared/util/collections.ts";
+import { explainToPerson } from "../process/exit.ts";
 import { isOurs } from "../../shared/features/ownership.ts";
 
 export interface Search {

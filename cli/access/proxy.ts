@@ -3,6 +3,7 @@ import type { RequestOptions } from "node:https";
 import { BlockList, isIP } from "node:net";
 import { checkServerIdentity } from "node:tls";
 import type { Connection } from "../../shared/kubernetes/client/connection.ts";
+import { memoised } from "../../shared/util/collections.ts";
 
 /** Proxies as kubectl chooses them. Go reads NO_PROXY in its own way, with ranges and subdomains, which no npm package follows. */
 
@@ -40,21 +41,12 @@ function isInRange(host: string, network: string, bits: number): boolean {
   return range.check(host, family);
 }
 
-const agents = new Map<string, Promise<Agent>>();
-
-export function proxyAgent(proxy: string): Promise<Agent> {
-  const create = async (): Promise<Agent> => {
-    if (!proxy.startsWith("socks"))
-      return new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, { keepAlive: true });
-    // Go lets a SOCKS proxy resolve the name, which is what a tunnel to a private endpoint needs.
-    return new (await import("socks-proxy-agent")).SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), {
-      keepAlive: true,
-    });
-  };
-  const agent = agents.get(proxy) ?? create();
-  agents.set(proxy, agent);
-  return agent;
-}
+export const proxyAgent = memoised(async (proxy: string): Promise<Agent> => {
+  const options = { keepAlive: true };
+  if (!proxy.startsWith("socks")) return new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, options);
+  // Go lets a SOCKS proxy resolve the name, which is what a tunnel to a private endpoint needs.
+  return new (await import("socks-proxy-agent")).SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), options);
+});
 
 /** A connection that crosses `proxyUrl`, else the environment's proxy. As in kubectl, that is not used for loopback. */
 export function throughProxy(connection: Connection, proxyUrl?: string): Connection {

@@ -1,9 +1,8 @@
 import type { Command } from "commander";
 import { runPass } from "../../shared/engine/index.ts";
 import { runFullScanPass } from "../operations/run/full-scan-pass.ts";
-import { examples, repeatable, yesOption } from "../session/options.ts";
+import { examples, repeatable, withPrometheusOptions, yesOption } from "../session/options.ts";
 import { Session, withConfirmationHint } from "../session/session.ts";
-import { withPrometheusOptions } from "../session/prometheus-options.ts";
 
 interface Options {
   yes?: boolean;

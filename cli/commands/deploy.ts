@@ -3,16 +3,15 @@ import { flagsOf, type StackOptions, type FleetOptions, parseAnyOptions } from "
 import { checkTokenTransport } from "../../infra/stack/prometheus.ts";
 import { examples, repeatable } from "../session/options.ts";
 import { Session } from "../session/session.ts";
-import { interruption } from "../process/lifetime.ts";
+import { interruption, UsageError } from "../process/exit.ts";
 import { plain, tell } from "../output/terminal.ts";
 import { OUTPUT_FOLDER, runServerless } from "../operations/deploy/serverless.ts";
 import { anyFailed, check } from "../operations/doctor/finding.ts";
 import { InputError } from "../../shared/util/errors.ts";
 import type { AwsAccess } from "../access/aws.ts";
-import { UsageError } from "../process/errors.ts";
 import { stackNameOf } from "../../infra/stack/names.ts";
 import { asText, screenOf } from "../output/formats/text.ts";
-import { findingsBlock } from "../output/views/findings.ts";
+import { findingsBlock } from "../output/views/notices.ts";
 import { inlineCommand } from "../../shared/util/shell.ts";
 
 type Flags = Partial<StackOptions & FleetOptions>;

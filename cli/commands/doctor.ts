@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { examples } from "../session/options.ts";
 import { Session } from "../session/session.ts";
-import { EXIT } from "../process/lifetime.ts";
+import { EXIT } from "../process/exit.ts";
 import { anyFailed } from "../operations/doctor/finding.ts";
-import { findingsView } from "../output/views/findings.ts";
+import { findingsView } from "../output/views/notices.ts";
 
 export function register(program: Command): void {
   program

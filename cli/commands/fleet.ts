@@ -12,8 +12,7 @@ import {
 } from "./install-options.ts";
 import { OPTION_SCHEMAS, parseStackOptions } from "../../infra/stack/options.ts";
 import { type GlobalOptions, Session } from "../session/session.ts";
-import { interruption } from "../process/lifetime.ts";
-import { UsageError } from "../process/errors.ts";
+import { interruption, UsageError } from "../process/exit.ts";
 import { json } from "../output/terminal.ts";
 import { describeNotice, emptyReport } from "../../shared/api/report.ts";
 import { dryRunOption, examples, repeatable } from "../session/options.ts";

@@ -29,10 +29,8 @@ export const COMMANDS: Record<string, Record<string, Load>> = {
     bundle: () => import("./bundle.ts"),
   },
   "Take services over, or hand them back:": {
-    adopt: () => import("./adopt.ts"),
+    "adopt restore release": () => import("./adopt.ts"),
     consolidate: () => import("./consolidate.ts"),
-    restore: () => import("./restore.ts"),
-    release: () => import("./release.ts"),
     uninstall: () => import("./uninstall.ts"),
   },
   "Run it on AWS:": {

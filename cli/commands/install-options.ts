@@ -5,7 +5,7 @@ import { InputError } from "../../shared/util/errors.ts";
 import { type KubeObject, refOf } from "../../shared/kubernetes/objects/object.ts";
 import type { Release } from "../../infra/catalog/index.ts";
 import type { Report } from "../../shared/api/report.ts";
-import { UsageError } from "../process/errors.ts";
+import { UsageError } from "../process/exit.ts";
 import { describeTextProblem } from "../../shared/openapi/document/unreadable.ts";
 import { filesOption, repeatable } from "../session/options.ts";
 import { isInstallable } from "../operations/catalog/choose-features.ts";

@@ -1,19 +1,17 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { examples, filesOption, namespaceOption } from "../session/options.ts";
+import { examples, filesOption, namespaceOption, windowOption, withPrometheusOptions } from "../session/options.ts";
 import { Session } from "../session/session.ts";
-import { interruption } from "../process/lifetime.ts";
+import { interruption, UsageError } from "../process/exit.ts";
 import { featureServiceOf, TRAFFIC_COMMENT, type Draft } from "../operations/new/draft.ts";
 import { InputError } from "../../shared/util/errors.ts";
 import { json } from "../output/terminal.ts";
-import { draftYaml } from "../output/draft.ts";
+import { draftYaml } from "../output/manifests.ts";
 import { emptyReport } from "../../shared/api/report.ts";
 import { SERVICE_ADDRESS } from "../../shared/api/rule.ts";
-import { UsageError } from "../process/errors.ts";
 import { draftFromServices } from "../operations/new/from-services.ts";
 import { readContents } from "../operations/inspect/preview.ts";
 import { draftFromManifests } from "../operations/new/from-manifests.ts";
 import { dnsLabel } from "../../shared/api/validation.ts";
-import { windowOption, withPrometheusOptions } from "../session/prometheus-options.ts";
 import { DEFAULT_WINDOW } from "../../shared/api/traffic.ts";
 import { readFeatureService } from "../../shared/features/parse.ts";
 

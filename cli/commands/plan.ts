@@ -1,8 +1,14 @@
 import { Option, type Command } from "commander";
 import { previewFor, readContents, type PreviewOptions } from "../operations/inspect/preview.ts";
-import { examples, filesOption, namespaceOption, offlineCatalogOption } from "../session/options.ts";
+import {
+  examples,
+  filesOption,
+  namespaceOption,
+  offlineCatalogOption,
+  withPrometheusOptions,
+} from "../session/options.ts";
 import { Session } from "../session/session.ts";
-import { EXIT } from "../process/lifetime.ts";
+import { EXIT } from "../process/exit.ts";
 import type { Report } from "../../shared/api/report.ts";
 import { runPass } from "../../shared/engine/index.ts";
 import { diffOfApply } from "../operations/inspect/diff.ts";
@@ -13,7 +19,6 @@ import { namespaceWarnings } from "../operations/files/assumed-namespace.ts";
 import { holdsOnlyPolicies } from "../operations/files/contents.ts";
 import { previewPolicies } from "../operations/inspect/policy-preview.ts";
 import { isPolicy } from "../operations/catalog/choose-features.ts";
-import { withPrometheusOptions } from "../session/prometheus-options.ts";
 import { readPolicy } from "../../shared/features/policy.ts";
 
 interface Options extends PreviewOptions {

@@ -1,10 +1,9 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { runPass } from "../../shared/engine/index.ts";
 import { passUntilReady } from "../operations/run/wait.ts";
-import { examples, timeoutOption } from "../session/options.ts";
+import { examples, timeoutOption, withPrometheusOptions } from "../session/options.ts";
 import { Session } from "../session/session.ts";
 import { type AskerName, findAsker, parseAskerName, reportForAsker } from "../operations/run/needs-of.ts";
-import { withPrometheusOptions } from "../session/prometheus-options.ts";
 
 interface Options {
   wait?: boolean;

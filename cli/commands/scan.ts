@@ -1,16 +1,21 @@
 import type { Command } from "commander";
-import { examples, namespaceOption, repeatable } from "../session/options.ts";
+import {
+  asUsage,
+  examples,
+  namespaceOption,
+  repeatable,
+  windowOption,
+  withPrometheusOptions,
+} from "../session/options.ts";
 import { Session } from "../session/session.ts";
-import { interruption } from "../process/lifetime.ts";
+import { interruption, UsageError } from "../process/exit.ts";
 import { scanContexts } from "../operations/scan/all-contexts.ts";
 import { pricesFrom } from "../operations/scan/cost.ts";
 import { scan } from "../operations/scan/scan.ts";
 import { contextsScanView, scanView } from "../output/views/scan.ts";
-import { asUsage, windowOption, withPrometheusOptions } from "../session/prometheus-options.ts";
 import type { PrometheusOptions } from "../../shared/aws/traffic-meter.ts";
 import { keepYoungHeapSmall } from "../process/heap.ts";
 import { checkSharedTarget } from "../../infra/stack/shared-prometheus.ts";
-import { UsageError } from "../process/errors.ts";
 
 interface Options extends PrometheusOptions {
   window?: string;

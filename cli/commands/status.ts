@@ -1,11 +1,10 @@
 import type { Command } from "commander";
 import { runPass } from "../../shared/engine/index.ts";
-import { examples } from "../session/options.ts";
+import { examples, withPrometheusOptions } from "../session/options.ts";
 import { Session } from "../session/session.ts";
 import { fleetView } from "../output/views/fleet.ts";
 import { statusView } from "../output/views/status.ts";
-import { surveyContexts } from "../operations/fleet/all-contexts.ts";
-import { withPrometheusOptions } from "../session/prometheus-options.ts";
+import { surveyContexts } from "../operations/fleet/overview.ts";
 
 export function register(program: Command): void {
   withPrometheusOptions(program.command("status"))

@@ -1,15 +1,14 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { keepHeapSmall } from "../process/heap.ts";
 import { Session } from "../session/session.ts";
-import { interruption, lifetime } from "../process/lifetime.ts";
+import { interruption, lifetime } from "../process/exit.ts";
 import { runPass } from "../../shared/engine/index.ts";
-import { examples } from "../session/options.ts";
+import { examples, withPrometheusOptions } from "../session/options.ts";
 import { isFinished } from "../../shared/api/health.ts";
 import type { Report } from "../../shared/api/report.ts";
 import { watchCluster } from "../../shared/engine/watch/index.ts";
 import { toSeconds } from "../../shared/util/duration.ts";
 import type { ListenAddress } from "../operations/watch/endpoints.ts";
-import { withPrometheusOptions } from "../session/prometheus-options.ts";
 import { SourceCache } from "../../shared/reading/source-cache.ts";
 
 /** As often as the stack's schedule. It finds what no watch covers, such as a right that was granted. */

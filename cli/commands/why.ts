@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { examples, filesOption, offlineCatalogOption } from "../session/options.ts";
+import { examples, filesOption, offlineCatalogOption, withPrometheusOptions } from "../session/options.ts";
 import { previewFor, type PreviewOptions } from "../operations/inspect/preview.ts";
 import { Session } from "../session/session.ts";
 import { findFeature } from "../operations/inspect/find-feature.ts";
@@ -9,7 +9,6 @@ import { reportView } from "../output/views/report.ts";
 import { trailView } from "../output/views/trail.ts";
 import { reportOn, whyView } from "../output/views/why.ts";
 import { waysToAsk } from "../output/views/ways-to-ask.ts";
-import { withPrometheusOptions } from "../session/prometheus-options.ts";
 import { ClusterReader } from "../../shared/reading/cluster-reader.ts";
 
 export function register(program: Command): void {

@@ -1,7 +1,7 @@
 import { describeSubject } from "../../shared/api/report.ts";
 import type { Decision } from "../../shared/engine/index.ts";
 import { describeObject } from "../../shared/kubernetes/objects/object.ts";
-import { groupBy } from "../../shared/util/collections.ts";
+import { getOrInsert, groupBy } from "../../shared/util/collections.ts";
 import { plain } from "./terminal.ts";
 
 /** Mermaid refuses a diagram of more than 500 edges. */
@@ -20,9 +20,7 @@ export function mermaid({ snapshot, verdicts, units }: Decision): string {
   const ids = new Map<string, string>();
   const node = (key: string, shape: (id: string) => string): string => {
     if (!ids.has(key)) lines.push(`  ${shape(`n${ids.size}`)}`);
-    const id = ids.get(key) ?? `n${ids.size}`;
-    ids.set(key, id);
-    return id;
+    return getOrInsert(ids, key, () => `n${ids.size}`);
   };
   const box = (kind: string, label: string): string => node(`${kind} ${label}`, (id) => `${id}[${quoted(label)}]`);
   const feature = (name: string): string => {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { mapInParallel } from "../../shared/util/parallel.ts";
+import { mapInParallel } from "../../shared/util/collections.ts";
 import { startLambda } from "../harness/aws/lambda.ts";
 import { kuskApi, definition, featureOf, service } from "../harness/builders.ts";
 import { CLI, housekeeper } from "../harness/cli.ts";

@@ -1,5 +1,5 @@
 // A cluster of 3,000 workloads and 10,000 ConfigMaps, in which 100 add-ons each have callers.
-import { mapInParallel } from "../../shared/util/parallel.ts";
+import { mapInParallel } from "../../shared/util/collections.ts";
 import { redis, served, withVariables } from "../harness/add-ons.ts";
 import { configMap, namespaceOf } from "../harness/builders.ts";
 

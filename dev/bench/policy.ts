@@ -1,7 +1,7 @@
 // One SleepPolicy over 1,000 namespaces, each with two add-ons that are asleep.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { mapInParallel } from "../../shared/util/parallel.ts";
+import { mapInParallel } from "../../shared/util/collections.ts";
 import { callerIn, redis, served, sleepPolicy } from "../harness/add-ons.ts";
 import { changes, MINUTE, deployment, namespaceOf } from "../harness/builders.ts";
 import { startLambda } from "../harness/aws/lambda.ts";

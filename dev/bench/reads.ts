@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { definition, definitionMap, demandFor, featureOf, kuskApi, service } from "../harness/builders.ts";
 import { definitionText } from "./definition-text.ts";
 import { fourObjects } from "./objects.ts";
-import { mapInParallel } from "../../shared/util/parallel.ts";
+import { mapInParallel } from "../../shared/util/collections.ts";
 import { row } from "./measure.ts";
 
 const DEFINITIONS = 2000;

@@ -1,7 +1,7 @@
 // What tenants can make a pass cost: many previews that hide an address, and any one costly object.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { mapInParallel } from "../../shared/util/parallel.ts";
+import { mapInParallel } from "../../shared/util/collections.ts";
 import { fromSecret, redis, served, sleeper, sleepPolicy, withVariables } from "../harness/add-ons.ts";
 import { crdOf, namespaceOf, service } from "../harness/builders.ts";
 import { CLI } from "../harness/cli.ts";

@@ -36,7 +36,7 @@ const PURE = [
   "shared/reading/reader.ts",
   "shared/reading/state.ts",
   "shared/engine/execute/results.ts",
-  ...["clusters", "counters", "grid", "own-counters", "queries", "reply", "subject", "verdict"].map(
+  ...["clusters", "counters", "grid", "queries", "reply", "subject", "verdict"].map(
     (name) => `shared/traffic/${name}.ts`,
   ),
   "shared/add-ons/",

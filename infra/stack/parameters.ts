@@ -2,7 +2,7 @@ import * as z from "zod";
 import { asObject, type JsonObject } from "../../shared/util/json.ts";
 import { flagOf, OPTION_SCHEMAS, FLEET_OPTION_SCHEMAS } from "./options.ts";
 import { groupBy } from "../../shared/util/collections.ts";
-import { didYouMean } from "../../shared/util/did-you-mean.ts";
+import { didYouMean } from "../../shared/util/text.ts";
 import { StackOptionsError } from "./options-error.ts";
 
 /** What `--param KEY=VALUE` says. Each flag of `housekeeper deploy` is a parameter of the same name. */

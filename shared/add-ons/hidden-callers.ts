@@ -1,4 +1,4 @@
-import { groupBy, indexBy, memoised, uniqueBy } from "../util/collections.ts";
+import { getOrInsert, groupBy, indexBy, memoised, uniqueBy } from "../util/collections.ts";
 import type { KnownAddOn } from "../api/known-add-ons.ts";
 import type { Profile } from "./profile.ts";
 import { describeUse, isCredential, SecretIndex, type SecretReference } from "./secret-index.ts";
@@ -78,19 +78,14 @@ export class HiddenCallers {
 
   /** Those that have the same add-on behind a Service of this name. */
   #namespacesWith(name: string, target: Target): ReadonlySet<string> {
-    const key = `${name} ${sortOf(target)}`;
-    const namespaces =
-      this.#namesakes.get(key) ??
-      new Set(this.#served.get(name)?.flatMap((one) => (isAlike(one, target) ? one.ref.namespace : [])));
-    this.#namesakes.set(key, namespaces);
-    return namespaces;
+    const find = (): string[] =>
+      this.#served.get(name)?.flatMap((one) => (isAlike(one, target) ? one.ref.namespace : [])) ?? [];
+    return getOrInsert(this.#namesakes, `${name} ${sortOf(target)}`, () => new Set(find()));
   }
 
   #reachesOf(target: Target): Reach[] {
     const key = `${sortOf(target)} ${target.serviceNames.join()}`;
-    const reaches = this.#reachesByTarget.get(key) ?? this.#findReachesOf(target);
-    this.#reachesByTarget.set(key, reaches);
-    return reaches;
+    return getOrInsert(this.#reachesByTarget, key, () => this.#findReachesOf(target));
   }
 
   #findReachesOf(target: Target): Reach[] {

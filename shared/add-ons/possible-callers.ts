@@ -3,13 +3,16 @@ import { NEEDS_LISTED, type PossibleCaller } from "../api/report.ts";
 import { indexBy, memoised } from "../util/collections.ts";
 import { digest, own } from "../util/json.ts";
 import type { Calls } from "./callers.ts";
-import { exposuresOf } from "./exposures.ts";
 import { HiddenCallers, type Target } from "./hidden-callers.ts";
 import type { Profile } from "./profile.ts";
 import { describeUse, isCredential, type SecretReference } from "./secret-index.ts";
 import { withoutHash, type SecretUse } from "./secret-uses.ts";
 import type { Survey } from "./survey.ts";
 import { summarise, suspectOf, type Suspect, type Suspicion } from "./suspects.ts";
+import { isRoute } from "../addresses/routes.ts";
+import { selects } from "../kubernetes/objects/workloads.ts";
+import type { ServiceFacts } from "./services.ts";
+import type { Export } from "./exports.ts";
 
 /** By the key of a caller: digests of what it took from Secrets when it was first seen to hold the address. */
 export type FormerCallers = Readonly<Record<string, readonly string[]>>;
@@ -149,4 +152,49 @@ export class PossibleCallers {
     const unsearched = this.unsearched.filter(({ caller }) => caller.source.namespace === namespace);
     return [...neighbours, ...unsearched, ...byVariable];
   }
+}
+
+const FROM_OUTSIDE = "so it can be called from outside the cluster";
+
+/** The ways in which an add-on can be used with no object to show it. `exporters` are those that bear on its namespaces. */
+function exposuresOf(calls: Calls, exporters: readonly Profile[]): PossibleCaller[] {
+  const { services, workloads, callers, unread } = calls;
+  const exposed = (source: PossibleCaller["source"], message: string | undefined): PossibleCaller[] =>
+    message ? [{ source, reason: "Exposed", message }] : [];
+  const isExported = ({ namespace, service, selector }: Export): boolean =>
+    selector
+      ? workloads.some(
+          ({ ref, pods }) => ref.namespace === namespace && selects({ matchLabels: selector }, pods?.labels ?? {}),
+        )
+      : services.some((one) => one.namespace === (namespace ?? one.namespace) && one.name === (service ?? one.name));
+  const mayPull = "its configuration cannot be read, and may have a receiver that fetches data with no caller";
+  return [
+    ...services.flatMap((service) => {
+      const { namespace, name } = service;
+      return exposed({ group: "", kind: "Service", namespace, name }, whyExposed(service));
+    }),
+    ...exporters
+      .filter(({ exports }) => exports?.some(isExported))
+      .flatMap(({ ref }) => exposed(ref, `it exports the add-on, ${FROM_OUTSIDE}`)),
+    // Any other route is a caller. One that a feature made comes and goes with that feature.
+    ...callers.flatMap(({ profile: { ref } }) =>
+      isRoute(`${ref.group}/${ref.kind}`) ? exposed(ref, `it is a route to the add-on, ${FROM_OUTSIDE}`) : [],
+    ),
+    ...workloads.flatMap(({ ref, pods, exportedBy }): PossibleCaller[] => {
+      const [port] = pods?.hostPorts ?? [];
+      const open = `it has ${port ? `the host port ${port}` : "the host's network"}, so it can be called at a node's address`;
+      const beside = `its container ${pods?.stranger} is no known add-on, and may call it from inside the pod`;
+      return [
+        ...exposed(ref, port === undefined ? exportedBy && `${exportedBy} exports it, ${FROM_OUTSIDE}` : open),
+        ...(pods?.stranger ? [{ source: ref, reason: "SamePod" as const, message: beside }] : []),
+      ];
+    }),
+    ...unread.map((source): PossibleCaller => ({ source, reason: "MayPull", message: mayPull })),
+  ];
+}
+
+function whyExposed({ type, hasExternalIps, exportedBy }: ServiceFacts): string | undefined {
+  if (hasExternalIps) return `it has external IPs, ${FROM_OUTSIDE}`;
+  if (type === "LoadBalancer" || type === "NodePort") return `it is a ${type}, ${FROM_OUTSIDE}`;
+  return exportedBy && `${exportedBy} exports it, ${FROM_OUTSIDE}`;
 }

@@ -1,4 +1,4 @@
-import { indexBy, sortedBy } from "../util/collections.ts";
+import { getOrInsert, indexBy, sortedBy } from "../util/collections.ts";
 import { clip } from "../util/text.ts";
 import type { Profile } from "./profile.ts";
 import { wholeNamesOf, type SecretUse } from "./secret-uses.ts";
@@ -33,18 +33,13 @@ export class SecretIndex {
   /** With `isPrefix`, the word also counts at the start of a longer one, as in `REDISHOST`. */
   naming(word: string, isPrefix = false): readonly SecretReference[] {
     const wanted = isPrefix ? `-${word}` : `-${word}-`;
-    let found = this.#found.get(wanted);
-    if (!found) {
+    return getOrInsert(this.#found, wanted, () => {
       const byRarity = word.split("-").map((part) => this.#phrases.get(part) ?? []);
       const candidates = isPrefix ? [...this.#byPhrase.keys()] : byRarity.toSorted((a, b) => a.length - b.length)[0];
       const phrases = (candidates ?? []).filter((phrase) => phrase.includes(wanted));
-      found = sortedBy(
-        new Set(phrases.flatMap((phrase) => this.#byPhrase.get(phrase) ?? [])),
-        ({ profile }) => profile.key,
-      );
-      this.#found.set(wanted, found);
-    }
-    return found;
+      const found = new Set(phrases.flatMap((phrase) => this.#byPhrase.get(phrase) ?? []));
+      return sortedBy(found, ({ profile }) => profile.key);
+    });
   }
 }
 

@@ -2,7 +2,7 @@ import { AddressBook } from "../addresses/address-book.ts";
 import type { ServiceName } from "../addresses/service-name.ts";
 import { ANY_NAMESPACE, VARIABLE_NAMESPACE } from "../addresses/spelling.ts";
 import { refKey } from "../kubernetes/objects/object.ts";
-import { groupBy, indexBy, sortedBy } from "../util/collections.ts";
+import { getOrInsert, groupBy, indexBy, sortedBy } from "../util/collections.ts";
 import type { Profile } from "./profile.ts";
 import { labelPairsOf, leadsTo, selectorPairsOf, type ServiceFacts } from "./services.ts";
 
@@ -70,9 +70,7 @@ export class Survey {
   }
 
   #hold({ namespace, name }: ServiceName, holding: Holding): void {
-    const holdings = this.#holdings.get(`${namespace}/${name}`) ?? [];
-    this.#holdings.set(`${namespace}/${name}`, holdings);
-    holdings.push(holding);
+    getOrInsert(this.#holdings, `${namespace}/${name}`, () => []).push(holding);
   }
 
   get(key: string): Profile | undefined {

@@ -15,7 +15,7 @@ export function referenceIn({ name, namespace, kind }: JsonObject, key: string):
 }
 
 const NAMING_KEYS = new Set(["name", "namespace", "kind", "image"]);
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** Whether a key's value can hold an address. A name is often that of a Service, and says nothing about calling it. */
 export function isSearched(key: string, value: unknown): boolean {

@@ -163,3 +163,13 @@ export const featureServiceSchema = v.strict({
   spec: specSchema.optional(),
   status: v.freeForm.optional(),
 });
+
+/** The fields of a FeatureService that belong to whoever runs the cluster, and not to the feature's author. */
+export const OPERATOR_FIELDS = [
+  ...Object.keys(operatorFields),
+  "mode",
+  "enabledUntil",
+  "patches",
+  "maxInstances",
+  "maxInstancesPerNamespace",
+];

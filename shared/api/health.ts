@@ -23,3 +23,20 @@ export function hasFailed({ problems }: Pick<Report, "problems">): boolean {
 export function isFinished(report: Pick<Report, "problems" | "deferred">): boolean {
   return !hasFailed(report) && !report.deferred;
 }
+
+/** The part of a report that bears on some features. `keeps` picks among the notices that concern none in particular. */
+export function narrowedTo(
+  { policies: _policies, features, changes, problems, warnings, ...rest }: Report,
+  isWanted: (feature: string) => boolean,
+  keeps: (notice: { reason: string }) => boolean = () => true,
+): Report {
+  const bears = (one: { feature?: string; reason: string }): boolean =>
+    one.feature === undefined ? keeps(one) : isWanted(one.feature);
+  const notices = { problems: problems.filter(bears), warnings: warnings.filter(bears) };
+  return {
+    ...rest,
+    ...notices,
+    features: features.filter(({ name }) => isWanted(name)),
+    changes: changes.filter(bears),
+  };
+}

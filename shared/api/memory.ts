@@ -2,7 +2,7 @@ import * as z from "zod";
 import * as v from "./validation.ts";
 import { sleepSchema } from "./sleep.ts";
 import type { Resource } from "../kubernetes/objects/resources.ts";
-import { indexBy } from "../util/collections.ts";
+import { getOrInsert, indexBy } from "../util/collections.ts";
 
 /** What last needed each unit. With it, a pass can tell "nobody asks any more" from "we stopped listening". */
 
@@ -18,10 +18,8 @@ const askerSchema = needSchema.extend({
   plural: z.string().regex(/^[a-z][-a-z0-9]*$/),
   /** Of its labels, annotations and content, when it last counted. */
   digest: z.string(),
-  /** The ids of the rules through which it counted, or of the rules that have replaced those since. */
+  /** The ids of the rules, and of the settings' source, through which it counted. */
   rules: z.array(z.string()),
-  /** The same for the settings' `sources`. Unset if it counted without one. */
-  sources: z.array(z.string()).optional(),
   /** Set if it counted although `excludedSources` names it, as it can through an `object` rule. */
   excluded: z.boolean().optional(),
   /** Set once it was seen unchanged and no longer counting. Later edits to it then release nothing. */
@@ -56,9 +54,8 @@ const instanceSchema = z.object({
 
 export const memorySchema = z.object({
   version: z.literal(MEMORY_VERSION),
-  /** Our own side as the last pass saw it, so that the next can tell how it was edited. */
-  settings: z.object({ id: z.string(), sources: z.array(z.string()), summary: z.string() }).optional(),
-  features: z.record(z.string(), z.object({ uid: z.string(), mode: z.string(), rules: z.array(z.string()) })),
+  /** What differed from the defaults, for `install` to show if the settings are lost. */
+  settings: z.object({ summary: z.string() }).optional(),
   instances: z.record(z.string(), instanceSchema),
   /** Digests of the unreadable definitions that have had their Event. */
   told: z.array(z.string()).optional(),
@@ -67,16 +64,11 @@ export const memorySchema = z.object({
 });
 
 export type Memory = z.infer<typeof memorySchema>;
-export type FeatureMemory = Memory["features"][string];
 export type InstanceMemory = z.infer<typeof instanceSchema>;
 export type Asker = z.infer<typeof askerSchema>;
 export type RememberedNeed = z.infer<typeof needSchema>;
 
-export const EMPTY_MEMORY: Memory = { version: MEMORY_VERSION, features: {}, instances: {} };
-
-export function parseMemory(json: unknown): { value: Memory } | { issues: v.Issue[] } {
-  return v.validate(memorySchema, json);
-}
+export const EMPTY_MEMORY: Memory = { version: MEMORY_VERSION, instances: {} };
 
 export const SLEEPS_PER_WORKLOAD = 4;
 export const LAST_NEEDS = 3;
@@ -92,9 +84,10 @@ const listers = new WeakMap<Memory, Map<string, string[]>>();
 
 /** The ids of the instances that are remembered as listing any of these workloads. */
 export function formerListersOf(memory: Memory, workloads: readonly string[]): string[] {
-  const index =
-    listers.get(memory) ?? indexBy(Object.keys(memory.instances), (id) => memory.instances[id]?.workloads ?? []);
-  listers.set(memory, index);
+  const { instances } = memory;
+  const index = getOrInsert(listers, memory, () =>
+    indexBy(Object.keys(instances), (id) => instances[id]?.workloads ?? []),
+  );
   return [...new Set(workloads.flatMap((key) => index.get(key) ?? []))];
 }
 

@@ -1,6 +1,12 @@
-import { apiResource } from "../kubernetes/objects/resources.ts";
+import { apiResource, CONFIG_MAPS } from "../kubernetes/objects/resources.ts";
 import { MANIFEST_HASH_ANNOTATION, OWNED_ANNOTATION } from "../kubernetes/apply/restored.ts";
-import type { ObjectRef } from "../kubernetes/objects/object.ts";
+import {
+  bareObject,
+  withMetadata,
+  type KubeObject,
+  type Metadata,
+  type ObjectRef,
+} from "../kubernetes/objects/object.ts";
 
 /** The names that Housekeeper stores in a cluster. All of them are public and permanent. */
 
@@ -52,12 +58,8 @@ export const ANNOTATION = {
   flagFiles: `${GROUP}/flag-files`,
   fenced: `${GROUP}/fenced`,
   expires: `${GROUP}/expires`,
-  /** On a catalog's feature: a digest of the rules that the catalog gave it. */
-  catalogRules: `${GROUP}/catalog-rules`,
   /** On a catalog's feature: the grace period that the catalog gave it. */
   catalogGracePeriod: `${GROUP}/catalog-grace-period`,
-  /** On settings that were found empty: the resourceVersion at which `install` filled them again. */
-  refilled: `${GROUP}/refilled`,
   /** On the chart's settings: with no text, they are the defaults. So no sync overwrites what a person put there. */
   defaults: `${GROUP}/defaults`,
   wake: `${GROUP}/wake`,
@@ -71,4 +73,13 @@ export const EVENT_NAMESPACE = "default";
 /** One of Housekeeper's own objects, in its namespace. */
 export function ownRef(kind: string, name: string, group = ""): ObjectRef {
   return { group, kind, namespace: SYSTEM_NAMESPACE, name };
+}
+
+/** A ConfigMap in Housekeeper's own namespace. */
+export function ownConfigMap(
+  name: string,
+  data: object,
+  metadata: Pick<Metadata, "labels" | "annotations"> = {},
+): KubeObject {
+  return { ...withMetadata(bareObject(CONFIG_MAPS, name, SYSTEM_NAMESPACE), metadata), data };
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { KNOWN_ADD_ONS } from "./known-add-ons.ts";
-import { didYouMean } from "../util/did-you-mean.ts";
+import { didYouMean } from "../util/text.ts";
 import { ephemeralDataSchema, operatorFields, possibleCallersSchema } from "./feature-service.ts";
 import { API_VERSION } from "./names.ts";
 import { conditionSchema } from "./status.ts";

@@ -1,9 +1,8 @@
 import * as z from "zod";
-import { didYouMean } from "../util/did-you-mean.ts";
+import { clip, didYouMean } from "../util/text.ts";
 import { parseDuration } from "../util/duration.ts";
 import { formatPath, parseFieldPath, parsePath } from "../util/field-path.ts";
-import { clip } from "../util/text.ts";
-import { isDnsLabel } from "../kubernetes/objects/names.ts";
+import { isDnsLabel } from "../kubernetes/objects/object.ts";
 
 /** The pieces that every schema shares, and the words in which a schema's complaints are given. */
 

@@ -7,7 +7,7 @@ export { verdictsIfAuto } from "./sources/verdicts.ts";
 export { readinessOf } from "./report/features.ts";
 
 // What it gives, and what it gets back.
-export type { JudgedUnit } from "./drivers/judged-unit.ts";
+export type { JudgedUnit } from "./drivers/driver.ts";
 export type { CallerSearch } from "./callers/search.ts";
 export type { Proposal } from "./observe/observe.ts";
 export type { Snapshot } from "./snapshot/snapshot.ts";

@@ -1,10 +1,11 @@
 import { storedSleep, type StoredRecord } from "../api/record.ts";
-import { countOf, countToWakeWith, workloadOfKey } from "../api/sleep.ts";
-import { objectKeysOf, type Declared } from "./declared.ts";
+import { countOf, countToWakeWith, objectOfWorkload, workloadOfKey } from "../api/sleep.ts";
+import { objectKeysOf, type Declared, type Feature } from "./feature.ts";
 import { keepDirectiveOn, whyNeverSleeps } from "./keep.ts";
 import { isOurs } from "./ownership.ts";
-import type { KubeObject } from "../kubernetes/objects/object.ts";
-import { indexBy } from "../util/collections.ts";
+import { describeObject, keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import { groupBy, indexBy } from "../util/collections.ts";
+import { INSTANCE } from "../api/placeholders.ts";
 
 /** How an object that asks for something stands to the units. */
 export interface Standing {
@@ -67,4 +68,27 @@ export class Claims {
 
 function isLookedAfter({ owner, partOf }: Declared): boolean {
   return (owner ?? partOf) !== undefined;
+}
+
+/** An object that more than one feature declares. */
+export interface OwnershipConflict {
+  key: string;
+  features: string[];
+  message: string;
+}
+
+/** Listing a workload under `scaleToZero` is a claim to it too. */
+export function ownershipConflicts(features: readonly Feature[]): OwnershipConflict[] {
+  const claims = features.flatMap(({ id, spec, templates }) =>
+    [...templates.map(({ manifest }) => manifest), ...(spec.scaleToZero ?? []).map(objectOfWorkload)].map((object) => ({
+      id,
+      object,
+    })),
+  );
+  return [...groupBy(claims, ({ object }) => keyOf(object))].flatMap(([key, group]) => {
+    const ids = group.map(({ id }) => id);
+    // Instance names differ between features.
+    if (ids.length < 2 || !group[0] || key.includes(INSTANCE)) return [];
+    return { key, features: ids, message: `${describeObject(group[0].object)} is declared by ${ids.join(" and ")}` };
+  });
 }

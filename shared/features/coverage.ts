@@ -8,12 +8,11 @@ import { describeObject, keyOf, type KubeObject } from "../kubernetes/objects/ob
 import { selects } from "../kubernetes/objects/workloads.ts";
 import { groupBy, sortedBy } from "../util/collections.ts";
 import { own } from "../util/json.ts";
-import type { Feature } from "./feature.ts";
+import { addOnUnder, objectKeysOf, type Declared, type Feature } from "./feature.ts";
 import { keepDirectiveOn } from "./keep.ts";
 import { isOurs } from "./ownership.ts";
 import { type Policy } from "./policy.ts";
 import { parseUnitKey, policyOf } from "../api/unit-id.ts";
-import { addOnUnder, objectKeysOf, type Declared } from "./declared.ts";
 
 /** Which add-ons each policy covers. */
 

@@ -1,4 +1,4 @@
-import { refOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import { keyOf, refOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import type { FeatureSpec, ReplicaRule } from "../api/feature-service.ts";
 import type { Notice, Position, Problem, ProblemReason } from "../api/report.ts";
 import { describeIssue, type Issue } from "../api/validation.ts";
@@ -7,7 +7,8 @@ import { INSTANCE } from "../api/placeholders.ts";
 import type { Rule } from "../api/rule.ts";
 import type { PolicyStatus } from "../api/sleep-policy.ts";
 import type { Status } from "../api/status.ts";
-import type { OwnerId } from "../api/unit-id.ts";
+import { unitKeyOf, type OwnerId, type UnitId } from "../api/unit-id.ts";
+import { workloadKey } from "../api/sleep.ts";
 
 /** A manifest with the operator's overrides laid on, and perhaps with placeholders. */
 export interface Template {
@@ -82,4 +83,34 @@ export function faultProblem(feature: Feature): Problem | undefined {
   const { fault } = feature;
   const invalidFields = fault?.issues?.map((issue) => ({ path: issue.path, message: describeIssue(issue) }));
   return fault && noticeOf(feature, fault.reason, fault.message, invalidFields);
+}
+
+/** A unit as it is declared, before anything of it is looked up: a feature as a whole, or one add-on. */
+export interface Declared {
+  id: UnitId;
+  key: string;
+  /** Its feature or policy. Unset for an add-on that only `scan` looks at. */
+  owner?: Feature;
+  spec: FeatureSpec;
+  templates: readonly Template[];
+  /** The keys of the workloads that someone else installed, and that it scales. */
+  workloads: ReadonlySet<string>;
+  /** For an add-on with no owner: the key of the unit that has its workloads, if one does. */
+  partOf?: string;
+}
+
+export function declaredBy(feature: Feature): Declared {
+  const { id: key, spec, templates } = feature;
+  const workloads = new Set(spec.scaleToZero?.map(workloadKey));
+  return { id: { owner: ownerIdOf(feature) }, key, owner: feature, spec, templates, workloads };
+}
+
+export function addOnUnder(policy: Feature, addOn: UnitId["addOn"], workloads: Iterable<string>): Declared {
+  const id = { owner: ownerIdOf(policy), addOn };
+  return { id, key: unitKeyOf(id), owner: policy, spec: policy.spec, templates: [], workloads: new Set(workloads) };
+}
+
+/** The keys of all that it scales or applies. */
+export function objectKeysOf({ workloads, templates }: Declared): string[] {
+  return [...workloads, ...templates.map(({ manifest }) => keyOf(manifest))];
 }

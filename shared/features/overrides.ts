@@ -2,6 +2,7 @@ import type { Template } from "./feature.ts";
 import type { Position } from "../api/report.ts";
 import type { Issue } from "../api/validation.ts";
 import {
+  groupKindOf,
   isKubeObject,
   keyOf,
   withMetadata,
@@ -9,11 +10,10 @@ import {
   type KubeObject,
 } from "../kubernetes/objects/object.ts";
 import type { FeatureSpec, ReplicaRule } from "../api/feature-service.ts";
-import { normalised } from "./normalise.ts";
 import { containersOf } from "../kubernetes/objects/workloads.ts";
-import { getIn, own } from "../util/json.ts";
+import { asObject, getIn, isObject, nestedObjects, objectsIn, own, type JsonObject } from "../util/json.ts";
 import { formatPath } from "../util/field-path.ts";
-import { didYouMean } from "../util/did-you-mean.ts";
+import { didYouMean } from "../util/text.ts";
 import { applyPatch } from "../kubernetes/apply/patch.ts";
 import { DEFAULT_REPLICAS_PATH, replicasPathOf } from "./replicas.ts";
 import { ANNOTATION } from "../api/names.ts";
@@ -94,4 +94,36 @@ function withReplicaRule(manifest: KubeObject, spec: FeatureSpec, issues: Issue[
   }
   const annotations = { [ANNOTATION.replicasPath]: replicas.path ?? DEFAULT_REPLICAS_PATH };
   return { manifest: withMetadata(manifest, { annotations }), replicas };
+}
+
+/** Charts render manifests for one run of Helm or kubectl. This changes what would go wrong if applied again and again. */
+export function normalised(resource: KubeObject): KubeObject {
+  const manifest = structuredClone(withoutServerFields(resource));
+  // Its controller would delete the finished Job, and the next pass would run it again.
+  if (groupKindOf(manifest) === "batch/Job") Reflect.deleteProperty(asObject(manifest.spec), "ttlSecondsAfterFinished");
+  for (const container of containersOf(manifest)) {
+    if (Array.isArray(container.env)) container.env = withoutRepeats(objectsIn(container.env), container.env);
+  }
+  const clients = nestedObjects(manifest).map(({ clientConfig }) => asObject(clientConfig));
+  for (const client of manifest.kind === "APIService" ? [asObject(manifest.spec)] : clients) {
+    // An injector fills this in, and we would put the placeholder back.
+    if (isPlaceholderBundle(client.caBundle)) Reflect.deleteProperty(client, "caBundle");
+  }
+  return manifest;
+}
+
+function isPlaceholderBundle(value: unknown): boolean {
+  return typeof value === "string" && !Buffer.from(value, "base64").includes("-----BEGIN");
+}
+
+/**
+ * Server-side apply refuses a variable that is named twice. The last one wins in the container, so the others can go,
+ * unless some value refers to the name as `$(NAME)`.
+ */
+function withoutRepeats(variables: JsonObject[], original: unknown[]): unknown[] {
+  const isReferredTo = (name: unknown): boolean =>
+    variables.some(({ value }) => String(value).includes(`$(${String(name)})`));
+  const isOverridden = (variable: JsonObject): boolean =>
+    variables.findLast(({ name }) => name === variable.name) !== variable && !isReferredTo(variable.name);
+  return original.filter((item) => !isObject(item) || !isOverridden(item));
 }

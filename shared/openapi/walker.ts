@@ -9,6 +9,7 @@ import type { KubeObject } from "../kubernetes/objects/object.ts";
 import { UnreadableError } from "./document/unreadable.ts";
 import { booleanOfWord, isTagged } from "./document/yaml-schema.ts";
 import { readingsOf } from "./document/references.ts";
+import { getOrInsert } from "../util/collections.ts";
 
 export interface Matcher extends Omit<Condition, "where" | "pointsAt"> {
   steps: PathStep[];
@@ -55,12 +56,6 @@ export interface WalkOptions {
 }
 
 const books = new WeakMap<ServiceName, AddressBook>();
-
-function bookOf(service: ServiceName): AddressBook {
-  const book = books.get(service) ?? new AddressBook([service]);
-  books.set(service, book);
-  return book;
-}
 
 /** A path, from its end backwards. A copy of it for each value would grow with the depth. */
 type Trail = { before: Trail; step: PropertyKey } | undefined;
@@ -178,11 +173,10 @@ export class Walker {
 
   /** A bare name counts from any namespace, because it resolves where the gateway runs. */
   #mentions(text: string, service: ServiceName): boolean {
-    const searched = this.#searched.get(service) ?? new Map<string, boolean>();
-    this.#searched.set(service, searched);
+    const searched = getOrInsert(this.#searched, service, () => new Map<string, boolean>());
     const isFound =
       searched.get(text) ??
-      bookOf(service)
+      getOrInsert(books, service, () => new AddressBook([service]))
         .addressesIn(text)
         .some((address) => meansService(address, service));
     if (text.length > 100) searched.set(text, isFound);

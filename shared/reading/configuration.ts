@@ -54,7 +54,7 @@ export async function observeConfiguration(reader: Reader): Promise<Configuratio
   );
   if (unreachable.every(Boolean)) throw new ClusterUnreachable(String(unreachable[0]));
 
-  const { settings, id: settingsId, problem: settingsProblem } = settingsFrom(settingsRead);
+  const { settings, isMissing, problem: settingsProblem } = settingsFrom(settingsRead);
   const stored = recordFrom(recordRead);
   const installation = readInstallation(installationRead.items[0]);
   const flags = await observeFlagServices(reader, flagsRead, settings, installation);
@@ -77,7 +77,7 @@ export async function observeConfiguration(reader: Reader): Promise<Configuratio
   ];
   return {
     settings,
-    settingsId,
+    settingsAreMissing: isMissing,
     settingsUnread: settingsProblem?.reason === "ReadFailed",
     featuresUnread: featuresProblem !== undefined,
     stored,
@@ -110,7 +110,7 @@ function readProblem(listing: Listing<unknown>, subject: Subject): Problem | und
   return failure === undefined ? undefined : problem(subject, "ReadFailed", `it could not be read: ${failure}`);
 }
 
-function settingsFrom(listing: Listing<KubeObject>): { settings: Settings; id?: string; problem?: Problem } {
+function settingsFrom(listing: Listing<KubeObject>): { settings: Settings; isMissing?: boolean; problem?: Problem } {
   const subject = ownRef("ConfigMap", SETTINGS_NAME);
   const failure = readProblem(listing, subject);
   // The unread settings may say `suspend`, so assume that they do.
@@ -118,17 +118,14 @@ function settingsFrom(listing: Listing<KubeObject>): { settings: Settings; id?: 
 
   const [configMap] = listing.items;
   const text = getIn(configMap, ["data", SETTINGS_KEY]);
-  if (configMap?.metadata.annotations?.[ANNOTATION.defaults] && !configMap.data)
-    return { settings: defaultSettings(), id: `${configMap.metadata.uid}/defaults` };
+  if (configMap?.metadata.annotations?.[ANNOTATION.defaults] && !configMap.data) return { settings: defaultSettings() };
   if (!configMap || typeof text !== "string") {
     const message = configMap ? `it has no key ${SETTINGS_KEY}` : `the settings are missing; ${INSTALL_AGAIN}`;
-    return { settings: defaultSettings(), id: "", problem: problem(subject, "InvalidSettings", message) };
+    return { settings: defaultSettings(), isMissing: true, problem: problem(subject, "InvalidSettings", message) };
   }
   const { settings, fault, isEmpty } = readSettings(text);
-  const { uid = "", annotations } = configMap.metadata;
-  const id = isEmpty ? "" : fault ? undefined : uid + (annotations?.[ANNOTATION.refilled] ?? "");
   const message = `${SETTINGS_KEY}: ${fault}${isEmpty ? `; ${INSTALL_AGAIN}` : ""}`;
-  return { settings, id, problem: fault ? problem(subject, "InvalidSettings", message) : undefined };
+  return { settings, isMissing: isEmpty, problem: fault ? problem(subject, "InvalidSettings", message) : undefined };
 }
 
 function recordFrom(listing: Listing<KubeObject>): StoredRecord {

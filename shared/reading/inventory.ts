@@ -1,15 +1,13 @@
-import { isRbac, NAMESPACES, type ObjectType, type Resource } from "../kubernetes/objects/resources.ts";
+import { AUTOSCALERS, isRbac, NAMESPACES, type ObjectType, type Resource } from "../kubernetes/objects/resources.ts";
 import { whole, type Listing, type Reader } from "./reader.ts";
 import { isPerInstance, type Feature } from "../features/feature.ts";
 import { scopeKey, type RecordedScope, scopeKeyOf } from "../api/record.ts";
 import { groupKindOf, keyOf, kindRef, type KubeObject } from "../kubernetes/objects/object.ts";
-import { mapInParallel } from "../util/parallel.ts";
-import { sortedBy } from "../util/collections.ts";
-import { observeAutoscalers } from "./autoscalers.ts";
+import { mapInParallel, sortedBy } from "../util/collections.ts";
 import { isAdopted, isOurs, unitIdOf } from "../features/ownership.ts";
 import { HOLDS_INSTANCE_NAME } from "../features/instance-name.ts";
 import { LABEL } from "../api/names.ts";
-import { asObject } from "../util/json.ts";
+import { asObject, getIn } from "../util/json.ts";
 import { failedListIssues, mergeIssues, type Inventory, type InventoryScope, type ReadIssues } from "./state.ts";
 
 /** A kind and namespace that a feature declares objects in, or the record names. */
@@ -152,4 +150,38 @@ async function scopeFrom(
     if (state === "complete" && items.length === 0) return { ...where, state: "unavailable", cause };
   }
   return { ...where, state: "failed" };
+}
+
+/** The namespaces of the workloads that have `min` or `max`: only there does an autoscaler matter. */
+function clampedNamespaces(features: readonly Feature[], objects: ReadonlyMap<string, KubeObject>): string[] {
+  const clamped = features
+    .flatMap(({ templates }) => templates)
+    .filter(({ replicas }) => replicas?.min !== undefined || replicas?.max !== undefined);
+  const occupied = new Set([...objects.values()].map(({ metadata }) => metadata.namespace));
+  return [...new Set(clamped.flatMap(({ manifest }) => manifest.metadata.namespace ?? []))].filter((name) =>
+    occupied.has(name),
+  );
+}
+
+async function observeAutoscalers(
+  reader: Reader,
+  features: readonly Feature[],
+  objects: ReadonlyMap<string, KubeObject>,
+): Promise<Map<string, string>> {
+  const autoscalers = new Map<string, string>();
+  const observe = async (namespace: string): Promise<void> => {
+    const listing = await reader.list({ type: AUTOSCALERS, namespace }, (object) => ({
+      name: object.metadata.name,
+      target: asObject(getIn(object, ["spec", "scaleTargetRef"])),
+    }));
+    for (const [key, { kind, metadata }] of objects) {
+      if (metadata.namespace !== namespace) continue;
+      const found = listing.items.find(({ target }) => target.kind === kind && target.name === metadata.name);
+      if (found) autoscalers.set(key, `the HorizontalPodAutoscaler ${found.name} scales it`);
+      else if (listing.state === "failed")
+        autoscalers.set(key, `an autoscaler cannot be ruled out: ${listing.message}`);
+    }
+  };
+  await Promise.all(clampedNamespaces(features, objects).map(observe));
+  return autoscalers;
 }

@@ -1,6 +1,6 @@
 import { type KubeObject, versionOf } from "../kubernetes/objects/object.ts";
 import { type Listing, type Query, type Reader, whole } from "./reader.ts";
-import { mapInParallel } from "../util/parallel.ts";
+import { mapInParallel } from "../util/collections.ts";
 
 /** What came of one version of one object. */
 export interface Evaluated {

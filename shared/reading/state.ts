@@ -11,8 +11,8 @@ import type { ObjectType, Resource } from "../kubernetes/objects/resources.ts";
 /** What Housekeeper itself keeps in the cluster. */
 export interface Configuration {
   readonly settings: Settings;
-  /** Changes when the settings are made anew. It is "" if they are missing or empty, and unset if they are unreadable. */
-  readonly settingsId?: string;
+  /** Set if there are none, or their text is empty. */
+  readonly settingsAreMissing?: boolean;
   /** Set if they could not be read. They are then taken to say `suspend`, which stops every write but a wake. */
   readonly settingsUnread?: boolean;
   readonly stored: StoredRecord;

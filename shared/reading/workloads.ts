@@ -1,24 +1,19 @@
 import { whole, type Reader } from "./reader.ts";
-import { groupBy, sortedBy } from "../util/collections.ts";
+import { groupBy, mapInParallel, sortedBy } from "../util/collections.ts";
 import { objectOfWorkload, resourceOfWorkload, workloadOfKey, type Workload } from "../api/sleep.ts";
-import { mapInParallel } from "../util/parallel.ts";
 import { refOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { NAMESPACES } from "../kubernetes/objects/resources.ts";
 import { failedListIssues, mergeIssues, type Configuration, type ReadIssues } from "./state.ts";
-import { declaredBy, type Declared } from "../features/declared.ts";
+import { declaredBy, type Declared } from "../features/feature.ts";
 
 /** Each workload that a feature lists under `scaleToZero` or that we may have put to sleep. Any not `known` is read by name. */
 export async function observeWorkloads(
   reader: Reader,
-  {
-    features,
-    declared = features.map(declaredBy),
-    stored,
-    goneNamespaces: knownGone,
-  }: Configuration & { declared?: readonly Declared[]; goneNamespaces?: ReadonlySet<string> },
+  configuration: Configuration & { declared?: readonly Declared[]; goneNamespaces?: ReadonlySet<string> },
   known: ReadonlyMap<string, KubeObject> = new Map(),
 ): Promise<ReadIssues & { workloads: Map<string, KubeObject | null>; goneNamespaces: Set<string> }> {
-  const goneNamespaces = new Set(knownGone);
+  const { features, declared = features.map(declaredBy), stored } = configuration;
+  const goneNamespaces = new Set(configuration.goneNamespaces);
   const listed = declared.flatMap(({ key: id, workloads }) => [...workloads].map((key) => ({ key, id })));
   const remembered = Object.entries(stored.memory?.sleeping ?? {}).map(([key, { feature }]) => ({ key, id: feature }));
   const wanted = sortedBy(

@@ -6,7 +6,6 @@ import { keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { podTemplatesOf, runningContainersOf } from "../kubernetes/objects/workloads.ts";
 import { getIn, objectsIn, textOf } from "../util/json.ts";
 import { cannotShowSilence, COUNTERS, ISTIO, type Counters } from "./counters.ts";
-import { ownCounters } from "./own-counters.ts";
 import { leadsTo, type ServiceFacts } from "../add-ons/services.ts";
 import type { Survey } from "../add-ons/survey.ts";
 
@@ -117,4 +116,19 @@ function otherServerIn(workload: KubeObject): string | undefined {
     return serves && identify(name, [main, container]).stranger !== undefined;
   });
   return other && `nothing counts the requests to its container ${textOf(other.name)}`;
+}
+
+const MATCHERS = /[a-zA-Z_]\w*\s*(=~|!~|!=|=)\s*"((?:[^"\\]|\\.)*)"/g;
+
+/**
+ * A feature's own selectors. A misspelt or dropped counter matches nothing, and would read as zero for ever. So it must
+ * be seen to exist. A series that it only leaves out, such as that of the probes, shows as much.
+ */
+function ownCounters(counter: string, alive: string): Counters {
+  const [name = ""] = counter.split("{");
+  const choosing = [...counter.matchAll(MATCHERS)]
+    // To leave out the empty value is to demand a label, whose name could be misspelt.
+    .filter(([, operator = "", value = ""]) => !operator.startsWith("!") || ["", ".*"].includes(value))
+    .map(([matcher]) => matcher);
+  return { counters: [counter], alive, witness: choosing.length > 0 ? `${name}{${choosing.join(",")}}` : name };
 }

@@ -1,3 +1,5 @@
+import pMap from "p-map";
+
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }
@@ -28,33 +30,35 @@ export function orderedAfter<T>(items: readonly T[], mustFollow: (item: T) => It
 }
 
 export function groupBy<T, K>(items: Iterable<T>, key: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const group = groups.get(key(item));
-    if (group) group.push(item);
-    else groups.set(key(item), [item]);
-  }
-  return groups;
+  return indexBy(items, (item) => [key(item)]);
 }
 
 /** Like `groupBy`, for items that each have several keys. */
 export function indexBy<T, K>(items: Iterable<T>, keysOf: (item: T) => Iterable<K>): Map<K, T[]> {
   const index = new Map<K, T[]>();
-  for (const item of items) {
-    for (const key of keysOf(item)) {
-      const group = index.get(key);
-      if (group) group.push(item);
-      else index.set(key, [item]);
-    }
-  }
+  for (const item of items) for (const key of keysOf(item)) getOrInsert(index, key, () => []).push(item);
   return index;
 }
 
 /** Works each answer out once. */
 export function memoised<K, V>(compute: (key: K) => V): (key: K) => V {
   const answers = new Map<K, V>();
-  return (key) => {
-    if (!answers.has(key)) answers.set(key, compute(key));
-    return answers.get(key) as V;
-  };
+  return (key) => getOrInsert(answers, key, compute);
+}
+
+export function getOrInsert<K, V>(
+  map: Pick<Map<K, V>, "get" | "has"> & { set(key: K, value: V): unknown },
+  key: K,
+  make: (key: K) => V,
+): V {
+  if (!map.has(key)) map.set(key, make(key));
+  return map.get(key) as V;
+}
+
+/** Enough to keep an API server's connections busy without crowding out its other clients. */
+const CONCURRENCY = 12;
+
+/** Maps with a bounded number of calls under way. After a rejection, no further call starts. */
+export function mapInParallel<T, R>(items: Iterable<T>, run: (item: T) => Promise<R>): Promise<R[]> {
+  return pMap(items, run, { concurrency: CONCURRENCY }) as Promise<R[]>;
 }

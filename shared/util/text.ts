@@ -1,3 +1,6 @@
+import { distance } from "fastest-levenshtein";
+import { compareText } from "./collections.ts";
+
 /**
  * Shortens text from users or servers, so that one of them cannot flood a report or a status. A lone surrogate is
  * replaced, because the API server would store another character, and the status would never look up to date.
@@ -19,4 +22,13 @@ export function unicodeEscape(character: string): string {
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** ` (did you mean "x"?)` for the nearest candidate, if any is near enough to be what was meant. */
+export function didYouMean(name: string, candidates: Iterable<string>): string {
+  const [nearest] = [...candidates]
+    .map((candidate) => ({ candidate, away: distance(name.slice(0, 100).toLowerCase(), candidate.toLowerCase()) }))
+    .filter(({ candidate, away }) => away <= Math.max(name.length, candidate.length) / 2 || candidate.includes(name))
+    .toSorted((a, b) => a.away - b.away || compareText(a.candidate, b.candidate));
+  return nearest ? ` (did you mean "${nearest.candidate}"?)` : "";
 }

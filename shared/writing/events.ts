@@ -7,8 +7,7 @@ import { hasStatus, isConflict } from "../kubernetes/client/errors.ts";
 import { refOf } from "../kubernetes/objects/object.ts";
 import { EVENTS } from "../kubernetes/objects/resources.ts";
 import { explain } from "../reading/explain.ts";
-import { uniqueBy } from "../util/collections.ts";
-import { mapInParallel } from "../util/parallel.ts";
+import { mapInParallel, uniqueBy } from "../util/collections.ts";
 
 /** An Event that cannot be stored gives a warning, and does not fail the pass. */
 export async function writeEvents(client: Client, events: readonly ClusterEvent[]): Promise<Warning[]> {

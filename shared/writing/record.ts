@@ -1,8 +1,14 @@
 import { MEMORY_KEY } from "../api/memory.ts";
-import { RECORD_NAME } from "../api/names.ts";
-import { ownConfigMap } from "../api/own-config-map.ts";
-import { packPolicyState, POLICY_STATE_KEY, splitPolicyState } from "../api/policy-state.ts";
-import { GARBLED_KEY, garbledText, RECORD_KEY, type StoredRecord } from "../api/record.ts";
+import { ownConfigMap, RECORD_NAME } from "../api/names.ts";
+import {
+  GARBLED_KEY,
+  garbledText,
+  packPolicyState,
+  POLICY_STATE_KEY,
+  RECORD_KEY,
+  splitPolicyState,
+  type StoredRecord,
+} from "../api/record.ts";
 import { conditionalOn } from "../kubernetes/client/apply.ts";
 import { Client } from "../kubernetes/client/client.ts";
 import { CONFIG_MAPS } from "../kubernetes/objects/resources.ts";

@@ -4,7 +4,7 @@ import { marksIn, summaryOf } from "../../shared/aws/fleet/summary.ts";
 import { useCluster } from "../support/cluster.ts";
 import { PAST_GRACE, scenesIn, SETTINGS } from "../safety/support/scenes.ts";
 import { VERSION } from "../../shared/api/version.ts";
-import { nextResult } from "../../shared/aws/fleet/result.ts";
+import { nextResult } from "../../shared/aws/fleet/serve.ts";
 
 // What a worker tells the guard of a real pass.
 const cluster = useCluster({ audit: false });

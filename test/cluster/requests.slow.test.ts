@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { mapInParallel } from "../../shared/util/parallel.ts";
+import { mapInParallel } from "../../shared/util/collections.ts";
 import {
   configMap,
   definition,

@@ -145,31 +145,25 @@ describe("a person's decision ends a hold", () => {
     expect(await passed()).toEqual(REMOVED);
   });
 
-  it("deleting the rule outright, but not another rule", async () => {
-    const other = { ...RULE, path: "spec.text" };
-    await asked([store(RULE, other)]);
-    await setRules(TYPO, other);
-    await cluster.pass();
-    await setRules(TYPO);
-    expect(await passed()).toEqual(HELD);
+  it("but deleting the rule is none, since a bad merge looks the same", async () => {
+    await asked();
     await setRules();
-    expect(await passed()).toEqual(REMOVED);
+    expect(await passed()).toEqual(HELD);
+    expect(changes(await cluster.cleanup({ features: ["store"] }))).toEqual(REMOVED);
   });
 
   it.each([
-    ["an upgrade", HELD, (release) => cluster.install({ catalogs: ["own"], release })],
+    ["an upgrade", (release) => cluster.install({ catalogs: ["own"], release })],
     [
       "an upgrade through GitOps",
-      HELD,
       (release) => cluster.apply(...catalogFeatures(release, { catalogs: ["own"], images: {} })),
     ],
-    ["a person", REMOVED, () => setRules()],
-  ])("dropping a catalog's rule, by %s", async (_, expected, drop) => {
+  ])("nor is it one if %s drops a catalog's rule", async (_, drop) => {
     const releaseOf = (...rules) => ({ ...thisRelease(), catalogs: new Map([["own", [store(...rules)]]]) });
     await cluster.install({ catalogs: ["own"], release: releaseOf(RULE), settings: { gracePeriod: "0s" } });
     await cluster.apply(policy());
     await cluster.pass();
     await drop(releaseOf());
-    expect(await passed()).toEqual(expected);
+    expect(await passed()).toEqual(HELD);
   });
 });

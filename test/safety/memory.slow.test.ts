@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { scenesIn } from "./support/scenes.ts";
-import { mapInParallel } from "../../shared/util/parallel.ts";
+import { mapInParallel } from "../../shared/util/collections.ts";
 import { CONFIG_MAPS } from "../../shared/kubernetes/objects/resources.ts";
 import { memoryProbe } from "../../dev/bench/measure.ts";
 import { definition, definitionMap, MOCKED } from "../../dev/harness/builders.ts";

@@ -39,7 +39,7 @@ describe("lost settings", () => {
   it.each([
     ["misspelt", HELD, () => ({ sources: [{ ...SOURCE, path: "spec.txet" }] })],
     ["lost with all else", HELD, () => ({})],
-    ["deleted in place", REMOVED, () => ({ sources: [] })],
+    ["deleted in place", HELD, () => ({ sources: [] })],
     [
       "excluded",
       REMOVED,

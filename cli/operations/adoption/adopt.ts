@@ -16,12 +16,12 @@ import { authoredFields, comparable } from "./authorship.ts";
 import { withFieldsTakenOver } from "../../../shared/kubernetes/apply/takeover.ts";
 import { applyIfUnchanged, conditionalOn } from "../../../shared/kubernetes/client/apply.ts";
 import { LABEL } from "../../../shared/api/names.ts";
-import { manifestToUpdate } from "../../../shared/features/carry-over.ts";
+import { manifestToUpdate } from "../../../shared/features/desired.ts";
 import type { Feature } from "../../../shared/features/feature.ts";
 import { writeRecord } from "../../../shared/writing/record.ts";
+import { LAST_APPLIED } from "../../../shared/addresses/fields.ts";
 
 const ADOPT_MANAGER = "housekeeper-adopt";
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /**
  * Takes over existing objects. Overrides and the record are written first, so an interrupted adoption leaves nothing
@@ -33,12 +33,7 @@ export function adopt(base: Client, names: readonly string[], options: CommandOp
     const { snapshot } = decision;
     const features = new Set(names.map((name) => findFeatureService(snapshot, name)));
     const changeSet = new ChangeSet(options.dryRun === true);
-    const context = {
-      client,
-      discovery: new Discovery(client),
-      decision,
-      changeSet,
-    };
+    const context = { client, discovery: new Discovery(client), decision, changeSet };
     const diffMeans = options.reset ? "changes, live -> feature's:" : "stays as it is, feature's -> live:";
 
     let { stored } = snapshot;

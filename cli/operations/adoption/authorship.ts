@@ -16,7 +16,7 @@ import {
 import { asArray, asObject, getIn, isObject, jsonClone, own, withValue } from "../../../shared/util/json.ts";
 import { withoutAssigned } from "./assigned.ts";
 import { isToolMetadataKey } from "./other-managers.ts";
-import { CONFIG_HASH_PATH } from "../../../shared/features/carry-over.ts";
+import { CONFIG_HASH_PATH } from "../../../shared/features/desired.ts";
 import { replicasPathOf } from "../../../shared/features/replicas.ts";
 
 /** Separates the fields that people set, which adoption takes over, from those that controllers and tools maintain. */

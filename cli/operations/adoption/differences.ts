@@ -3,14 +3,19 @@ import { isService, type KubeObject } from "../../../shared/kubernetes/objects/o
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { retryOnConflict } from "../../access/retry-on-conflict.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
-import { getIn, withValue } from "../../../shared/util/json.ts";
+import { asObject, getIn, isObject, own, sameJson, withValue, type JsonObject } from "../../../shared/util/json.ts";
 import { authoredPart, comparable } from "./authorship.ts";
-import { applyPatch } from "../../../shared/kubernetes/apply/patch.ts";
+import {
+  applyPatch,
+  DELETE_DIRECTIVE,
+  isNamedList,
+  mergeList,
+  REPLACE_DIRECTIVE,
+} from "../../../shared/kubernetes/apply/patch.ts";
 import type { FeatureSpec } from "../../../shared/api/feature-service.ts";
 import type { FieldChange } from "../../../shared/api/report.ts";
 import { containersOf } from "../../../shared/kubernetes/objects/workloads.ts";
 import { withoutNodePorts } from "./assigned.ts";
-import { patchBetween } from "./patch-between.ts";
 import { diffOfValues } from "../inspect/diff.ts";
 import { applyOverrides, overrideKey } from "../../../shared/features/overrides.ts";
 import { replicasOf, replicasPathOf } from "../../../shared/features/replicas.ts";
@@ -106,4 +111,24 @@ export function withoutOverridesFor(spec: FeatureSpec, object: KubeObject): Feat
     (field) => Object.keys(rest[field] ?? {}).length === 0,
   );
   return emptied.reduce((left, field) => withValue(left, [field], undefined), rest);
+}
+
+/** The smallest patch that turns `from` into `to`, order included. Undefined if they are the same. */
+export function patchBetween(from: unknown, to: unknown): unknown {
+  if (sameJson(from, to)) return undefined;
+  // A merge patch of the FeatureService would drop a null on its way into the cluster.
+  if (to === undefined || to === null) return DELETE_DIRECTIVE;
+  if (isObject(from) && isObject(to)) {
+    const keys = [...new Set([...Object.keys(from), ...Object.keys(to)])];
+    const entries = keys.map((key) => [key, patchBetween(own(from, key), own(to, key))]);
+    return Object.fromEntries(entries.filter(([, patch]) => patch !== undefined));
+  }
+  if (!isNamedList(from) || !isNamedList(to)) return to;
+
+  const find = (list: JsonObject[], name: string): unknown => list.find((item) => item.name === name);
+  const byName = [...new Set([...from, ...to].map(({ name }) => name))].flatMap((name) => {
+    const patch = patchBetween(find(from, name), find(to, name));
+    return patch === undefined ? [] : { name, ...asObject(patch) };
+  });
+  return sameJson(mergeList(from, byName), to) ? byName : [REPLACE_DIRECTIVE, ...to];
 }

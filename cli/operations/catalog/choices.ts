@@ -1,13 +1,12 @@
 import type { Installation } from "../../../shared/api/installation.ts";
 import type { Release } from "../../../infra/catalog/index.ts";
-import { UsageError } from "../../process/errors.ts";
-import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { UsageError } from "../../process/exit.ts";
+import { didYouMean } from "../../../shared/util/text.ts";
 import { asArray, asObject, mapStrings, own } from "../../../shared/util/json.ts";
 import { isKubeObject, keyOf, withMetadata, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
 import { ANNOTATION, LABEL } from "../../../shared/api/names.ts";
 import { applyPatch } from "../../../shared/kubernetes/apply/patch.ts";
-import { rulesDigest } from "../../../shared/features/catalog-rules.ts";
 
 export type Choices = Pick<Installation, "catalogs" | "images" | "registry">;
 
@@ -56,10 +55,7 @@ export function catalogFeatures(release: Release, choices: Choices): KubeObject[
     const { gracePeriod } = asObject(feature.spec);
     return withMetadata(mapStrings(feature, fill), {
       labels: { [LABEL.catalog]: [...new Set(group.map(({ catalog }) => catalog))].join(CATALOG_SEPARATOR) },
-      annotations: {
-        [ANNOTATION.catalogRules]: rulesDigest(feature),
-        ...(typeof gracePeriod === "string" && { [ANNOTATION.catalogGracePeriod]: gracePeriod }),
-      },
+      annotations: typeof gracePeriod === "string" ? { [ANNOTATION.catalogGracePeriod]: gracePeriod } : undefined,
     });
   });
 }

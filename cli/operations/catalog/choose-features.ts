@@ -18,8 +18,8 @@ import {
   SYSTEM_NAMESPACE,
 } from "../../../shared/api/names.ts";
 import { asArray, asObject, getIn, withValue } from "../../../shared/util/json.ts";
-import { OPERATOR_FIELDS } from "../override/operator-fields.ts";
-import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { OPERATOR_FIELDS } from "../../../shared/api/feature-service.ts";
+import { didYouMean } from "../../../shared/util/text.ts";
 import { applyPatch } from "../../../shared/kubernetes/apply/patch.ts";
 import { uniqueBy } from "../../../shared/util/collections.ts";
 import { INSTALL_MANAGER } from "../../../shared/features/catalog-rules.ts";
@@ -27,6 +27,7 @@ import { faultProblem } from "../../../shared/features/feature.ts";
 import { readFeatureService } from "../../../shared/features/parse.ts";
 import { readPolicy } from "../../../shared/features/policy.ts";
 import { readSettings } from "../../../shared/features/settings.ts";
+import { managersOf } from "../../../shared/kubernetes/apply/managed-fields.ts";
 
 /** Which of the catalogs' features and the user's files `install` applies. */
 
@@ -112,9 +113,7 @@ function withOperatorsGracePeriod(
   own: readonly KubeObject[],
 ): KubeObject {
   const [live, given] = [standing, own].map((among) => among.find((one) => keyOf(one) === keyOf(feature)));
-  const isOperators = live?.metadata.managedFields?.some(
-    ({ manager, fieldsV1 }) => manager !== INSTALL_MANAGER && getIn(fieldsV1, ["f:spec", "f:gracePeriod"]),
-  );
+  const isOperators = live && managersOf(live, "gracePeriod").some((manager) => manager !== INSTALL_MANAGER);
   return isOperators || getIn(given, ["spec", "gracePeriod"])
     ? withValue(feature, ["spec", "gracePeriod"], undefined)
     : feature;
@@ -131,9 +130,9 @@ function problemOf(object: KubeObject): Problem | undefined {
   return object.kind === FEATURE_SERVICES.kind ? faultProblem(readFeatureService(object)) : undefined;
 }
 
-function isEdited({ metadata: { managedFields = [] } }: KubeObject): boolean {
-  const owners = managedFields.filter(({ fieldsV1 }) => getIn(fieldsV1, ["f:spec", "f:resources"]));
-  return owners.length > 0 && owners.every(({ manager }) => manager !== INSTALL_MANAGER);
+function isEdited(feature: KubeObject): boolean {
+  const managers = managersOf(feature, "resources");
+  return managers.length > 0 && !managers.includes(INSTALL_MANAGER);
 }
 
 /**

@@ -1,8 +1,7 @@
 import { dump } from "js-yaml";
 import { INSTALLATION_KEY, type Installation } from "../../../shared/api/installation.ts";
 import * as names from "../../../shared/api/names.ts";
-import { FLAG_SERVICES } from "../../../shared/api/names.ts";
-import { ownConfigMap } from "../../../shared/api/own-config-map.ts";
+import { FLAG_SERVICES, ownConfigMap } from "../../../shared/api/names.ts";
 import { defaultSettings } from "../../../shared/api/settings.ts";
 import { bareObject, withMetadata, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { apiResource, RBAC_GROUP } from "../../../shared/kubernetes/objects/resources.ts";

@@ -1,16 +1,17 @@
-import { AddressBook } from "../../../shared/addresses/address-book.ts";
+import { AddressBook, pointsAt } from "../../../shared/addresses/address-book.ts";
 import { emptyReport, type Report, type Warning } from "../../../shared/api/report.ts";
 import { kindRef, refOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import { SERVICES } from "../../../shared/kubernetes/objects/resources.ts";
-import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { SERVICES, type ObjectType } from "../../../shared/kubernetes/objects/resources.ts";
+import { didYouMean } from "../../../shared/util/text.ts";
 import { InputError } from "../../../shared/util/errors.ts";
-import { mapInParallel } from "../../../shared/util/parallel.ts";
-import { UsageError } from "../../process/errors.ts";
+import { mapInParallel } from "../../../shared/util/collections.ts";
+import { UsageError } from "../../process/exit.ts";
 import { command, inlineCommand } from "../../../shared/util/shell.ts";
 import { mergeServices, servesXds, type Service } from "./merge.ts";
-import { referencesIn, REFERRING_KINDS, type Replaced } from "./references.ts";
 import { featureOf, isOurs } from "../../../shared/features/ownership.ts";
 import { failureOf, type Reader } from "../../../shared/reading/reader.ts";
+import { profileOf } from "../../../shared/add-ons/profile.ts";
+import type { ServiceName } from "../../../shared/addresses/service-name.ts";
 
 export interface ConsolidateOptions {
   namespace: string;
@@ -107,4 +108,38 @@ async function referenceWarnings(reader: Reader, replaced: readonly Replaced[]):
     return [...listing.items.flat(), { subject: kindRef(type), reason: "StillNamed", message }];
   });
   return warnings.flat();
+}
+
+/** The kinds in which a Service's name is commonly written. */
+const REFERRING_KINDS: ObjectType[] = Object.entries({
+  v1: "ConfigMap Pod",
+  "apps/v1": "Deployment StatefulSet DaemonSet",
+  "batch/v1": "CronJob Job",
+  "networking.k8s.io/v1": "Ingress",
+  "gateway.networking.k8s.io/v1": "HTTPRoute GRPCRoute TLSRoute TCPRoute",
+  "gateway.kusk.io/v1alpha1": "API StaticRoute",
+  "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration ValidatingWebhookConfiguration",
+  "apiextensions.k8s.io/v1": "CustomResourceDefinition",
+  "apiregistration.k8s.io/v1": "APIService",
+}).flatMap(([apiVersion, kinds]) => kinds.split(" ").map((kind) => ({ apiVersion, kind })));
+
+/** A Service that a merge replaces. The merged one may take its name. */
+interface Replaced extends ServiceName {
+  stays: boolean;
+}
+
+/** Says where an object names each of these Services, which `book` holds. It is the search that finds callers. */
+function referencesIn(object: KubeObject, services: readonly Replaced[], book: AddressBook): string[] {
+  // What a controller made is reported through its owner.
+  if (object.metadata.ownerReferences?.some(({ controller }) => controller) && ["Pod", "Job"].includes(object.kind))
+    return [];
+  const { mentions, namespaces, ref, cutOff } = profileOf(object, { book });
+  const homes = [ref.namespace, ...namespaces];
+  const found = services.flatMap((service) => {
+    const mention = mentions.find((one) =>
+      homes.some((home) => pointsAt({ ...one, isLoneWord: false }, service, home)),
+    );
+    return mention ? `${mention.at} names the Service ${service.name}${service.stays ? ", whose name stays" : ""}` : [];
+  });
+  return cutOff ? [...found, `not all of it was searched for the old names: ${cutOff}`] : found;
 }

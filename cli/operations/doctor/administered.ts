@@ -3,7 +3,7 @@ import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { describeObject, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
 import { getIn, objectsIn } from "../../../shared/util/json.ts";
-import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { mapInParallel } from "../../../shared/util/collections.ts";
 import { policyManifests } from "../catalog/own-manifests.ts";
 import { guessResource } from "../files/known-kinds.ts";
 import { failed, ok, warning, type CheckResult } from "./finding.ts";

@@ -115,13 +115,8 @@ function checkFeatures(configuration: Configuration): CheckResult | CheckResult[
   if (features.length === 0)
     return warning("there are none", "run `housekeeper install` with --catalog NAME or -f PATH");
   const faults = features.flatMap(({ id, fault, object: { kind, metadata } }) => {
-    const edit = command(
-      "kubectl",
-      "edit",
-      kind.toLowerCase(),
-      metadata.name,
-      ...(metadata.namespace ? ["--namespace", metadata.namespace] : []),
-    );
+    const place = metadata.namespace ? ["--namespace", metadata.namespace] : [];
+    const edit = command("kubectl", "edit", kind.toLowerCase(), metadata.name, ...place);
     return fault ? [failed(`${id}: ${fault.message}`, edit)] : [];
   });
   return faults.length > 0 ? faults : ok(`${features.length} valid`);

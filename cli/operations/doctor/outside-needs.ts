@@ -2,8 +2,8 @@ import { Client, metadataOnly } from "../../../shared/kubernetes/client/client.t
 import { failed, type CheckResult } from "./finding.ts";
 import { describeObject, keyOf } from "../../../shared/kubernetes/objects/object.ts";
 import { workloadKey } from "../../../shared/api/sleep.ts";
-import { outsideNeedsOf } from "../install/outside-needs.ts";
-import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { outsideNeedsOf } from "../../../shared/features/outside-needs.ts";
+import { mapInParallel } from "../../../shared/util/collections.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { observeInventory } from "../../../shared/reading/inventory.ts";
 import type { Configuration } from "../../../shared/reading/state.ts";

@@ -1,8 +1,7 @@
 import type { V1SubjectAccessReview } from "@kubernetes/client-node";
 import { FUNCTIONS_GROUP, FUNCTIONS_USER, INSTALL_AGAIN } from "../../../shared/api/names.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
-import { groupBy } from "../../../shared/util/collections.ts";
-import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { groupBy, mapInParallel } from "../../../shared/util/collections.ts";
 import { type Grant, isOptional } from "../rights/grants.ts";
 import { failed, ok, type CheckResult, warning } from "./finding.ts";
 

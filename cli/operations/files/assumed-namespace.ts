@@ -3,7 +3,7 @@ import type { Contents } from "./contents.ts";
 import type { Warning } from "../../../shared/api/report.ts";
 import { compileRules } from "../../../shared/openapi/rules.ts";
 import { groupKindOf, refOf } from "../../../shared/kubernetes/objects/object.ts";
-import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { mapInParallel } from "../../../shared/util/collections.ts";
 import { clip } from "../../../shared/util/text.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { observeConfiguration } from "../../../shared/reading/configuration.ts";

@@ -15,10 +15,9 @@ import { isObject, nestedObjects, sameJson, type JsonObject } from "../../../sha
 import { checkExpandedSize, parseDocuments } from "../../../shared/openapi/yaml.ts";
 import { isTagged } from "../../../shared/openapi/document/yaml-schema.ts";
 import { isNamespaced } from "./known-kinds.ts";
-import { clip } from "../../../shared/util/text.ts";
-import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { clip, didYouMean } from "../../../shared/util/text.ts";
 import { isInstallable, isPolicy, isSettings } from "../catalog/choose-features.ts";
-import type { BareDefinition } from "../../../shared/reading/source-queries.ts";
+import type { BareDefinition } from "../../../shared/reading/definition-sources.ts";
 
 /** Where an object stands: in which text, and under which path from the list of its documents. */
 export interface Origin {

@@ -5,7 +5,7 @@ import { groupBy, uniqueBy } from "../../../shared/util/collections.ts";
 import { FEATURE_SERVICES } from "../../../shared/api/names.ts";
 import { DEPLOYMENTS, SERVICES, STATEFUL_SETS } from "../../../shared/kubernetes/objects/resources.ts";
 import { asObject } from "../../../shared/util/json.ts";
-import { OPERATOR_FIELDS } from "../override/operator-fields.ts";
+import { OPERATOR_FIELDS } from "../../../shared/api/feature-service.ts";
 import type { Contents } from "./contents.ts";
 import { scopeMismatch, type Query, type Reader } from "../../../shared/reading/reader.ts";
 

@@ -7,13 +7,12 @@ import { InputError } from "../../../shared/util/errors.ts";
 import { SqsQueue } from "../../../shared/aws/fleet/queue.ts";
 import { countLosses } from "../../../shared/aws/fleet/guard.ts";
 import { deployedStack } from "../deploy/deployed.ts";
-import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { counted, didYouMean } from "../../../shared/util/text.ts";
 import { endOfWindow } from "../../../shared/aws/fleet/messages.ts";
 import { fleetStackName, parseClusterArn } from "../../../shared/aws/fleet/names.ts";
 import { hasWorkerDied } from "../../../shared/aws/fleet/unfinished.ts";
 import { isStale } from "../../../shared/aws/fleet/dispatch.ts";
 import { sortedBy } from "../../../shared/util/collections.ts";
-import { counted } from "../../../shared/util/text.ts";
 
 /** What a person does with a fleet's table and queue. */
 export class Hub {

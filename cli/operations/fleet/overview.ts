@@ -1,6 +1,13 @@
 import type { ClusterSummary, Control } from "../../../shared/aws/fleet/rows.ts";
 import type { FeatureCount } from "../../../shared/aws/fleet/guard.ts";
 import { addFootprints } from "../../../shared/features/footprint.ts";
+import type { V1Lease } from "@kubernetes/client-node";
+import type { Client } from "../../../shared/kubernetes/client/client.ts";
+import { LEASE_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import { runPass, type PassOptions } from "../../../shared/engine/index.ts";
+import { summaryOf, unreachableSummary } from "../../../shared/aws/fleet/summary.ts";
+import { LEASES } from "../../../shared/kubernetes/objects/resources.ts";
+import { eachContext } from "../../access/each-context.ts";
 
 export interface ClusterOverview extends Omit<ClusterSummary, "at" | "health"> {
   /** An ARN, or a kubeconfig's context. */
@@ -29,32 +36,34 @@ export function overviewOf(
 ): ClusterOverview {
   if (!summary)
     return { cluster, health: "Pending", problemCount: 0, problems: [], features: [], saving: addFootprints([]) };
-  const {
-    at,
-    health,
-    seenAt = health === "Unreachable" ? undefined : at,
-    suspended,
-    version,
-    problemCount,
-    problems,
-    features,
-    saving,
-  } = summary;
-  return {
-    cluster,
-    health: isStale ? "Stale" : health,
-    version,
-    suspended,
-    lastPassAt: seenAt === undefined ? undefined : new Date(seenAt).toISOString(),
-    problemCount,
-    problems,
-    features,
-    saving,
-  };
+  const { at, health, seenAt = health === "Unreachable" ? undefined : at } = summary;
+  const { version, suspended, problemCount, problems, features, saving } = summary;
+  const lastPassAt = seenAt === undefined ? undefined : new Date(seenAt).toISOString();
+  const seen = { version, suspended, lastPassAt, problemCount, problems, features, saving };
+  return { cluster, health: isStale ? "Stale" : health, ...seen };
 }
 
 export function problemsOf(clusters: readonly ClusterOverview[]): FleetOverview["problems"] {
   return clusters.flatMap(({ cluster, health, problems }) =>
     (health === "Stale" ? ["it has had no pass lately"] : problems).map((message) => ({ subject: cluster, message })),
   );
+}
+
+/** A preview of each of the kubeconfig's contexts. One that cannot be read is a row that says so. */
+export async function surveyContexts(kubeconfig: string | undefined, options: PassOptions): Promise<FleetOverview> {
+  const visited = await eachContext(kubeconfig, options, (client, context) => survey(client, context, options));
+  const clusters = visited.map((one) =>
+    "result" in one ? one.result : overviewOf(one.context, unreachableSummary(one.failure, Date.now())),
+  );
+  return { clusters, removals: [], problems: problemsOf(clusters) };
+}
+
+async function survey(client: Client, context: string, options: PassOptions): Promise<ClusterOverview> {
+  const [{ report, decision }, lease] = await Promise.all([
+    runPass(client, { ...options, onProgress: undefined, dryRun: true }),
+    client.get<V1Lease>(LEASES, { namespace: SYSTEM_NAMESPACE, name: LEASE_NAME }).catch(() => undefined),
+  ]);
+  const renewedAt = Date.parse(lease?.spec?.renewTime ?? "");
+  const lastPassAt = renewedAt ? new Date(renewedAt).toISOString() : undefined;
+  return { ...overviewOf(context, summaryOf(report, decision, Date.now())), lastPassAt };
 }

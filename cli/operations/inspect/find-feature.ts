@@ -1,5 +1,5 @@
 import { type Snapshot } from "../../../shared/engine/index.ts";
-import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { didYouMean } from "../../../shared/util/text.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import type { Feature } from "../../../shared/features/feature.ts";
 import { FEATURE_SERVICE_KIND } from "../../../shared/features/kinds.ts";

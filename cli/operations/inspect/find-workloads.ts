@@ -1,10 +1,9 @@
 import { serviceFactsOf } from "../../../shared/add-ons/services.ts";
 import type { ServiceName } from "../../../shared/addresses/service-name.ts";
-import { isDnsLabel } from "../../../shared/kubernetes/objects/names.ts";
-import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { isDnsLabel, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { apiResource, DEPLOYMENTS, SERVICES, STATEFUL_SETS } from "../../../shared/kubernetes/objects/resources.ts";
 import { podTemplatesOf, selects } from "../../../shared/kubernetes/objects/workloads.ts";
-import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { didYouMean } from "../../../shared/util/text.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import { failureOf, whole, type Reader } from "../../../shared/reading/reader.ts";
 

@@ -10,6 +10,7 @@ import { isPolicy, isSettings } from "../catalog/choose-features.ts";
 import { settingsManifest } from "../catalog/own-manifests.ts";
 import { cleanupCommand } from "../../../shared/api/unit-id.ts";
 import { crowdLimit, readPolicy } from "../../../shared/features/policy.ts";
+import { narrowedTo } from "../../../shared/api/health.ts";
 
 /** What these policies would do once their grace periods are over. Housekeeper need not be installed. */
 export async function previewPolicies(
@@ -28,8 +29,6 @@ export async function previewPolicies(
   });
 
   const ids = contents.objects.filter(isPolicy).map((object) => readPolicy(object).id);
-  const bears = ({ feature }: { feature?: string }): boolean =>
-    feature === undefined || ids.some((id) => feature === id || feature.startsWith(`${id}/`));
   const policies = report.policies?.filter(({ name }) => ids.includes(name)) ?? [];
   const sleeping = new Set(report.changes.flatMap(({ action, feature }) => (action === "sleep" ? feature : [])));
   const notes = policies.flatMap(({ name, waiting }) => {
@@ -48,16 +47,7 @@ export async function previewPolicies(
         : []),
     ];
   });
-  return locate(
-    {
-      ...report,
-      features: report.features.filter(({ name }) => bears({ feature: name })),
-      policies,
-      changes: report.changes.filter(bears),
-      problems: report.problems.filter((problem) => bears(problem) && problem.reason !== "NotInstalled"),
-      warnings: report.warnings.filter(bears),
-      notes,
-    },
-    contents,
-  );
+  const isTheirs = (feature: string): boolean => ids.some((id) => feature === id || feature.startsWith(`${id}/`));
+  const part = narrowedTo(report, isTheirs, ({ reason }) => reason !== "NotInstalled");
+  return locate({ ...part, policies, notes }, contents);
 }

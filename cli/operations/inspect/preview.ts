@@ -1,9 +1,8 @@
 import { contentsOf, type Contents } from "../files/contents.ts";
 import { readUserFiles } from "../files/read.ts";
 import { type Session } from "../../session/session.ts";
-import { interruption } from "../../process/lifetime.ts";
+import { interruption, UsageError } from "../../process/exit.ts";
 import { preview, type Preview } from "../../../shared/engine/index.ts";
-import { UsageError } from "../../process/errors.ts";
 import { diffOfApply } from "./diff.ts";
 import { thisRelease } from "../../../infra/catalog/index.ts";
 import { checkChoices, NO_CHOICES } from "../catalog/choices.ts";

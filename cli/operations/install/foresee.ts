@@ -7,7 +7,7 @@ import { proposalOf } from "../files/overlay-reader.ts";
 import { preview, type Snapshot } from "../../../shared/engine/index.ts";
 import { lostDemandWarnings } from "../inspect/lost-demand.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
-import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { mapInParallel } from "../../../shared/util/collections.ts";
 import { noticeOf, type Feature, type Template } from "../../../shared/features/feature.ts";
 import { readFeatureService } from "../../../shared/features/parse.ts";
 import { replicasOf } from "../../../shared/features/replicas.ts";

@@ -7,7 +7,6 @@ import {
   keyOf,
   refKey,
   refOf,
-  withMetadata,
   withoutServerFields,
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
@@ -34,11 +33,10 @@ import { asArray, asObject, digest, getIn } from "../../../shared/util/json.ts";
 import { ChangeSet } from "../../access/change-set.ts";
 import { guessResource } from "../files/known-kinds.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
-import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { mapInParallel, uniqueBy } from "../../../shared/util/collections.ts";
 import { isInstalled, isOfChart, ROLE_BINDINGS, ROLE_NAME, ROLES } from "../catalog/own-manifests.ts";
-import { uniqueBy } from "../../../shared/util/collections.ts";
 import { diffOfValues } from "../inspect/diff.ts";
-import { explainToPerson } from "../../process/errors.ts";
+import { explainToPerson } from "../../process/exit.ts";
 import { FIELD_MANAGER } from "../../../shared/kubernetes/apply/managed-fields.ts";
 import { listAll } from "../../../shared/kubernetes/client/list.ts";
 import { keepingPermits } from "./require-permits.ts";
@@ -97,7 +95,10 @@ export async function install(client: Client, release: Release, options: Install
   installer.changeSet.report.problems.push(...plan.problems, ...problems);
   installer.changeSet.report.warnings.push(...warnings);
   for (const note of [...plan.notes, ...notes]) installer.changeSet.note(note);
-  await installer.run(plan, hasSettings && !plan.settings.given ? undefined : settingsToWrite(plan, settings));
+  await installer.run(
+    plan,
+    hasSettings && !plan.settings.given ? undefined : keepingPermits(plan.settings.manifest, settings),
+  );
   return installer.changeSet.report;
 }
 
@@ -108,12 +109,6 @@ function isBlank(settings: KubeObject): boolean {
     return Object.keys(asObject(settings.data)).length === 0 && !settings.metadata.annotations?.[ANNOTATION.defaults];
   const { isEmpty, fault } = readSettings(text);
   return isEmpty === true && fault !== undefined;
-}
-
-/** Refilled settings keep their UID, so an annotation tells the passes that nobody deleted their sources on purpose. */
-function settingsToWrite({ settings: { manifest } }: InstallPlan, live: KubeObject | undefined): KubeObject {
-  if (!live || !isBlank(live)) return keepingPermits(manifest, live);
-  return withMetadata(manifest, { annotations: { [ANNOTATION.refilled]: live.metadata.resourceVersion ?? "" } });
 }
 
 class Installer {

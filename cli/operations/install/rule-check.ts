@@ -3,17 +3,15 @@ import { distance } from "fastest-levenshtein";
 import { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { Warning } from "../../../shared/api/report.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
-import { groupOf, type BuiltIn } from "../../../shared/kubernetes/objects/object.ts";
-import { crdName, CRDS, type Resource } from "../../../shared/kubernetes/objects/resources.ts";
+import { groupOf } from "../../../shared/kubernetes/objects/object.ts";
+import { crdName, CRDS } from "../../../shared/kubernetes/objects/resources.ts";
 import type { Rule } from "../../../shared/api/rule.ts";
 import { asObject, isObject, own } from "../../../shared/util/json.ts";
 import { ANY, formatPath, parsePath, type PathStep } from "../../../shared/util/field-path.ts";
-import { didYouMean } from "../../../shared/util/did-you-mean.ts";
-import { mapInParallel } from "../../../shared/util/parallel.ts";
-import { hasCatalogRules } from "../../../shared/features/catalog-rules.ts";
+import { didYouMean } from "../../../shared/util/text.ts";
+import { mapInParallel, memoised } from "../../../shared/util/collections.ts";
 import { noticeOf, placedRules, type Feature } from "../../../shared/features/feature.ts";
-
-type Crd = BuiltIn<V1CustomResourceDefinition>;
+import { LABEL } from "../../../shared/api/names.ts";
 
 /** A group this close to a served one is a misspelling. One further away belongs to a gateway that is not installed. */
 const MAX_GROUP_DISTANCE = 2;
@@ -24,24 +22,13 @@ const MAX_GROUP_DISTANCE = 2;
  */
 export async function checkObjectRules(client: Client, features: readonly Feature[]): Promise<Warning[]> {
   const discovery = new Discovery(client);
-  const crds = new Map<string, Promise<Crd | undefined>>();
-  const crdOf = (resource: Resource): Promise<Crd | undefined> => {
-    const name = crdName(resource);
-    crds.set(name, crds.get(name) ?? client.get<V1CustomResourceDefinition>(CRDS, { name }));
-    return crds.get(name) ?? Promise.resolve(undefined);
-  };
-
-  const whyNoMatch = async ({
-    apiVersion,
-    kind,
-    plural,
-    path = "",
-    where = [],
-  }: NonNullable<Rule["object"]>): Promise<string | undefined> => {
+  const crdNamed = memoised((name: string) => client.get<V1CustomResourceDefinition>(CRDS, { name }));
+  const whyNoMatch = async (rule: NonNullable<Rule["object"]>): Promise<string | undefined> => {
+    const { apiVersion, kind, plural, path = "", where = [] } = rule;
     const resolution = await discovery.resolve({ apiVersion, kind, plural });
     if (resolution.state === "served") {
       if (!groupOf(apiVersion).includes(".")) return undefined;
-      const versions = (await crdOf(resolution.resource))?.spec.versions;
+      const versions = (await crdNamed(crdName(resolution.resource)))?.spec.versions;
       const schema = versions?.find(({ name }) => apiVersion.endsWith(`/${name}`))?.schema?.openAPIV3Schema;
       const paths = ["", ...where.map((more) => more.path ?? "")].map((more) =>
         [path, more].flatMap((one) => parsePath(one) ?? []),
@@ -66,7 +53,7 @@ export async function checkObjectRules(client: Client, features: readonly Featur
 
   const rules = features.flatMap((feature) =>
     // A catalog names the fields of several versions of its gateway, of which a cluster has one.
-    hasCatalogRules(feature.object)
+    feature.object.metadata.labels?.[LABEL.catalog]
       ? []
       : placedRules(feature).flatMap(({ rule: { object }, path }) => (object ? { feature, object, path } : [])),
   );

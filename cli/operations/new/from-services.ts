@@ -3,14 +3,14 @@ import type { Profile } from "../../../shared/add-ons/profile.ts";
 import { leadsTo } from "../../../shared/add-ons/services.ts";
 import { parseServiceName } from "../../../shared/addresses/service-name.ts";
 import { describeNeed, describeNotice, describePossibleCallers, type Warning } from "../../../shared/api/report.ts";
-import type { Workload } from "../../../shared/api/sleep.ts";
+import { workloadOfKey } from "../../../shared/api/sleep.ts";
 import { survey, type CallerSearch, type JudgedAddOn } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { describeObject, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import { indexBy, uniqueBy } from "../../../shared/util/collections.ts";
-import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { indexBy } from "../../../shared/util/collections.ts";
+import { didYouMean } from "../../../shared/util/text.ts";
 import { InputError } from "../../../shared/util/errors.ts";
-import { UsageError } from "../../process/errors.ts";
+import { UsageError } from "../../process/exit.ts";
 import { otherManagerOf } from "../adoption/other-managers.ts";
 import { cautionsOf } from "../scan/advice.ts";
 import { fallingBackTo, withProgress } from "../scan/readers.ts";
@@ -20,10 +20,9 @@ import { featureOf, isOurs } from "../../../shared/features/ownership.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import type { Configuration } from "../../../shared/reading/state.ts";
 import { lossOf, openSuspicionOf, trafficOf } from "../scan/state.ts";
-import { declaredBy } from "../../../shared/features/declared.ts";
+import { declaredBy } from "../../../shared/features/feature.ts";
 
 const UNSEEN_CALLERS_GRACE_PERIOD = "24h";
-const SCALABLE = ["Deployment", "StatefulSet"];
 
 /** A feature that puts the workloads behind these Services to sleep while nothing calls them. */
 export async function draftFromServices(
@@ -50,15 +49,12 @@ export async function draftFromServices(
   refuseClaimed(name, finding, snapshot);
 
   const [[user], traffic, loss] = [finding.needs, trafficOf(finding), lossOf(finding)];
-  const managers = uniqueBy(
-    finding.workloads.flatMap((one) => otherManagerOf(one)?.name ?? []),
-    String,
-  );
+  const managers = [...new Set(finding.workloads.flatMap((one) => otherManagerOf(one)?.name ?? []))];
   const subject = { group: "", kind: "Service", ...finding.addOn.name };
   return {
     name,
     spec: {
-      scaleToZero: finding.workloads.map(workloadEntryOf),
+      scaleToZero: finding.workloads.flatMap((one) => workloadOfKey(keyOf(one)) ?? []),
       findCallers: true,
       ...(traffic && { traffic: { quietFor: traffic.window } }),
       ...(!user && { gracePeriod: UNSEEN_CALLERS_GRACE_PERIOD }),
@@ -80,12 +76,8 @@ export async function draftFromServices(
   };
 }
 
-function isScalable({ ref }: Profile): boolean {
-  return ref.group === "apps" && SCALABLE.includes(ref.kind);
-}
-
-function workloadEntryOf({ kind, metadata: { namespace = "", name } }: KubeObject): Workload {
-  return { apiVersion: "apps/v1", kind: kind === "StatefulSet" ? kind : "Deployment", namespace, name };
+function isScalable({ key }: Profile): boolean {
+  return workloadOfKey(key) !== undefined;
 }
 
 function doubtsAbout(finding: JudgedAddOn): string[] {
@@ -129,15 +121,12 @@ function addOnBehind({ survey: found, services, problems }: CallerSearch, addres
   const named = nearby.find((one) => one.name === name);
   const behind = found.workloadsIn(namespace).filter((one) => named && leadsTo(named, one));
   if (!named || !behind.some(isScalable)) {
-    const unread = problems.find(({ subject }) => "kind" in subject && ["Service", ...SCALABLE].includes(subject.kind));
+    const unread = problems.find(
+      ({ subject }) => "kind" in subject && ["Service", "Deployment", "StatefulSet"].includes(subject.kind),
+    );
     if (unread) throw new InputError(describeNotice(unread));
-    if (!named)
-      throw new InputError(
-        `there is no Service ${address}${didYouMean(
-          name,
-          nearby.map((one) => one.name),
-        )}`,
-      );
+    const names = nearby.map((one) => one.name);
+    if (!named) throw new InputError(`there is no Service ${address}${didYouMean(name, names)}`);
     const other = behind[0] ? `, only the ${behind[0].ref.kind} ${behind[0].ref.name}` : "";
     throw new InputError(
       `the Service ${address} selects no Deployment or StatefulSet${other}, so there is nothing to scale`,

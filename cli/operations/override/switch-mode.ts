@@ -4,14 +4,13 @@ import { retryOnConflict } from "../../access/retry-on-conflict.ts";
 import { FEATURE_SERVICES } from "../../../shared/api/names.ts";
 import { asObject, sameJson } from "../../../shared/util/json.ts";
 import type { Mode } from "../../../shared/api/feature-service.ts";
-import { isFailure } from "../../../shared/api/health.ts";
+import { isFailure, narrowedTo } from "../../../shared/api/health.ts";
 import { followedBy, type CommandOptions } from "../../access/exclusively.ts";
 import { describeNeed, type Report } from "../../../shared/api/report.ts";
 import { toSeconds } from "../../../shared/util/duration.ts";
 import { findFeatureService } from "../inspect/find-feature.ts";
 import { ChangeSet } from "../../access/change-set.ts";
 import { passUntilReady } from "../run/wait.ts";
-import { allDependencies, dependencyGraph } from "../../../shared/features/dependencies.ts";
 import type { Feature } from "../../../shared/features/feature.ts";
 
 const OPERATOR_MANAGER = "housekeeper-operator";
@@ -64,18 +63,9 @@ export async function switchMode(
 }
 
 /** The feature and what it depends on. Another's trouble must not fail a pipeline that waits for this one. */
-function partFor(id: string, report: Report, { snapshot }: Decision): Report {
-  const names = [id, ...allDependencies(dependencyGraph(snapshot.features), id)];
-  const bears = ({ feature, reason }: { feature?: string; reason: string }): boolean =>
-    feature === undefined ? isFailure({ reason }) : names.includes(feature);
-  return {
-    ...report,
-    features: report.features.filter(({ name }) => names.includes(name)),
-    policies: undefined,
-    changes: report.changes.filter(bears),
-    problems: report.problems.filter(bears),
-    warnings: report.warnings.filter(bears),
-  };
+function partFor(id: string, report: Report, { units }: Decision): Report {
+  const names = [id, ...(units.find(({ key }) => key === id)?.dependsOn ?? [])];
+  return narrowedTo(report, (feature) => names.includes(feature), isFailure);
 }
 
 /** Demand is worked out as if the mode were `Auto`, because being `Enabled` is no reason to refuse. */

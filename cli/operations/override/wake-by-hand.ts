@@ -9,11 +9,12 @@ import { ChangeSet } from "../../access/change-set.ts";
 import { exclusively, type CommandOptions } from "../../access/exclusively.ts";
 import { wakeAll } from "./wake.ts";
 import { findWorkloads } from "../inspect/find-workloads.ts";
-import { afterWakingByHand } from "./after-waking.ts";
-import { storedSleep } from "../../../shared/api/record.ts";
+import { storedSleep, type RecordContent } from "../../../shared/api/record.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { observeConfiguration } from "../../../shared/reading/configuration.ts";
 import { writeRecord } from "../../../shared/writing/record.ts";
+import { groupBy } from "../../../shared/util/collections.ts";
+import { SLEEPS_PER_WORKLOAD } from "../../../shared/api/memory.ts";
 
 /** Gives a workload, and the others of its feature, their counts back. Their grace period begins again with the next pass. */
 export function wakeByHand(base: Client, name: ServiceName, options: CommandOptions): Promise<Report> {
@@ -50,4 +51,25 @@ export function wakeByHand(base: Client, name: ServiceName, options: CommandOpti
     if (!changeSet.failed) changeSet.note("If nothing needs it, it sleeps again after a new grace period.");
     return changeSet.report;
   });
+}
+
+/** What must be stored once a person has woken these workloads: no count, no mark, and no fight with another tool. */
+function afterWakingByHand({ record, memory }: RecordContent, keys: readonly string[], now: number): RecordContent {
+  const without = <T>(entries: Record<string, T> = {}): Record<string, T> =>
+    Object.fromEntries(Object.entries(entries).filter(([key]) => !keys.includes(key)));
+  const marks = without(record.marks);
+  if (!memory) return { record: { ...record, marks } };
+
+  const instances = { ...memory.instances };
+  for (const workload of keys) {
+    const sleep = own(memory.sleeping, workload);
+    const id = sleep?.feature ?? own(record.marks, workload)?.instance ?? "";
+    const before = own(instances, id);
+    if (!before) continue;
+    const ended = sleep?.replicas ? [{ workload, from: sleep.at, to: new Date(now).toISOString() }] : [];
+    const byWorkload = groupBy([...(before.sleeps ?? []), ...ended], (one) => one.workload);
+    const sleeps = [...byWorkload.values()].flatMap((its) => its.slice(-SLEEPS_PER_WORKLOAD));
+    instances[id] = { ...before, idleSince: undefined, sleeps: sleeps.length > 0 ? sleeps : undefined };
+  }
+  return { record: { ...record, marks }, memory: { ...memory, instances, sleeping: without(memory.sleeping) } };
 }

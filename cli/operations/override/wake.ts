@@ -13,7 +13,7 @@ import {
 import { describeObject, keyOf, refOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { retryOnConflict } from "../../access/retry-on-conflict.ts";
 import { type Snapshot } from "../../../shared/engine/index.ts";
-import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { mapInParallel } from "../../../shared/util/collections.ts";
 import { patchSpec } from "./switch-mode.ts";
 import { scaleEvent } from "../../../shared/features/events.ts";
 import { writeEvents } from "../../../shared/writing/events.ts";

@@ -4,7 +4,7 @@ import { runPass, type PassOptions } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
-import { explainToPerson } from "../../process/errors.ts";
+import { explainToPerson } from "../../process/exit.ts";
 import { findOwnedObjects, type Search } from "../../access/full-scan.ts";
 import { featureOf } from "../../../shared/features/ownership.ts";
 

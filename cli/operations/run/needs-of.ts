@@ -19,16 +19,14 @@ import {
   refOf,
 } from "../../../shared/kubernetes/objects/object.ts";
 import { compileRules } from "../../../shared/openapi/rules.ts";
-import { didYouMean } from "../../../shared/util/did-you-mean.ts";
+import { counted, didYouMean } from "../../../shared/util/text.ts";
 import { guessResource } from "../files/known-kinds.ts";
 import { isFailure } from "../../../shared/api/health.ts";
-import { counted } from "../../../shared/util/text.ts";
 import { isKindSearched } from "../../../shared/add-ons/kinds.ts";
-import { allDependencies, dependencyGraph } from "../../../shared/features/dependencies.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { observeConfiguration } from "../../../shared/reading/configuration.ts";
 import { failureOf } from "../../../shared/reading/reader.ts";
-import { sourceQueries, type SourceQuery } from "../../../shared/reading/source-queries.ts";
+import { sourceQueries, type SourceQuery } from "../../../shared/reading/definition-sources.ts";
 import { ownerRefOf } from "../../../shared/features/kinds.ts";
 
 /** `KIND/NAMESPACE/NAME`, or `KIND/NAME` for a cluster-scoped object. The kind may be written as kubectl takes it. */
@@ -83,8 +81,9 @@ export function reportForAsker(report: Report, decision: Decision, asker: Object
   const asked = decision.units.flatMap(({ feature, needs, askings }) =>
     [...needs, ...askings].some(({ source }) => isAsker(source)) ? feature : [],
   );
-  const graph = dependencyGraph(decision.snapshot.features);
-  const names = new Set(asked.flatMap((id) => [id, ...allDependencies(graph, id)]));
+  const names = new Set(
+    decision.units.flatMap(({ key, dependsOn }) => (asked.includes(key) ? [key, ...dependsOn] : [])),
+  );
   const instances = decision.units.filter(
     ({ feature, id, source }) => names.has(feature) && (!id.instance || isAsker(source)),
   );
@@ -110,9 +109,7 @@ export function reportForAsker(report: Report, decision: Decision, asker: Object
     .filter(({ name }) => names.has(name))
     .map((feature): FeatureReport => {
       const own = instances.filter((instance) => instance.feature === feature.name);
-      const isPerDefinition = decision.snapshot.features.some(
-        ({ id, spec }) => id === feature.name && spec.perDefinition,
-      );
+      const isPerDefinition = own.some(({ spec }) => spec.perDefinition);
       if (!isPerDefinition || !asked.includes(feature.name) || feature.demand !== "Needed") return feature;
       if (own.every(({ id }) => !id.instance)) {
         const limit = report.problems.find(
@@ -121,14 +118,8 @@ export function reportForAsker(report: Report, decision: Decision, asker: Object
         return limit ? { ...feature, ready: false, state: limit.reason, message: limit.message } : feature;
       }
       if (problems.some((problem) => problem.feature === feature.name)) return feature;
-      return {
-        ...feature,
-        ...readinessOf(
-          own,
-          decision.steps.filter(({ unit }) => own.includes(unit)).map(({ change }) => change),
-          decision,
-        ),
-      };
+      const steps = decision.steps.flatMap(({ unit, change }) => (own.includes(unit) ? change : []));
+      return { ...feature, ...readinessOf(own, steps, decision) };
     });
   const disabled = features
     .filter(({ mode }) => mode === "Disabled")

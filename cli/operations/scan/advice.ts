@@ -1,7 +1,7 @@
 import { formatServiceName, type ServiceName } from "../../../shared/addresses/service-name.ts";
 import { NEEDS_LISTED } from "../../../shared/api/report.ts";
-import { workloadSchema } from "../../../shared/api/sleep.ts";
-import { describeObject, describeRef, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { workloadOfKey } from "../../../shared/api/sleep.ts";
+import { describeObject, describeRef, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { command } from "../../../shared/util/shell.ts";
 import { keepDirectiveOn, whyNeverSleeps } from "../../../shared/features/keep.ts";
 import { isAtZero, isDoubt, isMeasured, lossOf, openSuspicionOf, trafficOf } from "./state.ts";
@@ -13,13 +13,9 @@ export interface Settling {
   command?: string;
 }
 
-export function isScalable({ apiVersion, kind }: Pick<KubeObject, "apiVersion" | "kind">): boolean {
-  return apiVersion === "apps/v1" && workloadSchema.shape.kind.safeParse(kind).success;
-}
-
 export function whyCannotSleep(workload: KubeObject): string | undefined {
   if (workload.kind === "DaemonSet") return "a DaemonSet has no replica count to set to zero";
-  if (!isScalable(workload)) return "only Deployments and StatefulSets are scaled";
+  if (!workloadOfKey(keyOf(workload))) return "only Deployments and StatefulSets are scaled";
   const directive = keepDirectiveOn(workload);
   return whyNeverSleeps(workload) ?? (directive && `it is marked ${directive}`);
 }

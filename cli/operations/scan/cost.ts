@@ -2,8 +2,7 @@ import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import type { Cost } from "../../../shared/api/report.ts";
 import { podTemplatesOf } from "../../../shared/kubernetes/objects/workloads.ts";
 import { getIn, objectsIn, withValue } from "../../../shared/util/json.ts";
-import { LIST_PRICES, type Prices } from "./prices.ts";
-import { UsageError } from "../../process/errors.ts";
+import { UsageError } from "../../process/exit.ts";
 import { countOf } from "../../../shared/api/sleep.ts";
 import { costOf } from "../../../shared/features/footprint.ts";
 
@@ -57,3 +56,14 @@ export function pricesFrom(given: readonly string[]): Prices {
   });
   return { ...LIST_PRICES, ...Object.fromEntries(chosen) };
 }
+
+/** US dollars a month, for a CPU, a GiB of memory, a GiB of storage and a load balancer. */
+export interface Prices {
+  cpu: number;
+  memory: number;
+  storage: number;
+  loadBalancer: number;
+}
+
+/** AWS's list prices in us-east-1 at 730 hours: Fargate, gp3, and a Network Load Balancer without its traffic. */
+export const LIST_PRICES: Prices = { cpu: 29.55, memory: 3.24, storage: 0.08, loadBalancer: 16.43 };

@@ -1,5 +1,5 @@
 import { addOnsAmong, isAddOn } from "../../../shared/add-ons/add-on.ts";
-import type { Prices } from "./prices.ts";
+import { costOfAddOn, monthlyCost, type Prices } from "./cost.ts";
 import type { Profile } from "../../../shared/add-ons/profile.ts";
 import type { ServiceName } from "../../../shared/addresses/service-name.ts";
 import {
@@ -21,7 +21,6 @@ import { NAMESPACES, VOLUME_CLAIMS } from "../../../shared/kubernetes/objects/re
 import { groupBy, sortedBy } from "../../../shared/util/collections.ts";
 import { otherManagerOf } from "../adoption/other-managers.ts";
 import { cautionsOf, settlingOf, whyCannotSleep, type Means, type Settling } from "./advice.ts";
-import { costOfAddOn, monthlyCost } from "./cost.ts";
 import { fallingBackTo, withProgress } from "./readers.ts";
 import type { Traffic } from "../../../shared/api/traffic.ts";
 import { withValue } from "../../../shared/util/json.ts";

@@ -1,11 +1,10 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import { LIST_PRICES } from "../scan/prices.ts";
+import { LIST_PRICES, monthlyCost } from "../scan/cost.ts";
 import { hasFailed } from "../../../shared/api/health.ts";
 import { INSTALLING, REMOVING, type ChangeReason } from "../../../shared/api/report.ts";
 import { countToWakeWith } from "../../../shared/api/sleep.ts";
 import { VERSION } from "../../../shared/api/version.ts";
 import { type Decision, type PassResult } from "../../../shared/engine/index.ts";
-import { monthlyCost } from "../scan/cost.ts";
 import { storedSleep } from "../../../shared/api/record.ts";
 import { addFootprints } from "../../../shared/features/footprint.ts";
 

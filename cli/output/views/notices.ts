@@ -1,6 +1,8 @@
-import { type Block, linesBlock, type Tone } from "../view.ts";
+import { cell, linesBlock, ownWord, type Block, type Tone, type View } from "../view.ts";
 import { describeSubject, type Subject } from "../../../shared/api/report.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
+import type { Finding } from "../../operations/doctor/finding.ts";
+import { counted } from "../../../shared/util/text.ts";
 
 interface Message {
   subject: Subject | string;
@@ -32,4 +34,20 @@ export function noticeBlocks(result: {
 }): Block[] {
   const { problems, warnings = [], notes = [] } = result;
   return [noticesBlock("Problems", "bad", problems), noticesBlock("Warnings", "caution", warnings), linesBlock(notes)];
+}
+
+const TONES: Record<Finding["status"], Tone> = { ok: "good", warning: "caution", failed: "bad" };
+
+export function findingsBlock(findings: readonly Finding[]): Block {
+  const rows = findings.map(({ status, check, message, fix }) => ({
+    cells: [ownWord(status, TONES[status]), cell(check), cell(message)],
+    details: fix ? [{ text: `fix: ${fix}`, isCommand: /^(aws|kubectl|housekeeper) [^,;]*$/.test(fix) }] : [],
+  }));
+  return { kind: "table", rows };
+}
+
+export function findingsView(findings: readonly Finding[]): View {
+  const count = (wanted: Finding["status"]): number => findings.filter(({ status }) => status === wanted).length;
+  const totals = `${counted(count("failed"), "failure")}, ${counted(count("warning"), "warning")}.`;
+  return { title: "Housekeeper: checks", blocks: [findingsBlock(findings), linesBlock([ownWord(totals)])] };
 }

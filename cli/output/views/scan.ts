@@ -6,13 +6,12 @@ import { qualifiedFeatureName } from "../../operations/scan/advice.ts";
 import type { ScanOfContexts } from "../../operations/scan/all-contexts.ts";
 import type { Scan, ScanCandidate } from "../../operations/scan/scan.ts";
 import { manifestsYaml } from "../manifests.ts";
-import { type Block, cell, commandCell, linesBlock, type Row, shownOnly, type View } from "../view.ts";
+import { cell, commandCell, linesBlock, shownOnly, type Block, type Cell, type Row, type View } from "../view.ts";
 import { dollars } from "./money.ts";
 import { noticeBlocks } from "./notices.ts";
 import { rowOf, type RowOptions } from "./scan-row.ts";
 import { prometheusHint, queriesBlock, queriesOf } from "./traffic.ts";
 
-const TITLE = "Housekeeper: add-ons";
 const HEADINGS = ["SERVICE", "RUNS", "STATE", "A MONTH"];
 
 /** `trafficFlags` are those with which it asked Prometheus. An add-on may be idle only by that evidence. */
@@ -28,22 +27,11 @@ export function scanView(result: Scan, trafficFlags: readonly string[] = []): Vi
     ]),
     ...policyBlocks(result),
   ];
-  return {
-    title: TITLE,
-    blocks: [
-      figuresOf(candidates),
-      ...shownOnly("page", [...noticeBlocks(result), ...nextSteps]),
-      ...tables(HEADINGS, (isPage) =>
-        candidates.map((one) =>
-          rowOf(one, { queries, hasCommands: true, page: isPage ? { command: commandFor(one) } : undefined }),
-        ),
-      ),
-      queriesBlock(queries),
-      ...shownOnly("text", noticeBlocks(result)),
-      linesBlock(totalsOf(candidates, result)),
-      ...shownOnly("text", nextSteps),
-    ],
-  };
+  const rowsOf = (isPage: boolean): Row[] =>
+    candidates.map((one) =>
+      rowOf(one, { queries, hasCommands: true, page: isPage ? { command: commandFor(one) } : undefined }),
+    );
+  return viewOf(result, candidates, tables(HEADINGS, rowsOf), nextSteps);
 }
 
 /** It prints no command, since each would need its own `--context`. */
@@ -59,17 +47,22 @@ export function contextsScanView(result: ScanOfContexts): View {
       const row = rowOf(candidate, options);
       return { ...row, cells: [cell(cluster), ...row.cells] };
     });
-  return {
-    title: TITLE,
-    blocks: [
-      figuresOf(candidates),
-      ...shownOnly("page", noticeBlocks(result)),
-      ...tables(["CLUSTER", ...HEADINGS], (isPage) => rowsOf({ queries, page: isPage ? {} : undefined })),
-      queriesBlock(queries),
-      ...shownOnly("text", noticeBlocks(result)),
-      linesBlock([...totalsOf(candidates, result), "For the next steps in one cluster, scan it with --context."]),
-    ],
-  };
+  const table = tables(["CLUSTER", ...HEADINGS], (isPage) => rowsOf({ queries, page: isPage ? {} : undefined }));
+  const nextStep = linesBlock(["For the next steps in one cluster, scan it with --context."]);
+  return viewOf(result, candidates, table, [nextStep]);
+}
+
+function viewOf(result: Scan | ScanOfContexts, candidates: ScanCandidate[], table: Block[], nextSteps: Block[]): View {
+  const blocks = [
+    figuresOf(candidates),
+    ...shownOnly("page", [...noticeBlocks(result), ...nextSteps]),
+    ...table,
+    queriesBlock(queriesOf(candidates)),
+    ...shownOnly("text", noticeBlocks(result)),
+    linesBlock(totalsOf(candidates, result)),
+    ...shownOnly("text", nextSteps),
+  ];
+  return { title: "Housekeeper: add-ons", blocks };
 }
 
 function byCost<T>(items: readonly T[], candidateOf: (item: T) => ScanCandidate): T[] {
@@ -92,20 +85,11 @@ function tables(headings: string[], rowsOf: (isPage: boolean) => Row[]): Block[]
 
 /** Sums that differ in how sure they are, and so are never added up. */
 function figuresOf(candidates: readonly ScanCandidate[]): Block {
-  const figure = (
-    label: string,
-    state: ScanCandidate["state"],
-  ): { label: string; value: ReturnType<typeof cell>; remark: string } => {
+  const figure = (label: string, state: ScanCandidate["state"]): { label: string; value: Cell; remark: string } => {
     const group = inState(state, candidates).filter((one) => one.canSleep && !holdsData(one));
-    const value = cell(
-      dollars(sumOf(group, ({ monthlySaving }) => monthlySaving)),
-      state === "idle" ? "good" : undefined,
-    );
-    return {
-      label,
-      value,
-      remark: `a month, from ${counted(group.length, `${state} add-on`)}`.replace("asleep", "sleeping"),
-    };
+    const saving = dollars(sumOf(group, ({ monthlySaving }) => monthlySaving));
+    const remark = `a month, from ${counted(group.length, `${state} add-on`)}`.replace("asleep", "sleeping");
+    return { label, value: cell(saving, state === "idle" ? "good" : undefined), remark };
   };
   const lossy = inState("idle", candidates).filter(holdsData);
   const remark = `a month, from ${counted(lossy.length, "idle add-on")} whose data a sleep would lose`;

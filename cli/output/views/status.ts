@@ -1,25 +1,27 @@
 import {
-  type Block,
-  type Cell,
   cell,
   inUtc,
   linesBlock,
-  type Row,
   shownOnly,
   tableBlock,
   timeCell,
+  type Asked,
+  type Block,
+  type Cell,
+  type Row,
   type View,
 } from "../view.ts";
 import {
+  DEMANDS,
+  describeSubject,
   REMOVING,
   type Change,
   type Demand,
-  DEMANDS,
   type FeatureReport,
+  type Need,
   type Report,
 } from "../../../shared/api/report.ts";
 import { DEMAND_TONES } from "./report.ts";
-import { askedFor, askerOf } from "./needs.ts";
 import { atListPrices } from "./money.ts";
 import { causeOf, describeFootprint, timeLeft } from "../wording.ts";
 import { describeRef } from "../../../shared/kubernetes/objects/object.ts";
@@ -203,4 +205,14 @@ function next({ demand }: FeatureReport, own: readonly Change[], now: number): C
   if (at) return timeCell(`${part}${verbOf(marked)} `, at, `in ${timeLeft(at, now)}`, "caution");
   const held = own.find(({ action, reason }) => action === "keep" && reason !== "Protected" && reason !== "NotOurs");
   return cell(held && demand !== "Needed" ? `held: ${held.reason}` : "", "caution");
+}
+
+/** An object, or the name of the feature that depends on this one. */
+export function askerOf({ source, at }: Need): string {
+  return at === "dependsOn" && "name" in source ? source.name : describeSubject(source);
+}
+
+/** `needs` are those that a result lists, out of `count`. */
+function askedFor(name: string, state: Cell, needs: readonly Need[], count: number): Asked {
+  return { name, state, askers: needs.map(askerOf), unlisted: count - needs.length };
 }

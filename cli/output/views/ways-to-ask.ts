@@ -1,5 +1,5 @@
 import type { Condition, Rule } from "../../../shared/api/rule.ts";
-import type { Declared } from "../../../shared/features/declared.ts";
+import type { Declared } from "../../../shared/features/feature.ts";
 
 /** In words: each thing that would make a feature needed. */
 export function waysToAsk(id: string, features: readonly Declared[]): string[] {

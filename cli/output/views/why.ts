@@ -3,6 +3,7 @@ import { changeRows, DEMAND_TONES } from "./report.ts";
 import { describeSubject, type FeatureReport, type Report } from "../../../shared/api/report.ts";
 import { noticeBlocks } from "./notices.ts";
 import { neededCondition } from "../../../shared/api/needed-condition.ts";
+import { narrowedTo } from "../../../shared/api/health.ts";
 
 function dependentsOf(feature: FeatureReport | undefined): string[] {
   return (feature?.neededBy ?? []).flatMap(({ at, source }) =>
@@ -11,18 +12,13 @@ function dependentsOf(feature: FeatureReport | undefined): string[] {
 }
 
 /** The part of a report that bears on some features: they come first, then those through which they are needed. */
-export function reportOn({ policies: _policies, ...report }: Report, ...names: string[]): Report {
+export function reportOn(report: Report, ...names: string[]): Report {
   const byName = new Map(report.features.map((feature) => [feature.name, feature]));
   const [asked, chain] = [new Set(names), new Set(names)];
   for (const link of chain) for (const dependent of dependentsOf(byName.get(link))) chain.add(dependent);
-  const bears = ({ feature }: { feature?: string }): boolean => feature === undefined || chain.has(feature);
-  return {
-    ...report,
-    features: [...chain].flatMap((link) => byName.get(link) ?? []),
-    changes: report.changes.filter(({ feature }) => asked.has(feature)),
-    problems: report.problems.filter(bears),
-    warnings: report.warnings.filter(bears),
-  };
+  const part = narrowedTo(report, (name) => chain.has(name));
+  const features = [...chain].flatMap((link) => byName.get(link) ?? []);
+  return { ...part, features, changes: part.changes.filter(({ feature }) => asked.has(feature)) };
 }
 
 /** `ways` are the things that would ask for the feature. */

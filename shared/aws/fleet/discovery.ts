@@ -2,7 +2,7 @@ import { ListClustersCommand, type EKSClient } from "@aws-sdk/client-eks";
 import { FLEET_TAG, type Location, clusterArn, locationArn } from "./names.ts";
 import { NoSuchClusterError, describeCluster } from "../eks/cluster.ts";
 import { errorName, explainAwsError } from "../sdk.ts";
-import { mapInParallel } from "../../util/parallel.ts";
+import { mapInParallel } from "../../util/collections.ts";
 import { messageOf } from "../../util/errors.ts";
 
 /** What was found in one account and region. */

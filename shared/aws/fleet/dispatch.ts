@@ -4,7 +4,7 @@ import { type FleetQueue, type Wake, endOfWindow } from "./messages.ts";
 import type { Discovered } from "./discovery.ts";
 import { clip } from "../../util/text.ts";
 import { digest } from "../../util/json.ts";
-import { mapInParallel } from "../../util/parallel.ts";
+import { mapInParallel } from "../../util/collections.ts";
 import { hasWorkerDied } from "./unfinished.ts";
 import { membershipChange } from "./membership.ts";
 import { messageOf } from "../../util/errors.ts";

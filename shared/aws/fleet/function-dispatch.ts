@@ -6,7 +6,7 @@ import { MemberAccounts } from "./members.ts";
 import { SqsQueue } from "./queue.ts";
 import { type Discovered, findMembers } from "./discovery.ts";
 import { logger, publishMetrics } from "../lambda/telemetry.ts";
-import { mapInParallel } from "../../util/parallel.ts";
+import { mapInParallel } from "../../util/collections.ts";
 
 /** Time to store what discovery has found. */
 const RESERVE_MS = 30_000;

@@ -78,7 +78,7 @@ async function passIn(
       meter,
     });
     const { report, decision } = result;
-    if (decision?.snapshot.settingsId && !decision.snapshot.settings.removalsNeedPermit) {
+    if (decision && !decision.snapshot.pruneBlockedReason && !decision.snapshot.settings.removalsNeedPermit) {
       report.problems.push({
         subject: ownRef("ConfigMap", SETTINGS_NAME),
         reason: "InvalidSettings",

@@ -11,8 +11,7 @@ import { HUB_SETTINGS, twice } from "./retries.ts";
 import { asPermitted, explainAwsError } from "../sdk.ts";
 import { digest } from "../../util/json.ts";
 import { fleetStackName } from "./names.ts";
-import { groupBy } from "../../util/collections.ts";
-import { mapInParallel } from "../../util/parallel.ts";
+import { groupBy, mapInParallel } from "../../util/collections.ts";
 
 const BATCH_MESSAGES = 10;
 const MAX_DELAY_SECONDS = 900;

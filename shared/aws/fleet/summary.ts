@@ -54,7 +54,7 @@ export function summaryOf(report: Report, decision: Decision | undefined, at: nu
     health:
       hasFailed(report) || report.deferred === "OutOfTime" ? "Failing" : problems.length > 0 ? "Problems" : "Healthy",
     version: decision.snapshot.installation?.version,
-    suspended: (decision.snapshot.settingsId && decision.snapshot.settings.suspend) || undefined,
+    suspended: (!decision.snapshot.settingsUnread && decision.snapshot.settings.suspend) || undefined,
     problemCount: problems.length,
     problems: problems.slice(0, PROBLEMS_LISTED).map((problem) => clip(problem, 300)),
     features: [...groupBy(report.features, ({ name, policy }) => policy ?? name)].map(([name, group]) => {

@@ -16,7 +16,7 @@ import { frontsOf } from "../../traffic/subject.ts";
 import type { Configuration, ReadIssues, UnknownCause } from "../../reading/state.ts";
 import { parseUnitKey } from "../../api/unit-id.ts";
 import { weigh, type Weighed } from "./weigh.ts";
-import { objectKeysOf } from "../../features/declared.ts";
+import { objectKeysOf } from "../../features/feature.ts";
 
 export interface ObservedCallers
   extends Partial<ReadIssues>, Pick<Snapshot, "callers" | "excused" | "searchedEveryKind"> {

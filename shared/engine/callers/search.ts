@@ -14,18 +14,16 @@ import {
   type KubeObject,
   type ObjectRef,
 } from "../../kubernetes/objects/object.ts";
-import { apiResource, SERVICES, type Resource } from "../../kubernetes/objects/resources.ts";
-import { sortedBy } from "../../util/collections.ts";
+import { SECRETS, SERVICES, type Resource } from "../../kubernetes/objects/resources.ts";
+import { mapInParallel, sortedBy } from "../../util/collections.ts";
 import { digest } from "../../util/json.ts";
-import { mapInParallel } from "../../util/parallel.ts";
 import { failureOf, type Listing, type Query, type Reader } from "../../reading/reader.ts";
 import { charactersIn, type Evaluated, type SourceCache } from "../../reading/source-cache.ts";
 import { definitionSources } from "../../reading/definition-sources.ts";
 import { examine, type Examined, type ExamineOptions } from "./examine.ts";
 import { PossibleCallers } from "../../add-ons/possible-callers.ts";
 import { hostsOf, isRoute } from "../../addresses/routes.ts";
-import type { Feature } from "../../features/feature.ts";
-import type { Declared } from "../../features/declared.ts";
+import type { Declared, Feature } from "../../features/feature.ts";
 
 export interface SearchOptions {
   settings: Settings;
@@ -45,7 +43,6 @@ export interface SearchOptions {
 /** An object that the search has read, with its kind as it was served. Without that, its list did not finish. */
 export type Found = Examined & { resource?: Resource };
 
-const SECRETS = apiResource("v1", "Secret", "secrets", "Namespaced");
 /** Helm's copy of a release holds every address of every revision. */
 const HOLD_NO_ADDRESS = ["helm.sh/release.v1", "kubernetes.io/service-account-token", "kubernetes.io/tls"];
 /** For a kind that is not well known, and so may belong to a server that hangs. */

@@ -3,7 +3,7 @@ import { Survey, type Holding } from "../../add-ons/survey.ts";
 import { CallerSearch, declaredServicesOf } from "./search.ts";
 import type { Caller, Snapshot } from "../snapshot/snapshot.ts";
 import { Claims, ROOT } from "../../features/claims.ts";
-import { objectKeysOf, type Declared } from "../../features/declared.ts";
+import { objectKeysOf, type Declared } from "../../features/feature.ts";
 import { indexBy } from "../../util/collections.ts";
 
 /** One unit's callers, as far as the search has come. */

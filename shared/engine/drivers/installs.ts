@@ -1,19 +1,17 @@
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { describeObject, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { changeOf, type Step } from "./step.ts";
+import { changeOf, type JudgedUnit, type Step } from "./driver.ts";
 import type { ChangeReason, Problem, ProblemReason } from "../../api/report.ts";
 import { isOurs, unitIdOf } from "../../features/ownership.ts";
 import { scopeKeyOf } from "../../api/record.ts";
 import { clashWith } from "./replacement.ts";
-import { clamp, manifestToCreate, manifestToUpdate } from "../../features/carry-over.ts";
+import { clamp, manifestToCreate, manifestToUpdate, type Desired } from "../../features/desired.ts";
 import { replicasOf } from "../../features/replicas.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
 import { ANNOTATION } from "../../api/names.ts";
 import { hasDrifted } from "../../kubernetes/apply/drift.ts";
 import { inlineCommand } from "../../util/shell.ts";
 import { cleanupCommand, unitKeyOf } from "../../api/unit-id.ts";
-import type { Desired } from "../../features/desired.ts";
-import type { JudgedUnit } from "./judged-unit.ts";
 
 /** The kinds that others cannot be created without. */
 const FIRST = ["Namespace", "CustomResourceDefinition"];

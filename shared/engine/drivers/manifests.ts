@@ -1,15 +1,20 @@
 import { fillPlaceholders } from "../../api/placeholders.ts";
 import { scopeKeyOf } from "../../api/record.ts";
-import type { Problem, Warning } from "../../api/report.ts";
-import { admit, TEXTS_TOO_LARGE } from "./admission.ts";
-import type { JudgedUnit } from "./judged-unit.ts";
+import { describeSubject, type Problem, type Subject, type Warning } from "../../api/report.ts";
+import type { JudgedUnit } from "./driver.ts";
 import type { Hold } from "../judge/graph.ts";
-import type { Snapshot } from "../snapshot/snapshot.ts";
+import { MAX_KEPT_BYTES, type Snapshot, type SourceMatch } from "../snapshot/snapshot.ts";
 import { desiredObjects } from "../../features/desired.ts";
 import { isPerInstance, noticeOf, type Feature } from "../../features/feature.ts";
 import { describeObject, keyOf } from "../../kubernetes/objects/object.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
-import { didYouMean } from "../../util/did-you-mean.ts";
+import { didYouMean } from "../../util/text.ts";
+import { DEFAULT_MAX_INSTANCES } from "../../api/feature-service.ts";
+import { sourceKey } from "../../features/instance-name.ts";
+
+const NEWCOMERS_NAMED = 5;
+
+const TEXTS_TOO_LARGE = `the definitions of all instances together have more than ${MAX_KEPT_BYTES} bytes`;
 
 export interface Rendered {
   units: JudgedUnit[];
@@ -98,4 +103,54 @@ function checkDependencies(
   const message = `it is blocked: it depends on ${disabled}, which is Disabled`;
   if (demand === "Needed") warnings.push(noticeOf(feature, "Blocked", message));
   return message;
+}
+
+/** The instances that run, and those newcomers that are needed, in order, as far as the feature's caps allow. */
+export function admit(
+  feature: Feature,
+  instances: readonly JudgedUnit[],
+): { admitted: JudgedUnit[]; problems: Problem[] } {
+  const admitted = instances.filter(({ objects }) => objects.length > 0);
+  const newcomers = sortedBy(
+    instances.flatMap((unit) => {
+      const { objects, demand, definition } = unit;
+      return objects.length === 0 && demand === "Needed" && definition ? { unit, definition } : [];
+    }),
+    ({ definition }) => sourceKey(definition),
+  );
+  const { maxInstances = DEFAULT_MAX_INSTANCES, maxInstancesPerNamespace = Infinity } = feature.spec;
+  const counts = new Map(
+    [...groupBy(admitted, ({ source }) => namespaceOf(source))].map(([namespace, group]) => [namespace, group.length]),
+  );
+  const refused: { source: Subject; cause: string }[] = [];
+
+  const whyRefused = ({ source, text }: SourceMatch): string | undefined => {
+    if (admitted.length >= maxInstances) {
+      return `it is at its cap of ${maxInstances} instances (spec.maxInstances)`;
+    }
+    if ((counts.get(namespaceOf(source)) ?? 0) >= maxInstancesPerNamespace) {
+      return `a namespace is at its cap of ${maxInstancesPerNamespace} instances (spec.maxInstancesPerNamespace)`;
+    }
+    return text === undefined ? TEXTS_TOO_LARGE : undefined;
+  };
+  for (const { unit, definition } of newcomers) {
+    const { source } = definition;
+    const cause = whyRefused(definition);
+    if (cause) refused.push({ source, cause });
+    else {
+      admitted.push(unit);
+      counts.set(namespaceOf(source), (counts.get(namespaceOf(source)) ?? 0) + 1);
+    }
+  }
+
+  const problems = [...groupBy(refused, ({ cause }) => cause)].map(([cause, group]) => {
+    const named = group.slice(0, NEWCOMERS_NAMED).map(({ source }) => describeSubject(source));
+    const more = group.length > named.length ? ` and ${group.length - named.length} more` : "";
+    return noticeOf(feature, "TooManyInstances" as const, `${cause}, so there is none for ${named.join(", ")}${more}`);
+  });
+  return { admitted, problems };
+}
+
+function namespaceOf(source: Subject | undefined): string | undefined {
+  return source && "kind" in source ? source.namespace : undefined;
 }

@@ -1,8 +1,8 @@
 import { countOf, type Sleep } from "../../api/sleep.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
-import { getIn } from "../../util/json.ts";
 import { clip } from "../../util/text.ts";
 import { cleanupCommand } from "../../api/unit-id.ts";
+import { managersOf } from "../../kubernetes/apply/managed-fields.ts";
 
 /** Someone else scales a sleeping workload up. Once is a person or an upgrade; again and again is a tool that we would be fighting. */
 
@@ -25,9 +25,7 @@ export function returnsOf(sleep: Sleep | undefined, live: KubeObject, now: numbe
 
 /** Why the workload is left awake, with the setting that ends the fight. Undefined if it may sleep again. */
 export function whyLeftAwake(returns: number, live: KubeObject, feature: string): string | undefined {
-  const writers = (live.metadata.managedFields ?? []).flatMap(({ manager = "", fieldsV1 }) =>
-    getIn(fieldsV1, ["f:spec", "f:replicas"]) ? manager : [],
-  );
+  const writers = managersOf(live, "replicas");
   if (returns > 0 && writers.some((manager) => /^keda\b/.test(manager))) return "KEDA scales it, so it is left to KEDA";
   const tool = gitOpsToolOf(live);
   const isWriter = writers.some((manager) => ["argocd-controller", "kustomize-controller"].includes(manager));

@@ -1,9 +1,8 @@
 import { describeObject, describeRef, keyOf, refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { relianceAmong, type Reliance } from "../../kubernetes/objects/reliance.ts";
 import { isNeverRemoved } from "../../features/keep.ts";
-import { held, isRemoval, type Step } from "./step.ts";
+import { held, isRemoval, type JudgedUnit, type Step } from "./driver.ts";
 import { orderedAfter } from "../../util/collections.ts";
-import type { JudgedUnit } from "./judged-unit.ts";
 
 /** Rule 10, "nothing goes from under what still runs": the order of the steps within one unit. */
 

@@ -1,4 +1,4 @@
-import type { Step } from "./step.ts";
+import type { JudgedUnit, Step } from "./driver.ts";
 import type { Mode } from "../judge/mode.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import {
@@ -12,9 +12,8 @@ import {
 import { countOf } from "../../api/sleep.ts";
 import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
 import { containersOf, rollsOut } from "../../kubernetes/objects/workloads.ts";
-import { whyNotServing } from "../../features/serving.ts";
 import { asArray, asObject, getIn, objectsIn } from "../../util/json.ts";
-import type { JudgedUnit } from "./judged-unit.ts";
+import { whyNotServing } from "../../features/desired.ts";
 
 /** An object that a needed unit no longer declares stays until the unit is ready without it. */
 

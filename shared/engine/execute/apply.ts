@@ -1,9 +1,8 @@
 import { inTurn, resourceOf, type Round } from "./round.ts";
-import type { Step } from "../drivers/step.ts";
+import type { Step } from "../drivers/driver.ts";
 import { isRecorded, type PassRecord } from "../../api/record.ts";
 import { RECORD_TASK, scaledResult, taskKey, type WriteResult } from "./results.ts";
-import { groupBy } from "../../util/collections.ts";
-import { mapInParallel } from "../../util/parallel.ts";
+import { groupBy, mapInParallel } from "../../util/collections.ts";
 import { resourceOfWorkload } from "../../api/sleep.ts";
 import { ANNOTATION } from "../../api/names.ts";
 import { applyIfUnchanged } from "../../kubernetes/client/apply.ts";

@@ -1,12 +1,15 @@
 import { updateRecord, type RecordWrite } from "./record.ts";
-import type { Step } from "../drivers/step.ts";
+import type { Step } from "../drivers/driver.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Round } from "./round.ts";
-import { expiryTask, RECORD_TASK, type RoundResult } from "./results.ts";
+import { expiryTask, RECORD_TASK, statusTask, type RoundResult } from "./results.ts";
 import type { Change } from "../../api/report.ts";
 import { applyAll } from "./apply.ts";
 import { removeBatch } from "./remove.ts";
 import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
+import { type StatusUpdate } from "../../features/feature.ts";
+import { mapInParallel } from "../../util/collections.ts";
+import { hasStatus } from "../../kubernetes/client/errors.ts";
 
 /** The writes to objects that are still to be made for a decision. */
 export interface Writes {
@@ -38,4 +41,26 @@ export async function execute(round: Round, { record, applies, deletes, expiredC
     await tracker.attempt(expiryTask(configMap), lease.signal, () => client.delete(CONFIG_MAPS, configMap));
   }
   return { stored, recorded, written };
+}
+
+/** Returns the updates that changed a status. */
+export async function writeStatuses(
+  { client, tracker, lease }: Round,
+  updates: readonly StatusUpdate[],
+): Promise<StatusUpdate[]> {
+  const written = await mapInParallel(updates, async (update) => {
+    const { feature, status } = update;
+    const { result } =
+      (await tracker.attempt(statusTask(feature), lease.signal, () =>
+        client.replaceStatus(feature.kind.resource, feature.object, status).catch((error: unknown) => {
+          // It was deleted meanwhile, which the next observation will show.
+          if (!hasStatus(error, 404)) throw error;
+        }),
+      )) ?? {};
+    if (!result) return [];
+    if (result.metadata.resourceVersion !== feature.object.metadata.resourceVersion) return [update];
+    tracker.noteUnchanged(statusTask(feature));
+    return [];
+  });
+  return written.flat();
 }

@@ -1,7 +1,7 @@
 import { type StoredRecord } from "../../api/record.ts";
 import { digest } from "../../util/json.ts";
 import { ANNOTATION } from "../../api/names.ts";
-import type { Step } from "../drivers/step.ts";
+import type { Step } from "../drivers/driver.ts";
 import { resourceOf, type Round } from "./round.ts";
 import { MEMORY_TASK, RECORD_TASK } from "./results.ts";
 import { keyOf } from "../../kubernetes/objects/object.ts";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inTurn, resourceOf, type Round } from "./round.ts";
-import type { Step } from "../drivers/step.ts";
+import type { Step } from "../drivers/driver.ts";
 import { scaledResult, type WriteResult } from "./results.ts";
 import { isAdopted } from "../../features/ownership.ts";
-import { mapInParallel } from "../../util/parallel.ts";
+import { groupBy, mapInParallel } from "../../util/collections.ts";
 import { MAX_READ_AGE_MS, type Snapshot } from "../snapshot/snapshot.ts";
 import { isCountStored } from "../memory/sleeps.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
@@ -13,7 +13,6 @@ import { ApiError, isConflict } from "../../kubernetes/client/errors.ts";
 import { metadataOnly } from "../../kubernetes/client/client.ts";
 import { digest } from "../../util/json.ts";
 import { copyOf, saveCopies } from "./saved-copies.ts";
-import { groupBy } from "../../util/collections.ts";
 import { explain } from "../../reading/explain.ts";
 import { storedSleep } from "../../api/record.ts";
 

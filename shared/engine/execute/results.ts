@@ -4,7 +4,7 @@ import type { Feature } from "../../features/feature.ts";
 import type { Change, Problem } from "../../api/report.ts";
 import { withValue } from "../../util/json.ts";
 import type { StoredRecord } from "../../api/record.ts";
-import type { Step } from "../drivers/step.ts";
+import type { Step } from "../drivers/driver.ts";
 import type { Decision } from "../plan/decide.ts";
 import { sortedBy } from "../../util/collections.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";

@@ -5,7 +5,7 @@ import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Resource } from "../../kubernetes/objects/resources.ts";
 import { scopeKeyOf } from "../../api/record.ts";
-import type { Step } from "../drivers/step.ts";
+import type { Step } from "../drivers/driver.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { digest } from "../../util/json.ts";
 

@@ -1,5 +1,4 @@
-import { ANNOTATION, LABEL, SYSTEM_NAMESPACE } from "../../api/names.ts";
-import { ownConfigMap } from "../../api/own-config-map.ts";
+import { ANNOTATION, LABEL, ownConfigMap, SYSTEM_NAMESPACE } from "../../api/names.ts";
 import { SAVED_COPY_DAYS, savedCopiesName, savedCopyKey, type SavedCopy } from "../../api/saved-copy.ts";
 import { conditionalOn } from "../../kubernetes/client/apply.ts";
 import type { Client } from "../../kubernetes/client/client.ts";

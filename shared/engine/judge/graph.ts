@@ -41,7 +41,6 @@ export interface Asking {
   uid?: string;
   /** The ids of the rules that found it, and of the settings' source through which it was read. */
   rules: readonly string[];
-  sourceId?: string;
   /** Unset if its list did not finish. */
   origin?: { resource: Resource; digest: string };
 }
@@ -183,6 +182,10 @@ export class Graph {
       for (const other of this.relianceOn(user).flatMap(({ via }) => via))
         if (this.nodes.get(other)?.isRunning) users.add(other);
     return users;
+  }
+
+  suspicionsOf(key: string): NonNullable<Edge["suspicion"]>[] {
+    return this.into(key).flatMap(({ suspicion }) => suspicion ?? []);
   }
 
   areInOneCycle(a: string, b: string): boolean {

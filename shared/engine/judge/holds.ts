@@ -47,9 +47,10 @@ export function holdsIn(traced: Traced, { named }: Mode): Map<string, Held> {
     const [node, holding] = [graph.nodes.get(key), all.get(key)];
     if (!node || !holding || !(isUnused(key) || WHATEVER_THE_DEMAND.includes(hold.reason))) return;
     if (isEvidence(hold) && node.unusedReason !== "Unused") return;
-    if (isEvidence(hold) && hold.says !== "used" && named.includes(node.feature)) holding.overruled ??= hold;
-    else if (hold.says === "kept" && hold.reason !== "ConfigurationChanged") holding.holds.push(hold);
-    else if (holding.holds.push(hold) && (node.isRunning || hold.says === "kept")) spreading.push([node, hold]);
+    const yieldsToPerson = isEvidence(hold) && hold.says !== "used" && named.includes(node.feature);
+    if (yieldsToPerson) return void (holding.overruled ??= hold);
+    holding.holds.push(hold);
+    if (hold.says === "kept" ? isOurOwnSlip(hold) : node.isRunning) spreading.push([node, hold]);
   };
 
   for (const key of graph.nodes.keys()) for (const hold of byPriority(ownHolds(key, traced))) add(key, hold);
@@ -82,7 +83,7 @@ export function holdsIn(traced: Traced, { named }: Mode): Map<string, Held> {
 function ownHolds(key: string, { graph, reach, findings }: Traced): Hold[] {
   const [{ demand, unknownBecause: message = "" } = {}, found = []] = [reach.get(key), findings.get(key)];
   const isRuledOut = found.some(({ rulesOut }) => rulesOut?.includes("mayCall"));
-  const suspicions = isRuledOut ? [] : graph.into(key).flatMap(({ suspicion }) => suspicion ?? []);
+  const suspicions = isRuledOut ? [] : graph.suspicionsOf(key);
   return [
     ...(demand === "Unknown" ? [{ says: "kept", reason: "Unknown", message } as const] : []),
     ...found.flatMap(({ hold, onlyWhile }) => (hold && !onlyWhile ? hold : [])),

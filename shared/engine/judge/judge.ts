@@ -4,7 +4,7 @@ import { holdsIn, type Traced } from "./holds.ts";
 import type { Mode } from "./mode.ts";
 import { placesIn } from "./order.ts";
 import { trace, type Foreseen } from "./trace.ts";
-import { suspicionsOf, wakingOf, type Clock } from "./waking.ts";
+import { wakingOf, type Clock } from "./waking.ts";
 import { groupBy } from "../../util/collections.ts";
 
 /** By the key of each unit. */
@@ -43,10 +43,10 @@ function judgeWith(graph: Graph, findings: Traced["findings"], foreseen: Foresee
       ...place,
       wake,
       doubtedSince,
-      suspicion: (isNeeded ? undefined : suspicionsOf(key, graph)[0]) ?? NO_SUSPICION,
+      suspicion: (isNeeded ? undefined : graph.suspicionsOf(key)[0]) ?? NO_SUSPICION,
       ruledOut: () =>
         [...graph.withRunningUsers([key])]
-          .flatMap((user) => suspicionsOf(user, graph))
+          .flatMap((user) => graph.suspicionsOf(user))
           .flatMap(({ fingerprints }) => fingerprints),
       findings: findings.get(key) ?? [],
     });

@@ -1,6 +1,6 @@
 import { describePossibleCallers } from "../../api/report.ts";
 import { endOfDoubt } from "../../api/sleep.ts";
-import { Graph, type Edge, type Node, type Verdict, type Wake } from "./graph.ts";
+import { type Node, type Verdict, type Wake } from "./graph.ts";
 import type { Traced } from "./holds.ts";
 import { toSeconds } from "../../util/duration.ts";
 import { clip } from "../../util/text.ts";
@@ -41,7 +41,7 @@ function wakeByDependent({ key }: Node, { graph, places }: Traced): Wake | undef
 function wakeByNewcomer({ key, sleep, unusedReason }: Node, { graph }: Traced): Wake | undefined {
   const ruledOut = new Set(sleep?.ruledOut);
   for (const user of unusedReason === "Disabled" ? [] : graph.withRunningUsers([key])) {
-    for (const { listed, fingerprints, isPartial } of suspicionsOf(user, graph)) {
+    for (const { listed, fingerprints, isPartial } of graph.suspicionsOf(user)) {
       const arrived = isPartial ? -1 : fingerprints.findIndex((one) => !ruledOut.has(one));
       if (arrived < 0) continue;
       const newcomer = listed[arrived];
@@ -50,10 +50,6 @@ function wakeByNewcomer({ key, sleep, unusedReason }: Node, { graph }: Traced): 
     }
   }
   return undefined;
-}
-
-export function suspicionsOf(key: string, graph: Graph): NonNullable<Edge["suspicion"]>[] {
-  return graph.into(key).flatMap(({ suspicion }) => suspicion ?? []);
 }
 
 /** A doubt ends a sleep once it has lasted. Even with no grace period, one pass's failed read has not. */

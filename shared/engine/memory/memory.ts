@@ -1,14 +1,18 @@
-import { EMPTY_MEMORY, MEMORY_VERSION, type InstanceMemory, type Memory } from "../../api/memory.ts";
-import { packPolicyState, splitPolicyState } from "../../api/policy-state.ts";
-import type { RecordContent } from "../../api/record-schema.ts";
+import { EMPTY_MEMORY, type InstanceMemory, type Memory } from "../../api/memory.ts";
+import {
+  garbledText,
+  packPolicyState,
+  splitPolicyState,
+  type PassRecord,
+  type RecordContent,
+} from "../../api/record.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { garbledText, type PassRecord } from "../../api/record.ts";
 import { isOurs, unitIdOf } from "../../features/ownership.ts";
-import { sameJson } from "../../util/json.ts";
-import { isMemoryFrozen } from "../units/recall.ts";
-import { featureMemoryOf, settingsMemoryOf } from "../units/edits.ts";
+import { sameJson, type JsonObject } from "../../util/json.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { parseUnitKey, unitKeyOf } from "../../api/unit-id.ts";
+import { defaultSettings, type Settings } from "../../api/settings.ts";
+import { clip } from "../../util/text.ts";
 
 export const MAX_MEMORY_BYTES = 400_000;
 /** For what policies store: before it is compressed, and after. */
@@ -50,32 +54,15 @@ export function planMemory(
   const plain = parts.get("plain") ?? [];
   const instances = [...withinBudget(plain, Math.min(MAX_MEMORY_BYTES, room - packed.bytes)), ...packed.entries];
   if (instances.length === 0) return { ...EMPTY_MEMORY, sleeping };
-
-  const isFrozen = isMemoryFrozen(snapshot);
-  const asked = new Set(
-    instances.flatMap(([key, { askers, enabledIn }]) =>
-      (askers ?? enabledIn) ? unitKeyOf({ ...parseUnitKey(key), instance: undefined }) : [],
-    ),
-  );
-  const features = new Map([
-    ...Object.entries(stored.features),
-    ...snapshot.declared.flatMap(({ key, owner }) =>
-      owner && !owner.fault && !isFrozen && asked.has(key) ? [[key, featureMemoryOf(owner)] as const] : [],
-    ),
-  ]);
-  return {
-    version: MEMORY_VERSION,
-    settings: isFrozen ? stored.settings : settingsOrLastKnown(snapshot, stored),
-    features: Object.fromEntries(sortedBy(features, ([id]) => id).filter(([id]) => asked.has(id))),
-    instances: Object.fromEntries(sortedBy(instances, ([id]) => id)),
-    sleeping,
-  };
+  // While the settings are missing, the summary of the lost ones stays, so that `install` can say what they were.
+  const settings = snapshot.pruneBlockedReason ? stored.settings : { summary: summaryOf(snapshot.settings) };
+  return { ...EMPTY_MEMORY, settings, instances: Object.fromEntries(sortedBy(instances, ([id]) => id)), sleeping };
 }
 
-/** While the settings are missing, the summary of the lost ones stays, so that `install` can say what they were. */
-function settingsOrLastKnown(snapshot: Snapshot, { settings: before }: Memory): Memory["settings"] {
-  const now = settingsMemoryOf(snapshot);
-  return now && before && snapshot.pruneBlockedReason ? { ...now, summary: before.summary } : now;
+function summaryOf(settings: Settings): string {
+  const defaults: JsonObject = defaultSettings();
+  const chosen = Object.entries(settings).filter(([field, value]) => !sameJson(value, defaults[field]));
+  return clip(JSON.stringify(Object.fromEntries(chosen)), 4_000);
 }
 
 function bytesOf(value: unknown): number {

@@ -1,15 +1,15 @@
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { countOf, countToWakeWith, workloadOfKey, type Sleep } from "../../api/sleep.ts";
-import { sameJson } from "../../util/json.ts";
+import { own, sameJson } from "../../util/json.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { isPlanned, type Step } from "../drivers/step.ts";
+import { isPlanned, type JudgedUnit, type Step } from "../drivers/driver.ts";
 import type { Mode } from "../judge/mode.ts";
 import { isPutBack, returnsOf, whyLeftAwake } from "../drivers/put-back.ts";
-import type { Memory } from "../../api/memory.ts";
+import { SLEEPS_PER_WORKLOAD, type InstanceMemory, type Memory } from "../../api/memory.ts";
 import { sortedBy } from "../../util/collections.ts";
 import { storedSleep } from "../../api/record.ts";
-import type { JudgedUnit } from "../drivers/judged-unit.ts";
 import type { StoredSleep } from "../drivers/wakes.ts";
+import type { Unit } from "../units/units.ts";
 
 /** A scaling that got no answer may still arrive. Its count stays stored for so long, so that it can be undone. */
 const LATE_WRITE_MS = 600_000;
@@ -106,4 +106,19 @@ function carriedOver(
   const mayArrive = isCountStored(sleep, live) && now - Date.parse(sleep.at) < LATE_WRITE_MS;
   if (mayArrive || countToWakeWith(sleep, live)) return { ...sleep, feature, returns };
   return returns > 0 ? { ...sleep, feature, returns, replicas: undefined } : undefined;
+}
+
+/** The sleeps that have ended, with any that this pass finds over. They explain a gap in its traffic, and `why` shows the last. */
+export function pastSleeps(
+  { workloads: listed }: Unit,
+  before: InstanceMemory["sleeps"] = [],
+  { stored, workloads, now }: Snapshot,
+): NonNullable<InstanceMemory["sleeps"]> {
+  return [...listed].flatMap((workload) => {
+    const known = before.filter((one) => one.workload === workload);
+    const [sleep, live] = [own(stored.memory?.sleeping ?? {}, workload), workloads.get(workload)];
+    const hasEnded = sleep?.replicas && live && countOf(live) > 0 && live.metadata.generation !== sleep.generation;
+    if (!hasEnded || known.some(({ from }) => from === sleep.at)) return known;
+    return [...known, { workload, from: sleep.at, to: new Date(now).toISOString() }].slice(-SLEEPS_PER_WORKLOAD);
+  });
 }

@@ -10,7 +10,7 @@ import {
 import { TextKeeper } from "./text-keeper.ts";
 import { refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import type { DefinitionSource, RawDefinition } from "../../reading/definition-sources.ts";
-import type { SourceMatch } from "../snapshot/snapshot.ts";
+import { isBookkeeping, type SourceMatch } from "../snapshot/snapshot.ts";
 import { pointedAtBy } from "../../openapi/walker.ts";
 import { featureOf, isOurs, unitIdOf } from "../../features/ownership.ts";
 import { releaseIdentityOf } from "../../kubernetes/objects/release.ts";
@@ -23,7 +23,6 @@ import { searchedPartOf } from "../../addresses/fields.ts";
 import { messageOf } from "../../util/errors.ts";
 import { isNestedDeeperThan } from "../../util/json.ts";
 import { clip } from "../../util/text.ts";
-import { isBookkeeping } from "../snapshot/askers.ts";
 
 export interface Evaluator {
   rules: Rules;

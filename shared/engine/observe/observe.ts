@@ -21,10 +21,10 @@ import { observeSourceMatches } from "./source-matches.ts";
 import { TextKeeper } from "./text-keeper.ts";
 import { observeWorkloads } from "../../reading/workloads.ts";
 import { observeStoredData } from "./stored-data.ts";
-import type { BareDefinition } from "../../reading/source-queries.ts";
+import type { BareDefinition } from "../../reading/definition-sources.ts";
 import { mergeIssues, type Configuration, type ReadIssues } from "../../reading/state.ts";
 import { withoutOwnAskers } from "./own-askers.ts";
-import { declaredBy, type Declared } from "../../features/declared.ts";
+import { declaredBy, type Declared } from "../../features/feature.ts";
 import { sortedBy } from "../../util/collections.ts";
 
 /** Files to read as if they had been applied. They stand for configuration and demand, never for a live object. */
@@ -83,13 +83,8 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
   const readAt = base.now();
   const { search: earlierSearch, listed } = surveyed ?? {};
   const trustedSince = options.followsWrites ? previous?.passBeganAt : undefined;
-  const searching = {
-    trustedSince,
-    cache: sourceCache,
-    search: earlierSearch,
-    listed,
-    expectsEveryKind: previous?.searchedEveryKind,
-  };
+  const expectsEveryKind = previous?.searchedEveryKind;
+  const searching = { trustedSince, cache: sourceCache, search: earlierSearch, listed, expectsEveryKind };
   const installed = surveyed?.configuration ?? (await observeConfiguration(reader));
   const { search, addOns, ...covered } = await withPolicies(reader, installed, searching);
   const owned = sortedBy([...installed.features.map(declaredBy), ...addOns], ({ key }) => key);

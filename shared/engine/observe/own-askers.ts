@@ -16,7 +16,7 @@ import { compileRules } from "../../openapi/rules.ts";
 import { pointedAtBy } from "../../openapi/walker.ts";
 import type { Reader } from "../../reading/reader.ts";
 import { SourceCache } from "../../reading/source-cache.ts";
-import { mapInParallel } from "../../util/parallel.ts";
+import { mapInParallel } from "../../util/collections.ts";
 
 /** An add-on often matches its own feature's rules. This takes those matches out. */
 
@@ -145,27 +145,17 @@ async function surveysOf(
   reader: Reader,
   namespaces: ReadonlySet<string>,
   context: Context,
-): Promise<Map<string, Survey>> {
+): Promise<Map<string, Survey | undefined>> {
   const { settings, cache } = context;
   const ifComplete = (search?: CallerSearch): Survey | undefined =>
     [SERVICES, ...WORKLOAD_KINDS].every((kind) => search?.hasListed(kind)) ? search?.survey : undefined;
   const read = async (within?: string): Promise<Survey | undefined> => {
-    const search = new CallerSearch(reader, {
-      settings,
-      cache,
-      within,
-      namespaces: new Set(),
-      features: [],
-      kept: { keeps: () => false },
-    });
+    const options = { settings, cache, within, namespaces: new Set<string>(), features: [] };
+    const search = new CallerSearch(reader, { ...options, kept: { keeps: () => false } });
     await search.readWorkloads();
     return ifComplete(search);
   };
   if (namespaces.size === 0) return new Map();
   const all = context.search ? ifComplete(context.search) : namespaces.size > FEW_NAMESPACES ? await read() : undefined;
-  const each = await mapInParallel(namespaces, async (namespace) => ({
-    namespace,
-    survey: all ?? (await read(namespace)),
-  }));
-  return new Map(each.flatMap(({ namespace, survey }) => (survey ? [[namespace, survey]] : [])));
+  return new Map(await mapInParallel(namespaces, async (one) => [one, all ?? (await read(one))] as const));
 }

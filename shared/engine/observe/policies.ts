@@ -1,9 +1,9 @@
 import { SLEEP_POLICIES } from "../../api/names.ts";
-import { describeNotice, type Problem } from "../../api/report.ts";
+import { describeNotice, type Problem, type Warning } from "../../api/report.ts";
 import { kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { DEPLOYMENTS, NAMESPACES, SERVICES, STATEFUL_SETS } from "../../kubernetes/objects/resources.ts";
 import { cover, matches, rememberedUnder, type Coverage } from "../../features/coverage.ts";
-import { faultProblem } from "../../features/feature.ts";
+import { faultProblem, type Declared } from "../../features/feature.ts";
 import { unreadPolicy, type Policy } from "../../features/policy.ts";
 import { searchFor, type CallerOptions } from "../callers/observe-callers.ts";
 import type { CallerSearch } from "../callers/search.ts";
@@ -11,7 +11,6 @@ import { failureOf, type Reader } from "../../reading/reader.ts";
 import { type Snapshot } from "../snapshot/snapshot.ts";
 import { mergeIssues, type Configuration, type ReadIssues } from "../../reading/state.ts";
 import { parseUnitKey } from "../../api/unit-id.ts";
-import type { Declared } from "../../features/declared.ts";
 
 export interface WithPolicies extends Configuration, ReadIssues, Pick<Snapshot, "coverage" | "goneNamespaces"> {
   addOns: readonly Declared[];
@@ -32,22 +31,11 @@ export async function withPolicies(
   const policies = policiesUnread ? rememberedPolicies(installed) : installed.policies;
   if (policies.length === 0) {
     // No policy has put anything to sleep, so nothing is at stake.
-    const unread = {
-      subject: kindRef(SLEEP_POLICIES),
-      reason: "PoliciesUnread",
-      message: policiesUnread ?? "",
-    } as const;
-    const warnings = [...installed.warnings, ...(policiesUnread ? [unread] : [])];
-    return {
-      ...installed,
-      warnings,
-      addOns: [],
-      coverage: new Map(),
-      goneNamespaces: new Set(),
-      search: options.search,
-    };
+    const subject = kindRef(SLEEP_POLICIES);
+    const warnings: Warning[] = policiesUnread ? [{ subject, reason: "PoliciesUnread", message: policiesUnread }] : [];
+    const nothing = { addOns: [], coverage: new Map(), goneNamespaces: new Set<string>(), search: options.search };
+    return { ...installed, ...mergeIssues(installed, { warnings }), ...nothing };
   }
-
   const listing = await reader.list({ type: NAMESPACES, metadataOnly: true }, withoutManagedFields);
   const matched = listing.items.filter((namespace) => policies.some((policy) => matches(policy, namespace)));
   const remembered = rememberedNamespaces(installed);

@@ -2,14 +2,14 @@ import { whole, type Reader } from "../../reading/reader.ts";
 import type { Feature } from "../../features/feature.ts";
 import type { ObjectRule, Rules } from "../../openapi/rules.ts";
 import type { SourceMatch } from "../snapshot/snapshot.ts";
-import { mapInParallel } from "../../util/parallel.ts";
-import { bareObject, keyOf, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
+import { mapInParallel } from "../../util/collections.ts";
+import { describeObject, keyOf, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
 import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
-import { requiredBy } from "../../kubernetes/objects/workloads.ts";
-import { CONFIG_MAPS, REFERENCE_GRANTS } from "../../kubernetes/objects/resources.ts";
+import { CONFIG_MAPS, REFERENCE_GRANTS, SECRETS } from "../../kubernetes/objects/resources.ts";
 import type { ServiceName } from "../../addresses/service-name.ts";
 import { asObject, objectsIn } from "../../util/json.ts";
 import type { Inventory } from "../../reading/state.ts";
+import { outsideNeedsOf } from "../../features/outside-needs.ts";
 
 const MAX_GRANTS_NAMED = 3;
 
@@ -33,29 +33,20 @@ export async function observePrerequisites(
 }
 
 /** Only a workload that is not ready is looked into, so a healthy cluster pays nothing. */
-async function missingInputs(reader: Reader, { templates }: Feature, objects: Inventory["objects"]): Promise<string[]> {
-  const declared = new Set(templates.map(({ manifest }) => keyOf(manifest)));
-  const sentences: string[] = [];
-  for (const { manifest } of templates) {
-    const live = objects.get(keyOf(manifest));
-    if (!live || !whyNotReady(live)) continue;
-    const { namespace } = manifest.metadata;
-    for (const name of requiredBy(manifest, "ConfigMap")) {
-      if (declared.has(keyOf(bareObject(CONFIG_MAPS, name, namespace)))) continue;
-      const { state, items } = await reader.list(
-        { type: CONFIG_MAPS, namespace, name, listOnly: true, metadataOnly: true },
-        whole,
-      );
-      if (state === "complete" && items.length === 0)
-        sentences.push(`it needs the ConfigMap ${namespace}/${name}, which is missing`);
-    }
-    for (const name of requiredBy(manifest, "Secret")) {
-      sentences.push(
-        `it needs the Secret ${namespace}/${name}; check that it exists, since Housekeeper cannot see Secrets`,
-      );
-    }
-  }
-  return [...new Set(sentences)];
+async function missingInputs(reader: Reader, feature: Feature, objects: Inventory["objects"]): Promise<string[]> {
+  const unready = feature.templates.flatMap(({ manifest }) => objects.get(keyOf(manifest)) ?? []).filter(whyNotReady);
+  const sentences = await mapInParallel(outsideNeedsOf(unready, feature), async ({ resource, object }) => {
+    const needed = `it needs the ${describeObject(object)}`;
+    if (resource === SECRETS) return `${needed}; check that it exists, since Housekeeper cannot see Secrets`;
+    if (resource !== CONFIG_MAPS) return [];
+    const { namespace, name } = object.metadata;
+    const { state, items } = await reader.list(
+      { type: resource, namespace, name, listOnly: true, metadataOnly: true },
+      whole,
+    );
+    return state === "complete" && items.length === 0 ? `${needed}, which is missing` : [];
+  });
+  return sentences.flat();
 }
 
 async function missingGrants(

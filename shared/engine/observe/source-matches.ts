@@ -1,5 +1,5 @@
 import { failureOf, type Listing, type Reader } from "../../reading/reader.ts";
-import { type SourceMatch } from "../snapshot/snapshot.ts";
+import { askerDigest, type SourceMatch } from "../snapshot/snapshot.ts";
 import { matchDefinition, matchObject, type Evaluator } from "./match-object.ts";
 import { readsDefinitions } from "../../api/feature-service.ts";
 import { isExcluded } from "../../api/settings.ts";
@@ -10,8 +10,7 @@ import { charactersIn, type Evaluated, type SourceCache } from "../../reading/so
 import { digest } from "../../util/json.ts";
 import { pointedAtBy } from "../../openapi/walker.ts";
 import { failedListIssues, mergeIssues, type Configuration, type ReadIssues } from "../../reading/state.ts";
-import { sourceQueries, type BareDefinition, type SourceQuery } from "../../reading/source-queries.ts";
-import { askerDigest } from "../snapshot/askers.ts";
+import { sourceQueries, type BareDefinition, type SourceQuery } from "../../reading/definition-sources.ts";
 
 /** What the rules found in one version of one object. */
 interface Matched extends Evaluated {

@@ -4,7 +4,7 @@ import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
 import { configMapsUsedBy } from "../../kubernetes/objects/workloads.ts";
 import { textOf } from "../../util/json.ts";
-import { mapInParallel } from "../../util/parallel.ts";
+import { getOrInsert, mapInParallel } from "../../util/collections.ts";
 import type { Reader } from "../../reading/reader.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 
@@ -15,9 +15,9 @@ const byItself = new WeakMap<KubeObject, string | undefined>();
 function whyHoldsDataIn(survey: Survey, workload: KubeObject): string | undefined {
   const profile = survey.get(keyOf(workload));
   const files = (profile ? survey.configMapsOf(profile) : []).flatMap(({ storage }) => (storage ? [storage] : []));
-  if (files.length > 0) return whyHoldsData(workload, files);
-  if (!byItself.has(workload)) byItself.set(workload, whyHoldsData(workload, []));
-  return byItself.get(workload);
+  return files.length > 0
+    ? whyHoldsData(workload, files)
+    : getOrInsert(byItself, workload, () => whyHoldsData(workload, []));
 }
 
 /** With no search to go by, each ConfigMap that matters is read. One that cannot be read shows no cache. */

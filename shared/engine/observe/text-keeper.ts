@@ -2,6 +2,7 @@ import type { Feature } from "../../features/feature.ts";
 import { MAX_KEPT_BYTES, type SourceMatch } from "../snapshot/snapshot.ts";
 import { instanceName, sourceKey } from "../../features/instance-name.ts";
 import { DEFAULT_MAX_INSTANCES } from "../../api/feature-service.ts";
+import { memoised } from "../../util/collections.ts";
 
 /** Decides which definitions' texts are worth their memory: those that have an instance, or may get one. */
 export class TextKeeper {
@@ -10,7 +11,7 @@ export class TextKeeper {
   readonly #running: ReadonlyMap<string, ReadonlySet<string>>;
   readonly #previous: ReadonlyMap<string, Buffer>;
   /** Counted for each kind of source apart, so that the order in which lists arrive changes nothing. */
-  readonly #newcomers = new Map<string, Set<string>>();
+  readonly #queue = memoised((_key: string) => new Set<string>());
   readonly #lengths = new Map<string, number>();
   #total = 0;
 
@@ -59,19 +60,13 @@ export class TextKeeper {
     const name = instanceName(id, match);
     if (this.#running.get(id)?.has(name)) return true;
     const { kind = "", namespace = "" } = "kind" in match.source ? match.source : {};
-    const inCluster = this.#queue(id, kind);
-    const inNamespace = this.#queue(id, kind, namespace);
+    const inCluster = this.#queue(`${id} ${kind}`);
+    const inNamespace = this.#queue(`${id} ${kind} ${namespace}`);
     const { maxInstances = DEFAULT_MAX_INSTANCES, maxInstancesPerNamespace = Infinity } = spec;
     if (inCluster.size < maxInstances && inNamespace.size < maxInstancesPerNamespace) {
       for (const queue of [inCluster, inNamespace]) queue.add(name);
     }
     return inCluster.has(name);
-  }
-
-  #queue(...path: string[]): Set<string> {
-    const names = this.#newcomers.get(path.join("\0")) ?? new Set();
-    this.#newcomers.set(path.join("\0"), names);
-    return names;
   }
 }
 

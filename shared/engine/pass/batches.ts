@@ -2,7 +2,7 @@ import type { Decision } from "../plan/decide.ts";
 import type { ObserveOptions } from "../observe/observe.ts";
 import type { RecordWrite } from "../execute/record.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import type { Step } from "../drivers/step.ts";
+import type { Step } from "../drivers/driver.ts";
 import type { Work } from "./work.ts";
 import { nextBatch } from "../execute/remove.ts";
 import { own, sameJson } from "../../util/json.ts";

@@ -1,5 +1,4 @@
 import { keyOf } from "../../kubernetes/objects/object.ts";
-import { allDependencies, dependencyGraph } from "../../features/dependencies.ts";
 import type { Feature } from "../../features/feature.ts";
 import { featureOf, isOurs } from "../../features/ownership.ts";
 import { observe, observeUnlisted, type ObserveOptions } from "../observe/observe.ts";
@@ -23,8 +22,7 @@ export async function observeAllButDormant(reader: Reader, options: ObserveOptio
 /** Those of the unlisted features that are dormant, now that demand is known and the others' objects have been listed. */
 function dormantFeatures(snapshot: Snapshot, previous: Snapshot | undefined): Set<string> {
   const { features, unlisted, inventory } = snapshot;
-  const { verdicts } = judgeAll(snapshot, modeOf({}));
-  const graph = dependencyGraph(features);
+  const { verdicts, graph } = judgeAll(snapshot, modeOf({}));
   const found = new Map([...(previous?.inventory.objects ?? []), ...inventory.objects]);
   const owners = new Set([...found.values()].filter(isOurs).map(featureOf));
   const isEmpty = ({ id, templates }: Feature): boolean =>
@@ -33,5 +31,5 @@ function dormantFeatures(snapshot: Snapshot, previous: Snapshot | undefined): Se
   const unused = new Set(features.filter((feature) => isEmpty(feature) && isUnused(feature)).map(({ id }) => id));
   // A dependency outlasts its dependents' objects, whoever made them. So those are listed while it could be removed.
   const cannotBeRemoved = (id: string): boolean => unused.has(id) || verdicts.get(id)?.demand === "Needed";
-  return new Set([...unused].filter((id) => allDependencies(graph, id).every(cannotBeRemoved)));
+  return new Set([...unused].filter((id) => graph.nodes.get(id)?.dependsOn.every(cannotBeRemoved)));
 }

@@ -3,9 +3,8 @@ import { uniqueBy } from "../../util/collections.ts";
 import type { PassResults } from "../execute/results.ts";
 import { WriteTracker } from "../execute/write-tracker.ts";
 import type { Decision } from "../plan/decide.ts";
-import { capped } from "../report/caps.ts";
+import { capped, summarise, type ReportOptions } from "../report/summary.ts";
 import { changeEvents } from "../report/events.ts";
-import { summarise, type ReportOptions } from "../report/summary.ts";
 import { wantedTasks, workFor, type Work } from "./work.ts";
 import type { ClusterEvent } from "../../features/events.ts";
 

@@ -6,7 +6,7 @@ import type { Snapshot } from "../snapshot/snapshot.ts";
 import { SourceCache } from "../../reading/source-cache.ts";
 import { decide, type Decision } from "../plan/decide.ts";
 import { modeOf, type PassRequest } from "../judge/mode.ts";
-import { isPlanned, isRemoval } from "../drivers/step.ts";
+import { isPlanned, isRemoval } from "../drivers/driver.ts";
 import type { ReportOptions } from "../report/summary.ts";
 import { observeAllButDormant } from "./dormant.ts";
 import { INSTALLING, type Change } from "../../api/report.ts";

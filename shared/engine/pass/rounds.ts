@@ -1,6 +1,5 @@
 import type { Client } from "../../kubernetes/client/client.ts";
-import { writeStatuses } from "../execute/announce.ts";
-import { execute } from "../execute/execute.ts";
+import { execute, writeStatuses } from "../execute/execute.ts";
 import { LeaseLostError, type Lease } from "../../writing/lease.ts";
 import { untilOneIsGone } from "../execute/remove.ts";
 import { snapshotAfter, taskKey } from "../execute/results.ts";
@@ -10,13 +9,12 @@ import type { Snapshot } from "../snapshot/snapshot.ts";
 import { decide, type Decision } from "../plan/decide.ts";
 import type { PassRequest } from "../judge/mode.ts";
 import { readinessEvents, unreadableEvents } from "../report/asker-events.ts";
-import { statusEvents } from "../report/events.ts";
+import { scaleEvents, statusEvents } from "../report/events.ts";
 import { narrowedWork, narrowingFor, onlyTidies } from "./batches.ts";
 import type { Journal } from "./journal.ts";
 import type { Observer } from "./observer.ts";
 import { changesObjects, isIdle, removesNow, type Work } from "./work.ts";
 import type { Change } from "../../api/report.ts";
-import { scaleEvents } from "../report/scale-events.ts";
 import { writeEvents } from "../../writing/events.ts";
 
 /** A pass that is requeued again and again must still end. The next pass does the rest. */

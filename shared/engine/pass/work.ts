@@ -1,7 +1,7 @@
 import type { Writes } from "../execute/execute.ts";
 import type { Feature, StatusUpdate } from "../../features/feature.ts";
 import type { Decision } from "../plan/decide.ts";
-import { isPlanned, isSelected, type Step } from "../drivers/step.ts";
+import { isPlanned, isSelected, type Step } from "../drivers/driver.ts";
 import { INSTALLING, REMOVING, type Change } from "../../api/report.ts";
 import {
   allProblems,
@@ -22,7 +22,7 @@ import { keepDirectiveOn } from "../../features/keep.ts";
 import { SAVED_COPY_PREFIX } from "../../api/saved-copy.ts";
 import { ANNOTATION } from "../../api/names.ts";
 import { statusUpdates } from "../report/status.ts";
-import { ownerOf } from "../units/unit.ts";
+import { ownerOf } from "../units/units.ts";
 
 /** All that is still to be written for a decision. */
 export interface Work extends Writes {

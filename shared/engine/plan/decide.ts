@@ -1,4 +1,4 @@
-import type { JudgedUnit } from "../drivers/judged-unit.ts";
+import type { JudgedUnit } from "../drivers/driver.ts";
 import { withManifests } from "../drivers/manifests.ts";
 import type { Verdicts } from "../judge/judge.ts";
 import { modeOf, type Mode, type PassRequest } from "../judge/mode.ts";

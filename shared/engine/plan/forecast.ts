@@ -1,11 +1,9 @@
 import type { Change } from "../../api/report.ts";
-import type { JudgedUnit } from "../drivers/judged-unit.ts";
-import { isRemoval, type Step } from "../drivers/step.ts";
+import { isRemoval, type JudgedUnit, type Step } from "../drivers/driver.ts";
 import { provisoOf } from "../judge/graph.ts";
 import { describeDependents } from "../judge/order.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { crowdsAmong } from "./crowds.ts";
-import { massRemovalOf, massRemovalsAmong } from "./mass-removal.ts";
+import { crowdsAmong, massRemovalOf, massRemovalsAmong } from "./mass-removal.ts";
 import { restingAmong } from "./sweep.ts";
 import { groupBy, indexBy } from "../../util/collections.ts";
 

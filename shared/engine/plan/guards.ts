@@ -1,6 +1,5 @@
 import type { ChangeReason } from "../../api/report.ts";
-import type { Driver } from "../drivers/driver.ts";
-import type { JudgedUnit } from "../drivers/judged-unit.ts";
+import type { Driver, JudgedUnit } from "../drivers/driver.ts";
 import type { Hold } from "../judge/graph.ts";
 import { byPriority } from "../judge/holds.ts";
 import type { Sleeper } from "../memory/sleeps.ts";

@@ -1,4 +1,4 @@
-import { changeOf, type Step } from "../drivers/step.ts";
+import { changeOf, type JudgedUnit, type Step } from "../drivers/driver.ts";
 import type { Mode } from "../judge/mode.ts";
 import type { Mark } from "../../api/record.ts";
 import { describeLastNeed, type Action, type Change, type ChangeReason } from "../../api/report.ts";
@@ -7,8 +7,7 @@ import type { Snapshot } from "../snapshot/snapshot.ts";
 import { own } from "../../util/json.ts";
 import { groupBy } from "../../util/collections.ts";
 import { formatDuration } from "../../util/duration.ts";
-import { lastNeededBy } from "../../api/memory.ts";
-import type { JudgedUnit } from "../drivers/judged-unit.ts";
+import { lastNeededBy, type InstanceMemory } from "../../api/memory.ts";
 
 export interface Marked {
   /** With a removal for each object whose time is up. The holds that let a grace period run have yet to be applied. */
@@ -87,4 +86,33 @@ function historyOf({ memory, overruled, isDue }: JudgedUnit): string | undefined
   if (overruled && (isDue || overruled.says === "kept"))
     return `this cleanup ${overruled.says === "kept" ? "ends" : "overrules"} a hold: ${overruled.message}`;
   return memory.lastNeededAt && describeLastNeed(lastNeededBy(memory), memory.lastNeededAt);
+}
+
+/**
+ * Each unit's memory, with a note of the newest mark that people have been told of. `unannounced` are the marks
+ * that an earlier pass made without telling anyone, as a pipeline's `reconcile` does.
+ */
+export function planAnnouncements(
+  units: readonly JudgedUnit[],
+  { marks, running }: Marked,
+  { announces }: Mode,
+): { entries: Map<string, InstanceMemory>; unannounced: Marked["running"] } {
+  const marked = new Set(Object.values(marks).map(({ instance }) => instance));
+  const byUnit = groupBy(announces ? running : [], ({ unit }) => unit);
+  const entries = new Map<string, InstanceMemory>();
+  const unannounced: Marked["running"] = [];
+  for (const unit of units) {
+    const { memory } = unit;
+    const fresh = (byUnit.get(unit) ?? []).filter(({ since }) => since > (memory.announced ?? ""));
+    const newest = fresh
+      .map(({ since }) => since)
+      .toSorted()
+      .at(-1);
+    entries.set(unit.key, {
+      ...memory,
+      announced: marked.has(unit.key) ? (newest ?? memory.announced) : undefined,
+    });
+    unannounced.push(...fresh.filter(({ isNew }) => !isNew));
+  }
+  return { entries, unannounced };
 }

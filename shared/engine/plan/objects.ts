@@ -1,20 +1,18 @@
 import type { Problem } from "../../api/report.ts";
-import { driverOf } from "../drivers/driver.ts";
+import { changeOf, driverOf, neededObjectsOf, type JudgedUnit, type Step } from "../drivers/driver.ts";
 import { planInstall } from "../drivers/installs.ts";
-import { neededObjectsOf, type JudgedUnit } from "../drivers/judged-unit.ts";
 import { keptBy, orderInstalls } from "../drivers/reliance.ts";
 import { mayBlock, whyNotReplaced } from "../drivers/replacement.ts";
-import { changeOf, type Step } from "../drivers/step.ts";
 import type { Mode } from "../judge/mode.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { Candidate } from "./guards.ts";
 import { sleeperOf } from "../memory/sleeps.ts";
-import { ownershipConflicts } from "../../features/conflicts.ts";
+import { ownershipConflicts } from "../../features/claims.ts";
 import { keepDirectiveOn } from "../../features/keep.ts";
-import { whyNotServing } from "../../features/serving.ts";
 import { keyOf } from "../../kubernetes/objects/object.ts";
 import { groupBy } from "../../util/collections.ts";
 import { own } from "../../util/json.ts";
+import { whyNotServing } from "../../features/desired.ts";
 
 /** What can be planned for each object without regard to time or to other units. */
 export interface ObjectPlan {

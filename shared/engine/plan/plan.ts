@@ -1,26 +1,24 @@
 import { EMPTY_MEMORY, type Memory } from "../../api/memory.ts";
-import { RECORD_VERSION, type PassRecord } from "../../api/record-schema.ts";
+import { RECORD_VERSION, scopeKey, scopeKeyOf, type PassRecord, type RecordedScope } from "../../api/record.ts";
 import type { Change, Problem, Warning } from "../../api/report.ts";
-import { neededObjectsOf, type JudgedUnit } from "../drivers/judged-unit.ts";
+import { held, isRemoval, neededObjectsOf, type JudgedUnit, type Step } from "../drivers/driver.ts";
 import { orderDeletes } from "../drivers/reliance.ts";
-import { held, isRemoval, type Step } from "../drivers/step.ts";
 import { planWakes, storedSleepsIn } from "../drivers/wakes.ts";
 import { Graph } from "../judge/graph.ts";
 import type { Mode } from "../judge/mode.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { planAnnouncements } from "./announcements.ts";
+import { planAnnouncements, planMarks } from "./marks.ts";
 import { withForecast } from "./forecast.ts";
-import { planMarks } from "./marks.ts";
 import { planMemory } from "../memory/memory.ts";
 import { planSleeping } from "../memory/sleeps.ts";
 import { planUnreadableEvents } from "../memory/unreadable.ts";
 import { planObjects } from "./objects.ts";
-import { planScopes } from "./scopes.ts";
 import { limitSweep } from "./sweep.ts";
-import type { Unit } from "../units/unit.ts";
+import type { Unit } from "../units/units.ts";
 import { isOurs } from "../../features/ownership.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { own, sameJson } from "../../util/json.ts";
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
 
 export interface Plan {
   steps: Step[];
@@ -94,4 +92,27 @@ function unitsInQuestion(steps: readonly Step[], units: readonly JudgedUnit[], g
     demand === "Unused" && unusedReason === "Unused";
   const keys = graph.withRunningUsers(due.filter(needsEvidence).map(({ key }) => key));
   return units.filter((unit) => keys.has(unit.key) && needsEvidence(unit));
+}
+
+/**
+ * The scopes to record. `residents` are our objects, both those that exist and those about to be created.
+ * A scope leaves the record only once a list has shown none of them in it, so that no object is forgotten.
+ */
+function planScopes(
+  snapshot: Snapshot,
+  residents: readonly { object: KubeObject; feature: string }[],
+): RecordedScope[] {
+  const scopes = new Map<string, RecordedScope>();
+  for (const recorded of snapshot.stored.record.places) {
+    const key = scopeKey(recorded, recorded.namespace);
+    if ((snapshot.inventory.scopes.get(key)?.state ?? "failed") === "failed") scopes.set(key, recorded);
+  }
+  for (const [key, group] of groupBy(residents, ({ object }) => scopeKeyOf(object))) {
+    const scope = snapshot.inventory.scopes.get(key);
+    if (scope?.state !== "listed") continue;
+    const { apiVersion, kind, plural } = scope.resource;
+    const features = [...new Set(group.map(({ feature }) => feature))].toSorted();
+    scopes.set(key, { apiVersion, kind, plural, namespace: scope.namespace, features });
+  }
+  return sortedBy(scopes, ([key]) => key).map(([, scope]) => scope);
 }

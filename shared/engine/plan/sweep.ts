@@ -1,16 +1,16 @@
-import type { PassRecord } from "../../api/record-schema.ts";
+import type { PassRecord } from "../../api/record.ts";
 import { CLUSTER_REF, type Problem } from "../../api/report.ts";
-import type { JudgedUnit } from "../drivers/judged-unit.ts";
-import { held, isRemoval, type Step } from "../drivers/step.ts";
+import { held, isRemoval, type JudgedUnit, type Step } from "../drivers/driver.ts";
 import type { Mode } from "../judge/mode.ts";
 import { describeDependents } from "../judge/order.ts";
 import { MAX_READ_AGE_MS, type Snapshot } from "../snapshot/snapshot.ts";
-import { crowdsAmong } from "./crowds.ts";
-import { massRemovalOf, massRemovalsAmong } from "./mass-removal.ts";
-import { lackingPermit } from "./permits.ts";
+import { crowdsAmong, massRemovalOf, massRemovalsAmong } from "./mass-removal.ts";
 import { isNeverRemoved } from "../../features/keep.ts";
 import { indexBy } from "../../util/collections.ts";
 import { formatDuration } from "../../util/duration.ts";
+import { own } from "../../util/json.ts";
+import { refKey } from "../../kubernetes/objects/object.ts";
+import { ownerOf } from "../units/units.ts";
 
 /** What decides when a removal that is due is sent: its place in the order, rule 7, a fleet's permit and the read's age. */
 export function limitSweep(
@@ -74,4 +74,23 @@ function removability(
     for (const { key } of stuck) for (const waiter of waitersOn.get(key) ?? []) stuck.add(waiter);
     return new Set([...due].filter((unit) => !stuck.has(unit)));
   };
+}
+
+/** The units that have a removal which needs a fleet's permit, and has none. A person's cleanup needs none. */
+function lackingPermit(
+  deletes: readonly Step[],
+  marks: PassRecord["marks"],
+  { settings, now, permits }: Snapshot,
+  { isUnattended }: Mode,
+): Set<JudgedUnit> {
+  if (!isUnattended || (!permits && !settings.removalsNeedPermit)) return new Set();
+  const isPermitted = ({ unit, change }: Step): boolean => {
+    const mark = own(marks, refKey(change.object));
+    if (!mark) return false;
+    return (permits ?? []).some(
+      (permit) =>
+        permit.feature === ownerOf(unit) && Date.parse(mark.since) <= Date.parse(permit.mark) && now < permit.expires,
+    );
+  };
+  return new Set(deletes.filter((step) => !isPermitted(step)).map(({ unit }) => unit));
 }

@@ -7,26 +7,25 @@ import {
   type Problem,
 } from "../../api/report.ts";
 import type { Decision } from "../plan/decide.ts";
-import { groupBy } from "../../util/collections.ts";
+import { getOrInsert, groupBy } from "../../util/collections.ts";
 import { clip } from "../../util/text.ts";
 import { listedWorkloads, restingState } from "./workloads.ts";
 import { asObject, type JsonObject, withValue } from "../../util/json.ts";
-import { manifestToCreate } from "../../features/carry-over.ts";
+import { manifestToCreate, SCALED_TO_ZERO, whyNotServing } from "../../features/desired.ts";
 import { costOf, footprintOf } from "../../features/footprint.ts";
 import { isNeverRemoved } from "../../features/keep.ts";
 import { lastNeededBy } from "../../api/memory.ts";
 import type { Feature } from "../../features/feature.ts";
 import { describeObject, describeRef } from "../../kubernetes/objects/object.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
-import { SCALED_TO_ZERO, whyNotServing } from "../../features/serving.ts";
 import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
 import { isOurs } from "../../features/ownership.ts";
 import { formatPath } from "../../util/field-path.ts";
 import { REASON } from "../../api/status.ts";
 import { hasCatalogGracePeriod } from "../../features/catalog-rules.ts";
-import type { JudgedUnit } from "../drivers/judged-unit.ts";
+import type { JudgedUnit } from "../drivers/driver.ts";
 import { isOurOwnSlip } from "../judge/holds.ts";
-import { isReported } from "../units/unit.ts";
+import { isReported } from "../units/units.ts";
 
 export type Readiness = Pick<FeatureReport, "ready" | "state" | "message">;
 
@@ -39,9 +38,7 @@ const unfailed = new WeakMap<Decision, FeatureReport[]>();
 /** `problems` are the decision's, and those met in carrying it out. */
 export function featureReports(decision: Decision, problems: readonly Problem[]): FeatureReport[] {
   if (problems.length > decision.problems.length) return reportsOn(decision, problems);
-  const reports = unfailed.get(decision) ?? reportsOn(decision, problems);
-  unfailed.set(decision, reports);
-  return reports;
+  return getOrInsert(unfailed, decision, () => reportsOn(decision, problems));
 }
 
 function reportsOn(decision: Decision, problems: readonly Problem[]): FeatureReport[] {

@@ -12,7 +12,7 @@ import { toSeconds } from "../../util/duration.ts";
 import type { Policy } from "../../features/policy.ts";
 import { policyReports, problemsOfPolicy } from "./policies.ts";
 import { neededCondition, type NewCondition } from "../../api/needed-condition.ts";
-import type { JudgedUnit } from "../drivers/judged-unit.ts";
+import type { JudgedUnit } from "../drivers/driver.ts";
 
 const PROBLEMS_LISTED = 10;
 

@@ -1,12 +1,20 @@
-import { isSelected, type Step } from "../drivers/step.ts";
+import { isSelected, type Step } from "../drivers/driver.ts";
 import { refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
-import type { Change, FieldChange, Problem, Report } from "../../api/report.ts";
+import {
+  CLUSTER_REF,
+  type Change,
+  type FieldChange,
+  type Notice,
+  type Problem,
+  type Report,
+} from "../../api/report.ts";
 import type { Decision } from "../plan/decide.ts";
 import { allProblems, RECORD_TASK, taskKey, whyDeferred, type PassResults } from "../execute/results.ts";
 import { featureReports } from "./features.ts";
-import { didYouMean } from "../../util/did-you-mean.ts";
+import { didYouMean } from "../../util/text.ts";
 import { policyReports } from "./policies.ts";
 import { ownerRefOf } from "../../features/kinds.ts";
+import { groupBy } from "../../util/collections.ts";
 
 export interface ReportOptions {
   /** In a preview: lists the fields that applying a manifest would change. */
@@ -73,4 +81,29 @@ export function unknownSelections({ units, mode, snapshot }: Decision): Problem[
       reason: "InvalidFeature",
       message: `there is no such feature, and nothing left by one${hint(name)}`,
     }));
+}
+
+/** With these, a report stays far below the 6 MB that Lambda returns, whatever the cluster holds. */
+const MAX_NOTICES_PER_SUBJECT = 20;
+export const MAX_NOTICES = 500;
+
+/** The first notices about each subject, and the first of all. Those that are left out are counted. */
+export function capped<Reason>(notices: readonly Notice<Reason>[]): Notice<Reason>[] {
+  const groups = groupBy(notices, ({ subject, reason }) => JSON.stringify([subject, reason]));
+  const listed = new Set([...groups.values()].flatMap((group) => group.slice(0, MAX_NOTICES_PER_SUBJECT)));
+  const counts = [...groups.values()].flatMap((group) => countOf(group.slice(MAX_NOTICES_PER_SUBJECT)));
+  const all = [...notices.filter((notice) => listed.has(notice)), ...counts];
+  if (all.length <= MAX_NOTICES) return all;
+
+  // Each reason gets its share, so that a flood of one cannot hide another from a person or a metric.
+  const byReason = [...groupBy(all, ({ reason }) => reason).values()];
+  const share = Math.floor(MAX_NOTICES / byReason.length) - 1;
+  return byReason.flatMap((group) => [...group.slice(0, share), ...countOf(group.slice(share), CLUSTER_REF)]);
+}
+
+function countOf<Reason>(omitted: readonly Notice<Reason>[], subject = omitted[0]?.subject): Notice<Reason>[] {
+  const [first] = omitted;
+  return first && subject
+    ? [{ subject, reason: first.reason, message: `and ${omitted.length} more of this sort` }]
+    : [];
 }

@@ -4,7 +4,7 @@ import { countOf, countToWakeWith } from "../../api/sleep.ts";
 import type { FeatureReport } from "../../api/report.ts";
 import { clip } from "../../util/text.ts";
 import { storedSleep } from "../../api/record.ts";
-import type { Unit } from "../units/unit.ts";
+import type { Unit } from "../units/units.ts";
 
 /** A feature's listed workloads that exist, each with its stored count if we put it to sleep. */
 export function listedWorkloads(

@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectRef } from "../../kubernetes/objects/object.ts";
+import { groupKindOf, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
 import { type Need, type Subject } from "../../api/report.ts";
 import type { MatchResult } from "../../openapi/match.ts";
 import type { ReleaseIdentity } from "../../kubernetes/objects/release.ts";
@@ -10,8 +10,12 @@ import type { Coverage } from "../../features/coverage.ts";
 import type { Suspicion } from "../../add-ons/suspects.ts";
 import type { Finding } from "../judge/graph.ts";
 import type { Holder } from "../../features/claims.ts";
-import type { Declared } from "../../features/declared.ts";
+import type { Declared } from "../../features/feature.ts";
 import type { Configuration, Inventory, ReadIssues } from "../../reading/state.ts";
+import { SEARCH_LIMITS } from "../../add-ons/limits.ts";
+import { INSTALLATION_NAME, RECORD_NAME, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../api/names.ts";
+import { SAVED_COPY_PREFIX } from "../../api/saved-copy.ts";
+import { digest, isNestedDeeperThan } from "../../util/json.ts";
 
 /** No DELETE is sent on the strength of a read that began longer ago than this. */
 export const MAX_READ_AGE_MS = 10_000;
@@ -109,3 +113,17 @@ export type AskerState =
   | { state: "present"; digest: string }
   | { state: "gone" }
   | { state: "unreadable"; cause: string };
+
+/** What "unchanged" means for an asker: its labels, annotations and content, and not its status. */
+export function askerDigest(object: KubeObject): string {
+  const { apiVersion: _apiVersion, status: _status, metadata, ...content } = object;
+  const standIn = isNestedDeeperThan(SEARCH_LIMITS.nesting, content) && String(metadata.generation);
+  return digest([metadata.labels ?? {}, metadata.annotations ?? {}, standIn || content], 16);
+}
+
+/** Our record and saved copies name Services, and call none. */
+export function isBookkeeping(object: KubeObject): boolean {
+  const { namespace, name } = object.metadata;
+  const isOwn = [RECORD_NAME, SETTINGS_NAME, INSTALLATION_NAME].includes(name) || name.startsWith(SAVED_COPY_PREFIX);
+  return isOwn && namespace === SYSTEM_NAMESPACE && groupKindOf(object) === "/ConfigMap";
+}

@@ -3,7 +3,7 @@ import { describePossibleCallers } from "../../api/report.ts";
 import type { Edge } from "../judge/graph.ts";
 import type { CallerFacts } from "../snapshot/snapshot.ts";
 import { askingIf, type Source } from "./source.ts";
-import type { Unit } from "../units/unit.ts";
+import type { Unit } from "../units/units.ts";
 import { Claims, ROOT } from "../../features/claims.ts";
 import { clip } from "../../util/text.ts";
 

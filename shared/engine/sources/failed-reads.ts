@@ -1,8 +1,7 @@
 import type { Edge } from "../judge/graph.ts";
 import { kept, type Source } from "./source.ts";
-import type { Unit } from "../units/unit.ts";
-import { ROOT } from "../../features/claims.ts";
-import { ownershipConflicts } from "../../features/conflicts.ts";
+import type { Unit } from "../units/units.ts";
+import { ownershipConflicts, ROOT } from "../../features/claims.ts";
 import type { UnknownCause } from "../../reading/state.ts";
 import { groupBy } from "../../util/collections.ts";
 

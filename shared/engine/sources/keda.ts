@@ -10,22 +10,13 @@ async function scaledByKeda(reader: Reader): Promise<Map<string, string>> {
   const { apiVersion, kind, plural } = SCALED_OBJECTS;
   const { resources, failures } = await reader.kinds();
   if (failures.length === 0 && !resources.some((one) => one.kind === kind)) return new Map();
-  const { items } = await reader.list(
-    { type: { apiVersion, kind }, plural, anyVersion: true },
-    ({ metadata, spec }) => {
-      const { kind: target = "Deployment", name } = asObject(getIn(spec, ["scaleTargetRef"]));
-      const key = refKey({
-        group: "apps",
-        kind: textOf(target),
-        namespace: metadata.namespace ?? "",
-        name: textOf(name),
-      });
-      return [
-        key,
-        `KEDA's ScaledObject ${metadata.name} scales it, so it is left to KEDA, whose minReplicaCount: 0 lets it rest`,
-      ] as const;
-    },
-  );
+  const query = { type: { apiVersion, kind }, plural, anyVersion: true };
+  const { items } = await reader.list(query, ({ metadata: { namespace = "", name }, spec }) => {
+    const { kind: target = "Deployment", name: scaled } = asObject(getIn(spec, ["scaleTargetRef"]));
+    const key = refKey({ group: "apps", kind: textOf(target), namespace, name: textOf(scaled) });
+    const why = `KEDA's ScaledObject ${name} scales it, so it is left to KEDA, whose minReplicaCount: 0 lets it rest`;
+    return [key, why] as const;
+  });
   return new Map(items);
 }
 

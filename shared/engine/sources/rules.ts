@@ -3,14 +3,14 @@ import { describeSubject, type Need } from "../../api/report.ts";
 import type { Edge } from "../judge/graph.ts";
 import type { SourceMatch } from "../snapshot/snapshot.ts";
 import { askingIf, type Facts, type Source } from "./source.ts";
-import { BY_MODE, BY_NAME } from "../units/edits.ts";
-import { isReported, type Unit } from "../units/unit.ts";
+import { isReported, type Unit } from "../units/units.ts";
 import { ROOT } from "../../features/claims.ts";
 import { mayBeInstanceOf, sourceKey } from "../../features/instance-name.ts";
 import { refKey } from "../../kubernetes/objects/object.ts";
 import { describeTextProblem } from "../../openapi/document/unreadable.ts";
 import { groupBy, sortedBy, uniqueBy } from "../../util/collections.ts";
 import { inlineCommand } from "../../util/shell.ts";
+import { BY_MODE, BY_NAME } from "../units/askers.ts";
 
 /** The definitions and objects that a feature's rules have matched, or that ask for it by name. */
 export const rules: Source = { edges: ruleEdges };
@@ -36,10 +36,11 @@ function ruleEdges({ units, claims, snapshot }: Facts): Edge[] {
     const standing = "kind" in source ? claims.of({ key: refKey(source), madeBy }) : ROOT;
     const base = { ...standing, why: "rule", from: source } as const;
     const where = `${describeSubject(source)}${key === undefined ? "" : ` key ${key}`}`;
+    const via = sourceId ? [sourceId] : [];
     const ask = (places: readonly Pick<Need, "at" | "field">[], ids: string[]): Unaimed => ({
       ...base,
       needs: places.map((place) => ({ source, ...(key !== undefined && { key }), ...place })),
-      ...askingIf(standing, { source, key, uid, origin, sourceId, rules: ids, at: places[0]?.at ?? ids[0] ?? "" }),
+      ...askingIf(standing, { source, key, uid, origin, rules: [...ids, ...via], at: places[0]?.at ?? ids[0] ?? "" }),
     });
 
     for (const { feature, places, count, rules: ids, isUncertain } of result.matches) {

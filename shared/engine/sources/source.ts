@@ -5,7 +5,7 @@ import type { Asking, Edge, Finding } from "../judge/graph.ts";
 import type { Mode } from "../judge/mode.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { Recalled } from "../units/recall.ts";
-import type { Unit } from "../units/unit.ts";
+import type { Unit } from "../units/units.ts";
 import { Claims, type Standing } from "../../features/claims.ts";
 import type { Reader } from "../../reading/reader.ts";
 

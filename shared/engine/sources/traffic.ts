@@ -3,8 +3,8 @@ import { DEFAULT_WINDOW, type Traffic } from "../../api/traffic.ts";
 import type { Finding } from "../judge/graph.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { Source } from "./source.ts";
-import type { Unit } from "../units/unit.ts";
-import { objectKeysOf } from "../../features/declared.ts";
+import type { Unit } from "../units/units.ts";
+import { objectKeysOf } from "../../features/feature.ts";
 import { combined } from "../../traffic/verdict.ts";
 import { own } from "../../util/json.ts";
 

@@ -5,10 +5,9 @@ import type { Snapshot } from "../snapshot/snapshot.ts";
 import { SOURCES } from "./index.ts";
 import type { Means } from "./source.ts";
 import { recall, type Recalled } from "../units/recall.ts";
-import type { Unit } from "../units/unit.ts";
-import { unitsIn } from "../units/units.ts";
+import { unitsIn, type Unit } from "../units/units.ts";
 import { Claims } from "../../features/claims.ts";
-import type { Declared } from "../../features/declared.ts";
+import type { Declared } from "../../features/feature.ts";
 
 export interface Judgement {
   units: readonly Unit[];

@@ -4,7 +4,7 @@ import { countOf, countToWakeWith } from "../../api/sleep.ts";
 import type { Finding } from "../judge/graph.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { kept, type Source } from "./source.ts";
-import type { Unit } from "../units/unit.ts";
+import type { Unit } from "../units/units.ts";
 import { keepDirectiveOn, whyNeverSleeps } from "../../features/keep.ts";
 import { isOurs } from "../../features/ownership.ts";
 

@@ -3,8 +3,11 @@ import { refKey } from "../../kubernetes/objects/object.ts";
 import { isExcluded, type Settings } from "../../api/settings.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { follow, type ListEdit } from "./edits.ts";
 import type { Asking } from "../judge/graph.ts";
+
+/** These stand among the ids of rules, for the two ways of asking that need no rule. */
+export const BY_NAME = "x-housekeeper";
+export const BY_MODE = "mode: Enabled";
 
 /** A typo breaks only one rule, so a few askers are remembered for each kind, rule and source. */
 const ASKERS_PER_WAY = 3;
@@ -22,7 +25,7 @@ export function sampleAskers(askings: readonly Asking[], remembered: readonly As
   });
   const ways = groupBy(
     sortedBy(all, (asker) => `${Number(!known.has(keyOfAsker(asker)))}${keyOfAsker(asker)}`),
-    ({ source, rules, sources }) => JSON.stringify([source.group, source.kind, rules, sources]),
+    ({ source, rules }) => JSON.stringify([source.group, source.kind, rules]),
   );
   const ranked = [...ways].flatMap(([way, askers]) =>
     askers.slice(0, ASKERS_PER_WAY).map((asker, rank) => ({ asker, order: `${rank}${way}` })),
@@ -39,7 +42,6 @@ function askerOf(askings: readonly Asking[], settings: Settings): Asker | undefi
   const [first] = askings;
   const { source, key, origin } = first ?? {};
   if (!first || !origin || !source || !("kind" in source)) return undefined;
-  const sources = askings.flatMap(({ sourceId }) => sourceId ?? []);
   return {
     source,
     key,
@@ -48,30 +50,18 @@ function askerOf(askings: readonly Asking[], settings: Settings): Asker | undefi
     plural: origin.resource.plural,
     digest: origin.digest,
     rules: [...new Set(askings.flatMap(({ rules }) => rules))].toSorted(),
-    sources: sources.length === askings.length ? [...new Set(sources)].toSorted() : undefined,
     excluded: isExcluded(settings, source) || undefined,
   };
 }
 
-export interface AskerContext {
-  snapshot: Snapshot;
-  /** Unset if the FeatureService is gone. */
-  rules?: ListEdit;
-  sources: ListEdit;
-  /** Whether this pass can tell if the asker counts. It cannot if a list failed or the asker is unreadable. */
-  isCertain: (asker: Asker) => boolean;
-}
-
-/** What to remember of an asker that does not count now. Undefined if it has let go, or a person has decided. */
-export function reconsider(asker: Asker, { snapshot, isCertain, ...edits }: AskerContext): Asker | undefined {
-  const now = snapshot.askers.get(keyOfAsker(asker));
-  const rules = edits.rules ? follow(asker.rules, edits.rules) : asker.rules;
-  const sources = asker.sources && follow(asker.sources, edits.sources);
-  const isNewlyExcluded = isExcluded(snapshot.settings, asker.source, !asker.excluded);
-  if (now?.state === "gone" || rules === "deleted" || sources === "deleted" || isNewlyExcluded) return undefined;
-
-  const followed = { ...asker, rules, sources };
+/**
+ * What to remember of an asker that does not count now. Undefined if it has let go, or a person has excluded it. A pass is
+ * not `isCertain` that it has stopped counting if a list failed, or if the asker is unreadable.
+ */
+export function reconsider(asker: Asker, isCertain: boolean, { askers, settings }: Snapshot): Asker | undefined {
+  const now = askers.get(keyOfAsker(asker));
+  if (now?.state === "gone" || isExcluded(settings, asker.source, !asker.excluded)) return undefined;
   // A failed read keeps the instance for now, but must not begin a hold that would outlast the asker's own edit.
-  if (asker.unheard || now?.state !== "present" || !isCertain(asker)) return followed;
-  return now.digest === asker.digest ? { ...followed, unheard: true } : undefined;
+  if (asker.unheard || now?.state !== "present" || !isCertain) return asker;
+  return now.digest === asker.digest ? { ...asker, unheard: true } : undefined;
 }

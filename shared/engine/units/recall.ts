@@ -3,9 +3,8 @@ import { describeNeed } from "../../api/report.ts";
 import { unitKeyOf } from "../../api/unit-id.ts";
 import { Graph } from "../judge/graph.ts";
 import type { Snapshot, SourceMatch } from "../snapshot/snapshot.ts";
-import { MAX_ASKERS, reconsider, type AskerContext } from "./askers.ts";
-import { follow, isModeDecided, modeOfFeature, rulesEdit, sourcesEdit, type ListEdit } from "./edits.ts";
-import type { Unit } from "./unit.ts";
+import { MAX_ASKERS, reconsider } from "./askers.ts";
+import type { Unit } from "./units.ts";
 import { sourceKey } from "../../features/instance-name.ts";
 import { isOurs, unitIdOf } from "../../features/ownership.ts";
 import { refKey } from "../../kubernetes/objects/object.ts";
@@ -33,7 +32,6 @@ interface Context {
   snapshot: Snapshot;
   graph: Graph;
   stored: Memory;
-  sources: ListEdit;
   /** By the key of a source object: the results that leave open what it asks for. */
   unsettled: ReadonlyMap<string, SourceMatch[]>;
 }
@@ -44,7 +42,6 @@ export function recall(units: readonly Unit[], graph: Graph, snapshot: Snapshot)
     snapshot,
     graph,
     stored: snapshot.stored.memory ?? EMPTY_MEMORY,
-    sources: sourcesEdit(snapshot),
     unsettled: groupBy(
       snapshot.sourceMatches.filter(({ result }) => result.problem ?? result.undecided[0]),
       ({ source }) => sourceKey({ source }),
@@ -54,12 +51,12 @@ export function recall(units: readonly Unit[], graph: Graph, snapshot: Snapshot)
 }
 
 /** Missing or empty settings are a known state, in which askers go silent. Any other blocked pass knows too little. */
-export function isMemoryFrozen({ pruneBlockedReason, settingsId }: Snapshot): boolean {
-  return pruneBlockedReason !== undefined && settingsId !== "";
+export function isMemoryFrozen({ pruneBlockedReason, settingsAreMissing }: Snapshot): boolean {
+  return pruneBlockedReason !== undefined && !settingsAreMissing;
 }
 
 function recallOne(unit: Unit, context: Context): Recalled {
-  const { snapshot, stored } = context;
+  const { snapshot, stored, graph } = context;
   const { key, owner } = unit;
   const before = own(stored.instances, key) ?? {};
   if (isMemoryFrozen(snapshot) || unit.faulty || unit.ownerDoubt)
@@ -69,52 +66,41 @@ function recallOne(unit: Unit, context: Context): Recalled {
   const formerOwners = [...new Set([...labels, ...formerListersOf(stored, [...unit.workloads])])].filter(
     (other) => other !== key,
   );
-  const inherited = formerOwners.flatMap((from) =>
-    before.inheritedFrom?.includes(from) ? [] : inheritance(from, unit, context),
-  );
-  const ownerBefore = own(stored.features, unit.feature);
-  const remembered = owner && isModeDecided(ownerBefore, owner) ? [] : [before, ...inherited];
+  // Memory comes with an object from another unit. If that one depends on this, this follows it anyway.
+  const inherited = formerOwners
+    .filter((from) => owner && !before.inheritedFrom?.includes(from))
+    .flatMap((from) =>
+      graph.nodes.get(from)?.dependsOn.includes(unit.feature) ? [] : (own(stored.instances, from) ?? []),
+    );
+  const uid = owner?.object.metadata.uid;
+  const isEnabled = owner?.unconditional ?? owner?.spec.mode === "Enabled";
+  // A change of mode is a person's decision. In a FeatureService that was made anew, only `Disabled` is one.
+  const wasEnabled = uid !== undefined && own(stored.instances, unit.feature)?.enabledIn === uid;
+  const remembered = owner?.spec.mode === "Disabled" || (wasEnabled && !isEnabled) ? [] : [before, ...inherited];
   const silent = silentAmong(
     remembered.flatMap(({ askers = [] }) => askers),
     unit,
     context,
   );
-  const isEnabled = owner && !unit.id.instance && modeOfFeature(owner) === "Enabled";
-  const enabledIn = isEnabled ? owner.object.metadata.uid : remembered.find((one) => one.enabledIn)?.enabledIn;
+  const enabledIn = isEnabled && !unit.id.instance ? uid : remembered.find((one) => one.enabledIn)?.enabledIn;
   const cause = owner && whyHeld(silent, enabledIn, snapshot);
   return { before, isBlind: false, formerOwners, inherited, silent, enabledIn, cause };
 }
 
 function silentAmong(askers: readonly Asker[], unit: Unit, context: Context): Asker[] {
   if (askers.length === 0) return [];
-  const { snapshot, stored, graph, sources } = context;
+  const { snapshot, graph } = context;
   const heard = new Set(
     graph.into(unit.key).flatMap(({ from, doubt }) => (from && "kind" in from && !doubt ? refKey(from) : [])),
   );
-  const askerContext: AskerContext = {
-    snapshot,
-    rules: unit.owner && rulesEdit(own(stored.features, unit.feature), unit.owner),
-    sources,
-    isCertain: (asker) => isCertain(asker, unit, context),
-  };
   const isExcused = ({ source }: Asker): boolean => snapshot.excused.get(unit.feature)?.has(refKey(source)) === true;
   return uniqueBy(askers, ({ source }) => refKey(source))
     .flatMap((asker) =>
-      heard.has(refKey(asker.source)) || isExcused(asker) ? [] : (reconsider(asker, askerContext) ?? []),
+      heard.has(refKey(asker.source)) || isExcused(asker)
+        ? []
+        : (reconsider(asker, isCertain(asker, unit, context), snapshot) ?? []),
     )
     .slice(0, MAX_ASKERS);
-}
-
-/** The memory that comes with an object from another unit. If that one depends on this, this follows it anyway. */
-function inheritance(from: string, { owner, feature }: Unit, { stored, graph }: Context): InstanceMemory[] {
-  const memory = own(stored.instances, from);
-  if (!memory || !owner || graph.nodes.get(from)?.dependsOn.includes(feature)) return [];
-  const edit = { ...rulesEdit(own(stored.features, from), owner), isDeliberate: false };
-  const askers = memory.askers?.map((asker) => {
-    const rules = follow(asker.rules, edit);
-    return { ...asker, rules: rules === "deleted" ? [] : rules };
-  });
-  return [{ ...memory, askers }];
 }
 
 function isCertain({ source }: Asker, { feature }: Unit, { snapshot, unsettled }: Context): boolean {

@@ -1,23 +1,25 @@
 import { lastNeededBy } from "../../api/memory.ts";
-import { storedSleep } from "../../api/record.ts";
+import { storedSleep, type StoredRecord } from "../../api/record.ts";
 import { countOf, countToWakeWith } from "../../api/sleep.ts";
-import { parseUnitKey, policyOf, unitKeyOf } from "../../api/unit-id.ts";
+import { ownerKeyOf, parseUnitKey, policyOf, unitKeyOf, type OwnerId, type UnitId } from "../../api/unit-id.ts";
 import type { Mode } from "../judge/mode.ts";
 import type { Snapshot, SourceMatch } from "../snapshot/snapshot.ts";
-import { leftBehind } from "./ownerless.ts";
-import type { Unit } from "./unit.ts";
-import { objectKeysOf, type Declared } from "../../features/declared.ts";
+import { isPerInstance, objectKeysOf, type Declared, type Feature } from "../../features/feature.ts";
 import { allDependencies, dependencyGraph } from "../../features/dependencies.ts";
-import { isPerInstance } from "../../features/feature.ts";
 import { instanceName } from "../../features/instance-name.ts";
 import { isNeverRemoved } from "../../features/keep.ts";
-import { featureKindNamed } from "../../features/kinds.ts";
+import { featureKindNamed, type FeatureKind } from "../../features/kinds.ts";
 import { isOurs, runningInstances, unitIdOf } from "../../features/ownership.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { parseDuration } from "../../util/duration.ts";
 import { own } from "../../util/json.ts";
+import { ANNOTATION } from "../../api/names.ts";
+import { ourFields } from "../../kubernetes/apply/managed-fields.ts";
+import type { Configuration } from "../../reading/state.ts";
+import type { Subject } from "../../api/report.ts";
+import type { Node } from "../judge/graph.ts";
 
 /** Every unit that is declared, that a definition may ask for, or of which something is left. They are in their keys' order. */
 export function unitsIn(snapshot: Snapshot, mode: Mode): Unit[] {
@@ -112,4 +114,69 @@ function sleepOf({ workloads }: Declared, snapshot: Snapshot): Unit["sleep"] {
     return sleep ? { ...sleep, isAsleep: Boolean(live && countToWakeWith(sleep, live)) } : [];
   });
   return sleeps.find(({ isAsleep }) => isAsleep) ?? sleeps[0];
+}
+
+/** What is known of a unit whose FeatureService or FlagService was not found, from the objects that it left. */
+function leftBehind(
+  { owner, instance }: UnitId & { owner: OwnerId },
+  objects: readonly KubeObject[],
+  configuration: Configuration,
+): Pick<Unit, "unusedReason" | "dependsOn" | "ownerDoubt"> {
+  const kind = featureKindNamed(owner.kind);
+  const { listFailure, crd } = configuration.featureKinds.get(kind) ?? {};
+  const deleted =
+    kind.cascades &&
+    crd !== undefined &&
+    objects.every((object) => wasMadeUnder(crd, object) && wasSeenWithOwner(object, configuration.stored));
+  const dependsOn = objects.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.dependsOn]?.split(",") ?? []);
+  return {
+    ownerDoubt: objects.length > 0 ? (configuration.pruneBlockedReason ?? listFailure) : undefined,
+    unusedReason: deleted ? "Deleted" : "Orphaned",
+    dependsOn: [...new Set([...dependsOn, ...(instance ? [ownerKeyOf(owner)] : [])])],
+  };
+}
+
+/**
+ * Deleting a CRD deletes its custom resources too, which nobody intended. So the CRD must still be the one that the
+ * object was made under.
+ */
+function wasMadeUnder({ metadata: crd }: KubeObject, { metadata }: KubeObject): boolean {
+  const isOlder = Date.parse(crd.creationTimestamp ?? "") <= Date.parse(metadata.creationTimestamp ?? "");
+  return isOlder && metadata.annotations?.[ANNOTATION.crdUid] === crd.uid;
+}
+
+/**
+ * A restore from a backup may bring the objects back before their custom resource, with new UIDs. In a record
+ * that release 0.1.0 left, which has no memory, an object that we applied ourselves counts as seen.
+ */
+function wasSeenWithOwner(object: KubeObject, { memory, configMap, fault }: StoredRecord): boolean {
+  if (!memory) return configMap !== undefined && !fault && ourFields(object) !== undefined;
+  return own(memory.instances, unitKeyOf(unitIdOf(object)))?.seen?.includes(object.metadata.uid ?? "") ?? false;
+}
+
+/** What comes and goes together: a feature, one instance of a per-definition feature, or an add-on. */
+export interface Unit extends Node, Declared {
+  /** The key of the policy that covers it. */
+  policy?: string;
+  kind: FeatureKind;
+  /** Its live objects, ours or not, in the order of removal. A workload that it scales is among them while it is awake. */
+  objects: readonly KubeObject[];
+  /** For a per-definition instance: the definition that may ask for it, and the object that holds that or last did. */
+  definition?: SourceMatch;
+  source?: Subject;
+  suspended: boolean;
+  /** Why nothing of it may be written or removed. */
+  faulty?: string;
+  /** Why it cannot be told that its owner is really gone. */
+  ownerDoubt?: string;
+}
+
+/** The key of its feature, or of its policy. */
+export function ownerOf({ policy, feature }: Pick<Unit, "policy" | "feature">): string {
+  return policy ?? feature;
+}
+
+/** Whether it is what reports call a feature: neither one instance of that, nor left behind by one. */
+export function isReported<T extends Unit>(unit: T): unit is T & { owner: Feature } {
+  return unit.owner !== undefined && !unit.id.instance;
 }

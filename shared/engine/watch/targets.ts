@@ -19,7 +19,7 @@ import { endOfDoubt, resourceOfWorkload } from "../../api/sleep.ts";
 import { uniqueBy } from "../../util/collections.ts";
 import { WELL_KNOWN_KINDS } from "../../add-ons/kinds.ts";
 import { groupOf } from "../../kubernetes/objects/object.ts";
-import { sourceQueries } from "../../reading/source-queries.ts";
+import { sourceQueries } from "../../reading/definition-sources.ts";
 import type { Configuration } from "../../reading/state.ts";
 import { ownerKeyOf, parseUnitKey } from "../../api/unit-id.ts";
 
@@ -74,18 +74,10 @@ export function targetsOf({ features, policies, settings, stored }: Configuratio
   );
   const namespaces = policies.length > 0 ? [{ query: { type: NAMESPACES } }] : [];
   // A rule or a source that no longer leads to an asker must not hide its deletion, which ends the hold.
-  const unheard = rememberedAskers(stored.memory ?? EMPTY_MEMORY).flatMap((asker) =>
-    asker.unheard
-      ? {
-          query: {
-            type: resourceOfAsker(asker),
-            namespace: asker.source.namespace,
-            name: asker.source.name,
-            anyVersion: true,
-          },
-        }
-      : [],
-  );
+  const unheard = rememberedAskers(stored.memory ?? EMPTY_MEMORY).flatMap((asker) => {
+    const { namespace, name } = asker.source;
+    return asker.unheard ? { query: { type: resourceOfAsker(asker), namespace, name, anyVersion: true } } : [];
+  });
   const flagFiles = features.flatMap(({ kind, object }) => {
     const name = getIn(object, ["spec", "configMap"]);
     const isFlagFile = kind === FLAG_SERVICE_KIND && typeof name === "string";

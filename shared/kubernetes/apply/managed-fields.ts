@@ -1,4 +1,4 @@
-import { asObject, isObject, own, sameJson, type JsonObject } from "../../util/json.ts";
+import { asObject, getIn, isObject, own, sameJson, type JsonObject } from "../../util/json.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../objects/object.ts";
 
 /** The name under which the API server records the fields that we apply. It is stored, so it never changes. */
@@ -39,4 +39,11 @@ export function fieldOf(fields: FieldSet | undefined, name: string): FieldSet | 
 export function unite(a: FieldSet, b: FieldSet): FieldSet {
   const keys = new Set([...Object.keys(a), ...Object.keys(b)]);
   return Object.fromEntries([...keys].map((key) => [key, unite(asObject(a[key]), asObject(b[key]))]));
+}
+
+/** The managers that have set one field of an object's spec. */
+export function managersOf({ metadata: { managedFields = [] } }: KubeObject, field: string): string[] {
+  return managedFields.flatMap(({ manager = "", fieldsV1 }) =>
+    getIn(fieldsV1, ["f:spec", `f:${field}`]) ? manager : [],
+  );
 }

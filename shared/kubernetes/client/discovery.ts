@@ -1,9 +1,10 @@
-import { crdName, CRDS, type ObjectType, type Resource } from "../objects/resources.ts";
+import { apiResource, crdName, CRDS, type ObjectType, type Resource } from "../objects/resources.ts";
 import { apiPath, metadataOnly, type Client } from "./client.ts";
 import { groupOf, type KubeObject } from "../objects/object.ts";
 import { hasStatus, UnreachableError } from "./errors.ts";
 import { listAll } from "./list.ts";
 import { asArray, getIn, objectsIn } from "../../util/json.ts";
+import { getOrInsert } from "../../util/collections.ts";
 
 export interface KindQuery extends ObjectType {
   /** Where it is known, the kind's CRD can be asked for by name. */
@@ -76,21 +77,14 @@ export class Discovery {
 
   /** The kinds of one group version. */
   resourcesOf(apiVersion: string): Promise<Offered[]> {
-    const offered =
-      this.#offered.get(apiVersion) ??
-      this.#read(apiPath(apiVersion), "APIResourceList", "resources").then((resources) =>
-        resources
-          .filter(({ name }) => !String(name).includes("/"))
-          .map(({ name, kind, namespaced, verbs }) => ({
-            apiVersion,
-            kind: String(kind),
-            plural: String(name),
-            namespaced: namespaced === true,
-            listable: asArray(verbs).includes("list"),
-          })),
-      );
-    this.#offered.set(apiVersion, offered);
-    return offered;
+    return getOrInsert(this.#offered, apiVersion, async () =>
+      (await this.#read(apiPath(apiVersion), "APIResourceList", "resources"))
+        .filter(({ name }) => !String(name).includes("/"))
+        .map(({ name, kind, namespaced, verbs }) => ({
+          ...apiResource(apiVersion, String(kind), String(name), namespaced === true ? "Namespaced" : "Cluster"),
+          listable: asArray(verbs).includes("list"),
+        })),
+    );
   }
 
   /** Each group's versions, the preferred one first. */

@@ -135,3 +135,7 @@ export function refOfKey(key: string): ObjectRef {
   const [group = "", kind = "", namespace = "", ...name] = key.split("/");
   return { group, kind, namespace, name: name.join("/") };
 }
+
+export function isDnsLabel(text: string): boolean {
+  return /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(text);
+}

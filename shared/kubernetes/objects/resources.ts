@@ -21,6 +21,7 @@ export function apiResource(
 }
 
 export const CONFIG_MAPS = apiResource("v1", "ConfigMap", "configmaps", "Namespaced");
+export const SECRETS = apiResource("v1", "Secret", "secrets", "Namespaced");
 export const NAMESPACES = apiResource("v1", "Namespace", "namespaces", "Cluster");
 export const SERVICES = apiResource("v1", "Service", "services", "Namespaced");
 export const EVENTS = apiResource("v1", "Event", "events", "Namespaced");

@@ -10,7 +10,7 @@ import { callerIn, redis, served, sleeper } from "../../../dev/harness/add-ons.t
 import { deployment, MINUTE, namespaceOf } from "../../../dev/harness/builders.ts";
 import { housekeeper } from "../../../dev/harness/cli.ts";
 import { redisHistory } from "../../../dev/local-prometheus/history.ts";
-import { mapInParallel } from "../../../shared/util/parallel.ts";
+import { mapInParallel } from "../../../shared/util/collections.ts";
 import { wiredFleet } from "../../support/aws/wired-fleet.ts";
 import { useCluster } from "../../support/cluster.ts";
 import { fleetOverview, NOW, scanResult, statusReport } from "../../support/results.ts";

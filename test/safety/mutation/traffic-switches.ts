@@ -50,7 +50,7 @@ export const TRAFFIC_SWITCHES: Switch[] = [
   counters("nor is another server", "traffic/subject", "return serves && ", "return false && "),
   counters("an own counter must exist", "traffic/queries", "witness ? witnessed(", "false ? witnessed("),
   counters("it must exist in each replica", "traffic/queries", " unless ${ON_PROCESS} ${reports}", ""),
-  counters("a label that it demands must exist", "traffic/own-counters", ' || ["", ".*"].includes(value)', ""),
+  counters("a label that it demands must exist", "traffic/subject", ' || ["", ".*"].includes(value)', ""),
   clusters("two clusters' kubelets make a shared store", "traffic/clusters", "areOfSeveral(targets.filter(({ labels }) => labels.job)) || ", ""),
   clusters("so do two clusters' namesakes", "traffic/clusters", " || areOfSeveral(reports)", ""),
   clusters("one of the clusters may have no name", "traffic/clusters", "new Set(job.map(nameOf)).size > 1", "false"),

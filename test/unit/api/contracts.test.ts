@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { thisRelease } from "../../../infra/catalog/index.ts";
-import { editorSchemas } from "../../../infra/crds/editor-schemas.ts";
+import { editorSchemas } from "../../support/editor-schemas.ts";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { readRecord } from "../../../shared/api/record.ts";
 import { feature, service } from "../../../dev/harness/builders.ts";

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { generatedChartFiles } from "../../../dev/chart/generated.ts";
-import { editorSchemas } from "../../../infra/crds/editor-schemas.ts";
+import { editorSchemas } from "../../support/editor-schemas.ts";
 import { defaultSettings } from "../../../shared/api/settings.ts";
 import { fieldsOf } from "./schema-fields.ts";
 

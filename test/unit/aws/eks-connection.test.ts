@@ -4,8 +4,7 @@ import { CREDENTIALS } from "../../../dev/local-aws/account.ts";
 import { activeCluster, eksError, startEksApi } from "../../../dev/local-aws/eks-api.ts";
 import { awsEnvironment } from "../../../dev/local-aws/index.ts";
 import { tokenRefusal } from "../../../dev/local-aws/token-check.ts";
-import { eksConnection } from "../../../shared/aws/eks/connection.ts";
-import { signEksToken } from "../../../shared/aws/eks/token.ts";
+import { eksConnection, signEksToken } from "../../../shared/aws/eks/connection.ts";
 
 const MINUTE = 60_000;
 const SERVER = "https://127.0.0.1:6443";

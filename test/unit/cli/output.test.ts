@@ -4,7 +4,7 @@ import { asText } from "../../../cli/output/formats/text.ts";
 import { coloursFor } from "../../../cli/output/terminal.ts";
 import { createProgram } from "../../../cli/program.ts";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { findingsView } from "../../../cli/output/views/findings.ts";
+import { findingsView } from "../../../cli/output/views/notices.ts";
 import { fleetView } from "../../../cli/output/views/fleet.ts";
 import { housekeeper } from "../../../dev/harness/cli.ts";
 import { reportView } from "../../../cli/output/views/report.ts";

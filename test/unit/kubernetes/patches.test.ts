@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { patchBetween } from "../../../cli/operations/adoption/patch-between.ts";
+import { patchBetween } from "../../../cli/operations/adoption/differences.ts";
 import { diffOfValues } from "../../../cli/operations/inspect/diff.ts";
 import { applyPatch } from "../../../shared/kubernetes/apply/patch.ts";
 import { formatDuration, parseDuration } from "../../../shared/util/duration.ts";

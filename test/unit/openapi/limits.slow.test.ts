@@ -6,7 +6,7 @@ import { FILE_LIMITS, LIMITS } from "../../../shared/openapi/yaml.ts";
 import { folderWith, housekeeper, housekeeperJson } from "../../../dev/harness/cli.ts";
 import { CLOUDENTITY, definitionMap, demands, feature, featureOf } from "../../../dev/harness/builders.ts";
 import { planFiles } from "../../support/offline.ts";
-import { capped, MAX_NOTICES } from "../../../shared/engine/report/caps.ts";
+import { capped, MAX_NOTICES } from "../../../shared/engine/report/summary.ts";
 
 const HEAD = "openapi: 3.0.3\n";
 const times = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join("\n");

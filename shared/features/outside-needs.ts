@@ -1,14 +1,9 @@
-import { bareObject, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import {
-  apiResource,
-  CONFIG_MAPS,
-  VOLUME_CLAIMS,
-  type Resource,
-} from "../../../shared/kubernetes/objects/resources.ts";
-import { podTemplatesOf, requiredBy } from "../../../shared/kubernetes/objects/workloads.ts";
-import { getIn, objectsIn } from "../../../shared/util/json.ts";
-import { uniqueBy } from "../../../shared/util/collections.ts";
-import type { Feature } from "../../../shared/features/feature.ts";
+import { bareObject, keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import { apiResource, CONFIG_MAPS, SECRETS, VOLUME_CLAIMS, type Resource } from "../kubernetes/objects/resources.ts";
+import { podTemplatesOf, requiredBy } from "../kubernetes/objects/workloads.ts";
+import { getIn, objectsIn } from "../util/json.ts";
+import { uniqueBy } from "../util/collections.ts";
+import type { Feature } from "./feature.ts";
 
 /** An object without which a workload's pods cannot start, and which its feature does not declare. */
 export interface OutsideNeed {
@@ -17,7 +12,6 @@ export interface OutsideNeed {
   object: KubeObject;
 }
 
-const SECRETS = apiResource("v1", "Secret", "secrets", "Namespaced");
 const SERVICE_ACCOUNTS = apiResource("v1", "ServiceAccount", "serviceaccounts", "Namespaced");
 
 export function outsideNeedsOf(workloads: readonly KubeObject[], { templates }: Feature): OutsideNeed[] {
