@@ -5,6 +5,9 @@ import { defineHandler } from "../shared/aws/lambda/handler.ts";
 export const handler = defineHandler({
   expects: "a scheduled event or {}",
   // Whoever asks for a preview must not get a real pass.
-  schema: z.object({ dryRun: z.literal(false, "tick has no preview; run `housekeeper plan`").optional() }),
-  run: (_event, pass) => pass({ whenBusy: "requeue" }),
+  schema: z.object({
+    dryRun: z.literal(false, "tick has no preview; run `housekeeper plan`").optional(),
+    installsFirst: z.boolean().optional(),
+  }),
+  run: ({ installsFirst }, pass) => pass({ whenBusy: "requeue", installsFirst }),
 });

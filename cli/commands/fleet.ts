@@ -14,7 +14,7 @@ import { OPTION_SCHEMAS, parseStackOptions } from "../../infra/stack/options.ts"
 import { type GlobalOptions, Session } from "../session/session.ts";
 import { interruption, UsageError } from "../process/exit.ts";
 import { json } from "../output/terminal.ts";
-import { describeNotice, emptyReport } from "../../shared/api/report.ts";
+import { emptyReport } from "../../shared/api/report.ts";
 import { dryRunOption, examples, repeatable } from "../session/options.ts";
 import { memberTemplate } from "../../infra/stack/fleet/member.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
@@ -22,6 +22,7 @@ import { fleetCommand } from "../../shared/aws/fleet/command.ts";
 import { enrolmentView } from "../output/views/enrolment.ts";
 import { fleetView } from "../output/views/fleet.ts";
 import { counted } from "../../shared/util/text.ts";
+import { describeNotice } from "../../shared/api/describe.ts";
 
 interface EnrolFlags extends InstallFlags {
   fleet: string;

@@ -13,6 +13,7 @@ export const COMMANDS: Record<string, Record<string, Load>> = {
   "Inspect what is needed, and why:": {
     status: () => import("./status.ts"),
     plan: () => import("./plan.ts"),
+    wait: () => import("./wait.ts"),
     why: () => import("./why.ts"),
     graph: () => import("./graph.ts"),
   },

@@ -5,7 +5,7 @@ import { thisRelease } from "../../infra/catalog/index.ts";
 import { install } from "../operations/install/install.ts";
 import { printInstallation } from "../operations/install/print.ts";
 import { emptyReport } from "../../shared/api/report.ts";
-import { json } from "../output/terminal.ts";
+import { json, tell } from "../output/terminal.ts";
 import { manifestsYaml } from "../output/manifests.ts";
 import {
   type InstallFlags,
@@ -40,11 +40,13 @@ export function register(program: Command): void {
       if (!options.print) {
         const client = await session.connect();
         session.progress.update("Installing");
-        session.finish(withFileNotices(await install(client, release, { ...options, choices, files }), contents));
+        session.finish(
+          withFileNotices(await install(client, release, { ...options, choices, files, onNotice: tell }), contents),
+        );
         return;
       }
-      const { manifests, presumed, problems } = await printInstallation(release, choices, files);
-      const report = withFileNotices(emptyReport(true, problems), contents);
+      const { manifests, presumed, problems, notes } = await printInstallation(release, choices, files);
+      const report = withFileNotices({ ...emptyReport(true, problems), notes }, contents);
       const header = presumed.length > 0 ? `# These namespaces must exist: ${presumed.join(", ")}\n` : "";
       const isJson = session.options.output === "json";
       const document = isJson

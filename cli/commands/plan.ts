@@ -20,6 +20,8 @@ import { holdsOnlyPolicies } from "../operations/files/contents.ts";
 import { previewPolicies } from "../operations/inspect/policy-preview.ts";
 import { isPolicy } from "../operations/catalog/choose-features.ts";
 import { readPolicy } from "../../shared/features/policy.ts";
+import { overDeployed } from "../operations/files/deployed.ts";
+import { ClusterUnreachable } from "../../shared/reading/configuration.ts";
 
 interface Options extends PreviewOptions {
   with?: string[];
@@ -32,7 +34,7 @@ export function register(program: Command): void {
     .addOption(filesOption("use these files or folders and no cluster; SleepPolicies alone are tried on the cluster"))
     .addOption(offlineCatalogOption())
     .addOption(new Option("--with <path...>", "lay these files over the cluster, as if applied").conflicts("file"))
-    .addOption(namespaceOption("the namespace of objects in the files that name none"))
+    .addOption(namespaceOption("the namespace of objects in the files that name none, and of plain definitions"))
     .option("--diff", "show the fields that would change, with secret values masked")
     .option("--check", "exit 3 if changes are pending")
     .addHelpText(
@@ -58,8 +60,13 @@ async function planFiles(session: Session, options: Options): Promise<Report> {
 }
 
 async function planLive(session: Session, options: Options): Promise<Report> {
-  const files = await readContents(options.with, options.namespace);
+  const read = await readContents(options.with, options.namespace);
   const client = await session.connect();
+  // The pass says so if the cluster cannot be reached.
+  const { contents: files, notes } = await overDeployed(client, read, options.namespace).catch((error: unknown) => {
+    if (!(error instanceof ClusterUnreachable)) throw error;
+    return { contents: read, notes: [] };
+  });
   const { report } = await runPass(client, {
     ...session.manual,
     dryRun: true,
@@ -72,5 +79,5 @@ async function planLive(session: Session, options: Options): Promise<Report> {
     ...(await lostDemandWarnings(client, report.features)),
     ...(await namespaceWarnings(client, files)),
   ];
-  return locate({ ...report, warnings: [...report.warnings, ...warnings] }, files);
+  return locate({ ...report, warnings: [...report.warnings, ...warnings], ...(notes[0] && { notes }) }, files);
 }

@@ -1,9 +1,9 @@
-import { InvalidArgumentError, Option, type Command } from "commander";
+import { Option, type Command } from "commander";
 import { runPass } from "../../shared/engine/index.ts";
 import { passUntilReady } from "../operations/run/wait.ts";
 import { examples, timeoutOption, withPrometheusOptions } from "../session/options.ts";
 import { Session } from "../session/session.ts";
-import { type AskerName, findAsker, parseAskerName, reportForAsker } from "../operations/run/needs-of.ts";
+import { askerArgument, findAsker, reportForAsker, type AskerName } from "../operations/run/needs-of.ts";
 
 interface Options {
   wait?: boolean;
@@ -40,10 +40,4 @@ export function register(program: Command): void {
           : (await runPass(client, session.manual)).report,
       );
     });
-}
-
-function askerArgument(text: string): AskerName {
-  const name = parseAskerName(text);
-  if (name) return name;
-  throw new InvalidArgumentError("It must be KIND/NAMESPACE/NAME, or KIND/NAME for an object that has no namespace.");
 }

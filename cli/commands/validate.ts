@@ -5,6 +5,7 @@ import { Session } from "../session/session.ts";
 import { linesBlock } from "../output/view.ts";
 import { noticeBlocks } from "../output/views/notices.ts";
 import { counted } from "../../shared/util/text.ts";
+import { withUnknownNamesFailing } from "../operations/inspect/unknown-names.ts";
 
 export function register(program: Command): void {
   program
@@ -15,7 +16,7 @@ export function register(program: Command): void {
     .addHelpText("after", examples("validate apis/", "validate features/ apis/ --catalog kusk"))
     .action(async (file: string[], { catalog }: { catalog?: string[] }, command: Command) => {
       const session = new Session(command);
-      const { report } = await previewFor(session, { file, catalog });
+      const report = withUnknownNamesFailing((await previewFor(session, { file, catalog })).report);
       const { problems, warnings } = report;
       const totals = `${counted(problems.length, "problem")}, ${counted(warnings.length, "warning")}.`;
       session.finish({ ...report, changes: [] }, () => ({

@@ -34,9 +34,9 @@ export function register(program: Command): void {
         signal: interruption.signal,
         resyncMs: RESYNC_MS,
         onTrouble: (message) => session.warn(message),
-        async wake(cause, changed) {
+        async wake(cause, changed, hint) {
           const started = performance.now();
-          const result = await runPass(client, { ...options, whenBusy: "requeue", hurry: changed });
+          const result = await runPass(client, { ...options, ...hint, whenBusy: "requeue", hurry: changed });
           endpoints?.note(result, (performance.now() - started) / 1000);
           const news = newsIn(result.report);
           if (news) session.log(`${toSeconds(new Date(client.now()).toISOString())} ${cause}`, news, result.report);

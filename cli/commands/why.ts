@@ -10,25 +10,40 @@ import { trailView } from "../output/views/trail.ts";
 import { reportOn, whyView } from "../output/views/why.ts";
 import { waysToAsk } from "../output/views/ways-to-ask.ts";
 import { ClusterReader } from "../../shared/reading/cluster-reader.ts";
+import { reportStatusOf } from "../operations/team/report.ts";
+import { teamView } from "../output/views/team.ts";
 
 export function register(program: Command): void {
   withPrometheusOptions(program.command("why"))
     .description("Show why a feature or a workload is needed, unused, held or asleep")
-    .argument("<name>", "a feature, a policy, or a workload as NAMESPACE/NAME")
+    .argument("<name>", "a feature, a policy, or a workload or an asker as NAMESPACE/NAME")
     .addOption(filesOption())
     .addOption(offlineCatalogOption())
     .addHelpText("after", examples("why kusk-api", "why shop/redis", "why cloudentity-auth -f apis/"))
     .action(async (name: string, options: PreviewOptions, command: Command) => {
       const session = new Session(command);
+      const workload = options.file ? undefined : parseWorkloadName(name);
+      const reported =
+        workload && (await reportStatusOf(await session.connect(), workload.namespace).catch(() => undefined));
+      const askers = reported?.askers?.filter((one) => one.name === workload?.name) ?? [];
+      const isCovered = reported?.workloads?.some((one) => one.name === workload?.name);
+      if (workload && askers.length > 0 && !isCovered && !askers.some(({ apiVersion }) => apiVersion === "apps/v1"))
+        return session.show({ namespace: workload.namespace, askers, problems: [], notes: [] }, teamView);
+
       const { decision, report } = await previewFor(session, options);
       const { snapshot, units } = decision;
-      const workload = options.file ? undefined : parseWorkloadName(name);
       if (workload) {
-        const workloads = await trailsOf(new ClusterReader(await session.connect()), workload, snapshot);
+        const workloads = await trailsOf(
+          new ClusterReader(await session.connect()),
+          workload,
+          snapshot,
+          reported?.workloads,
+        );
         const part = reportOn(report, ...workloads.flatMap(({ feature }) => feature ?? []));
         // What a team may not read elsewhere is no failure of a question about its own workload.
         const problems = part.problems.filter(({ feature }) => feature);
-        return session.show({ ...part, problems, workloads }, trailView);
+        const warnings = workloads.some((trail) => trail.reported) ? [] : part.warnings;
+        return session.show({ ...part, problems, warnings, workloads }, trailView);
       }
       const id = units.some(({ feature }) => feature === name) ? name : findFeature(snapshot, name).id;
       const policy = report.policies?.find((one) => one.name === id);

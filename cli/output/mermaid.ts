@@ -1,8 +1,8 @@
-import { describeSubject } from "../../shared/api/report.ts";
 import type { Decision } from "../../shared/engine/index.ts";
 import { describeObject } from "../../shared/kubernetes/objects/object.ts";
 import { getOrInsert, groupBy } from "../../shared/util/collections.ts";
 import { plain } from "./terminal.ts";
+import { describeSubject } from "../../shared/api/describe.ts";
 
 /** Mermaid refuses a diagram of more than 500 edges. */
 const SOURCES_DRAWN = 10;

@@ -9,6 +9,7 @@ import { requiredGrants, type Grant } from "../../cli/operations/rights/grants.t
 import { ruleOf } from "../../cli/operations/catalog/own-manifests.ts";
 import { FEATURE_KINDS } from "../../shared/features/kinds.ts";
 import { readPolicy } from "../../shared/features/policy.ts";
+import { joined } from "../../shared/api/stored.ts";
 
 /** A feature's rule may read any of these. With the kinds that are searched, they are all of the core group but Secrets. */
 const OTHER_CORE_PLURALS = ["endpoints", "events", "limitranges", "nodes", "persistentvolumeclaims", "resourcequotas"];
@@ -20,7 +21,7 @@ export function podRules(): { cluster: JsonObject[]; namespace: JsonObject[] } {
     features: [],
     policies: [policy],
     settings: defaultSettings(),
-    stored: readRecord(undefined),
+    stored: joined(readRecord(undefined)),
     savedCopies: [],
   };
   const ofFlags = FEATURE_KINDS.flatMap(({ fixedResources = [] }) => fixedResources).map(({ plural }) => plural);

@@ -1,8 +1,10 @@
 // Deletes what one test left in a cluster, so that the next begins with a bare installation.
 import { guessResource } from "../../cli/operations/files/known-kinds.ts";
-import { FEATURE_SERVICES, SLEEP_POLICIES } from "../../shared/api/names.ts";
+import { FEATURE_SERVICES, LABEL, SERVICE_REPORTS, SLEEP_POLICIES } from "../../shared/api/names.ts";
 import { pathOf } from "../../shared/kubernetes/client/client.ts";
 import { listAll } from "../../shared/kubernetes/client/list.ts";
+import { SERVICES } from "../../shared/kubernetes/objects/resources.ts";
+import { mapInParallel } from "../../shared/util/collections.ts";
 
 const SHARED_NAMESPACES = ["kusk-system", "housekeeper-system", "housekeeper-mocks", "gateway-services"];
 const SWEPT = [
@@ -31,4 +33,9 @@ export async function sweep(admin, testNamespaces) {
     }
   };
   await Promise.all(SWEPT.map(sweepKind));
+  // A report remembers its namespace's workloads, and an alias counts as an instance's, wherever they are.
+  const reports = (await listAll(admin, SERVICE_REPORTS, { metadataOnly: true }).catch(ignoring404)) ?? [];
+  await mapInParallel(reports, ({ metadata }) => deleteAll(SERVICE_REPORTS, metadata.namespace));
+  const aliases = await listAll(admin, SERVICES, { labelSelector: LABEL.alias });
+  await mapInParallel(aliases, (alias) => admin.delete(SERVICES, alias));
 }

@@ -19,6 +19,11 @@ import { runPass } from "../../shared/engine/index.ts";
 import { housekeeper, housekeeperJson, run } from "./cli.ts";
 import { ignoring404, sweep } from "./sweep.ts";
 import { auditedDuring } from "./audit-log.ts";
+import { SERVICE_REPORTS } from "../../shared/api/names.ts";
+import { bareObject } from "../../shared/kubernetes/objects/object.ts";
+import { ClusterReader } from "../../shared/reading/cluster-reader.ts";
+import { observeConfiguration } from "../../shared/reading/configuration.ts";
+import { jsonClone } from "../../shared/util/json.ts";
 
 const SYSTEM = "housekeeper-system";
 
@@ -185,13 +190,22 @@ export class TestCluster {
     return this.apply(settingsMap(settings));
   }
 
+  /** The record and the memory as passes see them, with what is in the ServiceReports. */
+  async stored() {
+    return jsonClone((await observeConfiguration(new ClusterReader(this.admin))).stored);
+  }
+
   async record() {
-    const stored = await this.get(configMap(SYSTEM, "housekeeper-record"));
-    return stored && JSON.parse(stored.data["record.json"]);
+    const { configMap: stored, record } = await this.stored();
+    return stored && record;
   }
 
   async memory() {
-    return JSON.parse((await this.get(configMap(SYSTEM, "housekeeper-record"))).data["memory.json"]);
+    return (await this.stored()).memory;
+  }
+
+  report(namespace = this.ns) {
+    return this.get(bareObject(SERVICE_REPORTS, "housekeeper", namespace));
   }
 
   /** Says in a Deployment's status that its pods run. With controllers, that would be overwritten. */

@@ -1,12 +1,20 @@
 import { featureServiceSchema } from "../../shared/api/feature-service.ts";
 import { flagServiceSchema } from "../../shared/api/flag-service.ts";
-import { API_VERSION, FEATURE_SERVICES, FLAG_SERVICES, GROUP, SLEEP_POLICIES } from "../../shared/api/names.ts";
+import {
+  API_VERSION,
+  FEATURE_SERVICES,
+  FLAG_SERVICES,
+  GROUP,
+  SERVICE_REPORTS,
+  SLEEP_POLICIES,
+} from "../../shared/api/names.ts";
 import { policyStatusSchema, sleepPolicySchema } from "../../shared/api/sleep-policy.ts";
 import { statusSchema } from "../../shared/api/status.ts";
 import { bareObject, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
 import { crdName, CRDS, type Resource } from "../../shared/kubernetes/objects/resources.ts";
 import { jsonClone, withValue, type JsonObject } from "../../shared/util/json.ts";
 import { structuralSchema } from "./structural.ts";
+import { reportStatusSchema } from "../../shared/api/service-report.ts";
 
 function column(name: string, jsonPath: string, more: object = {}): object {
   return { name, jsonPath, type: "string", ...more };
@@ -78,7 +86,7 @@ function definition(
     name: API_VERSION.slice(GROUP.length + 1),
     served: true,
     storage: true,
-    subresources: { status: {} },
+    subresources: resource === SERVICE_REPORTS ? undefined : { status: {} },
     additionalPrinterColumns: columns,
     schema: {
       openAPIV3Schema: {
@@ -97,6 +105,28 @@ function definition(
     versions: [version],
   };
   return { ...bareObject(CRDS, crdName(resource)), spec: jsonClone(body) };
+}
+
+/** With no status subresource, one write stores both the memory and the status. Being atomic, neither fills `managedFields`. */
+function serviceReportDefinition(): KubeObject {
+  const atomic = { "x-kubernetes-map-type": "atomic" };
+  const description = "What is remembered about this namespace's workloads, such as the counts of those that sleep.";
+  const fields = {
+    memory: { type: "object", description, "x-kubernetes-preserve-unknown-fields": true, ...atomic },
+    status: { ...structuralSchema(reportStatusSchema), ...atomic },
+  };
+  const columns = [
+    column("Ready", '.status.conditions[?(@.type=="Ready")].status'),
+    column("State", '.status.conditions[?(@.type=="Ready")].reason'),
+    column("Asleep", ".status.asleep", { type: "integer" }),
+    column("Why", '.status.conditions[?(@.type=="Ready")].message'),
+  ];
+  return definition(
+    SERVICE_REPORTS,
+    "What a namespace gets from Housekeeper, and what sleeps there. Only passes write it.",
+    fields,
+    columns,
+  );
 }
 
 export function customResourceDefinitions(): KubeObject[] {
@@ -120,5 +150,6 @@ export function customResourceDefinitions(): KubeObject[] {
       POLICY_COLUMNS,
       ["spec"],
     ),
+    serviceReportDefinition(),
   ];
 }

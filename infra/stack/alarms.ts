@@ -5,6 +5,8 @@ import type { StackOptions, CommonOptions } from "./options.ts";
 import type { Resources, TemplateResource } from "./template.ts";
 
 const HELD_FOR_SECONDS = 3600;
+/** Longer than a rollout may take. */
+const UNREADY_FOR_SECONDS = 900;
 
 /** Long enough to hold a tick, so that a period without one means something. */
 export function periodSeconds({ scheduleMinutes }: CommonOptions): number {
@@ -66,6 +68,11 @@ export function alarms(options: StackOptions): Resources {
       ...ours("RemovalsHeld"),
       Statistic: "Maximum",
       EvaluationPeriods: Math.max(2, Math.ceil(HELD_FOR_SECONDS / period)),
+    }),
+    FeatureNotReadyAlarm: alarm("feature-not-ready", `A feature is needed, and is not ready. ${run("status")}`, {
+      ...ours("FeaturesNotReady"),
+      Statistic: "Minimum",
+      EvaluationPeriods: Math.max(2, Math.ceil(UNREADY_FOR_SECONDS / period)),
     }),
     FailureQueueAlarm: alarm(
       "failure-queue",

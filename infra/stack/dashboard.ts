@@ -49,7 +49,7 @@ export function dashboard(options: StackOptions): Resources {
     },
     graph("Passes", "Sum", ours("SuccessfulPasses", "FailedPasses")),
     graph("Changes", "Sum", ours("ObjectsWritten", "ObjectsRemoved")),
-    graph("State", "Maximum", ours("FeaturesNeeded", "RemovalsHeld", "Problems")),
+    graph("State", "Maximum", ours("FeaturesNeeded", "FeaturesNotReady", "RemovalsHeld", "Problems")),
     graph("Invocations", "Sum", lambda("Invocations")),
     graph("Longest invocation", "Maximum", lambda("Duration")),
     graph("Failed invocations", "Sum", lambda("Errors")),

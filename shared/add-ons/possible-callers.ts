@@ -13,12 +13,10 @@ import { isRoute } from "../addresses/routes.ts";
 import { selects } from "../kubernetes/objects/workloads.ts";
 import type { ServiceFacts } from "./services.ts";
 import type { Export } from "./exports.ts";
+import { callerId, UNREMEMBERED } from "../api/memory.ts";
 
-/** By the key of a caller: digests of what it took from Secrets when it was first seen to hold the address. */
+/** By the `callerId` of a caller: digests of what it took from Secrets when it was first seen to hold the address. */
 export type FormerCallers = Readonly<Record<string, readonly string[]>>;
-
-/** Stands among the former callers for those that there was no room to remember. */
-export const UNREMEMBERED = "*";
 
 export interface Settled {
   /** Whether a Secret has been searched, so that it can hide nothing. */
@@ -44,6 +42,7 @@ export class PossibleCallers {
   readonly #usesOf: (profile: Profile) => SecretUse[];
   readonly #exports: ReadonlyMap<string, Profile[]>;
   readonly #suspectsIn = memoised((namespace: string) => this.#findSuspectsIn(namespace));
+  #byCallerId: ReadonlyMap<string, Profile> | undefined;
   #hidden: HiddenCallers | undefined;
 
   constructor(survey: Survey, { isSearched, isExcluded }: Settled = {}) {
@@ -74,8 +73,11 @@ export class PossibleCallers {
   }
 
   /** What a former caller takes from a Secret, and did not take while it held the address. */
-  movedToSecret(key: string, digests: readonly string[]): SecretReference | undefined {
-    const [profile, known] = [this.#survey.get(key), new Set(digests)];
+  movedToSecret(id: string, digests: readonly string[]): SecretReference | undefined {
+    this.#byCallerId ??= new Map(
+      this.#survey.profiles.flatMap((one) => (this.#usesOf(one).length > 0 ? [[callerId(one.key), one]] : [])),
+    );
+    const [profile, known] = [this.#byCallerId.get(id), new Set(digests)];
     const use = profile && this.#usesOf(profile).find((one) => !known.has(digestOf(one)));
     return profile && use && !profile.pods?.isFinished ? { profile, use } : undefined;
   }

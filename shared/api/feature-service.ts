@@ -2,13 +2,21 @@ import * as z from "zod";
 import * as v from "./validation.ts";
 import { neededWhenSchema, unknownWhenSchema, type Rule } from "./rule.ts";
 import { workloadKey, workloadSchema } from "./sleep.ts";
-import { isKubeObject, keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
-import { DEFINITION, hasPlaceholder, INSTANCE, misspeltPlaceholder } from "./placeholders.ts";
+import { isDnsLabel, isKubeObject, isService, keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import {
+  DEFINITION,
+  hasPlaceholder,
+  INSTANCE,
+  misspeltPlaceholder,
+  SOURCE_NAME,
+  SOURCE_NAMESPACE,
+} from "./placeholders.ts";
 import { isRbac } from "../kubernetes/objects/resources.ts";
 import { asObject, getIn } from "../util/json.ts";
 import { ANNOTATION, API_VERSION } from "./names.ts";
 import { parseReadyWhen } from "./ready-when.ts";
 import { trafficSchema } from "./traffic.ts";
+import { httpRouteSchema, ingressSchema } from "./routes.ts";
 
 export const DEFAULT_MAX_INSTANCES = 100;
 /** Stands among the ids of rules, for the search that `findCallers` turns on. It is stored in the memory. */
@@ -52,7 +60,10 @@ const manifestSchema = z.looseObject({
   kind: v.kind,
   metadata: z.looseObject({
     name: z.string().refine((name) => /^(?!\.\.?$)[^/%\s,=\\]+$/.test(name), "must be an object's name"),
-    namespace: v.dnsLabel.optional(),
+    namespace: z
+      .string()
+      .refine((name) => isDnsLabel(name) || name === SOURCE_NAMESPACE, "must be a valid namespace name")
+      .optional(),
     labels: v.stringMap.optional(),
     annotations: v.stringMap.optional(),
   }),
@@ -76,6 +87,10 @@ const fields = v.strict({
     .optional()
     .describe("Workloads that another tool installed, to scale to zero while unused."),
   perDefinition: z.boolean().optional().describe("Install once for each definition that needs the feature."),
+  perNamespace: z
+    .boolean()
+    .optional()
+    .describe("Install once for each namespace in which something needs the feature."),
   mode: z.enum(["Auto", "Enabled", "Disabled"]).optional().describe("Auto follows demand."),
   enabledUntil: z.iso
     .datetime({ offset: true, error: "must be a time such as 2030-01-31T18:00:00Z" })
@@ -83,9 +98,11 @@ const fields = v.strict({
     .describe("It counts as Enabled until this time, and then follows demand. Disabled wins over it."),
   ...operatorFields,
   patches: z.record(z.string(), v.freeForm).optional().describe("Changes to the manifests, by Kind/name or Kind."),
+  httpRoute: httpRouteSchema.optional().describe("Publishes each instance's first Service through the Gateway API."),
+  ingress: ingressSchema.optional().describe("Publishes each instance's first Service through an Ingress."),
   maxInstances: v.count
     .optional()
-    .describe(`With perDefinition: the most instances, ${DEFAULT_MAX_INSTANCES} if unset.`),
+    .describe(`With perDefinition or perNamespace: the most instances, ${DEFAULT_MAX_INSTANCES} if unset.`),
   maxInstancesPerNamespace: v.count
     .optional()
     .describe("With perDefinition: the most instances for the definitions of one namespace."),
@@ -104,12 +121,46 @@ export function readsDefinitions(spec: FeatureSpec): boolean {
   return spec.byName !== false || spec.perDefinition === true || allRules(spec).some((rule) => !rule.object);
 }
 
-function templateFault(manifest: KubeObject): string | undefined {
-  const misspelt = misspeltPlaceholder(manifest);
+export function hasInstances({ perDefinition, perNamespace }: FeatureSpec): boolean {
+  return perDefinition === true || perNamespace === true;
+}
+
+/** The right to make a pod in a namespace is the right to read its Secrets, so only a name may go into an asker's. */
+export function whyNoAlias(manifest: KubeObject): string | undefined {
+  const { type, selector, externalIPs } = asObject(manifest.spec);
+  const isName = isService(manifest) && type === "ExternalName" && !selector && !externalIPs;
+  return isName
+    ? undefined
+    : `only an ExternalName Service, with no selector or external IPs, may go into ${SOURCE_NAMESPACE}`;
+}
+
+function placeholderFault(value: unknown, spec: FeatureSpec): string | undefined {
+  const misspelt = misspeltPlaceholder(value);
   if (misspelt) return `${misspelt} is not a placeholder`;
+  const lacking = [SOURCE_NAME, DEFINITION].find((one) => !spec.perDefinition && JSON.stringify(value).includes(one));
+  return lacking && `${lacking} needs perDefinition: true`;
+}
+
+/** Two instances with one host would get each other's requests. */
+function routeFault(route: object, hosts: readonly string[] = [], spec: FeatureSpec): string | undefined {
+  if (!hasInstances(spec))
+    return hasPlaceholder(route) ? "a placeholder needs perDefinition or perNamespace" : undefined;
+  if (JSON.stringify(route).includes(DEFINITION)) return `it cannot hold ${DEFINITION}`;
+  const parts = spec.perDefinition ? [SOURCE_NAME, SOURCE_NAMESPACE] : [SOURCE_NAMESPACE];
+  const isOwn = (host: string): boolean => host.includes(INSTANCE) || parts.every((part) => host.includes(part));
+  const unique = `each instance needs a host of its own, so give hosts that hold ${parts.join(" and ")}, or ${INSTANCE}`;
+  return placeholderFault(route, spec) ?? (hosts.length > 0 && hosts.every(isOwn) ? undefined : unique);
+}
+
+function templateFault(manifest: KubeObject, spec: FeatureSpec): string | undefined {
+  const fault = placeholderFault(manifest, spec);
+  if (fault) return fault;
   if (!hasPlaceholder(manifest)) return undefined;
   if (isRbac(manifest)) return "RBAC is applied by install, so it cannot hold placeholders";
-  if (!manifest.metadata.name.includes(INSTANCE)) return `it holds a placeholder, so its name must hold ${INSTANCE}`;
+  const isAlias = manifest.metadata.namespace === SOURCE_NAMESPACE;
+  if (isAlias && whyNoAlias(manifest)) return whyNoAlias(manifest);
+  if (!isAlias && !manifest.metadata.name.includes(INSTANCE))
+    return `it holds a placeholder, so its name must hold ${INSTANCE}`;
   const isConfigMap = manifest.apiVersion === "v1" && manifest.kind === "ConfigMap";
   const values = isConfigMap ? Object.values(asObject(getIn(manifest, ["data"]))) : [];
   const uses = JSON.stringify(manifest).split(DEFINITION).length - 1;
@@ -121,14 +172,25 @@ function templateFault(manifest: KubeObject): string | undefined {
 
 const specSchema = fields.superRefine((spec, context) => {
   const reject = (path: PropertyKey[], message: string): void => context.addIssue({ code: "custom", path, message });
+  const per = spec.perDefinition ? "perDefinition" : spec.perNamespace && "perNamespace";
+  if (spec.perDefinition && spec.perNamespace) reject(["perNamespace"], "it does not go with perDefinition");
+  for (const [field, hosts] of [
+    ["httpRoute", spec.httpRoute?.hostnames],
+    ["ingress", spec.ingress?.hosts],
+  ] as const) {
+    const fault = spec[field] && routeFault(spec[field], hosts, spec);
+    if (fault) reject([field], fault);
+  }
   const seen = new Set<string>();
   spec.resources?.forEach((manifest, index) => {
     if (!isKubeObject(manifest)) return;
     if (seen.has(keyOf(manifest))) reject(["resources", index], "this object is already listed");
     seen.add(keyOf(manifest));
-    const fault = spec.perDefinition
-      ? templateFault(manifest)
-      : manifest.metadata.name.includes(INSTANCE) && `${INSTANCE} needs perDefinition: true`;
+    const { name, namespace = "" } = manifest.metadata;
+    const stray = [INSTANCE, SOURCE_NAMESPACE].find((one) => name.includes(one) || namespace === one);
+    const fault = hasInstances(spec)
+      ? templateFault(manifest, spec)
+      : stray && `${stray} needs perDefinition: true, or perNamespace: true`;
     if (fault) reject(["resources", index], fault);
     const replicas = getIn(manifest, ["spec", "replicas"]) ?? 0;
     if (manifest.apiVersion === "apps/v1" && !v.count.safeParse(replicas).success)
@@ -142,12 +204,12 @@ const specSchema = fields.superRefine((spec, context) => {
     }
   });
   spec.scaleToZero?.forEach((workload, index) => {
-    if (spec.perDefinition) reject(["scaleToZero", index], "it does not go with perDefinition");
+    if (per) reject(["scaleToZero", index], `it does not go with ${per}`);
     if (seen.has(workloadKey(workload))) reject(["scaleToZero", index], "this object is already listed");
     seen.add(workloadKey(workload));
   });
   for (const field of ["findCallers", "traffic"] as const)
-    if (spec.perDefinition && spec[field]) reject([field], "it does not go with perDefinition");
+    if (per && spec[field]) reject([field], `it does not go with ${per}`);
   spec.neededWhen?.forEach((rule, index) => {
     if (spec.perDefinition && rule.object) reject(["neededWhen", index], "an object rule cannot pick a definition");
   });
@@ -170,6 +232,8 @@ export const OPERATOR_FIELDS = [
   "mode",
   "enabledUntil",
   "patches",
+  "httpRoute",
+  "ingress",
   "maxInstances",
   "maxInstancesPerNamespace",
 ];

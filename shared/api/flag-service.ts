@@ -3,8 +3,7 @@ import { operatorFields } from "./feature-service.ts";
 import { API_VERSION } from "./names.ts";
 import { neededWhenSchema } from "./rule.ts";
 import * as v from "./validation.ts";
-
-const hosts = z.array(z.string()).optional();
+import { httpRouteSchema, ingressSchema } from "./routes.ts";
 
 const specSchema = v
   .strict({
@@ -19,19 +18,8 @@ const specSchema = v
       .describe("Entries for flagd's --sources, passed through."),
     deployment: v.freeForm.optional().describe("DeploymentSpec fields, merged over the defaults."),
     service: v.freeForm.optional().describe("ServiceSpec fields, merged over the defaults."),
-    httpRoute: v
-      .strict({ parentRefs: z.array(z.looseObject({ name: z.string() })), hostnames: hosts })
-      .optional()
-      .describe("Routes outside traffic to flagd through the Gateway API."),
-    ingress: v
-      .strict({
-        ingressClassName: z.string().optional(),
-        hosts,
-        tls: z.array(v.freeForm).optional(),
-        annotations: v.stringMap.optional(),
-      })
-      .optional()
-      .describe("Routes outside traffic to flagd through an Ingress."),
+    httpRoute: httpRouteSchema.optional().describe("Routes outside traffic to flagd through the Gateway API."),
+    ingress: ingressSchema.optional().describe("Routes outside traffic to flagd through an Ingress."),
     neededWhen: neededWhenSchema.optional(),
     ...operatorFields,
   })

@@ -6,6 +6,7 @@ import { DEPLOYMENTS, HTTP_ROUTES, INGRESSES, type Resource } from "../kubernete
 import { jsonClone, objectsIn, type JsonObject } from "../util/json.ts";
 import { withMetadata, type KubeObject } from "../kubernetes/objects/object.ts";
 import { applyPatch } from "../kubernetes/apply/patch.ts";
+import { ingressSpecOf } from "./routes.ts";
 
 const PORTS = { flagd: 8013, management: 8014, sync: 8015, ofrep: 8016 };
 const ROUTES = [
@@ -131,17 +132,12 @@ function routeRules(name: string, routes: Route[]): JsonObject[] {
   }));
 }
 
-function ingressSpec(
-  name: string,
-  { ingressClassName, hosts, tls }: NonNullable<FlagSpec["ingress"]>,
-  routes: Route[],
-): JsonObject {
+function ingressSpec(name: string, ingress: NonNullable<FlagSpec["ingress"]>, routes: Route[]): JsonObject {
   const paths = routes.flatMap(({ path, port }) => {
     const backend = { service: { name, port: { number: port } } };
     if (!path.includes(".")) return { path, pathType: "Prefix", backend };
     // ingress-nginx refuses a dot in a Prefix path. It reads this type as a prefix, while AWS's load balancer needs a wildcard.
     return [path, `${path}/*`].map((pattern) => ({ path: pattern, pathType: "ImplementationSpecific", backend }));
   });
-  const rules = hosts?.length ? hosts.map((host) => ({ host, http: { paths } })) : [{ http: { paths } }];
-  return { ingressClassName, tls, rules };
+  return ingressSpecOf(ingress, paths);
 }

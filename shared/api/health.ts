@@ -40,3 +40,13 @@ export function narrowedTo(
     changes: changes.filter(bears),
   };
 }
+
+/** Whether each feature that is needed works for all that ask. A name that is no feature's does not. */
+export function readinessByFeature({ features, warnings }: Report): Map<string, boolean> {
+  const unknown = warnings.flatMap(({ reason, feature }) => (reason === "NoSuchFeature" && feature ? feature : []));
+  const needed = features.filter(({ demand, policy }) => demand === "Needed" && !policy);
+  return new Map([
+    ...unknown.map((name) => [name, false] as const),
+    ...needed.map(({ name, ready }) => [name, ready] as const),
+  ]);
+}

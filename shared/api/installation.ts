@@ -15,6 +15,8 @@ const installationSchema = z.object({
   flagdImage: z.string(),
   /** The features' roles and bindings that `install` has applied, or found already there. */
   rbac: z.array(z.string()),
+  /** Whether the right to make aliases was given. It is withheld on a server that has no admission policies to confine it. */
+  aliases: z.enum(["granted", "withheld"]).optional(),
 });
 
 /** What `install` remembers, and tells the passes. */

@@ -3,10 +3,12 @@ import * as v from "./validation.ts";
 import { sleepSchema } from "./sleep.ts";
 import type { Resource } from "../kubernetes/objects/resources.ts";
 import { getOrInsert, indexBy } from "../util/collections.ts";
+import { refOfKey } from "../kubernetes/objects/object.ts";
+import { digest } from "../util/json.ts";
 
 /** What last needed each unit. With it, a pass can tell "nobody asks any more" from "we stopped listening". */
 
-export const MEMORY_VERSION = 1;
+export const MEMORY_VERSION = 2;
 export const MEMORY_KEY = "memory.json";
 
 const refSchema = z.object({ group: z.string(), kind: z.string(), namespace: z.string(), name: z.string() });
@@ -40,7 +42,7 @@ const instanceSchema = z.object({
   seen: z.array(z.string()).optional(),
   /** The keys of the workloads that it lists under `scaleToZero`. They carry no label that would say so. */
   workloads: z.array(z.string()).optional(),
-  /** By the key of a present or former caller: digests of what it took from Secrets when it was first seen. */
+  /** By the `callerId` of a present or former caller: digests of what it took from Secrets when it was first seen. */
   callers: z.record(z.string(), z.array(z.string())).optional(),
   /** The last times for which we had a workload asleep, and in which it could report no traffic. */
   sleeps: z.array(z.object({ workload: z.string(), from: z.iso.datetime(), to: z.iso.datetime() })).optional(),
@@ -53,12 +55,11 @@ const instanceSchema = z.object({
 });
 
 export const memorySchema = z.object({
-  version: z.literal(MEMORY_VERSION),
+  /** Format 1 also held what is now in the ServiceReports. */
+  version: z.literal([1, MEMORY_VERSION]),
   /** What differed from the defaults, for `install` to show if the settings are lost. */
   settings: z.object({ summary: z.string() }).optional(),
   instances: z.record(z.string(), instanceSchema),
-  /** Digests of the unreadable definitions that have had their Event. */
-  told: z.array(z.string()).optional(),
   /** By the key of a workload. */
   sleeping: z.record(z.string(), sleepSchema).optional(),
 });
@@ -69,6 +70,19 @@ export type Asker = z.infer<typeof askerSchema>;
 export type RememberedNeed = z.infer<typeof needSchema>;
 
 export const EMPTY_MEMORY: Memory = { version: MEMORY_VERSION, instances: {} };
+
+/** Stands among the former callers for those that there was no room to remember. */
+export const UNREMEMBERED = "*";
+
+/** A caller may be another team's, so only its kind and a digest are stored. Stored: never change it. */
+export function callerId(key: string): string {
+  const { group, kind, namespace } = refOfKey(key);
+  return key === UNREMEMBERED || namespace === "*" ? key : `${group}/${kind}/*/${digest(key, 16)}`;
+}
+
+export function withCallerIds(callers: NonNullable<InstanceMemory["callers"]>): typeof callers {
+  return Object.fromEntries(Object.entries(callers).map(([key, secrets]) => [callerId(key), secrets]));
+}
 
 export const SLEEPS_PER_WORKLOAD = 4;
 export const LAST_NEEDS = 3;

@@ -17,8 +17,14 @@ export const SYSTEM_NAMESPACE = "housekeeper-system";
 export const FEATURE_SERVICES = apiResource(API_VERSION, "FeatureService", "featureservices", "Cluster");
 export const FLAG_SERVICES = apiResource(API_VERSION, "FlagService", "flagservices", "Namespaced");
 export const SLEEP_POLICIES = apiResource(API_VERSION, "SleepPolicy", "sleeppolicies", "Cluster");
+/** The kinds that people write. */
 export const OWN_RESOURCES = [FEATURE_SERVICES, FLAG_SERVICES, SLEEP_POLICIES];
 
+export const SERVICE_REPORTS = apiResource(API_VERSION, "ServiceReport", "servicereports", "Namespaced");
+export const OWN_CRDS = [...OWN_RESOURCES, SERVICE_REPORTS];
+
+/** A namespace has at most one ServiceReport. */
+export const REPORT_NAME = "housekeeper";
 export const SETTINGS_NAME = "housekeeper";
 export const SETTINGS_KEY = "settings.yaml";
 export const RECORD_NAME = "housekeeper-record";
@@ -38,6 +44,8 @@ export const LABEL = {
   ownerKind: `${GROUP}/owner-kind`,
   /** A label, because `kubectl rollout undo` erases a Deployment's newer annotations. */
   adopted: `${GROUP}/adopted`,
+  /** On our ExternalName Service in an asker's namespace. The admission policy goes by it. */
+  alias: `${GROUP}/alias`,
   keep: `${GROUP}/keep`,
   openapi: `${GROUP}/openapi`,
   catalog: `${GROUP}/catalog`,

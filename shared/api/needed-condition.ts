@@ -1,5 +1,6 @@
-import { describeLastNeed, describeNeed, describePossibleCallers, type FeatureReport } from "./report.ts";
+import { type FeatureReport } from "./report.ts";
 import { REASON, type StatusCondition } from "./status.ts";
+import { describeLastNeed, describeNeed, describePossibleCallers } from "./describe.ts";
 
 export type NewCondition = Pick<StatusCondition, "type" | "status" | "reason" | "message">;
 

@@ -1,16 +1,19 @@
 import type { KubeObject } from "../kubernetes/objects/object.ts";
 import { asObject, mapStrings } from "../util/json.ts";
 
-/** What the manifests of a per-definition feature may hold. Any other `${...}` is the manifest's own text. */
+/** What the manifests of a feature with instances may hold. Any other `${...}` is the manifest's own text. */
 export const INSTANCE = "${instance}";
 export const DEFINITION = "${definition}";
+
+export const SOURCE_NAME = "${source.name}";
+export const SOURCE_NAMESPACE = "${source.namespace}";
 
 export interface Placeholders {
   instance: string;
   "source.name": string;
   "source.namespace": string;
   /** As UTF-8. */
-  definition: Buffer;
+  definition?: Buffer;
 }
 
 const PLACEHOLDER = /\$\{(instance|source\.name|source\.namespace|definition)\}/g;
@@ -30,7 +33,7 @@ export function fillPlaceholders(manifest: KubeObject, { definition, ...names }:
   );
   // Decoded only when it is read. A hundred definitions held as strings would take several times their size in heap.
   for (const [key, value] of Object.entries(asObject(filled.data))) {
-    if (value === DEFINITION) Object.defineProperty(filled.data, key, { get: () => definition.toString() });
+    if (value === DEFINITION) Object.defineProperty(filled.data, key, { get: () => definition?.toString() });
   }
   return filled;
 }

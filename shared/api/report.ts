@@ -1,6 +1,6 @@
 import type { Cost, Footprint } from "./footprint.ts";
 import type { PolicyReport } from "./policy-report.ts";
-import { describeRef, kindRef, type ObjectRef } from "../kubernetes/objects/object.ts";
+import { kindRef, type ObjectRef } from "../kubernetes/objects/object.ts";
 
 /** The one vocabulary from which output, logs, metrics, Events and conditions are all derived. */
 
@@ -62,6 +62,7 @@ export const CHANGE_REASONS = [
   "RecentTraffic",
   "TrafficUnknown",
   "ScaledByKeda",
+  "CannotStoreCount",
   "HoldsData",
 ] as const;
 export type ChangeReason = (typeof CHANGE_REASONS)[number];
@@ -91,6 +92,11 @@ export const PROBLEM_REASONS = [
   "ScaledToZero",
   "WorkloadMissing",
   "InvalidPolicy",
+  "InvalidReport",
+  "ReportNotWritten",
+  "AliasFailed",
+  "RouteFailed",
+  "NoSuchFeature",
 ] as const;
 export type ProblemReason = (typeof PROBLEM_REASONS)[number];
 
@@ -117,6 +123,8 @@ export const WARNING_REASONS = [
   "RecordFull",
   "Unsearched",
   "HoldsData",
+  "CountRecovered",
+  "Overlay",
 ] as const;
 export type WarningReason = (typeof WARNING_REASONS)[number];
 
@@ -255,39 +263,6 @@ export interface Report {
 
 export function emptyReport(dryRun: boolean, problems: Problem[] = []): Report {
   return { dryRun, features: [], changes: [], problems, warnings: [] };
-}
-
-export function describeSubject(subject: Subject): string {
-  if (!("kind" in subject)) return subject.file;
-  const object = subject.name ? describeRef(subject) : describeKind(subject);
-  return subject.file ? `${object} (${subject.file})` : object;
-}
-
-export function describeNotice({ subject, message }: { subject: Subject; message: string }): string {
-  return `${describeSubject(subject)}: ${message}`;
-}
-
-function describeKind({ group, kind, namespace }: ObjectRef): string {
-  return `${kind}${group ? `.${group}` : ""}${namespace ? ` in ${namespace}` : ""}`;
-}
-
-export function describeNeed({ source, key, at, field }: Need): string {
-  return `${describeSubject(source)}${key ? ` key ${key}` : ""} (${field ? `${at}, ${field}` : at})`;
-}
-
-export function describePossibleCallers([first, ...others]: readonly PossibleCaller[]): string {
-  const more = others.length > 0 ? " and others" : "";
-  return first ? `it may be in use through ${describeRef(first.source)} (${first.message})${more}` : "";
-}
-
-/** Rule 12's hold. Its message is the one place that names the way to allow the loss. */
-export function describeLoss(cause: string): string {
-  return `a sleep would lose data: ${cause}; give it a persistent volume or set it up as a cache, or allow the loss with ephemeralData: Discard`;
-}
-
-export function describeLastNeed(needs: readonly Need[], until: string): string {
-  const by = needs[0] ? ` by ${describeNeed(needs[0])}${needs.length > 1 ? " and others" : ""}` : "";
-  return `last needed${by} until ${until}`;
 }
 
 /** The subject of a problem with the cluster as a whole. */

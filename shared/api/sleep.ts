@@ -17,6 +17,7 @@ export const workloadSchema = v.strict({
 /** What is stored about a workload, from just before it is put to sleep. */
 export const sleepSchema = z.object({
   workload: workloadSchema,
+  /** Empty if the count comes from the spare copy. */
   uid: z.string(),
   feature: z.string(),
   /** The count to wake it with. Unset once someone else has scaled it up. */
@@ -30,6 +31,8 @@ export const sleepSchema = z.object({
   ruledOut: z.array(z.string()).optional(),
   /** Since when it has been unknown whether it is needed. */
   doubtedSince: z.iso.datetime().optional(),
+  /** Since when the workload has been gone. It may come back at zero, as after `kubectl replace --force` or a restore. */
+  missingSince: z.iso.datetime().optional(),
 });
 
 export type Workload = z.infer<typeof workloadSchema>;
@@ -65,9 +68,9 @@ export function scaleCommand(
   return command("kubectl", "scale", kind.toLowerCase(), name, "--namespace", namespace, `--replicas=${replicas}`);
 }
 
-/** The count to wake a workload with. Undefined unless it is at zero because we put it to sleep. */
+/** The count to wake a workload with. Undefined unless it is at zero, and we put one of its name to sleep. */
 export function countToWakeWith(sleep: Sleep | undefined, live: KubeObject): number | undefined {
-  return sleep?.uid === live.metadata.uid && countOf(live) === 0 ? sleep?.replicas : undefined;
+  return countOf(live) === 0 ? sleep?.replicas : undefined;
 }
 
 const MAX_DOUBT_MS = 10 * 60_000;

@@ -32,7 +32,7 @@ export const statusSchema = z.object({
       }),
     )
     .optional()
-    .describe("The instances of a per-definition feature."),
+    .describe("The instances of a per-definition or per-namespace feature."),
 });
 
 /** The reasons of conditions that a later pass reads back. Unlike messages, they are part of the API and never change. */

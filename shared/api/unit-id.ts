@@ -14,7 +14,7 @@ export interface OwnerId {
 export interface UnitId {
   /** Unset for an add-on that only `scan` looks at. */
   owner?: OwnerId;
-  /** Set for one instance of a per-definition feature. */
+  /** Set for one instance of a per-definition or per-namespace feature. */
   instance?: string;
   /** Its first workload. The kind is set only where two add-ons would otherwise have one name. */
   addOn?: { namespace: string; name: string; kind?: string };

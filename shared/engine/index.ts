@@ -4,7 +4,7 @@
 export { preview, runPass, type PassOptions, type Preview } from "./pass/pass.ts";
 export { survey, type JudgedAddOn, type SurveyOptions } from "./pass/survey.ts";
 export { verdictsIfAuto } from "./sources/verdicts.ts";
-export { readinessOf } from "./report/features.ts";
+export { askerStandings } from "./report/askers.ts";
 
 // What it gives, and what it gets back.
 export type { JudgedUnit } from "./drivers/driver.ts";

@@ -1,4 +1,3 @@
-import { storedSleep, type StoredRecord } from "../api/record.ts";
 import { countOf, countToWakeWith, objectOfWorkload, workloadOfKey } from "../api/sleep.ts";
 import { objectKeysOf, type Declared, type Feature } from "./feature.ts";
 import { keepDirectiveOn, whyNeverSleeps } from "./keep.ts";
@@ -6,6 +5,8 @@ import { isOurs } from "./ownership.ts";
 import { describeObject, keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { groupBy, indexBy } from "../util/collections.ts";
 import { INSTANCE } from "../api/placeholders.ts";
+import { storedSleep, type StoredRecord } from "../api/stored.ts";
+import { isAlias } from "../api/record.ts";
 
 /** How an object that asks for something stands to the units. */
 export interface Standing {
@@ -88,7 +89,7 @@ export function ownershipConflicts(features: readonly Feature[]): OwnershipConfl
   return [...groupBy(claims, ({ object }) => keyOf(object))].flatMap(([key, group]) => {
     const ids = group.map(({ id }) => id);
     // Instance names differ between features.
-    if (ids.length < 2 || !group[0] || key.includes(INSTANCE)) return [];
+    if (ids.length < 2 || !group[0] || key.includes(INSTANCE) || isAlias(group[0].object)) return [];
     return { key, features: ids, message: `${describeObject(group[0].object)} is declared by ${ids.join(" and ")}` };
   });
 }

@@ -43,10 +43,10 @@ export interface Surroundings {
 
 const NEVER_MATCHED = ["kube-system", SYSTEM_NAMESPACE];
 
-/** What is stored of a workload compresses to less than its key and this. The room is a share of one ConfigMap. */
-const BYTES_PER_WORKLOAD = 100;
-const ROOM_BYTES = 700_000;
-const NO_ROOM = "the record has no room for more add-ons; narrow namespaceSelector or runs";
+/** A workload's count and mark take at most this much of a report, with seven times the length of its key. */
+const BYTES_PER_WORKLOAD = 800;
+const ROOM_BYTES = 170_000;
+const NO_ROOM = "its namespace's ServiceReport has no room for more add-ons";
 
 export function matches({ covers }: Policy, { metadata }: KubeObject): boolean {
   const isEligible = !NEVER_MATCHED.includes(metadata.name) && !metadata.deletionTimestamp;
@@ -81,14 +81,21 @@ export function cover(
   }
 
   // Those that are stored already come first, so that a newcomer displaces none.
-  let used = 0;
-  const admitted = sortedBy(found, ({ unit: { key } }) => `${Number(!own(memory?.instances, key))}${key}`).filter(
-    ({ policy, addOn }) => {
-      for (const { key } of addOn.workloads) used += BYTES_PER_WORKLOAD + key.length;
-      if (used > ROOM_BYTES) exempt(policy, addOn, { reason: "TooManyInstances", message: NO_ROOM });
-      return used <= ROOM_BYTES;
-    },
-  );
+  const used = new Map<string, number>();
+  const admitted = sortedBy(
+    found,
+    ({ unit: { key, workloads } }) =>
+      `${Number(![...workloads].some((one) => own(memory?.sleeping, one)))}${Number(!own(memory?.instances, key))}${key}`,
+  ).filter(({ policy, addOn }) => {
+    const { namespace } = addOn.name;
+    const bytes = addOn.workloads.reduce(
+      (sum, { key }) => sum + BYTES_PER_WORKLOAD + 7 * key.length,
+      used.get(namespace) ?? 0,
+    );
+    used.set(namespace, bytes);
+    if (bytes > ROOM_BYTES) exempt(policy, addOn, { reason: "TooManyInstances", message: NO_ROOM });
+    return bytes <= ROOM_BYTES;
+  });
   return { addOns: admitted.map(({ unit }) => unit), coverage };
 }
 

@@ -15,6 +15,7 @@ export interface Desired {
   key: string;
   /** With our labels and annotations, and without a replica count. */
   manifest: KubeObject;
+  isRoute?: boolean;
   replicas?: Omit<ReplicaRule, "path" | "initial"> & { path: string[]; initial: number };
 }
 
@@ -31,11 +32,12 @@ export function desiredObjects(templates: readonly Template[], owner: Owner, vis
   const configMaps = visible
     .map(({ manifest }) => manifest)
     .filter((manifest) => groupKindOf(manifest) === "/ConfigMap");
-  return templates.map(({ manifest: template, replicas: { min, max, initial } = {} }) => {
+  return templates.map(({ manifest: template, isRoute, replicas: { min, max, initial } = {} }) => {
     const path = replicasPathOf(template);
     const labelled = withOwnership(path ? withValue(template, path, undefined) : template, owner, configMaps);
     return {
       key: keyOf(labelled),
+      isRoute,
       manifest: withMetadata(labelled, { annotations: { [ANNOTATION.manifestHash]: digest(labelled) } }),
       replicas: path && { path, min, max, initial: initial ?? replicasOf(template) ?? 1 },
     };

@@ -9,11 +9,14 @@ import type { PolicyStatus } from "../api/sleep-policy.ts";
 import type { Status } from "../api/status.ts";
 import { unitKeyOf, type OwnerId, type UnitId } from "../api/unit-id.ts";
 import { workloadKey } from "../api/sleep.ts";
+import { isAlias } from "../api/record.ts";
 
 /** A manifest with the operator's overrides laid on, and perhaps with placeholders. */
 export interface Template {
   manifest: KubeObject;
   replicas?: ReplicaRule;
+  /** Set for a route that the operator's `httpRoute` or `ingress` has added. */
+  isRoute?: boolean;
 }
 
 export interface Fault {
@@ -40,6 +43,8 @@ export interface Feature {
    * removed.
    */
   mentions?: { names: string[]; objects: string[] };
+  /** Set if its aliases are left out, since `install` has not given the right to make them. */
+  lacksAliases?: boolean;
   /** Overrides that match nothing. */
   unmatched: Position[];
 }
@@ -64,7 +69,7 @@ export function noticeOf<Reason>(
 }
 
 export function isPerInstance({ manifest }: Template): boolean {
-  return manifest.metadata.name.includes(INSTANCE);
+  return manifest.metadata.name.includes(INSTANCE) || isAlias(manifest);
 }
 
 /** All its rules, each with the path at which it stands. */

@@ -1,6 +1,8 @@
 import type { Need, Subject } from "../api/report.ts";
-import { refKey } from "../kubernetes/objects/object.ts";
+import { kindRef, refKey } from "../kubernetes/objects/object.ts";
 import { digest } from "../util/json.ts";
+import type { FeatureSpec } from "../api/feature-service.ts";
+import { NAMESPACES } from "../kubernetes/objects/resources.ts";
 
 const READABLE_LENGTH = 24;
 const DIGEST_LENGTH = 16;
@@ -19,6 +21,17 @@ export function sourceKey({ source, key }: Pick<Need, "source" | "key">): string
 export function instanceName(feature: string, definition: Pick<Need, "source" | "key">): string {
   const unique = BigInt(`0x${digest([feature, sourceKey(definition)], 20)}`).toString(36);
   return `${readablePart(definition.source)}-${unique.padStart(DIGEST_LENGTH, "0")}`;
+}
+
+/** What an asker's instance stands for: its definition, or its namespace. Undefined if it can have none. */
+export function instanceSourceOf(
+  spec: FeatureSpec,
+  { source, key }: Pick<Need, "source" | "key">,
+): Pick<Need, "source" | "key"> | undefined {
+  if (!spec.perNamespace) return spec.perDefinition ? { source, key } : undefined;
+  // A plain file is previewed as kubectl would apply it.
+  const name = "kind" in source ? source.namespace : "default";
+  return name ? { source: { ...kindRef(NAMESPACES), name } } : undefined;
 }
 
 /** Whether an instance's name could have been made for some definition in this source. */

@@ -2,6 +2,7 @@ import { LABEL } from "../api/names.ts";
 import { groupKindOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { isRbac, type ObjectType } from "../kubernetes/objects/resources.ts";
 import { getIn } from "../util/json.ts";
+import { isAlias } from "../api/record.ts";
 
 const NEVER_REMOVED = new Set([
   "/Namespace",
@@ -42,4 +43,9 @@ export function whyNeverSleeps(workload: KubeObject): string | undefined {
   if (controller) return `its controller, ${controller.kind} ${controller.name}, decides its replica count`;
   const policy = getIn(workload, ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"]);
   return policy === "Delete" ? "its whenScaled policy would delete its volumes" : undefined;
+}
+
+/** Whether others must wait for it to go. An alias is in a team's hands, so that team could make them wait for ever. */
+export function isSubstantial(object: KubeObject): boolean {
+  return !isNeverRemoved(object) && !isAlias(object);
 }

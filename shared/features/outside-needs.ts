@@ -4,6 +4,8 @@ import { podTemplatesOf, requiredBy } from "../kubernetes/objects/workloads.ts";
 import { getIn, objectsIn } from "../util/json.ts";
 import { uniqueBy } from "../util/collections.ts";
 import type { Feature } from "./feature.ts";
+import { INSTANCE } from "../api/placeholders.ts";
+import { unitIdOf } from "./ownership.ts";
 
 /** An object without which a workload's pods cannot start, and which its feature does not declare. */
 export interface OutsideNeed {
@@ -16,6 +18,8 @@ const SERVICE_ACCOUNTS = apiResource("v1", "ServiceAccount", "serviceaccounts", 
 
 export function outsideNeedsOf(workloads: readonly KubeObject[], { templates }: Feature): OutsideNeed[] {
   const declared = new Set(templates.map(({ manifest }) => keyOf(manifest)));
+  const isDeclared = ({ workload, object }: OutsideNeed): boolean =>
+    declared.has(keyOf(object).replaceAll(unitIdOf(workload).instance ?? INSTANCE, () => INSTANCE));
   const needs = workloads.flatMap((workload) => {
     const pods = podTemplatesOf(workload).map(({ spec }) => spec);
     const volumes = pods.flatMap((spec) => objectsIn(spec.volumes));
@@ -33,5 +37,8 @@ export function outsideNeedsOf(workloads: readonly KubeObject[], { templates }: 
       ),
     );
   });
-  return uniqueBy(needs, ({ object }) => keyOf(object)).filter(({ object }) => !declared.has(keyOf(object)));
+  return uniqueBy(
+    needs.filter((need) => !isDeclared(need)),
+    ({ object }) => keyOf(object),
+  );
 }

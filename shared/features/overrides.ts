@@ -9,14 +9,16 @@ import {
   withoutServerFields,
   type KubeObject,
 } from "../kubernetes/objects/object.ts";
-import type { FeatureSpec, ReplicaRule } from "../api/feature-service.ts";
+import { whyNoAlias, type FeatureSpec, type ReplicaRule } from "../api/feature-service.ts";
 import { containersOf } from "../kubernetes/objects/workloads.ts";
-import { asObject, getIn, isObject, nestedObjects, objectsIn, own, type JsonObject } from "../util/json.ts";
+import { asObject, getIn, isObject, nestedObjects, objectsIn, own, withValue, type JsonObject } from "../util/json.ts";
 import { formatPath } from "../util/field-path.ts";
 import { didYouMean } from "../util/text.ts";
 import { applyPatch } from "../kubernetes/apply/patch.ts";
 import { DEFAULT_REPLICAS_PATH, replicasPathOf } from "./replicas.ts";
-import { ANNOTATION } from "../api/names.ts";
+import { ANNOTATION, LABEL } from "../api/names.ts";
+import { SOURCE_NAMESPACE } from "../api/placeholders.ts";
+import { routesOf } from "./routes.ts";
 
 export interface Overridden {
   templates: Template[];
@@ -31,20 +33,24 @@ export function overrideKey({ kind, metadata }: KubeObject): string {
 
 /** The keys that address a manifest, the more general first. */
 function keysFor(manifest: KubeObject): string[] {
-  return [manifest.kind, overrideKey(manifest)];
+  // What is meant for a feature's Services, such as another type, is not meant for its alias.
+  return [...(manifest.metadata.namespace === SOURCE_NAMESPACE ? [] : [manifest.kind]), overrideKey(manifest)];
 }
 
 /** Lays the operator's fields over a feature's manifests: patches first, then images, then replica rules. */
 export function applyOverrides(spec: FeatureSpec): Overridden {
   const issues: Issue[] = [];
-  const templates = (spec.resources ?? []).map((resource) => {
-    const manifest = normalised(patched(withoutServerFields(resource), spec, issues));
+  const overridden = (resource: KubeObject): Template => {
+    const manifest = asAliasIfOne(normalised(patched(withoutServerFields(resource), spec, issues)), issues);
     for (const container of containersOf(manifest)) {
       const image = own(spec.images, String(container.name));
       if (image !== undefined) container.image = image;
     }
     return withReplicaRule(manifest, spec, issues);
-  });
+  };
+  const declared = (spec.resources ?? []).map(overridden);
+  const routes = routesOf(spec, declared, issues).map((route) => ({ ...overridden(route), isRoute: true }));
+  const templates = [...declared, ...routes];
 
   const keys = templates.flatMap(({ manifest }) => keysFor(manifest));
   const containers = templates.flatMap(({ manifest }) => containersOf(manifest).map(({ name }) => String(name)));
@@ -64,6 +70,14 @@ export function applyOverrides(spec: FeatureSpec): Overridden {
       ...unmatched("patches", keys, "resource"),
     ],
   };
+}
+
+function asAliasIfOne(manifest: KubeObject, issues: Issue[]): KubeObject {
+  if (manifest.metadata.namespace !== SOURCE_NAMESPACE)
+    return withValue(manifest, ["metadata", "labels", LABEL.alias], undefined);
+  const message = whyNoAlias(manifest);
+  if (message) issues.push({ path: ["spec", "patches", overrideKey(manifest)], message });
+  return withMetadata(manifest, { labels: { [LABEL.alias]: "true" } });
 }
 
 function patched(original: KubeObject, spec: FeatureSpec, issues: Issue[]): KubeObject {

@@ -3,6 +3,7 @@ import { keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { groupBy } from "../util/collections.ts";
 import { featureKindNamed } from "./kinds.ts";
 import { ownerKeyOf, type OwnerId, type UnitId } from "../api/unit-id.ts";
+import { isAlias } from "../api/record.ts";
 
 /** Controllers copy labels and annotations to children, so the annotation must name this very object. */
 export function isOurs(object: KubeObject): boolean {
@@ -11,7 +12,7 @@ export function isOurs(object: KubeObject): boolean {
 }
 
 export function isAdopted(object: KubeObject): boolean {
-  return object.metadata.labels?.[LABEL.adopted] !== undefined;
+  return object.metadata.labels?.[LABEL.adopted] !== undefined && !isAlias(object);
 }
 
 /** The unit that one of our objects is labelled with. */
@@ -26,7 +27,7 @@ export function featureOf(object: KubeObject): string {
   return ownerKeyOf(unitIdOf(object).owner);
 }
 
-export const OWNERSHIP_LABELS = [LABEL.feature, LABEL.instance, LABEL.ownerKind, LABEL.adopted];
+export const OWNERSHIP_LABELS = [LABEL.feature, LABEL.instance, LABEL.ownerKind, LABEL.adopted, LABEL.alias];
 export const OWNERSHIP_ANNOTATIONS = [
   ANNOTATION.owned,
   ANNOTATION.manifestHash,
@@ -47,7 +48,7 @@ export function withoutOwnership(object: KubeObject): KubeObject {
   return { ...object, metadata: { ...object.metadata, labels, annotations } };
 }
 
-/** The names of the per-definition instances that have objects, by feature. */
+/** The names of the instances that have objects, by feature. */
 export function runningInstances(objects: Iterable<KubeObject>): Map<string, Set<string>> {
   const owners = groupBy([...objects].filter(isOurs).map(unitIdOf), ({ owner }) => ownerKeyOf(owner));
   return new Map([...owners].map(([id, group]) => [id, new Set(group.flatMap(({ instance }) => instance ?? []))]));

@@ -86,6 +86,8 @@ function invalid(object: KubeObject, issues: Issue[]): Feature {
     "possibleCallers",
     "ephemeralData",
     "traffic",
+    "httpRoute",
+    "ingress",
   ];
   const rest = Object.entries(asObject(spec)).filter(([field]) => !understood.includes(field));
   const mentions = {

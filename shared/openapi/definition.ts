@@ -1,5 +1,5 @@
 import type { Levels } from "./dialects/dialect.ts";
-import { digest, isObject, type JsonObject } from "../util/json.ts";
+import { digest, isObject, textOf, type JsonObject } from "../util/json.ts";
 import { parseDocuments, type ParseOptions } from "./yaml.ts";
 import { noUsage, type Usage } from "./usage.ts";
 import { UnreadableError } from "./document/unreadable.ts";
@@ -52,17 +52,30 @@ export function isMethod(key: string): boolean {
  * Each document of a text. One that is not a definition makes the text unreadable, since it may be a damaged
  * definition.
  */
-export function readDefinitions(text: string, options: ParseOptions = {}): Definition[] {
+export function readDefinitions(text: string, options: ParseOptions & { onOverlay?: () => void } = {}): Definition[] {
   const { usage = noUsage() } = options;
   const documents = parseDocuments(text, { ...options, usage, isDefinition: true }).filter(
     (document) => document !== null,
   );
   if (documents.length === 0) throw new UnreadableError("it is empty");
-  return documents.map((document, index) =>
-    documents.length > 1
+  return documents.flatMap((document, index) => {
+    if (companionKindOf(document) === "overlay") options.onOverlay?.();
+    if (companionKindOf(document)) return [];
+    return documents.length > 1
       ? within(`document ${index + 1}`, () => readDefinition(document, usage))
-      : readDefinition(document, usage),
-  );
+      : readDefinition(document, usage);
+  });
+}
+
+/** Documents that teams keep beside their definitions, by the field that has their version. */
+export const COMPANIONS = ["arazzo", "asyncapi", "overlay"] as const;
+
+export const OVERLAY_WARNING =
+  "passed over: it is an Overlay, which may change what a definition asks for; apply it to that definition first";
+
+export function companionKindOf(root: unknown): (typeof COMPANIONS)[number] | undefined {
+  if (!isObject(root) || "openapi" in root || "swagger" in root || "paths" in root) return undefined;
+  return COMPANIONS.find((field) => typeof root[field] === "number" || /^\d/.test(textOf(root[field])));
 }
 
 function readDefinition(root: unknown, usage: Usage): Definition {

@@ -22,6 +22,10 @@ export interface MatchResult {
   undecided: [feature: string, cause: string][];
   /** Set if the definition is unreadable. It then has nothing else. */
   problem?: TextProblem;
+  /** Set if the text holds an Overlay, which was passed over. */
+  hasOverlay?: boolean;
+  /** Set if it holds nothing but documents that go with a definition. */
+  isCompanion?: boolean;
   usage?: Usage;
 }
 
@@ -48,8 +52,8 @@ export function unreadable(problem: TextProblem): MatchResult {
   return { matches: [], requested: [], undecided: [], problem };
 }
 
-export function isEmptyResult({ matches, requested, undecided, problem }: MatchResult): boolean {
-  return problem === undefined && matches.length + requested.length + undecided.length === 0;
+export function isEmptyResult({ matches, requested, undecided, problem, hasOverlay }: MatchResult): boolean {
+  return problem === undefined && !hasOverlay && matches.length + requested.length + undecided.length === 0;
 }
 
 export interface DefinitionOptions extends Pick<ParseOptions, "select" | "isFile"> {
@@ -65,7 +69,13 @@ export function evaluateDefinition(
   const usage = noUsage();
   let result: MatchResult;
   try {
-    result = evaluate(readDefinitions(text, { ...options, usage }), rules, usage, namespace);
+    const found: Pick<MatchResult, "hasOverlay"> = {};
+    const definitions = readDefinitions(text, { ...options, usage, onOverlay: () => (found.hasOverlay = true) });
+    result = {
+      ...evaluate(definitions, rules, usage, namespace),
+      ...found,
+      ...(definitions.length === 0 && { isCompanion: true }),
+    };
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error;
     result = unreadable(error.problem);

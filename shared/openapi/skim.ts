@@ -1,5 +1,5 @@
 import { EVENT_ID, SCALAR_STYLE, type Event, type ScalarEvent } from "js-yaml";
-import { isMethod, mayHoldOperations, PATHS_KEYS } from "./definition.ts";
+import { COMPANIONS, isMethod, mayHoldOperations, PATHS_KEYS } from "./definition.ts";
 
 /**
  * A short cut. Most of a definition is schemas and responses that no rule looks at, and building them costs more
@@ -19,7 +19,7 @@ interface Frame {
 }
 
 const { ALIAS, DOCUMENT, MAPPING, POP, SCALAR } = EVENT_ID;
-const READ_AT_ROOT = new Set(["openapi", "swagger", "x-housekeeper"]);
+const READ_AT_ROOT = new Set(["openapi", "swagger", "x-housekeeper", ...COMPANIONS]);
 /** Plain keys that may be built as another text, as `0x10` is as `16`. */
 const RESPELT = /^(?![1-9]\d{0,14}$)(?:[-+.~<\d]|(?:true|false|null)$)/i;
 const MAY_BE_RESPELT = new Set(Array.from("-+.~<0123456789tTfFnN", (character) => character.charCodeAt(0)));

@@ -20,14 +20,19 @@ import { kindRef, type KubeObject } from "../kubernetes/objects/object.ts";
 import { withCycleFaults } from "../features/dependencies.ts";
 import { readFeatureService } from "../features/parse.ts";
 import { FLAG_SERVICE_KIND } from "../features/kinds.ts";
-import { describeSubject, type Problem, type ProblemReason, type Subject } from "../api/report.ts";
+import { type Problem, type ProblemReason, type Subject } from "../api/report.ts";
 import { defaultSettings, type Settings } from "../api/settings.ts";
 import { getIn } from "../util/json.ts";
 import { readSettings } from "../features/settings.ts";
-import { readRecord, type StoredRecord } from "../api/record.ts";
+import { EVERY_NAMESPACE, isAlias } from "../api/record.ts";
 import { sortedBy } from "../util/collections.ts";
 import { readPolicy } from "../features/policy.ts";
 import type { Configuration, ReadIssues } from "./state.ts";
+import { joined, NO_REPORTS } from "../api/stored.ts";
+import type { Feature } from "../features/feature.ts";
+import { SourceCache } from "./source-cache.ts";
+import { observeReports, recordFrom, reportProblems } from "./stored.ts";
+import { describeSubject } from "../api/describe.ts";
 
 /** Nothing could be read at all. */
 export class ClusterUnreachable extends Error {}
@@ -36,26 +41,35 @@ export class ClusterUnreachable extends Error {}
  * Reads what Housekeeper itself keeps in the cluster. If an essential part is missing or unreadable, nothing is
  * removed.
  */
-export async function observeConfiguration(reader: Reader): Promise<Configuration & ReadIssues> {
+export async function observeConfiguration(
+  reader: Reader,
+  cache?: SourceCache,
+  previous?: Configuration,
+): Promise<Configuration & ReadIssues> {
   const inSystem = { type: CONFIG_MAPS, namespace: SYSTEM_NAMESPACE };
-  const [settingsRead, recordRead, installationRead, copies, featuresRead, flagsRead, policiesRead] = await Promise.all(
-    [
+  const [settingsRead, recordRead, installationRead, copies, featuresRead, flagsRead, policiesRead, reports] =
+    await Promise.all([
       reader.list({ ...inSystem, name: SETTINGS_NAME }, whole),
       reader.list({ ...inSystem, name: RECORD_NAME }, whole),
       reader.list({ ...inSystem, name: INSTALLATION_NAME }, whole),
-      reader.list({ ...inSystem, labels: { [LABEL.savedCopies]: "true" }, metadataOnly: true }, whole),
+      // They matter only once they expire, so a pass that began with none has none to see to.
+      previous?.savedCopies.length === 0
+        ? ({ items: [], state: "absent" } satisfies Listing<KubeObject>)
+        : reader.list({ ...inSystem, labels: { [LABEL.savedCopies]: "true" }, metadataOnly: true }, whole),
       reader.list({ type: FEATURE_SERVICES, checkCrd: true }, notBeingDeleted),
       reader.list({ type: FLAG_SERVICES, checkCrd: true }, notBeingDeleted),
       reader.list({ type: SLEEP_POLICIES }, notBeingDeleted),
-    ],
-  );
+      observeReports(reader, cache),
+    ]);
   const unreachable = [settingsRead, recordRead, featuresRead].map(
     (listing) => listing.state === "failed" && listing.cause === "unreachable" && listing.message,
   );
   if (unreachable.every(Boolean)) throw new ClusterUnreachable(String(unreachable[0]));
 
   const { settings, isMissing, problem: settingsProblem } = settingsFrom(settingsRead);
-  const stored = recordFrom(recordRead);
+  // With nothing installed, as under `scan` or a policy's preview, no report is missed.
+  const seen = reports.isAbsent && featuresRead.state === "absent" ? NO_REPORTS : reports;
+  const stored = joined(recordFrom(recordRead), seen);
   const installation = readInstallation(installationRead.items[0]);
   const flags = await observeFlagServices(reader, flagsRead, settings, installation);
 
@@ -64,6 +78,7 @@ export async function observeConfiguration(reader: Reader): Promise<Configuratio
 
   const recordProblem =
     stored.fault && problem(ownRef("ConfigMap", RECORD_NAME), "InvalidRecord", stored.fault.message);
+  const installationProblem = readProblem(installationRead, ownRef("ConfigMap", INSTALLATION_NAME));
   const featuresProblem = readProblem(featuresRead, kindRef(FEATURE_SERVICES));
   const holding = settingsProblem ?? featuresProblem ?? (stored.fault?.kind === "unusable" ? recordProblem : undefined);
   const problems = [
@@ -72,9 +87,12 @@ export async function observeConfiguration(reader: Reader): Promise<Configuratio
     featuresProblem,
     featuresRead.state === "absent" &&
       problem(kindRef(FEATURE_SERVICES), "NotInstalled", "its CRD is not in the cluster; run `housekeeper install`"),
-    readProblem(installationRead, ownRef("ConfigMap", INSTALLATION_NAME)),
+    installationProblem,
     readProblem(copies, kindRef(CONFIG_MAPS, SYSTEM_NAMESPACE)),
   ];
+  // Aliases that exist must not look dropped because the installation could not be read, or is gone.
+  const hasAliases = stored.record.places.some(({ namespace }) => namespace === EVERY_NAMESPACE);
+  const mayHaveAliases = installation ? installation.aliases === "granted" : hasAliases;
   return {
     settings,
     settingsAreMissing: isMissing,
@@ -84,7 +102,9 @@ export async function observeConfiguration(reader: Reader): Promise<Configuratio
     installation,
     savedCopies: copies.items,
     features: withCycleFaults([
-      ...featuresRead.items.map((object) => readFeatureService(object, reader.now())),
+      ...featuresRead.items.map((object) =>
+        withAliasesIfGranted(readFeatureService(object, reader.now()), mayHaveAliases),
+      ),
       ...flags.features,
     ]),
     policies: sortedBy(policiesUnread ? [] : policiesRead.items.map(readPolicy), ({ id }) => id),
@@ -92,9 +112,15 @@ export async function observeConfiguration(reader: Reader): Promise<Configuratio
     featureKinds: new Map([[FLAG_SERVICE_KIND, flags.state]]),
     pruneBlockedReason: holding && `${describeSubject(holding.subject)}: ${holding.message}`,
     unknownCauses: [],
-    problems: [...problems.filter((item) => typeof item === "object"), ...flags.problems],
+    problems: [...problems.filter((item) => typeof item === "object"), ...reportProblems(seen), ...flags.problems],
     warnings: flags.warnings,
   };
+}
+
+function withAliasesIfGranted(feature: Feature, isGranted: boolean): Feature {
+  const templates = feature.templates.filter(({ manifest }) => !isAlias(manifest));
+  const isWhole = isGranted || templates.length === feature.templates.length;
+  return isWhole ? feature : { ...feature, templates, lacksAliases: true };
 }
 
 function notBeingDeleted(object: KubeObject): KubeObject | undefined {
@@ -126,10 +152,4 @@ function settingsFrom(listing: Listing<KubeObject>): { settings: Settings; isMis
   const { settings, fault, isEmpty } = readSettings(text);
   const message = `${SETTINGS_KEY}: ${fault}${isEmpty ? `; ${INSTALL_AGAIN}` : ""}`;
   return { settings, isMissing: isEmpty, problem: fault ? problem(subject, "InvalidSettings", message) : undefined };
-}
-
-function recordFrom(listing: Listing<KubeObject>): StoredRecord {
-  const failure = failureOf(listing, CONFIG_MAPS);
-  const stored = readRecord(listing.items[0]);
-  return failure ? { ...stored, fault: { kind: "unusable", message: `it could not be read: ${failure}` } } : stored;
 }

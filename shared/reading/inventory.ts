@@ -1,14 +1,22 @@
-import { AUTOSCALERS, isRbac, NAMESPACES, type ObjectType, type Resource } from "../kubernetes/objects/resources.ts";
+import {
+  AUTOSCALERS,
+  isRbac,
+  NAMESPACES,
+  SERVICES,
+  type ObjectType,
+  type Resource,
+} from "../kubernetes/objects/resources.ts";
 import { whole, type Listing, type Reader } from "./reader.ts";
 import { isPerInstance, type Feature } from "../features/feature.ts";
-import { scopeKey, type RecordedScope, scopeKeyOf } from "../api/record.ts";
+import { EVERY_NAMESPACE, isAlias, scopeKey, scopeKeyOf, scopeNamespaceOf, type RecordedScope } from "../api/record.ts";
 import { groupKindOf, keyOf, kindRef, type KubeObject } from "../kubernetes/objects/object.ts";
-import { mapInParallel, sortedBy } from "../util/collections.ts";
+import { groupBy, mapInParallel, sortedBy } from "../util/collections.ts";
 import { isAdopted, isOurs, unitIdOf } from "../features/ownership.ts";
 import { HOLDS_INSTANCE_NAME } from "../features/instance-name.ts";
-import { LABEL } from "../api/names.ts";
+import { FEATURE_SERVICES, LABEL } from "../api/names.ts";
 import { asObject, getIn } from "../util/json.ts";
 import { failedListIssues, mergeIssues, type Inventory, type InventoryScope, type ReadIssues } from "./state.ts";
+import { whyNoAlias } from "../api/feature-service.ts";
 
 /** A kind and namespace that a feature declares objects in, or the record names. */
 interface ScopeQuery {
@@ -16,7 +24,7 @@ interface ScopeQuery {
   namespace: string;
   names: Set<string>;
   features: Set<string>;
-  perDefinition: boolean;
+  hasInstances: boolean;
 }
 
 export interface InventoryOptions {
@@ -54,10 +62,15 @@ export async function observeInventory(
   for (const [key, object] of earlier?.inventory.objects ?? [])
     if (scopes.has(scopeKeyOf(object))) objects.set(key, object);
 
+  let otherServices = new Set(earlier?.inventory.otherServices);
   const results = await mapInParallel(
     sortedBy(queries, ([key]) => key).filter(([key]) => !scopes.has(key)),
     async ([key, toList]) => {
-      const listing = await listScope(reader, toList, wholeObjects);
+      const isOfAliases = toList.namespace === EVERY_NAMESPACE;
+      if (isOfAliases) otherServices = new Set();
+      const listing = await (isOfAliases
+        ? listAliases(reader, otherServices)
+        : listScope(reader, toList, wholeObjects));
       return { key, toList, listing, scope: await scopeFrom(reader, toList, listing) };
     },
   );
@@ -66,14 +79,14 @@ export async function observeInventory(
     if (scope.state === "listed") for (const object of listing.items) objects.set(keyOf(object), object);
     if (scope.state !== "failed" || listing.state !== "failed") continue;
 
-    const subject = kindRef(toList.type, toList.namespace);
+    const subject = kindRef(toList.type, toList.namespace.replace(EVERY_NAMESPACE, ""));
     const message = `it could not be listed: ${listing.message}`;
     // Objects of a deleted feature may be here, and may depend on any other feature.
     const affected = [...toList.features].every((id) => known.has(id)) ? [...toList.features] : "all";
     issues.push(failedListIssues(subject, message, { features: affected }));
   }
   const autoscalers = await observeAutoscalers(reader, features, objects);
-  return { ...mergeIssues(...issues), inventory: { scopes, objects, autoscalers } };
+  return { ...mergeIssues(...issues), inventory: { scopes, objects, otherServices, autoscalers } };
 }
 
 function scopesToList(features: readonly Feature[], recorded: readonly RecordedScope[]): Map<string, ScopeQuery> {
@@ -81,17 +94,17 @@ function scopesToList(features: readonly Feature[], recorded: readonly RecordedS
   for (const { features: owners, namespace, ...type } of recorded) {
     const resource = { ...type, namespaced: namespace !== "" };
     const toList = { type: resource, namespace, names: new Set<string>(), features: new Set(owners) };
-    scopes.set(scopeKey(type, namespace), { ...toList, perDefinition: false });
+    scopes.set(scopeKey(type, namespace), { ...toList, hasInstances: false });
   }
   for (const { id, templates } of features) {
     for (const template of templates.filter(({ manifest }) => !isRbac(manifest))) {
       const { apiVersion, kind, metadata } = template.manifest;
-      const { namespace = "", name } = metadata;
+      const [namespace, name] = [scopeNamespaceOf(template.manifest), metadata.name];
       const key = scopeKey({ apiVersion, kind }, namespace);
-      const fresh = { type: { apiVersion, kind }, namespace, perDefinition: false };
+      const fresh = { type: { apiVersion, kind }, namespace, hasInstances: false };
       const toList = scopes.get(key) ?? { ...fresh, names: new Set(), features: new Set() };
       toList.features.add(id);
-      if (isPerInstance(template)) toList.perDefinition = true;
+      if (isPerInstance(template)) toList.hasInstances = true;
       else toList.names.add(name);
       scopes.set(key, { ...toList, type: { ...toList.type, apiVersion } });
     }
@@ -99,15 +112,36 @@ function scopesToList(features: readonly Feature[], recorded: readonly RecordedS
   return scopes;
 }
 
+/** A team can give its own Services our labels. More than these in one namespace are not ours. */
+const MAX_ALIASES_PER_NAMESPACE = 500;
+
+/** One list, however many namespaces have one. What a team has made into anything but a name is that team's. */
+async function listAliases(reader: Reader, others: Set<string>): Promise<Listing<KubeObject>> {
+  const listing = await reader.list({ type: SERVICES }, (service) => {
+    const { owner, instance } = unitIdOf(service);
+    if (isAlias(service) && isOurs(service) && instance && owner.kind === FEATURE_SERVICES.kind && !whyNoAlias(service))
+      return service;
+    return void others.add(keyOf(service));
+  });
+  const byNamespace = groupBy(
+    sortedBy(listing.items, ({ metadata }) => metadata.creationTimestamp ?? ""),
+    ({ metadata }) => metadata.namespace,
+  );
+  for (const aliases of byNamespace.values())
+    for (const extra of aliases.splice(MAX_ALIASES_PER_NAMESPACE)) others.add(keyOf(extra));
+  return { ...listing, items: [...byNamespace.values()].flat() };
+}
+
 async function listScope(reader: Reader, toList: ScopeQuery, wholeObjects: boolean): Promise<Listing<KubeObject>> {
-  const { type, namespace, names, perDefinition } = toList;
+  const { type, namespace, names, hasInstances } = toList;
   const query = { type, namespace, anyVersion: true };
   const relevant = (object: KubeObject): KubeObject | undefined => {
     const { name } = object.metadata;
+    if (isOurs(object) && isAlias(object)) return undefined;
     if (isOurs(object)) return wholeObjects ? object : withoutDefinitions(object);
-    return names.has(name) || (perDefinition && HOLDS_INSTANCE_NAME.test(name)) ? object : undefined;
+    return names.has(name) || (hasInstances && HOLDS_INSTANCE_NAME.test(name)) ? object : undefined;
   };
-  if (perDefinition) return reader.list(query, relevant);
+  if (hasInstances) return reader.list(query, relevant);
 
   const labelled = await reader.list({ ...query, labels: { [LABEL.feature]: true } }, relevant);
   const found = new Set(labelled.items.map(({ metadata }) => metadata.name));
@@ -144,7 +178,7 @@ async function scopeFrom(
     return { ...where, state: "unavailable", cause };
   }
   // A Role cannot exist in a namespace that does not, so a list there is refused rather than empty.
-  if (listing.cause === "refused" && namespace) {
+  if (listing.cause === "refused" && namespace && namespace !== EVERY_NAMESPACE) {
     const { state, items } = await reader.list({ type: NAMESPACES, name: namespace }, whole);
     const cause = `the namespace ${namespace} does not exist; \`housekeeper install\` creates it`;
     if (state === "complete" && items.length === 0) return { ...where, state: "unavailable", cause };

@@ -11,7 +11,7 @@ export interface Evaluated {
 
 export interface Evaluation<T> {
   /** Who lists. Each purpose has results of its own type. */
-  purpose: "rules" | "callers";
+  purpose: "rules" | "callers" | "reports";
   /** Differs whenever the same object could give another result. */
   fingerprint: string;
   evaluate: (object: KubeObject) => T;

@@ -1,12 +1,13 @@
 import type { Installation } from "../api/installation.ts";
-import type { StoredRecord } from "../api/record.ts";
-import { describeNotice, type Problem, type Subject, type Warning } from "../api/report.ts";
+import { type Problem, type Subject, type Warning } from "../api/report.ts";
 import type { Settings } from "../api/settings.ts";
 import type { Feature } from "../features/feature.ts";
 import type { FeatureKind } from "../features/kinds.ts";
 import type { Policy } from "../features/policy.ts";
 import type { KubeObject } from "../kubernetes/objects/object.ts";
 import type { ObjectType, Resource } from "../kubernetes/objects/resources.ts";
+import type { StoredRecord } from "../api/stored.ts";
+import { describeNotice } from "../api/describe.ts";
 
 /** What Housekeeper itself keeps in the cluster. */
 export interface Configuration {
@@ -58,6 +59,8 @@ export interface Inventory {
   readonly scopes: ReadonlyMap<string, InventoryScope>;
   /** By key: our objects, and any others that have the name of a declared object. */
   readonly objects: ReadonlyMap<string, KubeObject>;
+  /** If a feature has aliases: the keys of all the other Services, whose names are taken. */
+  readonly otherServices: ReadonlySet<string>;
   /** By the key of a workload with `min` or `max`: its autoscaler, or why one cannot be ruled out. */
   readonly autoscalers: ReadonlyMap<string, string>;
 }

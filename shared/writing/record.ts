@@ -1,34 +1,73 @@
 import { MEMORY_KEY } from "../api/memory.ts";
-import { ownConfigMap, RECORD_NAME } from "../api/names.ts";
+import { ownConfigMap, RECORD_NAME, REPORT_NAME, SERVICE_REPORTS } from "../api/names.ts";
 import {
   GARBLED_KEY,
   garbledText,
-  packPolicyState,
-  POLICY_STATE_KEY,
+  packed,
   RECORD_KEY,
-  splitPolicyState,
-  type StoredRecord,
+  SPARE_KEY,
+  type ReadRecord,
+  type RecordParts,
 } from "../api/record.ts";
 import { conditionalOn } from "../kubernetes/client/apply.ts";
 import { Client } from "../kubernetes/client/client.ts";
 import { CONFIG_MAPS } from "../kubernetes/objects/resources.ts";
+import { joined, readReport, type StoredRecord, type StoredReport } from "../api/stored.ts";
+import { MAX_REPORT_BYTES, type ReportMemory, type ReportStatus } from "../api/service-report.ts";
+import { bytesOf } from "../api/storage.ts";
+import { bareObject, type KubeObject } from "../kubernetes/objects/object.ts";
+import { asObject, own } from "../util/json.ts";
 
 /** It must stay the manager that stored the compressed key, since an apply can drop only what its manager owns. */
 export const RECORD_MANAGER = "housekeeper-policies";
 
-/** Writes the record and the memory in one request, so that they always agree. */
-export async function writeRecord(
-  client: Client,
-  stored: StoredRecord,
-  { record, memory }: Pick<StoredRecord, "record" | "memory">,
-): Promise<StoredRecord> {
-  const { plain, state } = splitPolicyState({ record, memory });
+export async function writeRecord(client: Client, stored: StoredRecord, parts: RecordParts): Promise<ReadRecord> {
+  const { record, memory, spare } = parts;
   const data = {
-    [RECORD_KEY]: JSON.stringify(plain.record),
-    [MEMORY_KEY]: JSON.stringify(plain.memory),
+    [RECORD_KEY]: JSON.stringify(record),
+    [MEMORY_KEY]: JSON.stringify(memory),
     [GARBLED_KEY]: garbledText(stored),
   };
-  const binaryData = state && { [POLICY_STATE_KEY]: packPolicyState(state).toString("base64") };
+  const binaryData = spare && { [SPARE_KEY]: packed(spare).toString("base64") };
   const manifest = conditionalOn(stored.configMap, { ...ownConfigMap(RECORD_NAME, data), binaryData });
-  return { record, memory, configMap: await client.apply(CONFIG_MAPS, manifest, { manager: RECORD_MANAGER }) };
+  const applied = await client.apply(CONFIG_MAPS, manifest, { manager: RECORD_MANAGER });
+  // After a restore another manager owns the keys, and an apply leaves those in place.
+  const stale = Object.keys(asObject(applied.binaryData)).filter((key) => !own(binaryData, key));
+  const removal = { binaryData: Object.fromEntries(stale.map((key) => [key, null])) };
+  return {
+    ...parts,
+    configMap: stale[0] ? await client.patch(CONFIG_MAPS, applied, removal, { manager: RECORD_MANAGER }) : applied,
+  };
+}
+
+/** Changes the version of a report that was read. One that is left with nothing to say is deleted. */
+export async function writeReport(
+  client: Client,
+  namespace: string,
+  live: KubeObject | undefined,
+  change: { memory: ReportMemory | undefined } | { status: ReportStatus | undefined },
+): Promise<StoredReport | undefined> {
+  const report: KubeObject = { ...bareObject(SERVICE_REPORTS, REPORT_NAME, namespace), ...live, ...change };
+  // The memory matters more. A status that fits beside it is written next.
+  if ("memory" in change && bytesOf(report) > MAX_REPORT_BYTES) report.status = undefined;
+  if (report.memory ?? report.status)
+    return readReport(await (live ? client.replace(SERVICE_REPORTS, report) : client.create(SERVICE_REPORTS, report)));
+  // Someone's finalizer may keep it, and it must not go on saying what it said.
+  if (live?.metadata.finalizers?.length) return readReport(await client.replace(SERVICE_REPORTS, report));
+  if (live) await client.delete(SERVICE_REPORTS, live);
+  return undefined;
+}
+
+/** What is stored once these reports, and perhaps the record, have been written. */
+export function afterWrites(
+  stored: StoredRecord,
+  written: Iterable<readonly [string, StoredReport | undefined]>,
+  record: ReadRecord = { ...stored, spare: undefined, ...stored.inRecord },
+): StoredRecord {
+  const reports = new Map(stored.reports);
+  for (const [namespace, report] of written) {
+    if (report) reports.set(namespace, report);
+    else reports.delete(namespace);
+  }
+  return joined(record, { ...stored, reports });
 }

@@ -15,7 +15,7 @@ import {
   service,
   serviceAccount,
 } from "../../dev/harness/builders.ts";
-import { settingsOf } from "../support/snapshots.ts";
+import { stores, settingsOf } from "../support/snapshots.ts";
 import { propertyRuns } from "../support/properties.ts";
 
 const parameters = propertyRuns(150);
@@ -30,7 +30,7 @@ async function converge(objects, { fails = () => false, check = () => {} } = {})
     for (const step of plan.steps.filter(isPlannedWrite)) {
       if (!fails(step) && (step.after ?? []).every((earlier) => taken.has(earlier))) taken.add(step);
     }
-    if (!plan.record && taken.size === 0) break;
+    if (!stores(plan) && taken.size === 0) break;
     const steps = [...taken];
     for (let count = 1; count <= steps.length; count++)
       check(carriedOut(objects, { ...plan, steps: steps.slice(0, count) }));

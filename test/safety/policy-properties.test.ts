@@ -6,14 +6,15 @@ import { MINUTE, namespaceOf } from "../../dev/harness/builders.ts";
 import { decide } from "../../shared/engine/plan/decide.ts";
 import { cacheIn } from "../support/previews.ts";
 import { propertyRuns } from "../support/properties.ts";
-import { scriptedClient } from "../support/scripted-client.ts";
-import { NOW, settingsOf, snapshotOf } from "../support/snapshots.ts";
-import { writeRecord } from "../../shared/writing/record.ts";
+import { afterStoring, NOW, settingsOf, snapshotOf, stores } from "../support/snapshots.ts";
 
 const NAMES = ["a", "b", "c"];
 const name = fc.constantFrom(...NAMES);
 const event = fc.oneof(
-  { weight: 7, arbitrary: fc.record({ writes: fc.constantFrom(1, 2, 20, 20), minutes: fc.constantFrom(0, 16, 16) }) },
+  {
+    weight: 7,
+    arbitrary: fc.record({ writes: fc.constantFrom(1, 2, 4, 30, 30), minutes: fc.constantFrom(0, 16, 16) }),
+  },
   {
     weight: 3,
     arbitrary: fc.record({ name, toggle: fc.constantFrom("exists", "isCalled", "isCalled", "isLabelled", "isKept") }),
@@ -60,13 +61,13 @@ class History {
   }
 
   async pass(writes) {
-    const client = Object.assign(scriptedClient(), { apply: async (_, manifest) => (this.stored = [manifest])[0] });
+    const atOnce = this.previews.size > NAMES.length ? Infinity : 1;
     for (let write = 0; write < writes; write++) {
       const decision = decide(await snapshotOf(this.objects(), this.now), {});
       const steps = decision.steps.filter((one) => one.replicas !== undefined);
-      if (decision.record) await writeRecord(client, decision.snapshot.stored, decision);
+      if (stores(decision)) this.stored = afterStoring(this.stored, decision, atOnce);
       else if (steps.length === 0) return decision;
-      else for (const step of this.previews.size > NAMES.length ? steps : steps.slice(0, 1)) this.scale(step);
+      else for (const step of steps.slice(0, atOnce)) this.scale(step);
     }
     return undefined;
   }
@@ -104,7 +105,7 @@ it("only what is covered and idle ever sleeps, and all else gets its own count b
         const history = await new History(NAMES).live([...events, { policy }]);
         sleeps += history.sleeps.length;
         expect(history.sleeps).not.toContain(false);
-        expect((await history.pass(20)).problems).toEqual([]);
+        expect((await history.pass(30)).problems).toEqual([]);
         const awake = [...history.previews.values()].filter(
           (one) => one.exists && (policy === "deleted" || !history.isIdle(one)),
         );
@@ -116,15 +117,14 @@ it("only what is covered and idle ever sleeps, and all else gets its own count b
   expect(sleeps).toBeGreaterThan(20);
 });
 
-it("stores 2,000 sleeping add-ons with long names in a third of a ConfigMap", async () => {
+it("stores 2,000 sleeping add-ons with long names, each in its own report, with a small spare copy", async () => {
   const names = Array.from({ length: 2000 }, () => `preview-${crypto.randomUUID()}`);
   const history = new History(names, { maxRemovals: 2000 });
   await history.pass(1);
   history.now += 16 * MINUTE;
   await history.pass(2);
   expect(history.sleeps).toHaveLength(2000);
-  const [{ data, binaryData }] = history.stored;
-  expect(JSON.stringify(data).length + Buffer.from(binaryData["policies.json.br"], "base64").length).toBeLessThan(
-    350_000,
-  );
+  const [{ data, binaryData }] = history.stored.filter(({ kind }) => kind === "ConfigMap");
+  expect(history.stored).toHaveLength(2001);
+  expect(JSON.stringify(data).length + Buffer.from(binaryData["spare.json.br"], "base64").length).toBeLessThan(100_000);
 });

@@ -2,6 +2,7 @@ import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { carriedOut, isPlannedWrite, objectsOf, planFor, randomCluster } from "./support/random-cluster.ts";
 import { propertyRuns } from "../support/properties.ts";
+import { stores } from "../support/snapshots.ts";
 
 const parameters = propertyRuns(1000);
 
@@ -74,13 +75,13 @@ describe("for any features, definitions and live objects", () => {
         // Each dependency takes a round of its own, and the record is tidied in the round after.
         for (let round = 0; round <= 2 * (cluster.features.length + 1); round++) {
           const plan = await planFor(objects, {});
-          if (!plan.record && !plan.steps.some(isPlannedWrite)) break;
+          if (!stores(plan) && !plan.steps.some(isPlannedWrite)) break;
           const next = carriedOut(objects, plan);
           deleted.push(...deletions(plan).filter((name) => !next.some(({ metadata }) => metadata.name === name)));
           objects = next;
         }
         const last = await planFor(objects, {});
-        expect([last.record, namesIn(last, isPlannedWrite)]).toEqual([undefined, []]);
+        expect([stores(last), namesIn(last, isPlannedWrite)]).toEqual([false, []]);
         const previewed = deletions(await previewOf({ ...cluster, cleanup: undefined }));
         expect(deleted.toSorted()).toEqual(previewed.toSorted());
       }),
@@ -92,7 +93,7 @@ describe("for any features, definitions and live objects", () => {
       const objects = objectsOf(cluster);
       return fc.tuple(fc.constant(cluster), fc.shuffledSubarray(objects, { minLength: objects.length }));
     });
-    const outcome = ({ steps, record }) => [steps.map(({ change, manifest }) => [change, manifest]), record];
+    const outcome = ({ steps, content }) => [steps.map(({ change, manifest }) => [change, manifest]), content.record];
     return fc.assert(
       fc.asyncProperty(shuffled, async ([cluster, objects]) => {
         expect(outcome(await previewOf(cluster, objects))).toEqual(outcome(await previewOf(cluster)));

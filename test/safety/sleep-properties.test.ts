@@ -1,8 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { NOW, settingsOf, snapshotOf } from "../support/snapshots.ts";
+import { afterStoring, NOW, settingsOf, snapshotOf, stores } from "../support/snapshots.ts";
 import {
-  configMap,
   definitionMap,
   demandFor,
   deployment,
@@ -17,7 +16,6 @@ import { propertyRuns } from "../support/properties.ts";
 // Random histories of one listed workload, with no server. A pass may stop after any of its writes.
 
 const SETTINGS = settingsOf({ gracePeriod: "15m" });
-const RECORD = configMap("housekeeper-system", "housekeeper-record");
 const CACHE = deployment("apps", "cache");
 const DEMAND = demandFor("teams", "sessions");
 const BROKEN = definitionMap("teams", "broken", UNREADABLE);
@@ -25,7 +23,7 @@ const BROKEN = definitionMap("teams", "broken", UNREADABLE);
 const event = fc.oneof(
   {
     weight: 6,
-    arbitrary: fc.record({ pass: fc.constantFrom(1, 2, 9, 9, 9), minutes: fc.constantFrom(0, 1, 16, 16, 200) }),
+    arbitrary: fc.record({ pass: fc.constantFrom(1, 2, 3, 9, 9, 9), minutes: fc.constantFrom(0, 1, 16, 16, 200) }),
   },
   { weight: 3, arbitrary: fc.record({ toggle: fc.constantFrom("asked", "asked", "asked", "broken", "listed") }) },
   { weight: 1, arbitrary: fc.record({ scale: fc.integer({ min: 1, max: 5 }) }) },
@@ -63,12 +61,9 @@ class History {
 
   async pass(writes) {
     for (let write = 0; write < writes; write++) {
-      const { record, memory, steps } = decide(await snapshotOf(this.objects(), this.now), {});
-      const step = steps.find((one) => one.replicas !== undefined);
-      if (record)
-        this.stored = [
-          { ...RECORD, data: { "record.json": JSON.stringify(record), "memory.json": JSON.stringify(memory) } },
-        ];
+      const decision = decide(await snapshotOf(this.objects(), this.now), {});
+      const step = decision.steps.find((one) => one.replicas !== undefined);
+      if (stores(decision)) this.stored = afterStoring(this.stored, decision, 1);
       else if (!step) return true;
       else {
         if (step.replicas === 0) this.sleeps.push({ asked: this.asked, broken: this.broken, listed: this.listed });

@@ -3,7 +3,6 @@ import { useCluster } from "../support/cluster.ts";
 import { DEPLOYMENTS } from "../../shared/kubernetes/objects/resources.ts";
 import {
   changes,
-  configMap,
   definitionMap,
   demandFor,
   deployment,
@@ -16,7 +15,7 @@ import {
   UNREADABLE,
 } from "../../dev/harness/builders.ts";
 import { onFirst, status } from "../../dev/harness/proxy.ts";
-import { withValue } from "../../shared/util/json.ts";
+import { RECORD, reportOf } from "./support/scenes.ts";
 
 const cluster = useCluster();
 let ns, cache, sessions, demand;
@@ -61,7 +60,8 @@ describe("a listed workload", () => {
   it("is written only through /scale, to which the functions alone have the right", async () => {
     const requests = await cluster.requestsDuring(() => cluster.markAndSweep());
     const writes = requests.filter(
-      ({ verb, objectRef }) => objectRef?.namespace === ns && !["get", "list"].includes(verb),
+      ({ verb, objectRef }) =>
+        objectRef?.namespace === ns && objectRef.resource !== "servicereports" && !["get", "list"].includes(verb),
     );
     expect(writes.map(({ verb, objectRef }) => `${verb} ${objectRef.subresource}`)).toEqual(["patch scale"]);
     const may = (more) =>
@@ -86,7 +86,7 @@ describe("a listed workload", () => {
     await cluster.pass();
     cluster.advance(16 * MINUTE);
     cluster.proxy.intercept = ({ method, path }) =>
-      method === "PATCH" && path.endsWith("-record") ? status(403, "Forbidden") : undefined;
+      method === "PUT" && path.includes("/servicereports/") ? status(403, "Forbidden") : undefined;
     expect(await pass()).toEqual(["sleep failed Unused Deployment/cache"]);
     expect(await count()).toBe(3);
   });
@@ -212,11 +212,7 @@ describe("once it is asleep", () => {
   });
 
   it.for([
-    ["the record is lost", () => cluster.remove(configMap("housekeeper-system", "housekeeper-record"))],
-    [
-      "it is made anew at zero",
-      () => cluster.remove(cache).then(() => cluster.apply(withValue(cache, ["spec", "replicas"], 0))),
-    ],
+    ["the record and its report are both lost", () => cluster.remove(RECORD, reportOf(ns))],
     [
       "a person scales it up, and later down",
       () =>

@@ -4,14 +4,21 @@ import { preview } from "../../shared/engine/index.ts";
 import { keyOf } from "../../shared/kubernetes/objects/object.ts";
 import { scriptedClient } from "./scripted-client.ts";
 import { NOW } from "./snapshots.ts";
-import { writeRecord } from "../../shared/writing/record.ts";
+import { jsonClone } from "../../shared/util/json.ts";
+import { writeStored } from "../../cli/access/write-stored.ts";
 
 export class MemoryCluster {
   now = NOW;
   /** The reason of each wake so far. */
   wakes = [];
   #objects = new Map();
-  #client = Object.assign(scriptedClient(), { apply: async (_, manifest) => this.apply(manifest) });
+  #store = async (_, manifest) => this.apply(jsonClone(manifest));
+  #client = Object.assign(scriptedClient(), {
+    apply: this.#store,
+    create: this.#store,
+    replace: this.#store,
+    delete: async (_, object) => void this.#objects.delete(keyOf(object)),
+  });
 
   constructor(objects) {
     for (const object of objects) this.apply(object);
@@ -19,7 +26,10 @@ export class MemoryCluster {
 
   apply(object) {
     const generation = (this.#objects.get(keyOf(object))?.metadata.generation ?? 0) + 1;
-    const stored = { ...object, metadata: { ...object.metadata, uid: keyOf(object), generation } };
+    const stored = {
+      ...object,
+      metadata: { ...object.metadata, resourceVersion: undefined, uid: keyOf(object), generation },
+    };
     this.#objects.set(keyOf(object), stored);
     return stored;
   }
@@ -35,9 +45,10 @@ export class MemoryCluster {
     for (let round = 0; round < 20; round++) {
       const { decision } = await preview(overlayReader(emptyReader(this.now), [...this.#objects.values()]));
       const scalings = decision.steps.filter(({ replicas }) => replicas !== undefined);
-      if (decision.record) await writeRecord(this.#client, decision.snapshot.stored, decision);
+      const stores = decision.storage.record ?? decision.storage.reports.size > 0;
+      if (stores) await writeStored(this.#client, decision.snapshot.stored, decision.content);
       else if (scalings.length === 0) return;
-      for (const { live, replicas, change } of decision.record ? scalings.filter((one) => one.replicas) : scalings) {
+      for (const { live, replicas, change } of stores ? scalings.filter((one) => one.replicas) : scalings) {
         this.apply({ ...live, spec: { ...live.spec, replicas } });
         if (replicas) this.wakes.push(change.reason);
       }

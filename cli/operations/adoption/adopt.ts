@@ -7,7 +7,7 @@ import { ChangeSet } from "../../access/change-set.ts";
 import { Discovery } from "../../../shared/kubernetes/client/discovery.ts";
 import { preview } from "../../../shared/engine/index.ts";
 import { patchSpec } from "../override/switch-mode.ts";
-import { isRecorded, type StoredRecord } from "../../../shared/api/record.ts";
+import { isRecorded } from "../../../shared/api/record.ts";
 import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
 import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { getIn, sameJson } from "../../../shared/util/json.ts";
@@ -18,8 +18,9 @@ import { applyIfUnchanged, conditionalOn } from "../../../shared/kubernetes/clie
 import { LABEL } from "../../../shared/api/names.ts";
 import { manifestToUpdate } from "../../../shared/features/desired.ts";
 import type { Feature } from "../../../shared/features/feature.ts";
-import { writeRecord } from "../../../shared/writing/record.ts";
 import { LAST_APPLIED } from "../../../shared/addresses/fields.ts";
+import type { StoredRecord } from "../../../shared/api/stored.ts";
+import { writeStored } from "../../access/write-stored.ts";
 
 const ADOPT_MANAGER = "housekeeper-adopt";
 
@@ -71,7 +72,7 @@ async function recordScope(
   if (isRbac(live) || isRecorded(record, live)) return stored;
   const { apiVersion, kind, plural } = resource;
   const scope = { apiVersion, kind, plural, namespace: live.metadata.namespace ?? "", features: [feature.id] };
-  return writeRecord(client, stored, { ...stored, record: { ...record, places: [...record.places, scope] } });
+  return writeStored(client, stored, { ...stored, record: { ...record, places: [...record.places, scope] } });
 }
 
 async function takeOver(

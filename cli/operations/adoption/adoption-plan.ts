@@ -22,6 +22,7 @@ import { whyNeverSleeps } from "../../../shared/features/keep.ts";
 import { applyOverrides } from "../../../shared/features/overrides.ts";
 import { isAdopted, isOurs } from "../../../shared/features/ownership.ts";
 import { replicasOf } from "../../../shared/features/replicas.ts";
+import { isAlias } from "../../../shared/api/record.ts";
 
 export interface AdoptOptions {
   /** Take the manifests' values rather than keep what differs. */
@@ -124,7 +125,11 @@ async function existingObjects(
       ? [{ resource: resolution.resource, live, index, desired, diff: [] }]
       : [];
   };
-  return (await Promise.all(instances.flatMap(({ desired }) => desired).map(read))).flat();
+  return (
+    await Promise.all(
+      instances.flatMap(({ desired }) => desired.filter(({ manifest }) => !isAlias(manifest))).map(read),
+    )
+  ).flat();
 }
 
 function noteOutsideNeeds(takeovers: readonly Takeover[], feature: Feature, changeSet: ChangeSet): void {

@@ -1,7 +1,7 @@
 import { dump } from "js-yaml";
 import { INSTALLATION_KEY, type Installation } from "../../../shared/api/installation.ts";
 import * as names from "../../../shared/api/names.ts";
-import { FLAG_SERVICES, ownConfigMap } from "../../../shared/api/names.ts";
+import { ownConfigMap } from "../../../shared/api/names.ts";
 import { defaultSettings } from "../../../shared/api/settings.ts";
 import { bareObject, withMetadata, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { apiResource, RBAC_GROUP } from "../../../shared/kubernetes/objects/resources.ts";
@@ -13,22 +13,12 @@ import { type Grant, viewerGrants } from "../rights/grants.ts";
 
 export const ROLE_NAME = "housekeeper";
 export const WAKE_ROLE_PREFIX = "housekeeper-wake";
-const POLICY_NAME = "housekeeper-flag-namespace";
 
 const RBAC = `${RBAC_GROUP}/v1`;
-const ADMISSION = "admissionregistration.k8s.io/v1";
 export const ROLES = apiResource(RBAC, "Role", "roles", "Namespaced");
 export const ROLE_BINDINGS = apiResource(RBAC, "RoleBinding", "rolebindings", "Namespaced");
 export const CLUSTER_ROLES = apiResource(RBAC, "ClusterRole", "clusterroles", "Cluster");
 export const CLUSTER_ROLE_BINDINGS = apiResource(RBAC, "ClusterRoleBinding", "clusterrolebindings", "Cluster");
-export const POLICIES = apiResource(ADMISSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", "Cluster");
-export const POLICY_BINDINGS = apiResource(
-  ADMISSION,
-  "ValidatingAdmissionPolicyBinding",
-  "validatingadmissionpolicybindings",
-  "Cluster",
-);
-
 export function installed(object: KubeObject): KubeObject {
   return withMetadata(object, { labels: { [names.LABEL.installed]: "true" } });
 }
@@ -74,30 +64,20 @@ export function viewerManifest(grants: readonly Grant[]): KubeObject {
   return installed({ ...bareObject(CLUSTER_ROLES, names.VIEWER_ROLE), rules: viewerGrants(grants).map(ruleOf) });
 }
 
-export function ruleOf({ group, resource, verbs, names: only }: Grant): JsonObject {
-  return { apiGroups: [group], resources: [resource], ...(only && { resourceNames: only }), verbs };
+/** Kubernetes adds it to the built-in role `view`, and so to `edit` and `admin`. */
+export function reportReaderManifest(): KubeObject {
+  const role = withMetadata(bareObject(CLUSTER_ROLES, "housekeeper-view-reports"), {
+    labels: { [`${RBAC_GROUP}/aggregate-to-view`]: "true" },
+  });
+  const grant = {
+    namespace: "",
+    group: names.GROUP,
+    resource: names.SERVICE_REPORTS.plural,
+    verbs: ["get", "list", "watch"],
+  };
+  return installed({ ...role, rules: [ruleOf(grant)] });
 }
 
-/** The policy matches only creation, so that a FlagService in the wrong namespace can still be edited and deleted. */
-export function policyManifests(flagNamespace: string): KubeObject[] {
-  const rule = {
-    apiGroups: [names.GROUP],
-    apiVersions: ["*"],
-    operations: ["CREATE"],
-    resources: [FLAG_SERVICES.plural],
-  };
-  const validation = {
-    expression: `request.namespace == "${flagNamespace}"`,
-    message: `a FlagService is valid only in the namespace ${flagNamespace}`,
-  };
-  return [
-    installed({
-      ...bareObject(POLICIES, POLICY_NAME),
-      spec: { failurePolicy: "Fail", matchConstraints: { resourceRules: [rule] }, validations: [validation] },
-    }),
-    installed({
-      ...bareObject(POLICY_BINDINGS, POLICY_NAME),
-      spec: { policyName: POLICY_NAME, validationActions: ["Deny"] },
-    }),
-  ];
+export function ruleOf({ group, resource, verbs, names: only }: Grant): JsonObject {
+  return { apiGroups: [group], resources: [resource], ...(only && { resourceNames: only }), verbs };
 }

@@ -4,10 +4,16 @@ import { describeObject, type KubeObject } from "../../../shared/kubernetes/obje
 import { isRbac } from "../../../shared/kubernetes/objects/resources.ts";
 import { getIn, objectsIn } from "../../../shared/util/json.ts";
 import { mapInParallel } from "../../../shared/util/collections.ts";
-import { policyManifests } from "../catalog/own-manifests.ts";
 import { guessResource } from "../files/known-kinds.ts";
 import { failed, ok, warning, type CheckResult } from "./finding.ts";
 import type { Configuration } from "../../../shared/reading/state.ts";
+import {
+  ALIASES_WITHHELD,
+  confinementManifests,
+  hasAdmissionPolicies,
+  policyManifests,
+} from "../catalog/admission-policies.ts";
+import type { Grant } from "../rights/search-grants.ts";
 
 /** Checks of the objects that only `install` writes. If one is lost, no pass puts it back. */
 
@@ -29,12 +35,38 @@ export async function checkFlagPolicy(
   client: Client,
   { settings: { flagNamespace } }: Configuration,
 ): Promise<CheckResult> {
+  if (!(await hasAdmissionPolicies(client)))
+    return warning(`this server has no admission policies, so nothing refuses a FlagService outside ${flagNamespace}`);
   const manifests = policyManifests(flagNamespace);
   const live = await readAll(client, manifests);
   // Passes ignore a FlagService elsewhere, so without the policy people only learn of it later.
   if (live.includes(undefined)) return warning(`nothing refuses a FlagService outside ${flagNamespace}`, INSTALL_AGAIN);
   if (expressionsOf(live) === expressionsOf(manifests)) return ok(`FlagServices are admitted only in ${flagNamespace}`);
   return failed(`it does not match the settings' flagNamespace, ${flagNamespace}`, INSTALL_AGAIN);
+}
+
+export async function checkAliases(
+  client: Client,
+  { features, installation }: Configuration,
+  grants: readonly Grant[],
+): Promise<CheckResult[]> {
+  if (features.some(({ lacksAliases }) => lacksAliases))
+    return [
+      installation?.aliases === "withheld"
+        ? warning(ALIASES_WITHHELD)
+        : warning("the right to make them has not been given", INSTALL_AGAIN),
+    ];
+  const manifests = confinementManifests(grants);
+  if (manifests.length === 0) return [];
+  const live = await readAll(client, manifests);
+  if (live.includes(undefined))
+    return [failed("nothing confines the functions' right to write Services in every namespace", INSTALL_AGAIN)];
+  const isCurrent = expressionsOf(live) === expressionsOf(manifests);
+  return [
+    isCurrent
+      ? ok("an admission policy confines the right to make them")
+      : failed("their admission policy is out of date", INSTALL_AGAIN),
+  ];
 }
 
 function readAll(client: Client, manifests: readonly KubeObject[]): Promise<(KubeObject | undefined)[]> {

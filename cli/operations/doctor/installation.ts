@@ -5,12 +5,12 @@ import { check, failed, ok, warning, type CheckResult, type Finding } from "./fi
 import { grantsFor } from "../install/plurals.ts";
 import { checkOutsideNeeds } from "./outside-needs.ts";
 import { checkPermissions } from "./permissions.ts";
-import { checkFeatureRoles, checkFlagPolicy } from "./administered.ts";
+import { checkAliases, checkFeatureRoles, checkFlagPolicy } from "./administered.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
-import { INSTALL_AGAIN, OWN_RESOURCES, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import { INSTALL_AGAIN, OWN_CRDS, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { readRecord } from "../../../shared/api/record.ts";
 import { crdName, CRDS } from "../../../shared/kubernetes/objects/resources.ts";
-import { describeSubject, type Problem } from "../../../shared/api/report.ts";
+import { NEEDS_LISTED, type Problem } from "../../../shared/api/report.ts";
 import { checkObjectRules } from "../install/rule-check.ts";
 import type { Grant } from "../rights/grants.ts";
 import { command } from "../../../shared/util/shell.ts";
@@ -25,6 +25,9 @@ import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { ClusterUnreachable, observeConfiguration } from "../../../shared/reading/configuration.ts";
 import type { Configuration, ReadIssues } from "../../../shared/reading/state.ts";
 import { observeWorkloads } from "../../../shared/reading/workloads.ts";
+import { isFailed, reportStatusSchema } from "../../../shared/api/service-report.ts";
+import { joined } from "../../../shared/api/stored.ts";
+import { describeSubject } from "../../../shared/api/describe.ts";
 
 /** Checks what is in the cluster. Without `stack`, kinds are compared with the default filter. */
 export async function diagnoseInstallation(client: Client, stack?: StackDiagnosis): Promise<Finding[]> {
@@ -43,7 +46,7 @@ export async function diagnoseInstallation(client: Client, stack?: StackDiagnosi
   const { grants, absent } = await grantsFor(configuration, client);
   const inUse = grants.filter(({ resource }) => !absent.some(({ plural }) => plural === resource));
   const gone = [
-    ...(await observeWorkloads(new ClusterReader(client), { ...configuration, stored: readRecord(undefined) }))
+    ...(await observeWorkloads(new ClusterReader(client), { ...configuration, stored: joined(readRecord(undefined)) }))
       .goneNamespaces,
   ];
   const onEks = stack !== undefined || (await isEks(client).catch(() => false));
@@ -66,6 +69,8 @@ export async function diagnoseInstallation(client: Client, stack?: StackDiagnosi
     check("Features' roles", () => checkFeatureRoles(client, configuration).catch(unlessForbidden)),
     check("Network policies", () => checkNetworkPolicies(client, configuration, onEks).catch(unlessForbidden)),
     check("Flag policy", () => checkFlagPolicy(client, configuration).catch(unlessForbidden)),
+    check("Aliases", () => checkAliases(client, configuration, grants).catch(unlessForbidden)),
+    check("Askers", () => checkAskers(configuration)),
     check("Waking kinds", () =>
       (stack ? stack.waking : onEks) ? checkWaking(inUse, stack?.waking, stack?.cluster) : [],
     ),
@@ -85,7 +90,7 @@ function unlessForbidden(error: unknown): CheckResult {
 }
 
 async function checkCrds(client: Client): Promise<CheckResult> {
-  const names = OWN_RESOURCES.map(crdName);
+  const names = OWN_CRDS.map(crdName);
   const crds = await Promise.all(names.map((name) => client.get<V1CustomResourceDefinition>(CRDS, { name })));
   const unserved = names.filter((_, index) => {
     const crd = crds[index];
@@ -120,6 +125,19 @@ function checkFeatures(configuration: Configuration): CheckResult | CheckResult[
     return fault ? [failed(`${id}: ${fault.message}`, edit)] : [];
   });
   return faults.length > 0 ? faults : ok(`${features.length} valid`);
+}
+
+/** As the last pass told their teams. */
+function checkAskers({ stored }: Configuration): CheckResult[] {
+  const failures = [...stored.reports].flatMap(([namespace, { object }]) => {
+    const [ready] = reportStatusSchema.safeParse(object.status).data?.conditions ?? [];
+    return ready && isFailed({ state: ready.reason }) ? { namespace, message: ready.message } : [];
+  });
+  return failures
+    .slice(0, NEEDS_LISTED)
+    .map(({ namespace, message }) =>
+      warning(`in ${namespace}, ${message}`, command("housekeeper", "status", "-n", namespace)),
+    );
 }
 
 async function checkRules(client: Client, { features }: Configuration): Promise<CheckResult[]> {

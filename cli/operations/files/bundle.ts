@@ -30,7 +30,8 @@ export async function bundleAsConfigMap(
     // JSON with no spaces fits the limits on an object where the file as it was saved may not.
     const isRewritten = Boolean(parts?.size) || isTooLargeForYaml(given);
     const text = isRewritten ? JSON.stringify(definition ?? onlyDefinitionIn(given)) : given;
-    readDefinitions(text);
+    if (readDefinitions(text).length === 0)
+      throw new UnreadableError("it goes with an OpenAPI definition, and is none itself");
 
     const key = isRewritten || /\.json$/i.test(file) ? "openapi.json" : "openapi.yaml";
     const labelled = withMetadata(bareObject(CONFIG_MAPS, name, namespace), { labels: { [LABEL.openapi]: "true" } });

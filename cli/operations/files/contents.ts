@@ -18,6 +18,7 @@ import { isNamespaced } from "./known-kinds.ts";
 import { clip, didYouMean } from "../../../shared/util/text.ts";
 import { isInstallable, isPolicy, isSettings } from "../catalog/choose-features.ts";
 import type { BareDefinition } from "../../../shared/reading/definition-sources.ts";
+import { companionKindOf } from "../../../shared/openapi/definition.ts";
 
 /** Where an object stands: in which text, and under which path from the list of its documents. */
 export interface Origin {
@@ -70,6 +71,7 @@ export function contentsOf(files: readonly UserFile[], namespace?: string): Cont
 function looksLikeDefinition(document: unknown): boolean {
   if (!isObject(document)) return !Array.isArray(document);
   const isPostmanCollection = Array.isArray(document.item) && !("paths" in document);
+  if (companionKindOf(document)) return true;
   return !("kind" in document) && !isPostmanCollection && DEFINITION_KEYS.some((key) => key in document);
 }
 

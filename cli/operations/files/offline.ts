@@ -27,7 +27,6 @@ export async function previewOffline(
   catalogs?: string[],
   options: ReportOptions = {},
 ): Promise<Preview> {
-  const isFeature = (object: KubeObject): boolean => groupKindOf(object) === groupKindOf(FEATURE_SERVICES);
   const own = contents.objects.filter(isFeature);
   // A file of overrides means nothing without the feature that it overrides.
   const overridden = new Set(own.filter(hasOnlyOverrides).map(keyOf));
@@ -35,8 +34,41 @@ export async function previewOffline(
     features.some((one) => overridden.has(keyOf(one))) ? name : [],
   );
   const isAssumed = !catalogs && own.length === 0 && !holdsOnlyPolicies(contents);
-  const choices = { ...NO_CHOICES, catalogs: catalogs ?? (isAssumed ? [DEFAULT_CATALOG] : implied) };
-  const catalog = catalogFeatures(release, choices);
+  const chosen = catalogs ?? (isAssumed ? [DEFAULT_CATALOG] : implied);
+  const first = await previewWith(contents, release, chosen, options);
+  // A definition may ask by name for a feature of a catalog that was not named.
+  const unknown = first.report.warnings.flatMap(({ reason, feature }) =>
+    reason === "NoSuchFeature" && !catalogs ? feature : [],
+  );
+  const named = [...release.catalogs].flatMap(([name, features]) =>
+    features.some(({ metadata }) => unknown.includes(metadata.name)) ? name : [],
+  );
+  const { report, decision } = named[0] ? await previewWith(contents, release, [...chosen, ...named], options) : first;
+  const notes = [
+    ...(isAssumed
+      ? otherCatalogNotes(contents.objects, release).filter((note) => !named.some((name) => note.endsWith(` ${name}.`)))
+      : []),
+    ...(named[0]
+      ? [`The files ask by name for features of ${named.join(", ")}, so this used what those catalogs have too.`]
+      : []),
+    ...(contents.objects.some(isPolicy) ? [POLICY_NOTE] : []),
+    ...(own.some(({ spec }) => asObject(spec).findCallers === true) ? [CALLERS_NOTE] : []),
+  ];
+  return { decision, report: notes.length > 0 ? { ...report, notes } : report };
+}
+
+function isFeature(object: KubeObject): boolean {
+  return groupKindOf(object) === groupKindOf(FEATURE_SERVICES);
+}
+
+function previewWith(
+  contents: Contents,
+  release: Release,
+  catalogs: string[],
+  options: ReportOptions,
+): Promise<Preview> {
+  const choices = { ...NO_CHOICES, catalogs };
+  const [catalog, own] = [catalogFeatures(release, choices), contents.objects.filter(isFeature)];
   const objects = [
     ...contents.objects.filter((object) => !isFeature(object)),
     ...combined(catalog, own),
@@ -46,16 +78,11 @@ export async function previewOffline(
       version: release.version,
       flagdImage: imageFor(release, choices, "flagd"),
       rbac: [],
+      aliases: "granted",
     }),
   ];
   const proposed = { ...proposalOf({ ...contents, objects }), standsAlone: true };
-  const { report, decision } = await preview(emptyReader(Date.now()), { ...options, proposed });
-  const notes = [
-    ...(isAssumed ? otherCatalogNotes(contents.objects, release) : []),
-    ...(contents.objects.some(isPolicy) ? [POLICY_NOTE] : []),
-    ...(own.some(({ spec }) => asObject(spec).findCallers === true) ? [CALLERS_NOTE] : []),
-  ];
-  return { decision, report: notes.length > 0 ? { ...report, notes } : report };
+  return preview(emptyReader(Date.now()), { ...options, proposed });
 }
 
 /** Names the catalogs that read a gateway's kind which is among the files. */

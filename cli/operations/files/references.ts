@@ -1,14 +1,12 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { isObject, nestedObjects, type JsonObject } from "../../../shared/util/json.ts";
+import { isObject, type JsonObject } from "../../../shared/util/json.ts";
 import type { UserFile } from "./user-file.ts";
 import { UnreadableError } from "../../../shared/openapi/document/unreadable.ts";
-import { checkExpandedSize, FILE_LIMITS, parseDocuments } from "../../../shared/openapi/yaml.ts";
 import { clip } from "../../../shared/util/text.ts";
 import { messageOf } from "../../../shared/util/errors.ts";
-import { isTagged } from "../../../shared/openapi/document/yaml-schema.ts";
-import { decodeText, hasDataExtension } from "../../../shared/openapi/text.ts";
+import { documentsIn, HIDDEN, PartReader, type Unfollowed } from "./parts.ts";
 
 /** Joins a definition that is kept as many files, by following its relative `$ref`s on disk. */
 
@@ -17,13 +15,11 @@ export interface Bundle {
   /** The real paths of the files that went into it. */
   parts: Set<string>;
   /** The references that stay as they are, and why. */
-  unfollowed: { message: string; isRemote: boolean }[];
+  unfollowed: Unfollowed[];
 }
 
-const MAY_BE_SPLIT = /\$ref["']?\s*:\s*["']?[^#"'\s]/;
+const MAY_BE_SPLIT = /\$ref["']?\s*:\s*["']?[^#"'\s]|\bdiscriminator\b/;
 const MAY_BE_DEFINITION = /\b(openapi|swagger)["']?\s*:/;
-/** A reference that must not be followed is hidden from the library under this key. */
-const HIDDEN = "\0ref";
 const MAX_WARNINGS = 5;
 
 /** `files` has, for each file, the path that the user gave and under which it was found. */
@@ -69,19 +65,13 @@ function rootOf(text: string): JsonObject | undefined {
   }
 }
 
-function documentsIn(text: string): unknown[] {
-  const documents = parseDocuments(text, { isDefinition: true, isFile: true });
-  checkExpandedSize(documents, text);
-  return documents.filter((document) => document !== null);
-}
-
 /** Undefined if the text is no definition, or refers to no other file. */
 export async function bundleDefinition(file: string, text: string, given: string): Promise<Bundle | undefined> {
   const root = MAY_BE_SPLIT.test(text) && statSync(file).isFile() ? rootOf(text) : undefined;
   if (!root) return undefined;
   const reader = new PartReader(boundaryOf(given), resolve(file), root);
   const { parts, unfollowed } = reader;
-  if (parts.size === 0) return { definition: unhidden(root), parts, unfollowed };
+  if (parts.size === 0) return { definition: rootOf(text) ?? root, parts, unfollowed };
 
   const { bundle } = await import("@apidevtools/json-schema-ref-parser");
   const pathOfUrl = (url: string): string => (url.startsWith("file:") ? fileURLToPath(url) : decodeURIComponent(url));
@@ -119,67 +109,4 @@ function boundaryOf(given: string): string {
     if (existsSync(join(above, ".git"))) return above;
   }
   return folder;
-}
-
-/** Reads every file that a definition leads to, before the library sees any. So the library opens nothing itself. */
-class PartReader {
-  readonly contents = new Map<string, unknown>();
-  readonly parts = new Set<string>();
-  readonly unfollowed: Bundle["unfollowed"] = [];
-  readonly #boundary: string;
-  #bytes = 0;
-
-  constructor(boundary: string, file: string, root: JsonObject) {
-    this.#boundary = boundary;
-    this.contents.set(file, root);
-    for (const [path, content] of this.contents) {
-      for (const node of nestedObjects(content)) if (typeof node.$ref === "string") this.#follow(node, node.$ref, path);
-    }
-  }
-
-  #follow(node: JsonObject, reference: string, from: string): void {
-    if (reference.startsWith("#")) return;
-    const isRemote = isTagged(node) || /^([a-z][-+.\w]*:|\/\/)/i.test(reference);
-    const path = isRemote ? undefined : pathFrom(from, reference);
-    const cause = path === undefined ? "it is no file on this disk" : this.#whyNotRead(path);
-    if (path !== undefined && !cause) return this.#read(path);
-    const shown = isRemote ? reference.replace(/\/\/[^/]*@|\?.*/g, "") : reference;
-    this.unfollowed.push({
-      message: `the $ref to ${clip(shown, 200)} in ${relative(".", from)} is not followed: ${cause}`,
-      isRemote,
-    });
-    node[HIDDEN] = reference;
-    return void Reflect.deleteProperty(node, "$ref");
-  }
-
-  #whyNotRead(path: string): string | undefined {
-    const isOutside = (one: string): boolean => {
-      const fromBoundary = relative(this.#boundary, one);
-      return fromBoundary.split(sep)[0] === ".." || isAbsolute(fromBoundary);
-    };
-    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return "there is no such file";
-    return isOutside(realpathSync(path)) ? `it leads out of ${this.#boundary}` : undefined;
-  }
-
-  #read(path: string): void {
-    if (this.contents.has(path)) return;
-    this.#bytes += statSync(path).size;
-    if (this.#bytes > FILE_LIMITS.characters)
-      throw new UnreadableError(`its files together have more than ${FILE_LIMITS.characters} bytes`);
-    try {
-      const text = decodeText(readFileSync(path));
-      this.contents.set(path, hasDataExtension(path) ? (documentsIn(text)[0] ?? {}) : text);
-      this.parts.add(realpathSync(path));
-    } catch (error) {
-      throw new UnreadableError(`${relative(".", path)}: ${messageOf(error)}`);
-    }
-  }
-}
-
-function pathFrom(file: string, reference: string): string | undefined {
-  try {
-    return fileURLToPath(new URL(reference.replaceAll("\\", "/"), pathToFileURL(file)));
-  } catch {
-    return undefined;
-  }
 }

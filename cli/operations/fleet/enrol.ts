@@ -28,10 +28,10 @@ import { mapInParallel } from "../../../shared/util/collections.ts";
 import { requirePermits } from "../install/require-permits.ts";
 import { thisRelease } from "../../../infra/catalog/index.ts";
 import { whyUnreachable } from "../../../shared/kubernetes/client/contact.ts";
-import { describeNotice } from "../../../shared/api/report.ts";
 import { inlineCommand } from "../../../shared/util/shell.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { observeConfiguration } from "../../../shared/reading/configuration.ts";
+import { describeNotice } from "../../../shared/api/describe.ts";
 
 export interface EnrolOptions extends InstallOptions {
   fleet: string;

@@ -6,10 +6,11 @@ import { EVENTS } from "../../../shared/kubernetes/objects/resources.ts";
 import { sortedBy } from "../../../shared/util/collections.ts";
 import { getIn, own } from "../../../shared/util/json.ts";
 import { findWorkloads } from "./find-workloads.ts";
-import { storedSleep } from "../../../shared/api/record.ts";
 import { featureOf, isOurs } from "../../../shared/features/ownership.ts";
 import type { Reader } from "../../../shared/reading/reader.ts";
 import { parseUnitKey, policyOf } from "../../../shared/api/unit-id.ts";
+import { storedSleep } from "../../../shared/api/stored.ts";
+import type { WorkloadEntry } from "../../../shared/api/service-report.ts";
 
 /** What Housekeeper has done to one workload, and has to do with it. */
 export interface Trail {
@@ -29,18 +30,39 @@ export interface Trail {
   exemptBecause?: string;
   /** Our newest Event on it, while the server keeps that. */
   lastEvent?: { at: string; message: string };
+  /** Why it is awake or asleep, where only its namespace's report could be read. */
+  reported?: string;
   /** Set if the record could not be read, so that only the Event can tell. */
   isUncertain?: boolean;
 }
 
-export async function trailsOf(reader: Reader, name: ServiceName, snapshot: Snapshot): Promise<Trail[]> {
+export async function trailsOf(
+  reader: Reader,
+  name: ServiceName,
+  snapshot: Snapshot,
+  reported: readonly WorkloadEntry[] = [],
+): Promise<Trail[]> {
   const [workloads, events] = await Promise.all([
     findWorkloads(reader, name),
     reader.list({ type: EVENTS, namespace: name.namespace }, (event) =>
       getIn(event, ["source", "component"]) === "housekeeper" ? event : undefined,
     ),
   ]);
-  return workloads.map((live) => trailOf(live, events.items, snapshot));
+  return workloads.map((live) => {
+    const trail = trailOf(live, events.items, snapshot);
+    const entry = reported.find(({ kind, name: its }) => kind === live.kind && its === live.metadata.name);
+    return entry && trail.isUncertain ? byReport(trail, entry) : trail;
+  });
+}
+
+/** For a team, which may read its namespace's report and nothing else of ours. */
+function byReport(trail: Trail, { owner, state, message, replicas, asleepSince, sleepsAt }: WorkloadEntry): Trail {
+  const isAsleep = trail.state !== "running" && state === "Asleep";
+  // The last pass may have been before someone scaled it.
+  const isOutdated = (trail.state === "running") === (state === "Asleep" || state === "Stopped");
+  const reported = isOutdated ? undefined : `${message}${sleepsAt ? `; it sleeps at ${sleepsAt}` : ""}`;
+  const covered = { ...trail, isUncertain: undefined, feature: owner, policy: policyOf(parseUnitKey(owner)), reported };
+  return isAsleep ? { ...covered, state: "asleep", replicas, asleepSince } : covered;
 }
 
 function trailOf(live: KubeObject, events: readonly KubeObject[], snapshot: Snapshot): Trail {

@@ -7,8 +7,8 @@ import { catalogFeatures, imageFor, type Choices } from "../catalog/choices.ts";
 import {
   installationManifest,
   installed,
-  policyManifests,
   rbacManifests,
+  reportReaderManifest,
   settingsManifest,
   viewerManifest,
 } from "../catalog/own-manifests.ts";
@@ -24,6 +24,15 @@ import type { Feature } from "../../../shared/features/feature.ts";
 import { observeConfiguration } from "../../../shared/reading/configuration.ts";
 import type { Reader } from "../../../shared/reading/reader.ts";
 import type { Configuration } from "../../../shared/reading/state.ts";
+import {
+  ALIASES_GRANTED,
+  ALIASES_WITHHELD,
+  confinementManifests,
+  hasAdmissionPolicies,
+  policyManifests,
+} from "../catalog/admission-policies.ts";
+import type { Installation } from "../../../shared/api/installation.ts";
+import { SOURCE_NAMESPACE } from "../../../shared/api/placeholders.ts";
 
 /** Everything that `install` applies, in order. The same plan is printed for GitOps. */
 export interface InstallPlan {
@@ -37,6 +46,8 @@ export interface InstallPlan {
   namespaces: { name: string; wanted: boolean; shipped?: KubeObject }[];
   /** The features' own Namespaces, roles and bindings, which the functions may not write. */
   ofFeatures: KubeObject[];
+  /** The admission policy without which no right may be given. */
+  confinement: KubeObject[];
   access: KubeObject[];
   /** Set if not all that the functions need is known, so that no right may be taken away. */
   incomplete: boolean;
@@ -59,6 +70,7 @@ export interface Cluster extends Standing {
   hasSettings: boolean;
   /** The features' roles and bindings that earlier installs have handled. */
   rbac?: readonly string[];
+  aliases?: Installation["aliases"];
 }
 
 export async function planInstallation(
@@ -68,6 +80,7 @@ export async function planInstallation(
   cluster: Cluster,
 ): Promise<InstallPlan> {
   const { catalog, own, given, problems, notes } = chooseFeatures(catalogFeatures(release, choices), files, cluster);
+  const canConfine = cluster.client ? await hasAdmissionPolicies(cluster.client) : true;
   const installation = {
     version: release.version,
     ...choices,
@@ -78,7 +91,7 @@ export async function planInstallation(
   const laid = [
     ...combined(catalog, own, cluster.features),
     ...(given || !cluster.hasSettings ? [settings.manifest] : []),
-    installationManifest(installation),
+    installationManifest({ ...installation, aliases: canConfine ? "granted" : "withheld" }),
   ];
   const configuration = await observeConfiguration(overlayReader(cluster.reader, laid));
   const lost = configuration.stored.memory?.settings?.summary;
@@ -87,7 +100,12 @@ export async function planInstallation(
       `The settings were missing or empty, so the defaults take their place. ${lost && lost !== "{}" ? `Lost with them: ${lost}. Put that back` : "If they had sources or other choices, put those back"} with ${inlineCommand("kubectl", "edit", "configmap", SETTINGS_NAME, "--namespace", SYSTEM_NAMESPACE)}.`,
     );
   }
-  const { grants, guessed } = await grantsFor(configuration, cluster.client);
+  const { grants: needed, guessed } = await grantsFor(configuration, cluster.client);
+  const grants = needed.filter(({ isForAliases }) => canConfine || !isForAliases);
+  const confinement = confinementManifests(grants);
+  const aliases = confinement[0] ? "granted" : canConfine ? undefined : "withheld";
+  if (confinement[0] && cluster.aliases !== "granted") notes.push(ALIASES_GRANTED);
+  if (configuration.features.some(({ lacksAliases }) => lacksAliases)) notes.push(ALIASES_WITHHELD);
   if (cluster.client && guessed.length > 0) {
     const list = guessed.map(({ kind }) => kind).join(", ");
     notes.push(
@@ -101,7 +119,7 @@ export async function planInstallation(
   const rbac = [...new Set(declared.filter(isRbac).map(keyOf))].filter((key) => seenTo.has(key)).toSorted();
   const wanted = new Set([configuration.settings.flagNamespace, ...declared.map(({ metadata }) => metadata.namespace)]);
   const namespaces = [...new Set([...grants.map(({ namespace }) => namespace), ...wanted])].flatMap((name) =>
-    name && name !== SYSTEM_NAMESPACE
+    name && name !== SYSTEM_NAMESPACE && name !== SOURCE_NAMESPACE
       ? {
           name,
           wanted: wanted.has(name),
@@ -109,12 +127,15 @@ export async function planInstallation(
         }
       : [],
   );
-  const unusual = configuration.problems.filter(({ reason }) => reason !== "NotInstalled");
+  const unusual = configuration.problems.filter(
+    ({ reason }) => reason !== "NotInstalled" && reason !== "InvalidReport",
+  );
   return {
     foundation: [bareObject(NAMESPACES, SYSTEM_NAMESPACE), ...release.crds].map(installed),
     settings,
     namespaces: sortedBy(namespaces, ({ name }) => name),
     ofFeatures: sortedBy(uniqueBy(ofFeatures, keyOf), (object) => String(isRbac(object))),
+    confinement,
     access: rbacManifests(grants),
     incomplete:
       unusual.length > 0 ||
@@ -122,8 +143,9 @@ export async function planInstallation(
       configuration.features.some(({ fault }) => fault),
     rest: [
       viewerManifest(grants),
-      ...policyManifests(configuration.settings.flagNamespace),
-      installationManifest({ ...installation, rbac }),
+      reportReaderManifest(),
+      ...(canConfine ? policyManifests(configuration.settings.flagNamespace) : []),
+      installationManifest({ ...installation, rbac, aliases }),
     ],
     catalog,
     own: own.filter((file) => replacesFeature(file, cluster.features)),

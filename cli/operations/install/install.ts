@@ -19,7 +19,7 @@ import {
   FEATURE_SERVICES,
   INSTALLATION_NAME,
   LABEL,
-  OWN_RESOURCES,
+  OWN_CRDS,
   SETTINGS_KEY,
   SETTINGS_NAME,
   SYSTEM_NAMESPACE,
@@ -46,6 +46,7 @@ import { isOurs } from "../../../shared/features/ownership.ts";
 import { readSettings } from "../../../shared/features/settings.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { whole } from "../../../shared/reading/reader.ts";
+import { ALIASES_GRANTED } from "../catalog/admission-policies.ts";
 
 export interface InstallOptions {
   choices: Choices;
@@ -53,6 +54,8 @@ export interface InstallOptions {
   files?: readonly KubeObject[];
   dryRun?: boolean;
   force?: boolean;
+  /** Given what a person must know before anything is written. */
+  onNotice?: (message: string) => void;
 }
 
 /** A file with only an operator's fields has a manager of its own, or it would wipe the catalog's. */
@@ -87,7 +90,14 @@ export async function install(client: Client, release: Release, options: Install
   );
   const choices = mergeChoices(before ?? { ...NO_CHOICES, catalogs: labelled }, options.choices);
   const hasSettings = settings !== undefined && !isBlank(settings);
-  const cluster = { reader, client, features: features.items, hasSettings, rbac: before?.rbac };
+  const cluster = {
+    reader,
+    client,
+    features: features.items,
+    hasSettings,
+    rbac: before?.rbac,
+    aliases: before?.aliases,
+  };
   const plan = await planInstallation(release, choices, files, cluster);
 
   const installer = new Installer(client, dryRun);
@@ -95,6 +105,7 @@ export async function install(client: Client, release: Release, options: Install
   installer.changeSet.report.problems.push(...plan.problems, ...problems);
   installer.changeSet.report.warnings.push(...warnings);
   for (const note of [...plan.notes, ...notes]) installer.changeSet.note(note);
+  if (plan.notes.includes(ALIASES_GRANTED) && !dryRun) options.onNotice?.(ALIASES_GRANTED);
   await installer.run(
     plan,
     hasSettings && !plan.settings.given ? undefined : keepingPermits(plan.settings.manifest, settings),
@@ -123,7 +134,8 @@ class Installer {
   }
 
   async run(plan: InstallPlan, settings: KubeObject | undefined): Promise<void> {
-    for (const manifest of plan.foundation) if (!(await this.#apply(manifest, INSTALL_MANAGER))) return;
+    for (const manifest of [...plan.foundation, ...plan.confinement])
+      if (!(await this.#apply(manifest, INSTALL_MANAGER))) return;
     if (settings) await this.#apply(settings, OVERRIDES_MANAGER);
 
     for (const manifest of plan.ofFeatures.filter(({ kind }) => kind === NAMESPACES.kind))
@@ -239,7 +251,7 @@ class Installer {
   }
 
   async #untilServed(): Promise<void> {
-    for (const resource of OWN_RESOURCES) {
+    for (const resource of OWN_CRDS) {
       for (let attempt = 1; ; attempt++) {
         const failure = await listAll(this.#client, resource, { metadataOnly: true }).then(
           () => undefined,

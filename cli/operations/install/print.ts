@@ -15,12 +15,14 @@ import { workloadKey } from "../../../shared/api/sleep.ts";
 import { uniqueBy } from "../../../shared/util/collections.ts";
 import { rbacManifests, WAKE_ROLE_PREFIX } from "../catalog/own-manifests.ts";
 import { wakeGrants } from "../rights/search-grants.ts";
+import { ALIASES_GRANTED } from "../catalog/admission-policies.ts";
 
 export interface Printed {
   manifests: KubeObject[];
   /** Other people's namespaces. They are not printed, since whatever applies a manifest may one day prune it. */
   presumed: string[];
   problems: Problem[];
+  notes: string[];
 }
 
 /** What `install` would apply to an empty cluster, for a GitOps tool to apply. */
@@ -37,6 +39,7 @@ export async function printInstallation(
     plan.settings.manifest,
     ...plan.namespaces.flatMap(({ shipped }) => shipped ?? []),
     ...plan.ofFeatures,
+    ...plan.confinement,
     ...plan.access,
     ...wakeRoles(plan),
     ...plan.rest,
@@ -49,7 +52,12 @@ export async function printInstallation(
   const presumed = plan.namespaces
     .filter(({ name, wanted, shipped }) => wanted && !shipped && !printed.has(name))
     .map(({ name }) => name);
-  return { manifests, presumed, problems: plan.problems };
+  const notes = plan.confinement[0]
+    ? [
+        `${ALIASES_GRANTED} That takes Kubernetes 1.30; on an older server, run \`housekeeper install\` in place of applying this.`,
+      ]
+    : [];
+  return { manifests, presumed, problems: plan.problems, notes };
 }
 
 function isNamespace(manifest: KubeObject): boolean {

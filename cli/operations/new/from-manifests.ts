@@ -12,13 +12,14 @@ import {
   withoutServerFields,
   type KubeObject,
 } from "../../../shared/kubernetes/objects/object.ts";
-import { describeSubject, type Warning } from "../../../shared/api/report.ts";
+import { type Warning } from "../../../shared/api/report.ts";
 import { isNamespaced } from "../files/known-kinds.ts";
 import { hookOf } from "../../../shared/kubernetes/objects/release.ts";
 import { clip } from "../../../shared/util/text.ts";
 import { configMapsUsedBy, requiredBy } from "../../../shared/kubernetes/objects/workloads.ts";
 import { getIn, withValue } from "../../../shared/util/json.ts";
 import { storageSettingsOf, whyHoldsData } from "../../../shared/add-ons/stored-data.ts";
+import { describeSubject } from "../../../shared/api/describe.ts";
 
 const MANAGED_BY = "app.kubernetes.io/managed-by";
 

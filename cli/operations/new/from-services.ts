@@ -2,7 +2,7 @@ import { addOnsAmong, isAddOn, type AddOn } from "../../../shared/add-ons/add-on
 import type { Profile } from "../../../shared/add-ons/profile.ts";
 import { leadsTo } from "../../../shared/add-ons/services.ts";
 import { parseServiceName } from "../../../shared/addresses/service-name.ts";
-import { describeNeed, describeNotice, describePossibleCallers, type Warning } from "../../../shared/api/report.ts";
+import { type Warning } from "../../../shared/api/report.ts";
 import { workloadOfKey } from "../../../shared/api/sleep.ts";
 import { survey, type CallerSearch, type JudgedAddOn } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
@@ -21,6 +21,7 @@ import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import type { Configuration } from "../../../shared/reading/state.ts";
 import { lossOf, openSuspicionOf, trafficOf } from "../scan/state.ts";
 import { declaredBy } from "../../../shared/features/feature.ts";
+import { describeNeed, describeNotice, describePossibleCallers } from "../../../shared/api/describe.ts";
 
 const UNSEEN_CALLERS_GRACE_PERIOD = "24h";
 

@@ -6,12 +6,13 @@ import { asObject, sameJson } from "../../../shared/util/json.ts";
 import type { Mode } from "../../../shared/api/feature-service.ts";
 import { isFailure, narrowedTo } from "../../../shared/api/health.ts";
 import { followedBy, type CommandOptions } from "../../access/exclusively.ts";
-import { describeNeed, type Report } from "../../../shared/api/report.ts";
+import { type Report } from "../../../shared/api/report.ts";
 import { toSeconds } from "../../../shared/util/duration.ts";
 import { findFeatureService } from "../inspect/find-feature.ts";
 import { ChangeSet } from "../../access/change-set.ts";
 import { passUntilReady } from "../run/wait.ts";
 import type { Feature } from "../../../shared/features/feature.ts";
+import { describeNeed } from "../../../shared/api/describe.ts";
 
 const OPERATOR_MANAGER = "housekeeper-operator";
 const NEEDS_NAMED = 5;

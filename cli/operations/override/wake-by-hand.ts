@@ -9,12 +9,13 @@ import { ChangeSet } from "../../access/change-set.ts";
 import { exclusively, type CommandOptions } from "../../access/exclusively.ts";
 import { wakeAll } from "./wake.ts";
 import { findWorkloads } from "../inspect/find-workloads.ts";
-import { storedSleep, type RecordContent } from "../../../shared/api/record.ts";
+import { type RecordContent } from "../../../shared/api/record.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { observeConfiguration } from "../../../shared/reading/configuration.ts";
-import { writeRecord } from "../../../shared/writing/record.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
 import { SLEEPS_PER_WORKLOAD } from "../../../shared/api/memory.ts";
+import { storedSleep } from "../../../shared/api/stored.ts";
+import { writeStored } from "../../access/write-stored.ts";
 
 /** Gives a workload, and the others of its feature, their counts back. Their grace period begins again with the next pass. */
 export function wakeByHand(base: Client, name: ServiceName, options: CommandOptions): Promise<Report> {
@@ -47,7 +48,7 @@ export function wakeByHand(base: Client, name: ServiceName, options: CommandOpti
       features.includes(instance) ? key : [],
     );
     if (!options.dryRun && !stored.fault)
-      await writeRecord(client, stored, afterWakingByHand(stored, [...awake, ...marked], client.now()));
+      await writeStored(client, stored, afterWakingByHand(stored, [...awake, ...marked], client.now()));
     if (!changeSet.failed) changeSet.note("If nothing needs it, it sleeps again after a new grace period.");
     return changeSet.report;
   });

@@ -1,5 +1,4 @@
 import { Client } from "../../../shared/kubernetes/client/client.ts";
-import { storedSleep, type StoredRecord } from "../../../shared/api/record.ts";
 import { ChangeSet } from "../../access/change-set.ts";
 import { getIn } from "../../../shared/util/json.ts";
 import {
@@ -17,7 +16,8 @@ import { mapInParallel } from "../../../shared/util/collections.ts";
 import { patchSpec } from "./switch-mode.ts";
 import { scaleEvent } from "../../../shared/features/events.ts";
 import { writeEvents } from "../../../shared/writing/events.ts";
-import { writeRecord } from "../../../shared/writing/record.ts";
+import { storedSleep, type StoredRecord } from "../../../shared/api/stored.ts";
+import { writeStored } from "../../access/write-stored.ts";
 
 export interface Waking {
   /** Only the workloads of these features. */
@@ -102,7 +102,7 @@ export async function releaseWorkloads(
   });
   if (awake.length === 0 || changeSet.report.dryRun || !stored.memory || stored.fault) return;
   const rest = Object.entries(stored.memory.sleeping ?? {}).filter(([key]) => !awake.includes(key));
-  await writeRecord(client, stored, { ...stored, memory: { ...stored.memory, sleeping: Object.fromEntries(rest) } });
+  await writeStored(client, stored, { ...stored, memory: { ...stored.memory, sleeping: Object.fromEntries(rest) } });
 }
 
 /** Names the listed workloads that are at zero with no stored count, since nothing will report them afterwards. */

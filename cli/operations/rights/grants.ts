@@ -9,18 +9,19 @@ import {
   NAMESPACES,
   REFERENCE_GRANTS,
   SCALED_OBJECTS,
+  SERVICES,
   type ObjectType,
   type Resource,
 } from "../../../shared/kubernetes/objects/resources.ts";
 import { groupBy, sortedBy, uniqueBy } from "../../../shared/util/collections.ts";
-import { scopeKey } from "../../../shared/api/record.ts";
+import { EVERY_NAMESPACE, scopeKey, scopeNamespaceOf } from "../../../shared/api/record.ts";
 import { getIn } from "../../../shared/util/json.ts";
-import { groupOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { groupKindOf, groupOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { compileRules } from "../../../shared/openapi/rules.ts";
 import { resourceOfWorkload } from "../../../shared/api/sleep.ts";
 import { savedCopiesName } from "../../../shared/api/saved-copy.ts";
 import { EMPTY_MEMORY, rememberedAskers, resourceOfAsker } from "../../../shared/api/memory.ts";
-import { neighbourGrants, policyGrants, searchGrants, type Grant } from "./search-grants.ts";
+import { neighbourGrants, OWN_SERVICES_VERB, policyGrants, searchGrants, type Grant } from "./search-grants.ts";
 import { isNeverRemoved } from "../../../shared/features/keep.ts";
 import { FEATURE_KINDS, featureKindNamed } from "../../../shared/features/kinds.ts";
 import { definitionSources } from "../../../shared/reading/definition-sources.ts";
@@ -85,18 +86,27 @@ export function requiredGrants(
 
   const declared = declaredManifests(inputs);
   const scopes = [
-    ...declared.map(({ apiVersion, kind, metadata }) => ({ apiVersion, kind, namespace: metadata.namespace ?? "" })),
+    ...declared.map((manifest) => ({
+      apiVersion: manifest.apiVersion,
+      kind: manifest.kind,
+      namespace: scopeNamespaceOf(manifest),
+    })),
     ...stored.record.places,
     ...FEATURE_KINDS.flatMap(({ fixedResources = [] }) => fixedResources).map((type) => ({
       ...type,
       namespace: settings.flagNamespace,
     })),
   ].filter((scope) => !isRbac(scope) && scope.kind !== "Secret");
-  const namespaces = [...new Set(scopes.map(({ namespace }) => namespace).filter(Boolean))];
+  const namespaces = [...new Set(scopes.map(({ namespace }) => namespace))].filter(
+    (name) => name && name !== EVERY_NAMESPACE,
+  );
 
   const inScope = (scope: (typeof scopes)[number]): Grant[] => {
     const writes = ["create", "patch", ...(isNeverRemoved(scope) ? [] : ["delete"])];
-    if (scope.namespace) return [grant(scope, scope.namespace, ["get", "list", "watch", ...writes])];
+    if (scope.namespace === EVERY_NAMESPACE)
+      return [{ ...grant(SERVICES, "", ["get", "list", "watch", ...writes]), isForAliases: true }];
+    const unconfined = groupKindOf(scope) === groupKindOf(SERVICES) ? [OWN_SERVICES_VERB] : [];
+    if (scope.namespace) return [grant(scope, scope.namespace, ["get", "list", "watch", ...writes, ...unconfined])];
     // A manifest that lacks its namespace must not get its kind granted in all of them.
     if (resourceOf(scope, "").namespaced) return [];
     if (!isNeverRemoved(scope)) return [grant(scope, "", ["get", "list", "watch", ...writes])];
@@ -130,6 +140,7 @@ export function requiredGrants(
       grant(type, "", ["list", "watch"]),
       grant({ ...type, plural: `${type.plural}/status` }, "", ["patch"]),
     ]),
+    grant(names.SERVICE_REPORTS, "", ["get", "list", "watch", "create", "update", "delete"]),
     grant(CRDS, "", ["get", "list", "watch"]),
     grant(NAMESPACES, "", ["get"], [...namespaces, ...workloads.map(({ namespace }) => namespace)]),
     ...readKinds(inputs).map((type) => grant(type, "", ["list", "watch"])),
@@ -137,7 +148,7 @@ export function requiredGrants(
       referenceGrant && service ? grant(REFERENCE_GRANTS, service.namespace, ["list"]) : [],
     ),
     // No rule may lead to a remembered asker any more, and a pass must still see when it goes.
-    ...rememberedAskers(stored.memory ?? EMPTY_MEMORY).map((asker) =>
+    ...rememberedAskers(stored.inRecord.memory ?? EMPTY_MEMORY).map((asker) =>
       grant(resourceOfAsker(asker), "", ["list", "watch"]),
     ),
     grant(CONFIG_MAPS, system, ["get"], [names.SETTINGS_NAME, names.INSTALLATION_NAME]),
@@ -183,8 +194,8 @@ export function isOptional({ namespace, resource, names: only }: Grant, verb: st
 function merged(grants: Grant[]): Grant[] {
   // To RBAC, no names means every name.
   const meant = grants.filter((grant) => grant.names?.length !== 0);
-  const groups = groupBy(meant, ({ namespace, group, resource, names: only }) =>
-    JSON.stringify([namespace, group, resource, only]),
+  const groups = groupBy(meant, ({ namespace, group, resource, names: only, isForAliases }) =>
+    JSON.stringify([namespace, group, resource, only, isForAliases]),
   );
   return sortedBy(groups, ([key]) => key).map(([, same]) =>
     same.reduce((a, b) => ({ ...a, verbs: [...new Set([...a.verbs, ...b.verbs])] })),

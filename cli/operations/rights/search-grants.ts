@@ -21,7 +21,15 @@ export interface Grant {
   resource: string;
   verbs: string[];
   names?: string[];
+  /** Set for the right to write Services in every namespace, which is given only together with its admission policy. */
+  isForAliases?: boolean;
 }
+
+/**
+ * No request has this verb. A namespace's own Role gives it, and the admission policy then lets any Service through there.
+ * So the policy names no namespace, and is never out of step with the Roles.
+ */
+export const OWN_SERVICES_VERB = "manage";
 
 /** Every cluster has these, so they are granted even where there is none to ask. */
 const BUILT_IN_GROUPS = ["apiextensions.k8s.io", "apiregistration.k8s.io", "storage.k8s.io"];

@@ -1,4 +1,4 @@
-import { scopeKeyOf, type RecordedScope } from "../../../shared/api/record.ts";
+import { scopeKeyOf, scopeNamespaceOf, type RecordedScope } from "../../../shared/api/record.ts";
 import { CLUSTER_REF, emptyReport, type Report } from "../../../shared/api/report.ts";
 import { runPass, type PassOptions } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
@@ -32,7 +32,7 @@ export async function runFullScanPass(client: Client, options: PassOptions): Pro
     (group): RecordedScope[] => {
       const features = [...new Set(group.map(({ object }) => featureOf(object)))];
       return group.slice(0, 1).map(({ resource: { apiVersion, kind, plural }, object }) => {
-        return { apiVersion, kind, plural, namespace: object.metadata.namespace ?? "", features };
+        return { apiVersion, kind, plural, namespace: scopeNamespaceOf(object), features };
       });
     },
   );

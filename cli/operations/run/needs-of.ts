@@ -7,7 +7,7 @@ import {
   type Warning,
 } from "../../../shared/api/report.ts";
 import { Client } from "../../../shared/kubernetes/client/client.ts";
-import { readinessOf, type Decision } from "../../../shared/engine/index.ts";
+import { askerStandings, type Decision } from "../../../shared/engine/index.ts";
 import { GROUP, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import {
@@ -28,6 +28,10 @@ import { observeConfiguration } from "../../../shared/reading/configuration.ts";
 import { failureOf } from "../../../shared/reading/reader.ts";
 import { sourceQueries, type SourceQuery } from "../../../shared/reading/definition-sources.ts";
 import { ownerRefOf } from "../../../shared/features/kinds.ts";
+import { InvalidArgumentError } from "commander";
+import { isFailed } from "../../../shared/api/service-report.ts";
+import type { ObjectType } from "../../../shared/kubernetes/objects/resources.ts";
+import { withUnknownNamesFailing } from "../inspect/unknown-names.ts";
 
 /** `KIND/NAMESPACE/NAME`, or `KIND/NAME` for a cluster-scoped object. The kind may be written as kubectl takes it. */
 export interface AskerName {
@@ -36,9 +40,16 @@ export interface AskerName {
   name: string;
 }
 
-export function parseAskerName(text: string): AskerName | undefined {
+export function askerArgument(text: string): AskerName {
   const [, kind, namespace = "", name] = /^([^/]+)\/(?:([^/]+)\/)?([^/]+)$/.exec(text) ?? [];
-  return kind && name ? { kind, namespace, name } : undefined;
+  if (kind && name) return { kind, namespace, name };
+  throw new InvalidArgumentError("It must be KIND/NAMESPACE/NAME, or KIND/NAME for an object that has no namespace.");
+}
+
+export function isCalled(kind: string, type: ObjectType, plural = guessResource(type).plural): boolean {
+  return [type.kind, plural]
+    .flatMap((word) => [word, `${word}.${groupOf(type.apiVersion)}`])
+    .some((word) => word.toLowerCase() === kind.toLowerCase());
 }
 
 /** Finds the object among those that passes read. A misspelt name must not pass for an object that needs nothing. */
@@ -50,12 +61,7 @@ export async function findAsker(client: Client, { kind, namespace, name }: Asker
     ...searched.filter(isKindSearched).map((type) => ({ type, plural: type.plural })),
     ...sourceQueries(settings, compileRules(features)),
   ];
-  const ofKind = queries.filter(({ type, plural }) => {
-    const words = [type.kind, plural ?? guessResource(type).plural];
-    return words
-      .flatMap((word) => [word, `${word}.${groupOf(type.apiVersion)}`])
-      .some((word) => word.toLowerCase() === kind.toLowerCase());
-  });
+  const ofKind = queries.filter(({ type, plural }) => isCalled(kind, type, plural));
   if (!ofKind[0]) {
     const kinds = [...new Set(queries.map(({ type }) => type.kind))].toSorted();
     throw new InputError(`no feature reads the kind ${kind}${didYouMean(kind, kinds)}; they read ${kinds.join(", ")}`);
@@ -75,7 +81,8 @@ export async function findAsker(client: Client, { kind, namespace, name }: Asker
 }
 
 /** The part of a report that bears on one asker: the features that it needs, and the trouble that could hide a need. */
-export function reportForAsker(report: Report, decision: Decision, asker: ObjectRef): Report {
+export function reportForAsker(whole: Report, decision: Decision, asker: ObjectRef): Report {
+  const report = withUnknownNamesFailing(whole);
   const isAsker = (subject: Subject | undefined): boolean =>
     subject !== undefined && "kind" in subject && refKey(subject) === refKey(asker);
   const asked = decision.units.flatMap(({ feature, needs, askings }) =>
@@ -96,6 +103,7 @@ export function reportForAsker(report: Report, decision: Decision, asker: Object
 
   const bears = ({ subject, feature, reason }: Problem | Warning): boolean => {
     if (isAsker(subject)) return true;
+    if (reason === "AliasFailed" || reason === "RouteFailed") return false;
     if (!("kind" in subject) || othersObjects.has(refKey(subject)) || reason === "TooManyInstances") return false;
     if (feature !== undefined) return names.has(feature);
     const isOurs =
@@ -105,21 +113,19 @@ export function reportForAsker(report: Report, decision: Decision, asker: Object
   };
   const problems = report.problems.filter(bears);
 
+  const { services = [] } = askerStandings(decision, whole.problems).get(refKey(asker))?.entry ?? {};
   const features = report.features
     .filter(({ name }) => names.has(name))
     .map((feature): FeatureReport => {
-      const own = instances.filter((instance) => instance.feature === feature.name);
-      const isPerDefinition = own.some(({ spec }) => spec.perDefinition);
-      if (!isPerDefinition || !asked.includes(feature.name) || feature.demand !== "Needed") return feature;
-      if (own.every(({ id }) => !id.instance)) {
-        const limit = report.problems.find(
-          ({ reason, feature: id }) => reason === "TooManyInstances" && id === feature.name,
-        );
-        return limit ? { ...feature, ready: false, state: limit.reason, message: limit.message } : feature;
-      }
-      if (problems.some((problem) => problem.feature === feature.name)) return feature;
-      const steps = decision.steps.flatMap(({ unit, change }) => (own.includes(unit) ? change : []));
-      return { ...feature, ...readinessOf(own, steps, decision) };
+      const own = services.filter((service) => service.feature === feature.name);
+      const worst = own.find(isFailed) ?? own.find(({ state }) => state !== "Ready") ?? own[0];
+      if (!worst || feature.demand !== "Needed") return feature;
+      return {
+        ...feature,
+        ready: worst.state === "Ready",
+        state: worst.state,
+        message: worst.message ?? "its objects are ready",
+      };
     });
   const disabled = features
     .filter(({ mode }) => mode === "Disabled")
@@ -132,6 +138,7 @@ export function reportForAsker(report: Report, decision: Decision, asker: Object
 
   const others = report.problems.length - problems.length;
   const notes = [
+    ...services.flatMap(({ warnings = [] }) => warnings),
     ...(names.size === 0 && problems.length === 0 ? [`${describeRef(asker)} needs no feature.`] : []),
     ...(others > 0 ? [`${counted(others, "other problem")} left out; \`housekeeper status\` lists them all.`] : []),
   ];

@@ -5,6 +5,8 @@ import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { formatDuration } from "../../../shared/util/duration.ts";
 import { SourceCache } from "../../../shared/reading/source-cache.ts";
 import { ownerRefOf } from "../../../shared/features/kinds.ts";
+import { isFailed } from "../../../shared/api/service-report.ts";
+import { withUnknownNamesFailing } from "../inspect/unknown-names.ts";
 
 const POLL_MS = 1_000;
 
@@ -23,13 +25,13 @@ export async function passUntilReady(
   const done: Report["changes"] = [];
   for (;;) {
     const { report: whole, decision } = await runPass(client, { ...options, sourceCache });
-    const report = narrow && decision ? narrow(whole, decision) : whole;
+    const report = narrow && decision ? narrow(whole, decision) : withUnknownNamesFailing(whole);
     const waiting = report.features.filter(
       // An add-on under a policy is its own team's to make ready.
       ({ demand, ready, policy }) => demand === "Needed" && !ready && !policy,
     );
     // Waiting helps only while something is rolling out.
-    const isHopeful = waiting.some(({ state }) => state === "Progressing");
+    const isHopeful = waiting.some(({ state }) => state === "Progressing") && !(narrow && waiting.some(isFailed));
     if (!isHopeful || Date.now() >= deadline || options.signal?.aborted) {
       const untold = waiting.filter(({ name }) => !report.problems.some(({ feature }) => feature === name));
       const problems = untold.map((feature) => notReady(feature, timeoutMs));

@@ -1,7 +1,8 @@
-import { CLUSTER_REF, describeNotice } from "../../../shared/api/report.ts";
+import { CLUSTER_REF } from "../../../shared/api/report.ts";
 import { eachContext } from "../../access/each-context.ts";
 import { scan, type Scan, type ScanOptions } from "./scan.ts";
 import { trafficMeterFor, type PrometheusOptions } from "../../../shared/aws/traffic-meter.ts";
+import { describeNotice } from "../../../shared/api/describe.ts";
 
 export interface ScanOfContexts extends Pick<Scan, "prices"> {
   clusters: ({ cluster: string } & Omit<Scan, "prices">)[];

@@ -4,8 +4,6 @@ import type { Profile } from "../../../shared/add-ons/profile.ts";
 import type { ServiceName } from "../../../shared/addresses/service-name.ts";
 import {
   CLUSTER_REF,
-  describeNotice,
-  describePossibleCallers,
   NEEDS_LISTED,
   type Cost,
   type Need,
@@ -27,10 +25,11 @@ import { withValue } from "../../../shared/util/json.ts";
 import { policyFor } from "./suggested-policy.ts";
 import { isPrometheus, prometheusAmong, type TrafficOptions } from "./traffic.ts";
 import { isDoubt, isKeda, lossOf, openSuspicionOf, stateOf, trafficOf, type AddOnState } from "./state.ts";
-import { storedSleep } from "../../../shared/api/record.ts";
 import { isOurs } from "../../../shared/features/ownership.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { whole, type Reader } from "../../../shared/reading/reader.ts";
+import { storedSleep } from "../../../shared/api/stored.ts";
+import { describeNotice, describePossibleCallers } from "../../../shared/api/describe.ts";
 
 /** An add-on in the cluster. */
 export interface ScanCandidate {

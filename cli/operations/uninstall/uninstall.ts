@@ -15,15 +15,16 @@ import {
 } from "../../../shared/kubernetes/objects/resources.ts";
 import { listAll } from "../../../shared/kubernetes/client/list.ts";
 import { noteLeftAtZero, wakeAll } from "../override/wake.ts";
-import { readRecord } from "../../../shared/api/record.ts";
 import { findOwnedObjects, searchEveryKind } from "../../access/full-scan.ts";
 import { releaseAll } from "../adoption/release.ts";
-import { FLAG_SERVICES, OWN_RESOURCES } from "../../../shared/api/names.ts";
+import { FLAG_SERVICES, OWN_CRDS, SERVICE_REPORTS } from "../../../shared/api/names.ts";
 import { describeObject, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { keepDirectiveOn } from "../../../shared/features/keep.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { observeConfiguration } from "../../../shared/reading/configuration.ts";
 import { observeWorkloads } from "../../../shared/reading/workloads.ts";
+import { hasAdmissionPolicies, POLICIES, POLICY_BINDINGS } from "../catalog/admission-policies.ts";
+import { InputError } from "../../../shared/util/errors.ts";
 
 const { SYSTEM_NAMESPACE } = names;
 const OWN_CONFIG_MAPS = [names.SETTINGS_NAME, names.RECORD_NAME, names.INSTALLATION_NAME];
@@ -55,11 +56,16 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
 
   let isAwake = false;
   const dismantle = async (): Promise<Report> => {
-    // The record has the only copy of the sleeping workloads' counts, so nothing goes until they are awake.
+    // The sleeping workloads' counts go with it, so nothing goes until they are awake.
     const reader = new ClusterReader(client);
     const configuration = await observeConfiguration(reader);
-    const record = await client.get(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: names.RECORD_NAME });
-    await wakeAll(client, readRecord(record), changeSet, { ...options, because: "Housekeeper is being uninstalled" });
+    const unread = configuration.problems.find(
+      ({ reason, subject }) => reason === "ReadFailed" && "kind" in subject && subject.kind === SERVICE_REPORTS.kind,
+    );
+    if (unread) changeSet.report.problems.push(unread);
+    if (!configuration.stored.configMap && configuration.stored.fault)
+      throw new InputError(`the record: ${configuration.stored.fault.message}`);
+    await wakeAll(client, configuration.stored, changeSet, { ...options, because: "Housekeeper is being uninstalled" });
     noteLeftAtZero({ ...configuration, ...(await observeWorkloads(reader, configuration)) }, changeSet);
     isAwake = !changeSet.failed;
     if (!isAwake) return changeSet.report;
@@ -68,8 +74,8 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
     // The functions lose their rights first, so that no pass sees a half-removed configuration.
     await removeLabelled(own.CLUSTER_ROLE_BINDINGS, own.ROLE_BINDINGS, own.CLUSTER_ROLES, own.ROLES);
     await releaseAll(client, search.found, changeSet);
-    await removeLabelled(own.POLICY_BINDINGS, own.POLICIES);
-    for (const resource of OWN_RESOURCES) {
+    if (await hasAdmissionPolicies(client)) await removeLabelled(POLICY_BINDINGS, POLICIES);
+    for (const resource of OWN_CRDS) {
       await remove(CRDS, crdName(resource), undefined, `every ${resource.kind} goes with it`);
     }
     for (const name of OWN_CONFIG_MAPS) await remove(CONFIG_MAPS, name, SYSTEM_NAMESPACE);
@@ -97,5 +103,5 @@ function isTenant(object: KubeObject): boolean {
   const ours = [...OWN_CONFIG_MAPS.map((name) => `ConfigMap/${name}`), `Lease/${names.LEASE_NAME}`];
   const everywhere = ["ServiceAccount/default", "ConfigMap/kube-root-ca.crt"];
   const isOwn = own.isInstalled(object) || [...ours, ...everywhere].includes(`${object.kind}/${object.metadata.name}`);
-  return !isOwn && !["Event", FLAG_SERVICES.kind].includes(object.kind);
+  return !isOwn && !["Event", FLAG_SERVICES.kind, names.SERVICE_REPORTS.kind].includes(object.kind);
 }

@@ -1,12 +1,12 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { LIST_PRICES, monthlyCost } from "../scan/cost.ts";
-import { hasFailed } from "../../../shared/api/health.ts";
+import { hasFailed, readinessByFeature } from "../../../shared/api/health.ts";
 import { INSTALLING, REMOVING, type ChangeReason } from "../../../shared/api/report.ts";
 import { countToWakeWith } from "../../../shared/api/sleep.ts";
 import { VERSION } from "../../../shared/api/version.ts";
 import { type Decision, type PassResult } from "../../../shared/engine/index.ts";
-import { storedSleep } from "../../../shared/api/record.ts";
 import { addFootprints } from "../../../shared/features/footprint.ts";
+import { storedSleep } from "../../../shared/api/stored.ts";
 
 /** About as many as the record has room for. Those that sleep come first. */
 const MAX_WORKLOAD_SERIES = 5_000;
@@ -26,6 +26,7 @@ const HOLDS: ChangeReason[] = [
   "RecentTraffic",
   "TrafficUnknown",
   "HoldsData",
+  "CannotStoreCount",
 ];
 
 /** What `watch` tells Prometheus. Every counter is there from the start, so that its first rise can be seen. */
@@ -48,6 +49,9 @@ export class WatchMetrics {
       "kind",
       "name",
     ),
+  );
+  readonly #ready = new Gauge(
+    this.#about("feature_ready", "For a feature that is needed: 1 if it works for all that ask, or else 0.", "feature"),
   );
   readonly #holds = new Gauge(
     this.#about("holds", "Objects that are kept although nothing is known to need them.", "reason"),
@@ -82,6 +86,8 @@ export class WatchMetrics {
     const saving = addFootprints(report.features.flatMap((feature) => feature.saving ?? []));
     this.#saving.set(monthlyCost({ ...saving, storageBytes: 0 }, LIST_PRICES));
     this.#noteWorkloads(decision);
+    this.#ready.reset();
+    for (const [feature, isReady] of readinessByFeature(report)) this.#ready.set({ feature }, Number(isReady));
   }
 
   #noteWorkloads({ snapshot }: Decision): void {

@@ -1,8 +1,9 @@
 import { cell, linesBlock, ownWord, type Block, type Tone, type View } from "../view.ts";
-import { describeSubject, type Subject } from "../../../shared/api/report.ts";
+import { type Subject } from "../../../shared/api/report.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
 import type { Finding } from "../../operations/doctor/finding.ts";
 import { counted } from "../../../shared/util/text.ts";
+import { describeSubject } from "../../../shared/api/describe.ts";
 
 interface Message {
   subject: Subject | string;

@@ -13,7 +13,6 @@ import {
 } from "../view.ts";
 import {
   DEMANDS,
-  describeSubject,
   REMOVING,
   type Change,
   type Demand,
@@ -29,6 +28,8 @@ import { noticeBlocks } from "./notices.ts";
 import { policiesBlock } from "./policies.ts";
 import { groupBy, sortedBy } from "../../../shared/util/collections.ts";
 import { addFootprints } from "../../../shared/features/footprint.ts";
+import { isFailure } from "../../../shared/api/health.ts";
+import { describeSubject } from "../../../shared/api/describe.ts";
 
 const HEADINGS = ["FEATURE", "DEMAND", "STATE", "NEEDED BY", "OVERRIDES", "NEXT", "SAVED"];
 /** With more add-ons under policies than this, a terminal shows only their counts. */
@@ -112,6 +113,7 @@ const WAITS_FOR_A_PERSON = new Set([
   "Orphaned",
   "PossibleCallers",
   "HoldsData",
+  "CannotStoreCount",
   "TrafficUnknown",
   "Suspended",
 ]);
@@ -156,11 +158,11 @@ function timetable({ changes }: Report): Row[] {
   );
 }
 
-function remarks({ features, policies, changes }: Report, plain: readonly FeatureReport[]): string[] {
+function remarks({ features, policies, changes, problems }: Report, plain: readonly FeatureReport[]): string[] {
   const total = describeFootprint(addFootprints(features.flatMap(({ saving }) => saving ?? [])));
   const unready = plain.filter(({ demand, ready }) => demand === "Needed" && !ready);
   return [
-    ...(features.length === 0 && !policies ? ["There are no features."] : []),
+    ...(features.length === 0 && !policies && !problems.some(isFailure) ? ["There are no features."] : []),
     ...unready.map(({ name, message }) => `${name} is not ready: ${message}`),
     ...plain.flatMap(({ name, cost }) =>
       cost ? `${name} is unused, and still costs ${describeFootprint(cost)}.` : [],

@@ -15,7 +15,11 @@ export function trailView(report: Report & { workloads: Trail[] }, now: number):
   const blocks = report.workloads.flatMap((trail) => {
     const feature = report.features.find(({ name }) => name === trail.feature);
     const changes = report.changes.filter(({ object }) => describeRef(object) === describeRef(trail.workload));
-    const demand = feature ? [`It is ${feature.demand}: ${neededCondition(feature).message}.`] : [];
+    const demand = feature
+      ? [`It is ${feature.demand}: ${neededCondition(feature).message}.`]
+      : trail.reported
+        ? [`By the last pass: ${trail.reported}.`]
+        : [];
     return [
       linesBlock([stateOf(trail), ...standingOf(trail), ...demand, ...historyOf(trail)]),
       { kind: "table" as const, rows: changeRows(changes, true, now, feature) },
@@ -42,7 +46,9 @@ function ownerOf({ feature, policy }: Trail): string {
 function standingOf(trail: Trail): string[] {
   const { state, feature, exemptBecause, isUncertain } = trail;
   if (isUncertain)
-    return [`Housekeeper's record could not be read. A viewer needs the ClusterRole ${VIEWER_ROLE} for that.`];
+    return [
+      `Its namespace's ServiceReport does not list it, and Housekeeper's record could not be read. A viewer needs the ClusterRole ${VIEWER_ROLE} for that.`,
+    ];
   if (exemptBecause) return [`A policy matches its namespace, and leaves it alone: ${exemptBecause}.`];
   if (!feature)
     return [

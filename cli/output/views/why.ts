@@ -1,9 +1,10 @@
 import { type Block, type Branch, cell, type View } from "../view.ts";
 import { changeRows, DEMAND_TONES } from "./report.ts";
-import { describeSubject, type FeatureReport, type Report } from "../../../shared/api/report.ts";
+import { type FeatureReport, type Report } from "../../../shared/api/report.ts";
 import { noticeBlocks } from "./notices.ts";
 import { neededCondition } from "../../../shared/api/needed-condition.ts";
 import { narrowedTo } from "../../../shared/api/health.ts";
+import { describeSubject } from "../../../shared/api/describe.ts";
 
 function dependentsOf(feature: FeatureReport | undefined): string[] {
   return (feature?.neededBy ?? []).flatMap(({ at, source }) =>

@@ -78,3 +78,13 @@ spec:
         selector: *pods
         ports:
           - { name: http, port: 80, targetPort: http }
+
+    # The name by which the team that asks reaches it.
+    - apiVersion: v1
+      kind: Service
+      metadata:
+        name: ${source.name}-mock
+        namespace: ${source.namespace}
+      spec:
+        type: ExternalName
+        externalName: mock-${instance}.housekeeper-mocks.svc.cluster.local

@@ -117,7 +117,7 @@ items:
                         type: string
                     instances:
                       type: array
-                      description: The instances of a per-definition feature.
+                      description: The instances of a per-definition or per-namespace feature.
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -575,6 +575,9 @@ items:
                     perDefinition:
                       type: boolean
                       description: Install once for each definition that needs the feature.
+                    perNamespace:
+                      type: boolean
+                      description: Install once for each namespace in which something needs the feature.
                     mode:
                       type: string
                       description: Auto follows demand.
@@ -622,9 +625,46 @@ items:
                       additionalProperties:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                    httpRoute:
+                      type: object
+                      description: Publishes each instance's first Service through the Gateway API.
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        parentRefs:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                type: string
+                        hostnames:
+                          type: array
+                          items:
+                            type: string
+                    ingress:
+                      type: object
+                      description: Publishes each instance's first Service through an Ingress.
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        ingressClassName:
+                          type: string
+                        hosts:
+                          type: array
+                          items:
+                            type: string
+                        tls:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        annotations:
+                          type: object
+                          additionalProperties:
+                            type: string
                     maxInstances:
                       type: integer
-                      description: 'With perDefinition: the most instances, 100 if unset.'
+                      description: 'With perDefinition or perNamespace: the most instances, 100 if unset.'
                       minimum: 0
                     maxInstancesPerNamespace:
                       type: integer
@@ -744,7 +784,7 @@ items:
                         type: string
                     instances:
                       type: array
-                      description: The instances of a per-definition feature.
+                      description: The instances of a per-definition or per-namespace feature.
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -1229,3 +1269,161 @@ items:
                     - namespaceSelector
               required:
                 - spec
+  - apiVersion: apiextensions.k8s.io/v1
+    kind: CustomResourceDefinition
+    metadata:
+      name: servicereports.housekeeper.dev
+    spec:
+      group: housekeeper.dev
+      scope: Namespaced
+      names:
+        kind: ServiceReport
+        plural: servicereports
+        singular: servicereport
+        listKind: ServiceReportList
+        categories:
+          - housekeeper
+      versions:
+        - name: v1alpha1
+          served: true
+          storage: true
+          additionalPrinterColumns:
+            - name: Ready
+              jsonPath: .status.conditions[?(@.type=="Ready")].status
+              type: string
+            - name: State
+              jsonPath: .status.conditions[?(@.type=="Ready")].reason
+              type: string
+            - name: Asleep
+              jsonPath: .status.asleep
+              type: integer
+            - name: Why
+              jsonPath: .status.conditions[?(@.type=="Ready")].message
+              type: string
+          schema:
+            openAPIV3Schema:
+              type: object
+              description: What a namespace gets from Housekeeper, and what sleeps there. Only passes write it.
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                apiVersion:
+                  type: string
+                kind:
+                  type: string
+                metadata:
+                  type: object
+                status:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    conditions:
+                      type: array
+                      description: 'Ready: all that is asked for here can serve.'
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          type:
+                            type: string
+                          status:
+                            type: string
+                            enum:
+                              - 'True'
+                              - 'False'
+                              - Unknown
+                          reason:
+                            type: string
+                          message:
+                            type: string
+                          observedGeneration:
+                            type: integer
+                          lastTransitionTime:
+                            type: string
+                    askers:
+                      type: array
+                      description: The objects that ask for features, and what each gets.
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          apiVersion:
+                            type: string
+                          kind:
+                            type: string
+                          name:
+                            type: string
+                          version:
+                            type: string
+                            description: A digest of the labels, annotations and content that this entry is about.
+                          services:
+                            type: array
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                feature:
+                                  type: string
+                                  description: Unset for a definition that cannot be read.
+                                key:
+                                  type: string
+                                  description: The key or field of the definition, where it has an instance of its own.
+                                state:
+                                  type: string
+                                  description: Ready, Progressing, or the reason of a failure.
+                                message:
+                                  type: string
+                                since:
+                                  type: string
+                                  description: When it began to be Progressing.
+                                addresses:
+                                  type: array
+                                  description: Hosts and ports in the cluster, the alias first.
+                                  items:
+                                    type: string
+                                hosts:
+                                  type: array
+                                  description: The hosts of its routes.
+                                  items:
+                                    type: string
+                                warnings:
+                                  type: array
+                                  description: Why it has no alias or no route. It works without them.
+                                  items:
+                                    type: string
+                    workloads:
+                      type: array
+                      description: The workloads that may be put to sleep.
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          kind:
+                            type: string
+                          name:
+                            type: string
+                          owner:
+                            type: string
+                            description: The feature or policy that covers it.
+                          state:
+                            type: string
+                            description: Needed, Waiting, Held, Asleep or Stopped.
+                          message:
+                            type: string
+                          replicas:
+                            type: integer
+                            description: 'While it is Asleep: the count that it gets back.'
+                          asleepSince:
+                            type: string
+                          sleepsAt:
+                            type: string
+                    asleep:
+                      type: integer
+                    omitted:
+                      type: integer
+                      description: How many askers and workloads there was no room to list.
+                  x-kubernetes-map-type: atomic
+                memory:
+                  type: object
+                  description: What is remembered about this namespace's workloads, such as the counts of those that sleep.
+                  x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-map-type: atomic

@@ -393,6 +393,17 @@ cluster:
   - apiGroups:
       - housekeeper.dev
     resources:
+      - servicereports
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - delete
+  - apiGroups:
+      - housekeeper.dev
+    resources:
       - sleeppolicies
     verbs:
       - list

@@ -29,3 +29,12 @@ groups:
         annotations:
           summary: Housekeeper could not wake a workload that is needed.
           description: The logs of its pods name the workload and the cause.
+      # Longer than a rollout may take.
+      - alert: HousekeeperFeatureNotReady
+        expr: max by (feature) (housekeeper_feature_ready) == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The feature {{ $labels.feature }} is needed, and has not been ready for 15 minutes.
+          description: "`kubectl get servicereports --all-namespaces` shows for whom, and why."

@@ -46,3 +46,16 @@ subjects:
     name: housekeeper
     namespace: housekeeper-system
 {{- end }}
+---
+# Kubernetes adds this to the built-in role `view`, so that each team can read its own report.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: housekeeper-pod-view-reports
+  labels:
+    {{- include "housekeeper.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [housekeeper.dev]
+    resources: [servicereports]
+    verbs: [get, list, watch]

@@ -1,7 +1,7 @@
 import type { ClusterSummary } from "./rows.ts";
 import type { Decision, JudgedUnit } from "../../engine/index.ts";
 import { type KubeObject, keyOf } from "../../kubernetes/objects/object.ts";
-import { describeNotice, type Report } from "../../api/report.ts";
+import { type Report } from "../../api/report.ts";
 import { clip } from "../../util/text.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { hasFailed, isFailure } from "../../api/health.ts";
@@ -9,6 +9,7 @@ import { podTemplatesOf } from "../../kubernetes/objects/workloads.ts";
 import { addFootprints } from "../../features/footprint.ts";
 import { isNeverRemoved } from "../../features/keep.ts";
 import { isOurs } from "../../features/ownership.ts";
+import { describeNotice } from "../../api/describe.ts";
 
 const PROBLEMS_LISTED = 3;
 

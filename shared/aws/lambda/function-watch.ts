@@ -25,11 +25,11 @@ export async function runFunctionWatch(context: Partial<Context>): Promise<{ wak
   let wakes = 0;
 
   // It waits for the answer, so that all changes meanwhile are merged into one more pass.
-  const wake = async (cause: string): Promise<boolean> => {
+  const wake = async (cause: string, _changed: AbortSignal, hint: object): Promise<boolean> => {
     wakes++;
     logger.info("Waking a pass", { cause });
     try {
-      const answer = await lambda.send(new InvokeCommand({ FunctionName: tick, Payload: "{}" }), {
+      const answer = await lambda.send(new InvokeCommand({ FunctionName: tick, Payload: JSON.stringify(hint) }), {
         abortSignal: signal,
       });
       return !answer.FunctionError && isFinished(JSON.parse(answer.Payload?.transformToString() ?? ""));

@@ -1,5 +1,5 @@
 import { INSTALLING, REMOVING, type Action, type ChangeReason, type Report } from "../../api/report.ts";
-import { hasFailed } from "../../api/health.ts";
+import { hasFailed, readinessByFeature } from "../../api/health.ts";
 
 export const METRIC_NAMESPACE = "Housekeeper";
 
@@ -9,6 +9,7 @@ export type MetricName =
   | "Problems"
   | "RemovalsHeld"
   | "FeaturesNeeded"
+  | "FeaturesNotReady"
   | "ObjectsWritten"
   | "ObjectsRemoved";
 
@@ -42,5 +43,6 @@ export function healthMetrics(report: Report): Partial<Record<MetricName, number
     Problems: report.problems.length,
     RemovalsHeld: report.changes.filter(({ action, reason }) => action === "keep" && HOLDS.has(reason)).length,
     FeaturesNeeded: report.features.filter(({ demand }) => demand === "Needed").length,
+    FeaturesNotReady: [...readinessByFeature(report).values()].filter((isReady) => !isReady).length,
   };
 }

@@ -1,8 +1,9 @@
 import { Logger } from "@aws-lambda-powertools/logger";
 import { Metrics, MetricUnit } from "@aws-lambda-powertools/metrics";
-import { describeSubject, type Notice, type Report } from "../../api/report.ts";
+import { type Notice, type Report } from "../../api/report.ts";
 import { describeRef } from "../../kubernetes/objects/object.ts";
 import { METRIC_NAMESPACE } from "./metrics.ts";
+import { describeSubject } from "../../api/describe.ts";
 
 /** Only fields of the report are logged: never an event, an object's content or a request. */
 export const logger = new Logger({ serviceName: "housekeeper" });

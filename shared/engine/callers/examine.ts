@@ -4,7 +4,8 @@ import { groupOf, versionOf, type KubeObject } from "../../kubernetes/objects/ob
 import { featureOf, isOurs, unitIdOf } from "../../features/ownership.ts";
 import { charactersIn, type Evaluated } from "../../reading/source-cache.ts";
 import type { DefinitionSource } from "../../reading/definition-sources.ts";
-import { askerDigest, isBookkeeping } from "../snapshot/snapshot.ts";
+import { isBookkeeping } from "../snapshot/snapshot.ts";
+import { askerDigest } from "../../api/service-report.ts";
 
 /** What the search keeps of one version of one object. For most objects, that is only the version. */
 export interface Examined extends Evaluated {

@@ -1,7 +1,14 @@
 import type { Calls } from "../../add-ons/callers.ts";
 import { isWellKnown } from "../../add-ons/kinds.ts";
-import { UNREMEMBERED, type FormerCallers, type PossibleCallers } from "../../add-ons/possible-callers.ts";
-import { formerListersOf, type InstanceMemory, type Memory } from "../../api/memory.ts";
+import { type FormerCallers, type PossibleCallers } from "../../add-ons/possible-callers.ts";
+import {
+  callerId,
+  formerListersOf,
+  UNREMEMBERED,
+  withCallerIds,
+  type InstanceMemory,
+  type Memory,
+} from "../../api/memory.ts";
 import { sortedBy } from "../../util/collections.ts";
 import { own } from "../../util/json.ts";
 import type { CallerSearch } from "./search.ts";
@@ -21,7 +28,9 @@ export function formerCallersOf(
   memory: Memory | undefined,
 ): FormerCallers {
   const related = memory ? [feature, ...formerListersOf(memory, workloads)] : [];
-  return Object.fromEntries(related.flatMap((id) => Object.entries(own(memory?.instances, id)?.callers ?? {})));
+  return Object.fromEntries(
+    related.flatMap((id) => Object.entries(withCallerIds(own(memory?.instances, id)?.callers ?? {}))),
+  );
 }
 
 export interface Remembering {
@@ -44,10 +53,11 @@ export function callersToRemember(
       profile.ref.kind === "ConfigMap" ? survey.usersOf(profile.key) : survey.workloadOf(profile),
     )
     .filter(({ ref, release }) => !ownParts.has(ref, release))
-    .map(
-      (profile) =>
-        [profile.key, own(before, profile.key) ?? possible.secretDigestsOf(profile).slice(0, MAX_SECRETS)] as const,
-    );
+    .map((profile) => {
+      const id = callerId(profile.key);
+      return [id, own(before, id) ?? possible.secretDigestsOf(profile).slice(0, MAX_SECRETS)] as const;
+    });
+
   const wasNotRead = (key: string): boolean => {
     return search.problems.length > 0 || !(search.isWhole || isWellKnown(refOfKey(key)));
   };

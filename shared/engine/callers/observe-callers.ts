@@ -2,7 +2,6 @@ import { isAddOn } from "../../add-ons/add-on.ts";
 import { isWellKnown } from "../../add-ons/kinds.ts";
 import type { PossibleCallers } from "../../add-ons/possible-callers.ts";
 import { NO_SUSPICION } from "../../add-ons/suspects.ts";
-import { describeNotice } from "../../api/report.ts";
 import { countOf, workloadKey } from "../../api/sleep.ts";
 import { refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { sortedBy } from "../../util/collections.ts";
@@ -17,6 +16,7 @@ import type { Configuration, ReadIssues, UnknownCause } from "../../reading/stat
 import { parseUnitKey } from "../../api/unit-id.ts";
 import { weigh, type Weighed } from "./weigh.ts";
 import { objectKeysOf } from "../../features/feature.ts";
+import { describeNotice } from "../../api/describe.ts";
 
 export interface ObservedCallers
   extends Partial<ReadIssues>, Pick<Snapshot, "callers" | "excused" | "searchedEveryKind"> {

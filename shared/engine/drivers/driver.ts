@@ -1,4 +1,12 @@
-import { INSTALLING, REMOVING, type Action, type Change, type ChangeReason, type Outcome } from "../../api/report.ts";
+import {
+  INSTALLING,
+  REMOVING,
+  type Action,
+  type Change,
+  type ChangeReason,
+  type Outcome,
+  type Problem,
+} from "../../api/report.ts";
 import type { Unit } from "../units/units.ts";
 import { whyNeverSleeps, whyProtected } from "../../features/keep.ts";
 import { isOurs } from "../../features/ownership.ts";
@@ -7,6 +15,7 @@ import type { InstanceMemory } from "../../api/memory.ts";
 import type { Verdict } from "../judge/graph.ts";
 import type { Desired } from "../../features/desired.ts";
 import type { Mode } from "../judge/mode.ts";
+import { isAlias } from "../../api/record.ts";
 
 /** How an object is stopped. Ours are deleted, and a workload that someone else installed is scaled to zero. */
 export interface Driver {
@@ -38,6 +47,8 @@ export interface JudgedUnit extends Unit, Verdict {
   desired: readonly Desired[];
   /** For a per-definition instance: the objects that all instances of its feature have in common. */
   shared?: readonly Desired[];
+  /** Why it has no alias, or no route. It works without them. */
+  unnamed?: Problem[];
   /** Why nothing of it may be created. */
   blocked?: string;
   /** What must now be remembered of it. */
@@ -123,4 +134,11 @@ export function isSelected(change: Change, mode: Mode, done: readonly Change[]):
     return done.some((earlier) => REMOVING.includes(earlier.action) && (restores(earlier) || replaces(earlier)));
   }
   return mode.removes(change) && change.action !== "skip";
+}
+
+export function isAboutAlias({ unit, change }: Step): boolean {
+  const key = refKey(change.object);
+  return [...unit.desired.map(({ manifest }) => manifest), ...unit.objects].some(
+    (one) => isAlias(one) && keyOf(one) === key,
+  );
 }

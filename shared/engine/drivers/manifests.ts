@@ -1,6 +1,6 @@
 import { fillPlaceholders } from "../../api/placeholders.ts";
-import { scopeKeyOf } from "../../api/record.ts";
-import { describeSubject, type Problem, type Subject, type Warning } from "../../api/report.ts";
+import { isAlias, scopeKeyOf } from "../../api/record.ts";
+import { type Problem, type Subject, type Warning } from "../../api/report.ts";
 import type { JudgedUnit } from "./driver.ts";
 import type { Hold } from "../judge/graph.ts";
 import { MAX_KEPT_BYTES, type Snapshot, type SourceMatch } from "../snapshot/snapshot.ts";
@@ -11,6 +11,8 @@ import { groupBy, sortedBy } from "../../util/collections.ts";
 import { didYouMean } from "../../util/text.ts";
 import { DEFAULT_MAX_INSTANCES } from "../../api/feature-service.ts";
 import { sourceKey } from "../../features/instance-name.ts";
+import { settleNames } from "./names.ts";
+import { describeSubject } from "../../api/describe.ts";
 
 const NEWCOMERS_NAMED = 5;
 
@@ -43,6 +45,7 @@ export function withManifests(all: readonly JudgedUnit[], snapshot: Snapshot): R
     rendered.problems.push(...problems, ...(admitted.length > 0 ? [] : mistakesIn(feature, snapshot)));
   }
 
+  rendered.problems.push(...settleNames(rendered.units, snapshot));
   // An object goes to the instance that declares it, whatever its labels say.
   const taken = new Map(
     rendered.units.flatMap((one) => (one.id.instance ? one.desired.map(({ key }) => [key, one]) : [])),
@@ -54,26 +57,36 @@ export function withManifests(all: readonly JudgedUnit[], snapshot: Snapshot): R
 
 function filled(unit: JudgedUnit, feature: Feature, main: JudgedUnit, { inventory }: Snapshot): JudgedUnit {
   const instance = { ...unit, shared: main.desired, blocked: main.blocked };
-  const { source, text } = unit.definition ?? {};
-  if (unit.demand !== "Needed" || !source) return instance;
-  if (text === undefined) return { ...instance, faulty: TEXTS_TOO_LARGE, holds: [...unit.holds, TOO_LARGE] };
+  const { source, definition } = unit;
+  const { perDefinition } = feature.spec;
+  if (unit.demand !== "Needed") return instance;
+  // With nothing to fill its manifests in from, all its objects would look dropped.
+  if (!source || (perDefinition && !definition))
+    return perDefinition ? instance : { ...instance, holds: [...unit.holds, NO_NAMESPACE] };
+  if (perDefinition && !definition?.text)
+    return { ...instance, faulty: TEXTS_TOO_LARGE, holds: [...unit.holds, TOO_LARGE] };
+
   const name = unit.id.instance ?? "";
+  const { name: sourceName = name, namespace = "" } = "kind" in source ? source : {};
   const values = {
     instance: name,
-    "source.name": "kind" in source ? source.name : name,
-    "source.namespace": "kind" in source ? source.namespace : "",
-    definition: text,
+    "source.name": sourceName,
+    "source.namespace": perDefinition ? namespace : sourceName,
+    definition: definition?.text,
   };
   const templates = feature.templates
-    .filter(isPerInstance)
+    // A plain file has no namespace, to hold an alias or to stand in a host.
+    .filter((one) => isPerInstance(one) && (values["source.namespace"] || !(one.isRoute ?? isAlias(one.manifest))))
     .map((template) => ({ ...template, manifest: fillPlaceholders(template.manifest, values) }));
   const owner = { feature, instance: name, dependsOn: main.dependsOn };
   const desired = desiredObjects(templates, owner, [...templates, ...feature.templates]);
-  const live = desired.toReversed().flatMap(({ key }) => inventory.objects.get(key) ?? []);
+  const live = desired
+    .toReversed()
+    .flatMap(({ key, manifest }) => (isAlias(manifest) ? [] : (inventory.objects.get(key) ?? [])));
   return { ...instance, desired, objects: [...new Set([...live, ...unit.objects])] };
 }
 
-/** With no text it has no manifests, and all its objects would look dropped. */
+const NO_NAMESPACE: Hold = { says: "kept", reason: "Unknown", message: "it is not known which namespace it is for" };
 const TOO_LARGE: Hold = { says: "kept", reason: "Unknown", message: TEXTS_TOO_LARGE };
 
 function mistakesIn(feature: Feature, { inventory }: Snapshot): Problem[] {
@@ -110,12 +123,13 @@ export function admit(
   feature: Feature,
   instances: readonly JudgedUnit[],
 ): { admitted: JudgedUnit[]; problems: Problem[] } {
-  const admitted = instances.filter(({ objects }) => objects.length > 0);
+  // An alias alone takes no room, or a team could fill the cap with Services of its own.
+  const runs = ({ objects }: JudgedUnit): boolean => objects.some((object) => !isAlias(object));
+  const admitted = instances.filter(runs);
   const newcomers = sortedBy(
-    instances.flatMap((unit) => {
-      const { objects, demand, definition } = unit;
-      return objects.length === 0 && demand === "Needed" && definition ? { unit, definition } : [];
-    }),
+    instances.flatMap((unit) =>
+      !runs(unit) && unit.demand === "Needed" && unit.definition ? { unit, definition: unit.definition } : [],
+    ),
     ({ definition }) => sourceKey(definition),
   );
   const { maxInstances = DEFAULT_MAX_INSTANCES, maxInstancesPerNamespace = Infinity } = feature.spec;
@@ -131,7 +145,7 @@ export function admit(
     if ((counts.get(namespaceOf(source)) ?? 0) >= maxInstancesPerNamespace) {
       return `a namespace is at its cap of ${maxInstancesPerNamespace} instances (spec.maxInstancesPerNamespace)`;
     }
-    return text === undefined ? TEXTS_TOO_LARGE : undefined;
+    return feature.spec.perDefinition && text === undefined ? TEXTS_TOO_LARGE : undefined;
   };
   for (const { unit, definition } of newcomers) {
     const { source } = definition;
@@ -148,7 +162,8 @@ export function admit(
     const more = group.length > named.length ? ` and ${group.length - named.length} more` : "";
     return noticeOf(feature, "TooManyInstances" as const, `${cause}, so there is none for ${named.join(", ")}${more}`);
   });
-  return { admitted, problems };
+  const leftovers = instances.filter((unit) => !runs(unit) && unit.objects.length > 0 && unit.demand !== "Needed");
+  return { admitted: [...admitted, ...leftovers], problems };
 }
 
 function namespaceOf(source: Subject | undefined): string | undefined {

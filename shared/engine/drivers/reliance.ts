@@ -1,8 +1,9 @@
 import { describeObject, describeRef, keyOf, refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { relianceAmong, type Reliance } from "../../kubernetes/objects/reliance.ts";
-import { isNeverRemoved } from "../../features/keep.ts";
+import { isSubstantial } from "../../features/keep.ts";
 import { held, isRemoval, type JudgedUnit, type Step } from "./driver.ts";
 import { orderedAfter } from "../../util/collections.ts";
+import { isAlias } from "../../api/record.ts";
 
 /** Rule 10, "nothing goes from under what still runs": the order of the steps within one unit. */
 
@@ -29,8 +30,8 @@ export function keptBy(
 
 /** A Namespace or a volume never goes, so its finalizers must not keep a workload for ever. */
 function relianceOf(objects: readonly KubeObject[]): Map<KubeObject, Reliance> {
-  const reliance = relianceAmong(objects);
-  for (const object of objects) if (isNeverRemoved(object)) reliance.delete(object);
+  const reliance = relianceAmong(objects.filter((object) => !isAlias(object)));
+  for (const object of objects) if (!isSubstantial(object)) reliance.delete(object);
   return reliance;
 }
 

@@ -1,4 +1,4 @@
-import type { JudgedUnit, Step } from "./driver.ts";
+import { isAboutAlias, type JudgedUnit, type Step } from "./driver.ts";
 import type { Mode } from "../judge/mode.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import {
@@ -25,7 +25,9 @@ export function whyNotReplaced(
   { isPreview, installs }: Mode,
 ): string | undefined {
   const looksAhead = isPreview && installs;
-  const lacking = steps.find((step) => step.change.action !== "keep" && !(looksAhead && step.manifest));
+  const lacking = steps.find(
+    (step) => step.change.action !== "keep" && !isAboutAlias(step) && !(looksAhead && step.manifest),
+  );
   if (lacking)
     return `${describeRef(lacking.change.object)}, which the feature now declares, is not in place; if this object is in its way, delete it yourself`;
   // A person who closes a route wants it closed now, however the service behind it is doing.

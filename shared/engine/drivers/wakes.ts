@@ -3,10 +3,10 @@ import { countOf, countToWakeWith, scaleCommand, type Sleep } from "../../api/sl
 import { refKey, refOfKey } from "../../kubernetes/objects/object.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { changeOf, type JudgedUnit, type Step } from "./driver.ts";
-import { storedSleep } from "../../api/record.ts";
 import { inDoubt, type Waking } from "../judge/waking.ts";
 import { indexBy } from "../../util/collections.ts";
 import { parseDuration } from "../../util/duration.ts";
+import { storedSleep, whyUnstorable } from "../../api/stored.ts";
 
 /** How one stored sleep stands. */
 export interface StoredSleep extends Waking {
@@ -55,13 +55,16 @@ export function planWakes(
     [...unit.workloads].flatMap((key) => {
       const notice = cannotWake(unit, key, snapshot);
       // Under a policy, or in a deleted namespace, a workload is its own team's affair.
-      const isOurs = notice && !unit.policy && !snapshot.goneNamespaces.has(refOfKey(key).namespace);
+      const isOurs =
+        notice?.reason !== "CountRecovered" && !unit.policy && !snapshot.goneNamespaces.has(refOfKey(key).namespace);
       return notice ? { notice, isProblem: unit.demand === "Needed" && isOurs } : [];
     }),
   );
   return {
     steps: [...sleeps].flatMap(([key, sleep]) => wakeStep(key, sleep, snapshot)),
-    problems: notices.flatMap(({ notice, isProblem }) => (isProblem ? notice : [])),
+    problems: notices.flatMap(({ notice: { reason, ...notice }, isProblem }) =>
+      isProblem && reason !== "CountRecovered" ? { ...notice, reason } : [],
+    ),
     warnings: notices.flatMap(({ notice, isProblem }) => (isProblem ? [] : notice)),
   };
 }
@@ -79,7 +82,7 @@ function cannotWake(
   { feature, policy, demand }: JudgedUnit,
   key: string,
   snapshot: Snapshot,
-): Notice<"WorkloadMissing" | "ScaledToZero"> | undefined {
+): Notice<"WorkloadMissing" | "ScaledToZero" | "CountRecovered"> | undefined {
   const workload = refOfKey(key);
   const [live, sleep] = [snapshot.workloads.get(key), storedSleep(snapshot, key)];
   const about = (): Pick<Problem, "subject" | "feature"> => ({ subject: workload, feature });
@@ -92,12 +95,12 @@ function cannotWake(
         : `${feature} lists it under scaleToZero, and it does not exist`;
     return { ...about(), reason: "WorkloadMissing", message };
   }
-  if (!live || countOf(live) > 0 || countToWakeWith(sleep, live)) return undefined;
-  const wasReplaced = sleep?.replicas !== undefined;
-  if (!wasReplaced && demand !== "Needed") return undefined;
-  const state = wasReplaced
-    ? `it was replaced while it slept with a count of ${sleep.replicas}, and Housekeeper does not wake the new one`
-    : "it is needed and at 0 replicas, and Housekeeper has no record of putting it to sleep";
-  const message = `${state}; \`${scaleCommand(workload, sleep?.replicas ?? 1)}\` wakes it`;
-  return { ...about(), reason: "ScaledToZero", message };
+  if (!live || countOf(live) > 0) return undefined;
+  if (sleep?.uid === "" && !whyUnstorable(snapshot.stored, workload.namespace)) {
+    const message = `its namespace's ServiceReport has lost its count, so the spare copy's count of ${sleep.replicas} is used`;
+    return { ...about(), reason: "CountRecovered", message };
+  }
+  if (countToWakeWith(sleep, live) || demand !== "Needed") return undefined;
+  const state = "it is needed and at 0 replicas, and Housekeeper has no record of putting it to sleep";
+  return { ...about(), reason: "ScaledToZero", message: `${state}; \`${scaleCommand(workload, 1)}\` wakes it` };
 }

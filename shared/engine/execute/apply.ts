@@ -1,7 +1,7 @@
 import { inTurn, resourceOf, type Round } from "./round.ts";
 import type { Step } from "../drivers/driver.ts";
 import { isRecorded, type PassRecord } from "../../api/record.ts";
-import { RECORD_TASK, scaledResult, taskKey, type WriteResult } from "./results.ts";
+import { RECORD_TASK, scaledResult, taskKey, taskOf, type WriteResult } from "./results.ts";
 import { groupBy, mapInParallel } from "../../util/collections.ts";
 import { resourceOfWorkload } from "../../api/sleep.ts";
 import { ANNOTATION } from "../../api/names.ts";
@@ -45,12 +45,9 @@ async function wakeOne(
   return woken && scaledResult(change, live, replicas);
 }
 
-async function applyOne(
-  round: Round,
-  { change, manifest, live }: Step,
-  record: PassRecord,
-): Promise<WriteResult | undefined> {
+async function applyOne(round: Round, step: Step, record: PassRecord): Promise<WriteResult | undefined> {
   const { client, tracker, lease, snapshot } = round;
+  const { change, manifest, live } = step;
   if (!manifest) return undefined;
   if (!live && !isRecorded(record, manifest)) {
     if (tracker.hasFailed(RECORD_TASK)) tracker.fail(change, "its kind and namespace could not be recorded first");
@@ -58,7 +55,7 @@ async function applyOne(
   }
   if (tracker.noteContent(change, manifest.metadata.annotations?.[ANNOTATION.manifestHash] ?? ""))
     tracker.noteRewrite(change);
-  const applied = await tracker.attempt(change, lease.signal, () => {
+  const applied = await tracker.attempt(taskOf(step), lease.signal, () => {
     lease.check();
     return applyIfUnchanged(client, resourceOf(snapshot, manifest), manifest, live);
   });

@@ -1,15 +1,17 @@
-import { updateRecord, type RecordWrite } from "./record.ts";
+import { updateStored, type RecordWrite } from "./record.ts";
 import type { Step } from "../drivers/driver.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import type { Round } from "./round.ts";
-import { expiryTask, RECORD_TASK, statusTask, type RoundResult } from "./results.ts";
-import type { Change } from "../../api/report.ts";
+import { expiryTask, RECORD_TASK, reportTask, statusTask, type RoundResult } from "./results.ts";
 import { applyAll } from "./apply.ts";
 import { removeBatch } from "./remove.ts";
 import { CONFIG_MAPS } from "../../kubernetes/objects/resources.ts";
 import { type StatusUpdate } from "../../features/feature.ts";
 import { mapInParallel } from "../../util/collections.ts";
 import { hasStatus } from "../../kubernetes/client/errors.ts";
+import { digest } from "../../util/json.ts";
+import { writeReport } from "../../writing/record.ts";
+import type { ReportStatus } from "../../api/service-report.ts";
 
 /** The writes to objects that are still to be made for a decision. */
 export interface Writes {
@@ -25,9 +27,7 @@ export interface Writes {
  */
 export async function execute(round: Round, { record, applies, deletes, expiredCopies }: Writes): Promise<RoundResult> {
   const { client, tracker, lease, snapshot } = round;
-  const updated = record && (await updateRecord(round, record));
-  const stored = updated ?? snapshot.stored;
-  const recorded = record && updated ? record.steps.map(({ change }): Change => ({ ...change, outcome: "done" })) : [];
+  const { stored, recorded } = record ? await updateStored(round, record) : { stored: snapshot.stored, recorded: [] };
   const written = await applyAll(round, applies, stored.record);
 
   if (tracker.hasFailed(RECORD_TASK)) {
@@ -61,6 +61,21 @@ export async function writeStatuses(
     if (result.metadata.resourceVersion !== feature.object.metadata.resourceVersion) return [update];
     tracker.noteUnchanged(statusTask(feature));
     return [];
+  });
+  return written.flat();
+}
+
+/** Returns the updates that were stored. */
+export async function writeReportStatuses<
+  Update extends { namespace: string; live?: KubeObject; status?: ReportStatus },
+>({ client, tracker, lease }: Round, updates: readonly Update[]): Promise<Update[]> {
+  const written = await mapInParallel(updates, async (update) => {
+    const { namespace, live, status } = update;
+    const task = reportTask(namespace, "status update");
+    if (tracker.noteContent(task, digest(status))) tracker.noteRewrite(task);
+    return (await tracker.attempt(task, lease.signal, () => writeReport(client, namespace, live, { status })))
+      ? [update]
+      : [];
   });
   return written.flat();
 }

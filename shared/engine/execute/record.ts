@@ -1,32 +1,54 @@
-import { type StoredRecord } from "../../api/record.ts";
-import { digest } from "../../util/json.ts";
+import { digest, own, sameJson } from "../../util/json.ts";
 import { ANNOTATION } from "../../api/names.ts";
 import type { Step } from "../drivers/driver.ts";
 import { resourceOf, type Round } from "./round.ts";
-import { MEMORY_TASK, RECORD_TASK } from "./results.ts";
-import { keyOf } from "../../kubernetes/objects/object.ts";
-import { writeRecord } from "../../writing/record.ts";
+import { MEMORY_TASK, RECORD_TASK, reportTask, type RoundResult } from "./results.ts";
+import { keyOf, refKey } from "../../kubernetes/objects/object.ts";
+import { afterWrites, writeRecord, writeReport } from "../../writing/record.ts";
+import type { RecordContent } from "../../api/record.ts";
+import type { Change } from "../../api/report.ts";
+import { mapInParallel } from "../../util/collections.ts";
+import type { StorageWrites } from "../../api/storage.ts";
 
-export interface RecordWrite {
-  content: Pick<StoredRecord, "record" | "memory">;
+export interface RecordWrite extends StorageWrites {
+  content: RecordContent;
   /** The marks and unmarks that it holds. */
   steps: Step[];
   /** Set if only the memory changes. */
   isRefresh: boolean;
 }
 
-/** Undefined if the record could not be written. */
-export async function updateRecord(
+/** Returns what is now stored, and the marks and unmarks that are in it. The reports come first, so that a stop loses nothing. */
+export async function updateStored(
   round: Round,
-  { content, steps, isRefresh }: RecordWrite,
-): Promise<StoredRecord | undefined> {
+  write: RecordWrite,
+): Promise<Pick<RoundResult, "stored" | "recorded">> {
   const { client, tracker, lease, snapshot } = round;
-  if (lease.mustFence) await fenceUnmarked(round, steps);
-  const written = await tracker.attempt(RECORD_TASK, lease.signal, () => writeRecord(client, snapshot.stored, content));
+  const { stored: before } = snapshot;
+  if (lease.mustFence) await fenceUnmarked(round, write.steps);
+  const reports = await mapInParallel(write.reports, async ([namespace, memory]) => {
+    const live = before.reports.get(namespace)?.object;
+    const written = await tracker.attempt(reportTask(namespace), lease.signal, () =>
+      writeReport(client, namespace, live, { memory }),
+    );
+    if (written) tracker.noteContent(reportTask(namespace), digest(memory));
+    return written ? [[namespace, written.result] as const] : [];
+  });
+  const { record } = write;
+  const written =
+    record && (await tracker.attempt(RECORD_TASK, lease.signal, () => writeRecord(client, before, record)));
   // The times in it differ with each attempt, so it counts as new content only once it has been written.
-  if (written) tracker.noteContent(RECORD_TASK, digest(content));
-  if (written && isRefresh) tracker.noteRewrite(MEMORY_TASK);
-  return written?.result;
+  if (written) tracker.noteContent(RECORD_TASK, digest(record));
+  if (!written && reports.flat().length === 0) return { stored: before, recorded: [] };
+  if (write.isRefresh) tracker.noteRewrite(MEMORY_TASK);
+  const stored = afterWrites(before, reports.flat(), written?.result);
+  const recorded = write.steps.flatMap(({ change }): Change[] => {
+    const key = refKey(change.object);
+    return sameJson(own(stored.record.marks, key), own(write.content.record.marks, key))
+      ? [{ ...change, outcome: "done" }]
+      : [];
+  });
+  return { stored, recorded };
 }
 
 /** Gives each object that loses its mark a new resourceVersion, so that a late DELETE fails its precondition. */

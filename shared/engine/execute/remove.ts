@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inTurn, resourceOf, type Round } from "./round.ts";
 import type { Step } from "../drivers/driver.ts";
-import { scaledResult, type WriteResult } from "./results.ts";
+import { reportTask, scaledResult, taskOf, type WriteResult } from "./results.ts";
 import { isAdopted } from "../../features/ownership.ts";
 import { groupBy, mapInParallel } from "../../util/collections.ts";
 import { MAX_READ_AGE_MS, type Snapshot } from "../snapshot/snapshot.ts";
@@ -14,7 +14,7 @@ import { metadataOnly } from "../../kubernetes/client/client.ts";
 import { digest } from "../../util/json.ts";
 import { copyOf, saveCopies } from "./saved-copies.ts";
 import { explain } from "../../reading/explain.ts";
-import { storedSleep } from "../../api/record.ts";
+import { storedSleep } from "../../api/stored.ts";
 
 /** Whole instances are added to a batch until it has this many objects. */
 const BATCH_OBJECTS = 100;
@@ -52,14 +52,16 @@ export function nextBatch(steps: readonly Step[], snapshot: Snapshot): Step[][] 
   return inTurn(steps, snapshot).filter(({ length }) => (objects += length) - length < BATCH_OBJECTS);
 }
 
-async function removeOne(
-  { client, tracker, lease, snapshot }: Round,
-  { change, live }: Step,
-): Promise<WriteResult | undefined> {
+async function removeOne({ client, tracker, lease, snapshot }: Round, step: Step): Promise<WriteResult | undefined> {
+  const { change, live } = step;
   const isStale = (): boolean => client.now() - snapshot.readAt > MAX_READ_AGE_MS;
   if (!live || isStale()) return undefined;
   const sleeps = change.action === "sleep";
-  if (sleeps && !isCountStored(storedSleep(snapshot, keyOf(live)), live)) return undefined;
+  if (sleeps && !isCountStored(storedSleep(snapshot, keyOf(live)), live)) {
+    if (tracker.hasFailed(reportTask(change.object.namespace)))
+      tracker.fail(change, "it stays awake, as its count could not be stored", "ReportNotWritten");
+    return undefined;
+  }
   let sent = false;
   const beforeSend = (): void => {
     lease.check();
@@ -71,7 +73,7 @@ async function removeOne(
     sleeps
       ? client.scale(resourceOfWorkload(live), live, 0, { beforeSend }).then(() => undefined)
       : client.delete(resourceOf(snapshot, live), live, beforeSend);
-  const deleted = await tracker.attempt(change, lease.signal, () =>
+  const deleted = await tracker.attempt(taskOf(step), lease.signal, () =>
     send().catch((error: unknown) => {
       if (sent && !(error instanceof ApiError && error.status < 500)) lease.noteUnansweredDelete();
       throw error;

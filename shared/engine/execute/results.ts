@@ -1,13 +1,20 @@
-import { describeRef, refKey, refOf, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
-import { ownRef, RECORD_NAME } from "../../api/names.ts";
+import {
+  describeRef,
+  kindRef,
+  refKey,
+  refOf,
+  type KubeObject,
+  type ObjectRef,
+} from "../../kubernetes/objects/object.ts";
+import { ownRef, RECORD_NAME, REPORT_NAME, SERVICE_REPORTS } from "../../api/names.ts";
 import type { Feature } from "../../features/feature.ts";
-import type { Change, Problem } from "../../api/report.ts";
+import type { Change, Problem, ProblemReason } from "../../api/report.ts";
 import { withValue } from "../../util/json.ts";
-import type { StoredRecord } from "../../api/record.ts";
-import type { Step } from "../drivers/driver.ts";
+import { isAboutAlias, type Step } from "../drivers/driver.ts";
 import type { Decision } from "../plan/decide.ts";
 import { sortedBy } from "../../util/collections.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { StoredRecord } from "../../api/stored.ts";
 
 /** One write that a pass may make. A `Change` is one too. */
 export interface Task {
@@ -16,12 +23,27 @@ export interface Task {
   feature?: string;
   policy?: string;
   instance?: string;
+  /** Set for a write in a team's namespace. What that team's quota or webhook does to it is no failure of the pass. */
+  failsAs?: ProblemReason;
 }
 
 export const RECORD_TASK: Task = { action: "update", object: ownRef("ConfigMap", RECORD_NAME) };
 
 /** A write of the record in which only the memory changes. */
 export const MEMORY_TASK: Task = { ...RECORD_TASK, action: "refresh" };
+
+export function reportTask(namespace: string, action = "update"): Task {
+  const object = { ...kindRef(SERVICE_REPORTS, namespace), name: REPORT_NAME };
+  return { action, object, failsAs: "ReportNotWritten" };
+}
+
+/** The write that carries a step out. */
+export function taskOf(step: Step): Task {
+  const { change, unit } = step;
+  if (change.action === "mark" || change.action === "unmark")
+    return unit.workloads.has(refKey(change.object)) ? reportTask(change.object.namespace) : RECORD_TASK;
+  return isAboutAlias(step) ? { ...change, failsAs: "AliasFailed" } : change;
+}
 
 export function statusTask(feature: Feature): Task {
   return { action: "status update", object: refOf(feature.object) };
@@ -83,10 +105,10 @@ export const NO_RESULTS: PassResults = {
 
 /**
  * Writes that are likely to fail alike: a per-definition feature's instances, or the objects of one kind of a feature or
- * policy. A wake goes only with those of its own namespace, so that no other team's webhook can put it off.
+ * policy. A wake or an alias goes only with those of its own namespace, so that no other team's webhook can put it off.
  */
 export function failureGroup({ action, object, feature = "", policy = feature, instance }: Task): string {
-  const sort = action === "wake" ? object.namespace : action === "delete";
+  const sort = action === "wake" || (instance && object.kind === "Service") ? object.namespace : action === "delete";
   return [policy, instance === undefined ? object.kind : "", sort].join("\0");
 }
 

@@ -3,7 +3,7 @@ import { failureGroup, taskKey, type Task } from "./results.ts";
 import { groupBy } from "../../util/collections.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { getIn } from "../../util/json.ts";
-import { isConflict } from "../../kubernetes/client/errors.ts";
+import { isConflict, isInTerminatingNamespace, isRefusedByRbac } from "../../kubernetes/client/errors.ts";
 import { explain } from "../../reading/explain.ts";
 
 const MAX_ATTEMPTS = 5;
@@ -40,10 +40,10 @@ export class WriteTracker {
     this.unchanged.add(taskKey(task));
   }
 
-  fail(task: Task, cause: string): void {
+  fail(task: Task, cause: string, reason = task.failsAs ?? "WriteFailed"): void {
     const { action, object: subject, feature } = task;
     const message = `${action} failed: ${cause}`;
-    this.failures.set(taskKey(task), { subject, reason: "WriteFailed", message, ...(feature && { feature }) });
+    this.failures.set(taskKey(task), { subject, reason, message, ...(feature && { feature }) });
   }
 
   /** A failure is forgotten once its write is no longer wanted, as when it took effect and only the answer was lost. */
@@ -112,7 +112,9 @@ export class WriteTracker {
     } catch (error) {
       const isRetried = signal.aborted || error instanceof StaleSnapshotError || isConflict(error);
       if (isRetried) return undefined;
-      this.fail(task, explain(error));
+      // A namespace that is on its way out takes no new objects, and needs none.
+      if (task.failsAs && isInTerminatingNamespace(error)) this.noteUnchanged(task);
+      else this.fail(task, explain(error), isRefusedByRbac(error) ? "WriteFailed" : task.failsAs);
       if (task.feature)
         this.#timeFailing.set(taskKey(task), { group: failureGroup(task), ms: performance.now() - started });
       this.#findStalls();

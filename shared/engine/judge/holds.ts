@@ -27,6 +27,7 @@ const KEPT_FOR: ChangeReason[] = [
   "Orphaned",
   "ConfigurationChanged",
   "HoldsData",
+  "CannotStoreCount",
   "PutBack",
 ];
 /** These also keep an object that a needed unit no longer declares. */

@@ -47,7 +47,7 @@ export function trace(graph: Graph, { waking, staying }: Foreseen): Map<string, 
         (need) => `${sourceKey(need)}\0${need.at}`,
       );
       const needCount = needing.reduce((count, { unlisted = 0 }) => count + unlisted, needs.length);
-      const askings = demand === "Needed" ? needing.flatMap(({ asking }) => asking ?? []) : [];
+      const askings = needing.flatMap(({ asking }) => asking ?? []);
       return [key, { demand, unknownBecause: causeAmong(doubting), needs, needCount, askings }];
     }),
   );

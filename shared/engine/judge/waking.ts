@@ -1,9 +1,9 @@
-import { describePossibleCallers } from "../../api/report.ts";
 import { endOfDoubt } from "../../api/sleep.ts";
 import { type Node, type Verdict, type Wake } from "./graph.ts";
 import type { Traced } from "./holds.ts";
 import { toSeconds } from "../../util/duration.ts";
 import { clip } from "../../util/text.ts";
+import { describePossibleCallers } from "../../api/describe.ts";
 
 /** Rule 13, "what would hold a sleep ends it". So the order in which two objects arrive does not decide. */
 

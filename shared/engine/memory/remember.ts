@@ -13,9 +13,9 @@ import { isNeverRemoved } from "../../features/keep.ts";
 import { isOurs } from "../../features/ownership.ts";
 import { keyOf, refOf } from "../../kubernetes/objects/object.ts";
 import { sameJson } from "../../util/json.ts";
-import { storedSleep } from "../../api/record.ts";
 import { isPutBack } from "../drivers/put-back.ts";
 import { isEvidence } from "../judge/holds.ts";
+import { storedSleep } from "../../api/stored.ts";
 
 /** What must now be remembered of a unit. */
 export function remember(
@@ -31,7 +31,7 @@ export function remember(
   if (isBlind) return { memory: sleeps ? { ...before, sleeps } : before };
 
   const objects = unit.objects.filter(isOurs);
-  const counting = sampleAskers(unit.askings, before.askers ?? [], snapshot.settings);
+  const counting = sampleAskers(demand === "Needed" ? unit.askings : [], before.askers ?? [], snapshot.settings);
   const history = [before, ...inherited].find((memory) => lastNeededBy(memory).length > 0) ?? before;
   const needs = demand === "Needed" ? presentNeeds(unit, counting) : lastNeededBy(history);
   const endedAt = demand === "Unused" && needs.length > 0 ? new Date(snapshot.now).toISOString() : undefined;

@@ -6,13 +6,14 @@ import { isPlanned, type JudgedUnit, type Step } from "../drivers/driver.ts";
 import type { Mode } from "../judge/mode.ts";
 import { isPutBack, returnsOf, whyLeftAwake } from "../drivers/put-back.ts";
 import { SLEEPS_PER_WORKLOAD, type InstanceMemory, type Memory } from "../../api/memory.ts";
-import { sortedBy } from "../../util/collections.ts";
-import { storedSleep } from "../../api/record.ts";
 import type { StoredSleep } from "../drivers/wakes.ts";
 import type { Unit } from "../units/units.ts";
+import { storedSleep } from "../../api/stored.ts";
 
 /** A scaling that got no answer may still arrive. Its count stays stored for so long, so that it can be undone. */
 const LATE_WRITE_MS = 600_000;
+/** How long the count of a workload that is gone, and that nothing lists, stays stored. */
+const AWAITED_MS = 3_600_000;
 const RETRY_AFTER_MS = 60_000;
 
 /** What a candidate has in addition if it is a listed workload. */
@@ -53,10 +54,13 @@ export function planSleeping(
     const standing = standings.get(key);
     const lister = standing?.isListed ? standing.unit : undefined;
     // `kubectl replace --force` deletes a workload before it makes the new one.
-    const isAwaited = live === null && lister && !snapshot.goneNamespaces.has(sleep.workload.namespace);
+    const missingSince = live === null ? (sleep.missingSince ?? new Date(snapshot.now).toISOString()) : undefined;
+    const mayReturn =
+      lister ?? (missingSince && sleep.replicas && snapshot.now - Date.parse(missingSince) < AWAITED_MS);
+    const isAwaited = live === null && mayReturn && !snapshot.goneNamespaces.has(sleep.workload.namespace);
     const isUnseen = live === undefined || (!lister && mayHideListers);
     const next = isUnseen || isAwaited ? sleep : live && carriedOver(sleep, live, standing, snapshot.now, mode);
-    if (next) sleeping.set(key, { ...next, doubtedSince: standing?.doubtedSince });
+    if (next) sleeping.set(key, { ...next, doubtedSince: standing?.doubtedSince, missingSince });
   }
 
   for (const { live, unit } of steps.filter((step) => isPlanned(step, "sleep"))) {
@@ -79,7 +83,7 @@ export function planSleeping(
       ruledOut,
     });
   }
-  return sleeping.size > 0 ? Object.fromEntries(sortedBy(sleeping, ([key]) => key)) : undefined;
+  return sleeping.size > 0 ? Object.fromEntries(sleeping) : undefined;
 }
 
 /** Whether the count of this very version of the workload is stored. */
@@ -98,9 +102,11 @@ function carriedOver(
   mode: Mode,
 ): Sleep | undefined {
   const lister = standing?.isListed ? standing.unit : undefined;
-  // The count is not ours to give to another object, but whoever wakes that one needs to know it.
-  if (sleep.uid !== live.metadata.uid) return lister && countOf(live) === 0 ? sleep : undefined;
   const feature = lister?.feature ?? sleep.feature;
+  const { uid = "", generation = 1 } = live.metadata;
+  // One that has come back at zero under the same name is still ours to wake.
+  if (sleep.uid !== uid)
+    return countToWakeWith(sleep, live) ? { ...sleep, feature, uid, generation: generation - 1 } : undefined;
   const isForgiven = !lister || standing?.wake !== undefined || isRetried(lister, sleep, now, mode);
   const returns = isForgiven ? 0 : returnsOf(sleep, live, now);
   const mayArrive = isCountStored(sleep, live) && now - Date.parse(sleep.at) < LATE_WRITE_MS;

@@ -1,8 +1,9 @@
 import { refKey } from "../../kubernetes/objects/object.ts";
 import { failureOf, type Reader } from "../../reading/reader.ts";
 import { EMPTY_MEMORY, rememberedAskers, resourceOfAsker, type Asker, type Memory } from "../../api/memory.ts";
-import { askerDigest, type AskerState, type SourceMatch } from "../snapshot/snapshot.ts";
+import { type AskerState, type SourceMatch } from "../snapshot/snapshot.ts";
 import { mapInParallel } from "../../util/collections.ts";
+import { askerDigest } from "../../api/service-report.ts";
 
 /**
  * Finds out what has become of each remembered asker. One that no rule matched is looked up by name, because the rule

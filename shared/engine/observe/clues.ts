@@ -1,6 +1,6 @@
 import { mayMention } from "../../addresses/address-book.ts";
 import type { AddressedService } from "../../addresses/service-name.ts";
-import { readsDefinitions } from "../../api/feature-service.ts";
+import { hasInstances, readsDefinitions } from "../../api/feature-service.ts";
 import { matcherOf } from "../../openapi/walker.ts";
 import { ANY } from "../../util/field-path.ts";
 import type { Feature } from "../../features/feature.ts";
@@ -32,7 +32,7 @@ export function cluesOf(features: readonly Feature[]): Clues[] {
     });
     // The search for callers reads a definition as plain text, so that needs no clue.
     const isByAddress = services.length === onDefinitions.length && (spec.findCallers || services.length > 0);
-    if (!isByAddress || spec.perDefinition || !readsDefinitions(spec)) return [];
+    if (!isByAddress || hasInstances(spec) || !readsDefinitions(spec)) return [];
     return [{ feature: id, services, keys, name: spec.byName === false ? undefined : object.metadata.name }];
   });
 }

@@ -120,7 +120,7 @@ export function matchDefinition(
   result = resultOf(source, raw, evaluator),
 ): SourceMatch[] {
   const { key, path, sourceId } = raw;
-  if (isEmptyResult(result) && !evaluator.keeper.wantsEveryDefinition) return [];
+  if (isEmptyResult(result) && (result.isCompanion || !evaluator.keeper.wantsEveryDefinition)) return [];
   const match: SourceMatch = { source, key, path, sourceId, isDefinition: true, result };
   return ["text" in raw ? { ...match, text: evaluator.keeper.keep(match, raw.text) } : match];
 }

@@ -1,5 +1,5 @@
 import type { RecordedScope } from "../../api/record.ts";
-import { type KubeObject, versionOf } from "../../kubernetes/objects/object.ts";
+import { refKey, versionOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { MatchCache } from "../../openapi/match-cache.ts";
 import { compileRules } from "../../openapi/rules.ts";
 import { sameJson } from "../../util/json.ts";
@@ -26,6 +26,8 @@ import { mergeIssues, type Configuration, type ReadIssues } from "../../reading/
 import { withoutOwnAskers } from "./own-askers.ts";
 import { declaredBy, type Declared } from "../../features/feature.ts";
 import { sortedBy } from "../../util/collections.ts";
+import { workloadOfKey } from "../../api/sleep.ts";
+import { isSubstantial } from "../../features/keep.ts";
 
 /** Files to read as if they had been applied. They stand for configuration and demand, never for a live object. */
 export interface Proposal {
@@ -65,6 +67,8 @@ export interface ObserveOptions extends ObserveInputs {
   precedesDeletes?: boolean;
   /** It only looks at what this pass's writes have done. The kinds that no watcher follows are then not searched again. */
   followsWrites?: boolean;
+  /** Leave out all that takes a search for callers. If there is any such thing, the snapshot `isPartial`. */
+  skipsCallers?: boolean;
   /** Only these features' objects are read again. The rest is taken from `snapshot`. */
   narrowTo?: { features: ReadonlySet<string>; snapshot: Snapshot };
 }
@@ -85,7 +89,9 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
   const trustedSince = options.followsWrites ? previous?.passBeganAt : undefined;
   const expectsEveryKind = previous?.searchedEveryKind;
   const searching = { trustedSince, cache: sourceCache, search: earlierSearch, listed, expectsEveryKind };
-  const installed = surveyed?.configuration ?? (await observeConfiguration(reader));
+  const whole = surveyed?.configuration ?? (await observeConfiguration(reader, sourceCache, previous));
+  const isPartial = options.skipsCallers && [...whole.features, ...whole.policies].some(({ spec }) => spec.findCallers);
+  const installed = isPartial ? withoutCallers(whole) : whole;
   const { search, addOns, ...covered } = await withPolicies(reader, installed, searching);
   const owned = sortedBy([...installed.features.map(declaredBy), ...addOns], ({ key }) => key);
   const configuration = { ...covered, declared: [...owned, ...(surveyed?.unowned(owned) ?? [])] };
@@ -98,7 +104,7 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
   const inventoryRead = observeInventory(base, features, { recorded, wholeObjects, skipped: unlisted, earlier });
   const perDefinition = features.filter(({ spec }) => spec.perDefinition);
   const readFirst = options.precedesDeletes || perDefinition.length > 0 ? await inventoryRead : undefined;
-  const running = runningInstances(readFirst?.inventory.objects.values() ?? []);
+  const running = runningInstances([...(readFirst?.inventory.objects.values() ?? [])].filter(isSubstantial));
   const rules = compileRules(features);
   const evaluator: Evaluator = {
     rules,
@@ -144,7 +150,11 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
     now: base.now(),
     passBeganAt: previous?.passBeganAt ?? readAt,
     readAt,
-    sourceMatches,
+    isPartial,
+    // Only the search shows that a workload which matches a rule is asleep.
+    sourceMatches: isPartial
+      ? sourceMatches.filter(({ source }) => !("kind" in source && workloadOfKey(refKey(source))))
+      : sourceMatches,
     ...(isNarrowed && { narrowedTo: narrowTo.features }),
     unlisted,
     callers: called.callers,
@@ -157,6 +167,18 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
     askers,
     lacking,
     inventory: live.inventory,
+  };
+}
+
+function withoutCallers<T extends Configuration>(configuration: T): T {
+  const { features, stored } = configuration;
+  const unsearched = features.map((one) => ({ ...one, spec: { ...one.spec, findCallers: false } }));
+  return {
+    ...configuration,
+    features: unsearched,
+    policies: [],
+    policiesUnread: undefined,
+    stored: { ...stored, memory: undefined },
   };
 }
 

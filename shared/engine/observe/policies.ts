@@ -1,5 +1,5 @@
 import { SLEEP_POLICIES } from "../../api/names.ts";
-import { describeNotice, type Problem, type Warning } from "../../api/report.ts";
+import { type Problem, type Warning } from "../../api/report.ts";
 import { kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { DEPLOYMENTS, NAMESPACES, SERVICES, STATEFUL_SETS } from "../../kubernetes/objects/resources.ts";
 import { cover, matches, rememberedUnder, type Coverage } from "../../features/coverage.ts";
@@ -11,6 +11,7 @@ import { failureOf, type Reader } from "../../reading/reader.ts";
 import { type Snapshot } from "../snapshot/snapshot.ts";
 import { mergeIssues, type Configuration, type ReadIssues } from "../../reading/state.ts";
 import { parseUnitKey } from "../../api/unit-id.ts";
+import { describeNotice } from "../../api/describe.ts";
 
 export interface WithPolicies extends Configuration, ReadIssues, Pick<Snapshot, "coverage" | "goneNamespaces"> {
   addOns: readonly Declared[];

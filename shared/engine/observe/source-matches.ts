@@ -1,5 +1,5 @@
 import { failureOf, type Listing, type Reader } from "../../reading/reader.ts";
-import { askerDigest, type SourceMatch } from "../snapshot/snapshot.ts";
+import { type SourceMatch } from "../snapshot/snapshot.ts";
 import { matchDefinition, matchObject, type Evaluator } from "./match-object.ts";
 import { readsDefinitions } from "../../api/feature-service.ts";
 import { isExcluded } from "../../api/settings.ts";
@@ -11,6 +11,8 @@ import { digest } from "../../util/json.ts";
 import { pointedAtBy } from "../../openapi/walker.ts";
 import { failedListIssues, mergeIssues, type Configuration, type ReadIssues } from "../../reading/state.ts";
 import { sourceQueries, type BareDefinition, type SourceQuery } from "../../reading/definition-sources.ts";
+import { askerDigest } from "../../api/service-report.ts";
+import { OVERLAY_WARNING } from "../../openapi/definition.ts";
 
 /** What the rules found in one version of one object. */
 interface Matched extends Evaluated {
@@ -44,9 +46,9 @@ export async function observeSourceMatches(
   ];
   const counts = ({ isDefinition, source }: SourceMatch): boolean =>
     !("kind" in source && isExcluded(settings, source, isDefinition));
-  const sourceMatches = all.filter(counts);
+  const sourceMatches = all.filter((match) => counts(match) && !match.result.isCompanion);
   const problems = sourceMatches.flatMap(problemsOf);
-  const warnings = all.filter((match) => !counts(match)).flatMap(exclusionWarning);
+  const warnings = all.flatMap((match) => (counts(match) ? overlayWarning(match) : exclusionWarning(match)));
   return { ...mergeIssues(...lists.map(({ issues }) => issues), { problems, warnings }), sourceMatches };
 }
 
@@ -126,6 +128,12 @@ function problemsOf(match: SourceMatch): Problem[] {
     message: withKey(match, describeTextProblem(problem)),
     ...(path && problem.line && { positions: [{ path, line: problem.line, message: problem.reason }] }),
   }));
+}
+
+function overlayWarning(match: SourceMatch): Warning[] {
+  return match.result.hasOverlay
+    ? [{ subject: match.source, reason: "Overlay", message: withKey(match, OVERLAY_WARNING) }]
+    : [];
 }
 
 function exclusionWarning(match: SourceMatch): Warning[] {

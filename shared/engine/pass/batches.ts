@@ -51,5 +51,11 @@ export function narrowedWork(decision: Decision, { record, applies, deletes }: W
   const { snapshot } = decision;
   const isFresh = ({ change }: Step): boolean => snapshot.narrowedTo?.has(change.feature) === true;
   const isOnlyDeleting = applies.length === 0 && (!record || onlyTidies(record, snapshot));
-  return { applies: [], deletes: isOnlyDeleting ? deletes.filter(isFresh) : [], expiredCopies: [], statuses: [] };
+  return {
+    applies: [],
+    deletes: isOnlyDeleting ? deletes.filter(isFresh) : [],
+    expiredCopies: [],
+    statuses: [],
+    reports: [],
+  };
 }

@@ -33,8 +33,16 @@ export class Journal {
   /** Notes the latest decision, and gives the writes that it still calls for. */
   workFor(decision: Decision): Work {
     this.decision = decision;
-    this.tracker.keepFailuresOf(wantedTasks(decision, this.done));
+    this.tracker.keepFailuresOf(wantedTasks(decision, this.#results));
     return workFor(decision, this.#results);
+  }
+
+  /** What was lost is about to be stored again, and no later observation will show that it was lost. */
+  noteWhatIsMended({ snapshot, warnings }: Decision): void {
+    this.problems.push(
+      ...snapshot.problems.filter(({ reason }) => reason === "InvalidRecord" || reason === "InvalidReport"),
+    );
+    this.warnings.push(...warnings.filter(({ reason }) => reason === "CountRecovered"));
   }
 
   /** The Events that have not been written yet. */
@@ -51,7 +59,7 @@ export class Journal {
     const report = {
       ...summary,
       problems: capped(uniqueBy([...this.problems, ...summary.problems], (problem) => JSON.stringify(problem))),
-      warnings: capped([...summary.warnings, ...this.warnings]),
+      warnings: capped(uniqueBy([...summary.warnings, ...this.warnings], (warning) => JSON.stringify(warning))),
       ...(deferred && { deferred }),
     };
     return { report, decision, unannounced };

@@ -24,7 +24,7 @@ export interface PassInputs extends ObserveInputs, ReportOptions {
   permits?: { read(): Promise<Permit[]> };
 }
 
-interface Circumstances extends Pick<ObserveOptions, "narrowTo" | "followsWrites"> {
+interface Circumstances extends Pick<ObserveOptions, "narrowTo" | "followsWrites" | "skipsCallers"> {
   /** This pass's decision before this one. */
   last?: Decision;
   signal?: AbortSignal;
@@ -57,7 +57,7 @@ export class Observer {
 
   async #decide(
     request: PassRequest,
-    { last, narrowTo, followsWrites, signal, isUntried = () => true }: Circumstances,
+    { last, narrowTo, followsWrites, skipsCallers, signal, isUntried = () => true }: Circumstances,
   ): Promise<Decision> {
     const { isPreview, removesOrphans } = modeOf(request);
     // A preview and the start of a cleanup look everywhere, so that they also show what the record does not name.
@@ -70,6 +70,7 @@ export class Observer {
       precedesDeletes: removesIn(last),
       followsWrites,
       narrowTo,
+      skipsCallers,
     };
     let reader = this.#newReader(signal);
     const read = (more?: ObserveOptions): Promise<Snapshot> =>
@@ -80,6 +81,7 @@ export class Observer {
     signal?.throwIfAborted();
 
     const decision = decide(snapshot, request);
+    if (snapshot.isPartial) return decision;
     const { meter, hurry } = this.#inputs;
     const isUrgent =
       !isPreview &&

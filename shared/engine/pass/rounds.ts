@@ -1,5 +1,5 @@
 import type { Client } from "../../kubernetes/client/client.ts";
-import { execute, writeStatuses } from "../execute/execute.ts";
+import { execute, writeReportStatuses, writeStatuses } from "../execute/execute.ts";
 import { LeaseLostError, type Lease } from "../../writing/lease.ts";
 import { untilOneIsGone } from "../execute/remove.ts";
 import { snapshotAfter, taskKey } from "../execute/results.ts";
@@ -8,14 +8,14 @@ import type { ObserveOptions } from "../observe/observe.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { decide, type Decision } from "../plan/decide.ts";
 import type { PassRequest } from "../judge/mode.ts";
-import { readinessEvents, unreadableEvents } from "../report/asker-events.ts";
 import { scaleEvents, statusEvents } from "../report/events.ts";
 import { narrowedWork, narrowingFor, onlyTidies } from "./batches.ts";
 import type { Journal } from "./journal.ts";
 import type { Observer } from "./observer.ts";
-import { changesObjects, isIdle, removesNow, type Work } from "./work.ts";
+import { changesObjects, earlyWork, isIdle, removesNow, type Work } from "./work.ts";
 import type { Change } from "../../api/report.ts";
 import { writeEvents } from "../../writing/events.ts";
+import { askerEvents } from "../report/asker-events.ts";
 
 /** A pass that is requeued again and again must still end. The next pass does the rest. */
 const MAX_ROUNDS = 100;
@@ -79,12 +79,28 @@ export class Rounds {
     return decision;
   }
 
+  /** A decision that may rest on a partial snapshot. */
+  glance(request: PassRequest, signal?: AbortSignal): Promise<Decision> {
+    return this.#observer.decide(request, { signal, skipsCallers: true });
+  }
+
   /** `first` may serve for the first round of writes, since each is conditional and none is a delete. */
   async converge(request: PassRequest, lease: Lease, first?: Decision): Promise<void> {
     const journal = this.#journal;
     const client = this.#client.with({ signal: onceAnswered(lease) });
     let hasJustDeleted = false;
-    for (let next: NextRound = { decision: first }; this.#rounds < MAX_ROUNDS; this.#rounds++) {
+    if (first?.snapshot.isPartial) {
+      const { written } = await execute(
+        { client, tracker: journal.tracker, lease, snapshot: first.snapshot },
+        earlyWork(first),
+      );
+      journal.done.push(...written.map(({ change }) => change));
+    }
+    for (
+      let next: NextRound = { decision: first?.snapshot.isPartial ? undefined : first };
+      this.#rounds < MAX_ROUNDS;
+      this.#rounds++
+    ) {
       const decision = next.decision ?? (await this.observe(request, lease.signal, next));
       const { snapshot } = decision;
       const round = { client, tracker: journal.tracker, lease, snapshot };
@@ -92,7 +108,7 @@ export class Rounds {
       if (snapshot.narrowedTo) work = narrowedWork(decision, work);
       else {
         if (isIdle(work) && !(await this.#awaitFinalizers(round, decision))) return;
-        if (work.record) journal.problems.push(...snapshot.problems.filter(({ reason }) => reason === "InvalidRecord"));
+        if (work.record) journal.noteWhatIsMended(decision);
         work = this.#withDeletesInTurn(work, snapshot, hasJustDeleted);
       }
       next = await this.#write(request, round, decision, work);
@@ -131,7 +147,6 @@ export class Rounds {
     const result = await execute(round, work);
     journal.done.push(...result.recorded, ...result.written.map(({ change }) => change));
     if (result.stored !== round.snapshot.stored) journal.unannounced.push(...decision.unannounced);
-    journal.events.push(...unreadableEvents(round.snapshot, result.stored));
 
     // A pass that scales thousands may be stopped long before its end.
     const scaled = scaleEvents(
@@ -143,9 +158,11 @@ export class Rounds {
 
     const next = changesObjects(work) ? decide(snapshotAfter(round.snapshot, result), request) : undefined;
     const left = next ? journal.workFor(next) : work;
-    for (const update of await writeStatuses(round, left.statuses)) {
-      journal.events.push(...statusEvents(update), ...readinessEvents(update, decision));
-    }
+    journal.events.push(...(await writeStatuses(round, left.statuses)).flatMap(statusEvents));
+    const isOutdated = work.applies.some(({ manifest }) => manifest) || round.snapshot.narrowedTo !== undefined;
+    const told = await writeReportStatuses(round, isOutdated ? [] : left.reports);
+    // The report is what keeps an Event from being repeated, so one that is put off might never be written.
+    journal.warnings.push(...(await writeEvents(round.client, told.flatMap(askerEvents))));
     round.lease.signal.throwIfAborted();
     // Tidying the record changes no object, so there is nothing new to see.
     const hasTidied =

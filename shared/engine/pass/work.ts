@@ -9,6 +9,7 @@ import {
   isOpen,
   MEMORY_TASK,
   RECORD_TASK,
+  reportTask,
   statusTask,
   whyDeferred,
   type PassResults,
@@ -23,17 +24,26 @@ import { SAVED_COPY_PREFIX } from "../../api/saved-copy.ts";
 import { ANNOTATION } from "../../api/names.ts";
 import { statusUpdates } from "../report/status.ts";
 import { ownerOf } from "../units/units.ts";
+import { MEMORY_VERSION } from "../../api/memory.ts";
+import { isRecorded, scopeKey } from "../../api/record.ts";
+import { reportUpdates, type ReportUpdate } from "../report/service-reports.ts";
+import { uniqueBy } from "../../util/collections.ts";
 
 /** All that is still to be written for a decision. */
 export interface Work extends Writes {
   statuses: StatusUpdate[];
+  reports: ReportUpdate[];
 }
 
 /** Every write that a decision calls for, whether or not it has been tried. */
-export function wantedTasks(decision: Decision, done: readonly Change[]): Task[] {
+export function wantedTasks(decision: Decision, results: PassResults): Task[] {
+  const { done, failures } = results;
+  const reports = failures.size > 0 ? reportUpdates(decision, allProblems(decision, results)) : [];
   return [
+    ...reports.map(({ namespace }) => reportTask(namespace, "status update")),
     ...objectWrites(decision, done).map(({ change }) => change),
-    ...(decision.record ? [RECORD_TASK] : []),
+    ...(decision.storage.record ? [RECORD_TASK] : []),
+    ...[...decision.storage.reports.keys()].map((namespace) => reportTask(namespace)),
     ...expiredCopies(decision.snapshot).map(expiryTask),
     ...[...decision.snapshot.features, ...decision.snapshot.policies].map(statusTask),
   ];
@@ -59,6 +69,8 @@ export function workFor(decision: Decision, results: PassResults): Work {
     deletes: steps.filter((step) => isPlanned(step, ...REMOVING)),
     expiredCopies: expiredCopies(decision.snapshot).filter((configMap) => isOpen(expiryTask(configMap), results)),
     statuses,
+    // What is being installed may be the very thing that an asker lacks, so teams are told after the next look.
+    reports: open.some(({ manifest }) => manifest) ? [] : reportsToWrite(decision, results),
   };
 }
 
@@ -70,13 +82,22 @@ function failingFeatures({ features }: Snapshot): Set<string> {
 }
 
 function recordWrite(
-  { record, memory, steps, snapshot: { stored } }: Decision,
+  { content, storage, steps, snapshot: { stored } }: Decision,
   results: PassResults,
 ): RecordWrite | undefined {
-  if (!record || !isOpen(RECORD_TASK, results)) return undefined;
-  const isRefresh = !stored.fault && sameJson([record, memory.sleeping], [stored.record, stored.memory?.sleeping]);
+  const record = isOpen(RECORD_TASK, results) ? storage.record : undefined;
+  const reports = new Map([...storage.reports].filter(([namespace]) => isOpen(reportTask(namespace), results)));
+  if (!record && reports.size === 0) return undefined;
+  const isRefresh =
+    !stored.fault && sameJson([content.record, content.memory.sleeping], [stored.record, stored.memory?.sleeping]);
   if (isRefresh && !isOpen(MEMORY_TASK, results)) return undefined;
-  return { content: { record, memory }, steps: steps.filter((step) => isPlanned(step, "mark", "unmark")), isRefresh };
+  return { content, record, reports, steps: steps.filter((step) => isPlanned(step, "mark", "unmark")), isRefresh };
+}
+
+function reportsToWrite(decision: Decision, results: PassResults): ReportUpdate[] {
+  return reportUpdates(decision, allProblems(decision, results)).filter(({ namespace }) =>
+    isOpen(reportTask(namespace, "status update"), results),
+  );
 }
 
 function objectWrites({ steps, mode }: Decision, done: readonly Change[]): Step[] {
@@ -112,5 +133,18 @@ export function removesNow({ record, applies, deletes }: Work): boolean {
 }
 
 export function isIdle(work: Work): boolean {
-  return !changesObjects(work) && work.expiredCopies.length + work.statuses.length === 0;
+  return !changesObjects(work) && work.expiredCopies.length + work.statuses.length + work.reports.length === 0;
+}
+
+/** What a partial snapshot is good for: applying manifests, and first adding their kinds and namespaces to the record. */
+export function earlyWork({ steps, content, snapshot: { stored } }: Decision): Work {
+  const applies = steps.filter((step) => step.manifest && isPlanned(step, ...INSTALLING));
+  const work = { applies, deletes: [], expiredCopies: [], statuses: [], reports: [] };
+  if (applies.every(({ manifest }) => manifest && isRecorded(stored.record, manifest))) return work;
+  // All else in the record stays as it is, so it must be sound and of today's format.
+  const { inRecord, fault } = stored;
+  if (fault || inRecord.memory?.version !== MEMORY_VERSION) return { ...work, applies: [] };
+  const places = uniqueBy([...content.record.places, ...inRecord.record.places], (one) => scopeKey(one, one.namespace));
+  const record = { ...inRecord, record: { ...inRecord.record, places } };
+  return { ...work, record: { content, record, reports: new Map(), steps: [], isRefresh: false } };
 }

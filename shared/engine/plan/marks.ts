@@ -1,13 +1,14 @@
 import { changeOf, type JudgedUnit, type Step } from "../drivers/driver.ts";
 import type { Mode } from "../judge/mode.ts";
 import type { Mark } from "../../api/record.ts";
-import { describeLastNeed, type Action, type Change, type ChangeReason } from "../../api/report.ts";
+import { type Action, type Change, type ChangeReason } from "../../api/report.ts";
 import { whyUnmarked, type Candidate } from "./guards.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { own } from "../../util/json.ts";
 import { groupBy } from "../../util/collections.ts";
 import { formatDuration } from "../../util/duration.ts";
 import { lastNeededBy, type InstanceMemory } from "../../api/memory.ts";
+import { describeLastNeed } from "../../api/describe.ts";
 
 export interface Marked {
   /** With a removal for each object whose time is up. The holds that let a grace period run have yet to be applied. */
@@ -42,7 +43,9 @@ export function planMarks(candidates: readonly Candidate[], snapshot: Snapshot, 
       const message = `waiting for its finalizers: ${object.metadata.finalizers?.join(", ") ?? "none"}`;
       add(candidate, "delete", "Terminating", { outcome: "pending", message });
     } else if (hold) {
-      if (stored) add(candidate, "unmark", hold.reason);
+      // That hold says nothing of demand, so a grace period that runs goes on.
+      if (stored && hold.reason === "CannotStoreCount") marks[key] = stored;
+      else if (stored) add(candidate, "unmark", hold.reason);
       add(candidate, "keep", hold.reason, { message: hold.message });
     } else if (candidate.blocksReplacement && mode.isDecided(unit)) {
       steps.push(candidate.driver.down(unit, object, "Dropped", "it blocks its own replacement"));

@@ -8,6 +8,8 @@ import { sourceKey } from "../../features/instance-name.ts";
 import { ownerRefOf } from "../../features/kinds.ts";
 import { groupBy } from "../../util/collections.ts";
 import { crowdLimit } from "../../features/policy.ts";
+import { hasInstances } from "../../api/feature-service.ts";
+import { isAlias } from "../../api/record.ts";
 
 /** Rule 7: too many removals at once are more likely a mistake than a wish. */
 
@@ -18,13 +20,13 @@ export interface MassRemoval {
 
 /** Among features. The add-ons of a policy are counted as crowds. */
 export function massRemovalsAmong(due: readonly JudgedUnit[], { settings: { maxRemovals } }: Snapshot): MassRemoval[] {
-  // Plain features are one group. Each per-definition feature is another, in which a source object counts once.
-  const perDefinition = new Set(
-    due.flatMap(({ id, spec, feature }) => ((id.instance ?? spec.perDefinition) ? feature : [])),
+  // Plain features are one group. Each feature with instances is another, in which a source object counts once.
+  const instanced = new Set(
+    due.flatMap(({ id, spec, feature }) => ((id.instance ?? hasInstances(spec)) ? feature : [])),
   );
   const groups = groupBy(
-    due.filter((unit) => !unit.policy && !provisoOf(unit)),
-    ({ feature }) => (perDefinition.has(feature) ? feature : ""),
+    due.filter((unit) => !unit.policy && !provisoOf(unit) && !unit.objects.every(isAlias)),
+    ({ feature }) => (instanced.has(feature) ? feature : ""),
   );
   return [...groups].flatMap(([feature, units]): MassRemoval[] => {
     const sources = new Set(

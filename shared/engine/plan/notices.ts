@@ -29,6 +29,11 @@ export function warningsOn(units: readonly JudgedUnit[], plan: Plan, snapshot: S
     ...(pruneBlockedReason ? [] : demandWarnings(features, sourceMatches)),
     ...holdWarnings(units),
     ...features.flatMap((feature) => rbacWarnings(feature, snapshot)),
+    ...features.flatMap((feature) =>
+      feature.lacksAliases && snapshot.installation && !snapshot.installation.aliases
+        ? noticeOf(feature, "RbacNotInstalled" as const, `it makes no aliases yet; ${INSTALL_AGAIN}`)
+        : [],
+    ),
     ...features.flatMap(hookWarnings),
     ...fightWarnings(plan),
     ...plan.warnings,
@@ -106,19 +111,28 @@ const OPERATION_FIELDS = [
   ..."summary description operationId requestBody callbacks deprecated".split(" "),
 ];
 
-/** Slips that would otherwise read as "nobody asks for it". */
-function demandWarnings(features: readonly Feature[], sourceMatches: readonly SourceMatch[]): Warning[] {
+/** Gives the first few names under `x-housekeeper` that cannot be asked for. */
+export function unknownNamesAmong(
+  features: readonly Feature[],
+): (requested: readonly string[]) => { feature: string; message: string }[] {
   const names = new Set(features.map(({ object }) => object.metadata.name));
   const closed = new Set(features.flatMap(({ id, spec }) => (spec.byName === false ? id : [])));
-  const misspelt = sourceMatches.flatMap(({ source, result }) =>
-    result.requested
+  return (requested) =>
+    requested
       .filter((name) => !names.has(name) || closed.has(name))
       .slice(0, MAX_NAMES_WARNED)
-      .map((name): Warning => {
+      .map((name) => {
         const cause = closed.has(name) ? "has byName: false" : `is no feature${didYouMean(name, names)}`;
-        const message = `x-housekeeper asks for "${clip(name, 70)}", which ${cause}`;
-        return { subject: source, reason: "NoSuchFeature", message };
-      }),
+        return { feature: clip(name, 70), message: `x-housekeeper asks for "${clip(name, 70)}", which ${cause}` };
+      });
+}
+
+/** Slips that would otherwise read as "nobody asks for it". */
+function demandWarnings(features: readonly Feature[], sourceMatches: readonly SourceMatch[]): Warning[] {
+  const closed = new Set(features.flatMap(({ id, spec }) => (spec.byName === false ? id : [])));
+  const whyUnknown = unknownNamesAmong(features);
+  const misspelt = sourceMatches.flatMap(({ source: subject, result }) =>
+    whyUnknown(result.requested).map((one): Warning => ({ subject, reason: "NoSuchFeature", ...one })),
   );
 
   const referredTo = new Set([

@@ -1,5 +1,13 @@
-import { EMPTY_MEMORY, type Memory } from "../../api/memory.ts";
-import { RECORD_VERSION, scopeKey, scopeKeyOf, type PassRecord, type RecordedScope } from "../../api/record.ts";
+import { EMPTY_MEMORY } from "../../api/memory.ts";
+import {
+  RECORD_VERSION,
+  scopeKey,
+  scopeKeyOf,
+  type PassRecord,
+  type RecordContent,
+  type RecordedScope,
+  type RecordParts,
+} from "../../api/record.ts";
 import type { Change, Problem, Warning } from "../../api/report.ts";
 import { held, isRemoval, neededObjectsOf, type JudgedUnit, type Step } from "../drivers/driver.ts";
 import { orderDeletes } from "../drivers/reliance.ts";
@@ -11,21 +19,20 @@ import { planAnnouncements, planMarks } from "./marks.ts";
 import { withForecast } from "./forecast.ts";
 import { planMemory } from "../memory/memory.ts";
 import { planSleeping } from "../memory/sleeps.ts";
-import { planUnreadableEvents } from "../memory/unreadable.ts";
 import { planObjects } from "./objects.ts";
 import { limitSweep } from "./sweep.ts";
 import type { Unit } from "../units/units.ts";
 import { isOurs } from "../../features/ownership.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
-import { own, sameJson } from "../../util/json.ts";
+import { own } from "../../util/json.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import { planStorage, type StorageWrites } from "../../api/storage.ts";
 
 export interface Plan {
   steps: Step[];
-  /** The record as it must stand before any step is taken. Unset if it and the memory already do. */
-  record?: PassRecord;
-  /** What is stored beside the record. */
-  memory: Memory;
+  /** All that must be stored before any step is taken, and the writes that this takes. */
+  content: Required<RecordContent>;
+  storage: StorageWrites;
   /** The units about which evidence must be gathered before this plan is carried out. */
   inQuestion: readonly JudgedUnit[];
   /** Earlier passes' marks that the caller must announce once the record is written. */
@@ -54,24 +61,38 @@ export function planPass(all: readonly JudgedUnit[], graph: Graph, snapshot: Sna
   const record: PassRecord = { version: RECORD_VERSION, places, marks: marked.marks };
   const { entries, unannounced } = planAnnouncements(units, marked, mode);
   const sleeping = planSleeping(sleeps, swept.steps, snapshot, mode);
-  const memory = { ...planMemory(entries, sleeping, snapshot, record), told: planUnreadableEvents(snapshot) };
-  const { fault, ...stored } = snapshot.stored;
-  // Even an empty record is worth writing: it lets later passes skip the features that have nothing in the cluster.
-  const isMissing = !stored.configMap && units.some(({ suspended }) => !suspended) && !snapshot.pruneBlockedReason;
-  const stands = fault
-    ? fault.kind === "unusable"
-    : !isMissing && sameJson([record, memory], [stored.record, stored.memory ?? EMPTY_MEMORY]);
+  const content = { record, memory: planMemory(entries, sleeping, snapshot) };
+  const storage = storageFor(content, units, snapshot);
   const stops = mode.forecasts ? withForecast(swept.steps, units, snapshot) : swept.steps;
   return {
     steps: sortedBy([...unmarks, ...installs, ...wakes.steps, ...stops], ({ unit }) => unit.key),
-    record: stands ? undefined : record,
-    memory,
+    content,
+    storage,
     inQuestion: unitsInQuestion(marked.steps, units, graph, mode),
     // A mark whose announcement cannot be remembered would be announced by every pass.
-    unannounced: unannounced.flatMap(({ unit, change }) => (own(memory.instances, unit.key) ? change : [])),
+    unannounced: unannounced.flatMap(({ unit, change }) => (isRemembered(unit, storage, snapshot) ? change : [])),
     problems: [...problems, ...wakes.problems, ...swept.problems],
     warnings: wakes.warnings,
   };
+}
+
+function storageFor(
+  content: RecordContent,
+  units: readonly Unit[],
+  { stored, pruneBlockedReason }: Snapshot,
+): StorageWrites {
+  if (stored.fault?.kind === "unusable") return { reports: new Map() };
+  const storage = planStorage(content, stored);
+  // Even an empty record is worth writing: it lets later passes skip the features that have nothing in the cluster.
+  const isWanted = stored.configMap ?? (units.some(({ suspended }) => !suspended) && !pruneBlockedReason);
+  const { record, memory = EMPTY_MEMORY, spare }: RecordParts = storage.record ?? content;
+  const isEmpty =
+    !spare && [record.places, record.marks, memory.instances].every((part) => Object.keys(part).length === 0);
+  return isWanted || !isEmpty ? storage : { reports: storage.reports };
+}
+
+function isRemembered({ key, policy }: Unit, { record }: StorageWrites, { stored }: Snapshot): boolean {
+  return policy !== undefined || own((record ?? stored.inRecord).memory?.instances, key) !== undefined;
 }
 
 /** Of a unit that is gone and has left no object, there is only a sleep to end. */

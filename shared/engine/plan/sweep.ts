@@ -5,7 +5,7 @@ import type { Mode } from "../judge/mode.ts";
 import { describeDependents } from "../judge/order.ts";
 import { MAX_READ_AGE_MS, type Snapshot } from "../snapshot/snapshot.ts";
 import { crowdsAmong, massRemovalOf, massRemovalsAmong } from "./mass-removal.ts";
-import { isNeverRemoved } from "../../features/keep.ts";
+import { isSubstantial } from "../../features/keep.ts";
 import { indexBy } from "../../util/collections.ts";
 import { formatDuration } from "../../util/duration.ts";
 import { own } from "../../util/json.ts";
@@ -67,7 +67,7 @@ function removability(
   const doomed = new Set(removals.map(({ live }) => live));
   const due = new Set(removals.map(({ unit }) => unit));
   const waitersOn = indexBy(due, ({ after, together }) => [...after, ...together]);
-  const lasting = units.filter(({ objects }) => objects.some((one) => !doomed.has(one) && !isNeverRemoved(one)));
+  const lasting = units.filter(({ objects }) => objects.some((one) => !doomed.has(one) && isSubstantial(one)));
   return (others) => {
     const stuck = new Set(others);
     for (const waiter of lasting.flatMap(({ key }) => waitersOn.get(key) ?? [])) stuck.add(waiter);

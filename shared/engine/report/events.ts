@@ -1,4 +1,4 @@
-import { describeNeed, type Action, type Change } from "../../api/report.ts";
+import { type Action, type Change } from "../../api/report.ts";
 import type { Feature, StatusUpdate } from "../../features/feature.ts";
 import { groupBy } from "../../util/collections.ts";
 import { clip } from "../../util/text.ts";
@@ -7,7 +7,8 @@ import { asArray, getIn, objectsIn } from "../../util/json.ts";
 import { scaleEvent, type ClusterEvent } from "../../features/events.ts";
 import { ownerOf } from "../units/units.ts";
 import type { Decision } from "../plan/decide.ts";
-import { storedSleep } from "../../api/record.ts";
+import { storedSleep } from "../../api/stored.ts";
+import { describeNeed } from "../../api/describe.ts";
 
 const WORDS: Partial<Record<Action, { reason: string; verb: string }>> = {
   create: { reason: "Installed", verb: "Created" },

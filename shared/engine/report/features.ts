@@ -1,36 +1,20 @@
-import {
-  describeSubject,
-  INSTALLING,
-  NEEDS_LISTED,
-  type Change,
-  type FeatureReport,
-  type Problem,
-} from "../../api/report.ts";
+import { NEEDS_LISTED, type FeatureReport, type Problem } from "../../api/report.ts";
 import type { Decision } from "../plan/decide.ts";
 import { getOrInsert, groupBy } from "../../util/collections.ts";
 import { clip } from "../../util/text.ts";
-import { listedWorkloads, restingState } from "./workloads.ts";
+import { listedWorkloads } from "./workloads.ts";
 import { asObject, type JsonObject, withValue } from "../../util/json.ts";
-import { manifestToCreate, SCALED_TO_ZERO, whyNotServing } from "../../features/desired.ts";
+import { manifestToCreate } from "../../features/desired.ts";
 import { costOf, footprintOf } from "../../features/footprint.ts";
 import { isNeverRemoved } from "../../features/keep.ts";
 import { lastNeededBy } from "../../api/memory.ts";
 import type { Feature } from "../../features/feature.ts";
-import { describeObject, describeRef } from "../../kubernetes/objects/object.ts";
-import { isRbac } from "../../kubernetes/objects/resources.ts";
-import { whyNotReady } from "../../kubernetes/objects/readiness.ts";
-import { isOurs } from "../../features/ownership.ts";
 import { formatPath } from "../../util/field-path.ts";
-import { REASON } from "../../api/status.ts";
 import { hasCatalogGracePeriod } from "../../features/catalog-rules.ts";
 import type { JudgedUnit } from "../drivers/driver.ts";
 import { isOurOwnSlip } from "../judge/holds.ts";
 import { isReported } from "../units/units.ts";
-
-export type Readiness = Pick<FeatureReport, "ready" | "state" | "message">;
-
-/** Problems with which a feature can still be ready. */
-const LESSER: ReadonlySet<Problem["reason"]> = new Set(["UnmatchedOverride", "AutoscalerClash", "TooManyInstances"]);
+import { readinessOf, withLacks } from "./readiness.ts";
 
 /** The statuses and the summary of one decision share these, unless a write has failed. */
 const unfailed = new WeakMap<Decision, FeatureReport[]>();
@@ -43,17 +27,16 @@ export function featureReports(decision: Decision, problems: readonly Problem[])
 
 function reportsOn(decision: Decision, problems: readonly Problem[]): FeatureReport[] {
   const units = groupBy(decision.units, ({ feature }) => feature);
-  const changes = groupBy(
-    decision.steps.map(({ change }) => change),
-    ({ feature }) => feature,
-  );
+  const stepsOf = groupBy(decision.steps, ({ change }) => change.feature);
   const problemsOf = groupBy(problems, ({ feature }) => feature);
 
   return decision.units.filter(isReported).map((unit): FeatureReport => {
     const { key, owner, policy, demand, needs, needCount, unknownBecause } = unit;
     const own = units.get(key) ?? [];
-    const ownChanges = changes.get(key) ?? [];
-    const failure = problemsOf.get(key)?.find(({ reason }) => !LESSER.has(reason));
+    const ownChanges = (stepsOf.get(key) ?? []).map(({ change }) => change);
+    const standing = readinessOf(own, stepsOf.get(key) ?? [], problemsOf.get(key) ?? [], decision.snapshot);
+    const lacks = demand === "Needed" ? decision.snapshot.lacking.get(key) : undefined;
+    const { ready, state, message } = withLacks(standing, lacks);
     const removeAt = ownChanges.find((change) => change.removeAt && demand === "Unused")?.removeAt;
     const overrides = policy ? [] : overridesOf(owner);
     const possibleCallers = unit.suspicion.listed;
@@ -66,12 +49,9 @@ function reportsOn(decision: Decision, problems: readonly Problem[]): FeatureRep
       mode: owner.spec.mode ?? "Auto",
       ...(owner.spec.enabledUntil && { enabledUntil: owner.spec.enabledUntil }),
       suspended: own.some(({ suspended }) => suspended),
-      ...(failure
-        ? failed(failure, owner)
-        : withLacking(
-            readinessOf(own, ownChanges, decision),
-            demand === "Needed" ? decision.snapshot.lacking.get(key) : [],
-          )),
+      ready,
+      state,
+      message,
       ...(unknownBecause === undefined ? {} : { unknownBecause: clip(unknownBecause) }),
       ...(demand === "Unused" && historyOf(own)),
       ...(demand === "Unused" && possibleCallers.length > 0 && { possibleCallers }),
@@ -110,78 +90,15 @@ function historyOf(units: readonly JudgedUnit[]): Pick<FeatureReport, "heldBecau
   };
 }
 
-export function describeProblemOf({ object }: Feature, { subject, message }: Problem): string {
-  return describeSubject(subject) === describeObject(object) ? message : `${describeSubject(subject)}: ${message}`;
-}
-
-function withLacking(readiness: Readiness, lacking: readonly string[] = []): Readiness {
-  return { ...readiness, message: clip([readiness.message, ...lacking].join("; "), 1500) };
-}
-
-function failed(problem: Problem, feature: Feature): Readiness {
-  return { ready: false, state: problem.reason, message: clip(describeProblemOf(feature, problem), 1000) };
-}
-
-export function readinessOf(
-  units: readonly JudgedUnit[],
-  changes: readonly Change[],
-  { snapshot }: Decision,
-): Readiness {
-  const not = (state: string, message: string): Readiness => ({ ready: false, state, message });
-  const needed = units.some(({ demand }) => demand === "Needed");
-  const blocked = units.find(({ demand, blocked: cause }) => demand === "Needed" && cause)?.blocked;
-  if (blocked) return not("Blocked", blocked);
-
-  const skipped = changes.find(({ action }) => action === "skip");
-  if (skipped)
-    return not(skipped.reason, `${describeRef(skipped.object)} is not in place: ${skipped.message ?? "suspended"}`);
-
-  const declared = units.flatMap(({ desired }) => desired).filter(({ manifest }) => !isRbac(manifest));
-  const live = declared.flatMap(({ key }) => snapshot.inventory.objects.get(key) ?? []);
-  const resting = needed ? undefined : restingState(units, snapshot);
-  if (resting) return { ready: false, ...resting };
-  const workloads = listedWorkloads(units, snapshot).map((one) => one.live);
-  if (!needed && (live.length < declared.length || [...live, ...workloads].every(isNeverRemoved))) {
-    const left = units.flatMap((unit) => unit.objects).filter((object) => !isNeverRemoved(object));
-    return left.length === 0
-      ? not(REASON.notInstalled, "it is not installed")
-      : not("PartlyInstalled", `${left.length} of its objects remain`);
-  }
-
-  const pending = changes.find(({ action }) => INSTALLING.includes(action));
-  if (pending)
-    return not(
-      "Progressing",
-      `${describeRef(pending.object)} is yet to be ${pending.action === "wake" ? "woken" : `${pending.action}d`}`,
-    );
-  const unready = declared.flatMap((desired) => {
-    const object = snapshot.inventory.objects.get(desired.key);
-    const cause = object && whyNotServing(desired, object);
-    const state = cause === SCALED_TO_ZERO ? "ScaledToZero" : "Progressing";
-    return object && cause ? not(state, `${describeObject(object)}: ${cause}`) : [];
-  });
-  for (const workload of workloads) {
-    const cause = whyNotReady(workload);
-    if (cause) unready.push(not("Progressing", `${describeObject(workload)}: ${cause}`));
-  }
-  // Waiting does not help a workload at zero, so that is named first.
-  const worst = unready.find(({ state }) => state === "ScaledToZero") ?? unready[0];
-  if (worst) return worst;
-  const foreign = live.filter((object) => !isOurs(object)).length;
-  return {
-    ready: true,
-    state: "Ready",
-    message: `its objects are ready${foreign ? `; ${foreign} of them are not ours` : ""}`,
-  };
-}
-
 function overridesOf({ object }: Feature): string[] {
   const spec: JsonObject = {
     ...asObject(object.spec),
     ...(hasCatalogGracePeriod(object) && { gracePeriod: undefined }),
   };
   return [
-    ...["gracePeriod", "maxInstances", "maxInstancesPerNamespace"].filter((field) => spec[field] !== undefined),
+    ...["gracePeriod", "httpRoute", "ingress", "maxInstances", "maxInstancesPerNamespace"].filter(
+      (field) => spec[field] !== undefined,
+    ),
     ...["images", "replicas", "patches"].flatMap((field) =>
       Object.keys(asObject(spec[field])).map((key) => formatPath([field, key])),
     ),

@@ -1,10 +1,11 @@
 import type { PolicyHold, PolicyReport } from "../../api/policy-report.ts";
-import { describeNotice, type Change, type FeatureReport, type Problem } from "../../api/report.ts";
+import { type Change, type FeatureReport, type Problem } from "../../api/report.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { clip } from "../../util/text.ts";
 import type { Policy } from "../../features/policy.ts";
 import type { Decision } from "../plan/decide.ts";
 import { addFootprints } from "../../features/footprint.ts";
+import { describeNotice } from "../../api/describe.ts";
 
 const EXAMPLES = 3;
 /** These messages have a time or a count in them, and would make each pass write the status. */

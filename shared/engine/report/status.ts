@@ -3,16 +3,21 @@ import type { Decision } from "../plan/decide.ts";
 import { type FeatureReport, type Problem } from "../../api/report.ts";
 import type { PolicyStatus } from "../../api/sleep-policy.ts";
 import type { Feature, StatusUpdate } from "../../features/feature.ts";
-import { describeProblemOf, featureReports, type Readiness, readinessOf } from "./features.ts";
-import { getIn, mapStrings, objectsIn, sameJson, type JsonObject } from "../../util/json.ts";
+import { featureReports } from "./features.ts";
+import { getIn, mapStrings, objectsIn, sameJson } from "../../util/json.ts";
 import { type Status, type StatusCondition } from "../../api/status.ts";
 import { clip } from "../../util/text.ts";
-import { isService } from "../../kubernetes/objects/object.ts";
+import { isService, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { toSeconds } from "../../util/duration.ts";
 import type { Policy } from "../../features/policy.ts";
 import { policyReports, problemsOfPolicy } from "./policies.ts";
 import { neededCondition, type NewCondition } from "../../api/needed-condition.ts";
-import type { JudgedUnit } from "../drivers/driver.ts";
+import type { JudgedUnit, Step } from "../drivers/driver.ts";
+import { describeProblemOf, readinessOf, type Readiness } from "./readiness.ts";
+import { hasInstances } from "../../api/feature-service.ts";
+import { isAlias } from "../../api/record.ts";
+import { addressOf } from "../../features/routes.ts";
+import { groupBy } from "../../util/collections.ts";
 
 const PROBLEMS_LISTED = 10;
 
@@ -42,13 +47,17 @@ function readyCondition({ ready, state, message }: Readiness): NewCondition {
   return { type: "Ready", status: ready ? "True" : "False", reason: state, message };
 }
 
-function conditionsOf({ object }: Feature, conditions: NewCondition[], { snapshot }: Decision): StatusCondition[] {
+export function conditionsOf(
+  { object }: { object?: KubeObject },
+  conditions: NewCondition[],
+  { snapshot }: Decision,
+): StatusCondition[] {
   const stored = objectsIn(getIn(object, ["status", "conditions"]));
   const now = toSeconds(new Date(snapshot.now).toISOString());
   return conditions.map((condition) => {
     const before = stored.find(({ type, status }) => type === condition.type && status === condition.status);
     const lastTransitionTime = typeof before?.lastTransitionTime === "string" ? before.lastTransitionTime : now;
-    return { ...condition, observedGeneration: object.metadata.generation, lastTransitionTime };
+    return { ...condition, observedGeneration: object?.metadata.generation, lastTransitionTime };
   });
 }
 
@@ -80,6 +89,7 @@ function policyStatusOf(
 
 function statusOf(feature: Feature, report: FeatureReport, decision: Decision, problems: readonly Problem[]): Status {
   const own = problems.filter((problem) => problem.feature === feature.id);
+  const stepsOf = groupBy(hasInstances(feature.spec) ? decision.steps : [], ({ unit }) => unit);
   const instances = decision.units.filter((unit) => unit.id.instance && unit.feature === feature.id);
   return {
     observedGeneration: feature.object.metadata.generation,
@@ -90,20 +100,25 @@ function statusOf(feature: Feature, report: FeatureReport, decision: Decision, p
     lastNeededAt: report.lastNeededAt,
     removeAt: report.removeAt,
     problems: describeProblems(feature, own),
-    instances: instances.length > 0 ? instances.map((instance) => instanceStatus(instance, decision)) : undefined,
+    instances:
+      instances.length > 0
+        ? instances.map((instance) => instanceStatus(instance, stepsOf.get(instance) ?? [], decision))
+        : undefined,
   };
 }
 
-function instanceStatus(instance: JudgedUnit, decision: Decision): NonNullable<Status["instances"]>[number] {
-  const changes = decision.steps.filter((step) => step.unit === instance).map(({ change }) => change);
-  const service = instance.objects.find(isService);
-  const [port]: (JsonObject | undefined)[] = objectsIn(getIn(service, ["spec", "ports"]));
+function instanceStatus(
+  instance: JudgedUnit,
+  steps: readonly Step[],
+  { snapshot }: Decision,
+): NonNullable<Status["instances"]>[number] {
+  const service = instance.objects.find((object) => isService(object) && !isAlias(object));
   return {
     name: instance.id.instance ?? "",
     source: instance.source && { ...instance.source },
     demand: instance.demand,
-    ready: readinessOf([instance], changes, decision).ready,
-    address: service && port && `${service.metadata.name}.${service.metadata.namespace}.svc:${String(port.port)}`,
-    removeAt: changes.find(({ removeAt }) => removeAt)?.removeAt,
+    ready: readinessOf([instance], steps, [], snapshot).ready,
+    address: service && addressOf(service),
+    removeAt: steps.find(({ change }) => change.removeAt)?.change.removeAt,
   };
 }

@@ -9,7 +9,7 @@ import {
   type Report,
 } from "../../api/report.ts";
 import type { Decision } from "../plan/decide.ts";
-import { allProblems, RECORD_TASK, taskKey, whyDeferred, type PassResults } from "../execute/results.ts";
+import { allProblems, taskKey, taskOf, whyDeferred, type PassResults } from "../execute/results.ts";
 import { featureReports } from "./features.ts";
 import { didYouMean } from "../../util/text.ts";
 import { policyReports } from "./policies.ts";
@@ -36,7 +36,7 @@ export function summarise(decision: Decision, results: PassResults, options: Rep
     const manifest = step.manifest ?? step.withheld;
     if (dryRun) return diff && manifest ? { ...change, diff: diff(manifest, live) } : change;
     if (change.outcome !== "planned") return change;
-    const failure = results.failures.get(taskKey(change.action.endsWith("mark") ? RECORD_TASK : change));
+    const failure = results.failures.get(taskKey(taskOf(step)));
     if (failure) return { ...change, outcome: "failed", message: failure.message };
     const message = whyDeferred(step, results, selects);
     return { ...change, outcome: "deferred", ...(message && { message }) };

@@ -3,8 +3,8 @@ import { describeObject, type KubeObject } from "../../kubernetes/objects/object
 import { countOf, countToWakeWith } from "../../api/sleep.ts";
 import type { FeatureReport } from "../../api/report.ts";
 import { clip } from "../../util/text.ts";
-import { storedSleep } from "../../api/record.ts";
 import type { Unit } from "../units/units.ts";
+import { storedSleep } from "../../api/stored.ts";
 
 /** A feature's listed workloads that exist, each with its stored count if we put it to sleep. */
 export function listedWorkloads(

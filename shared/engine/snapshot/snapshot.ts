@@ -12,10 +12,8 @@ import type { Finding } from "../judge/graph.ts";
 import type { Holder } from "../../features/claims.ts";
 import type { Declared } from "../../features/feature.ts";
 import type { Configuration, Inventory, ReadIssues } from "../../reading/state.ts";
-import { SEARCH_LIMITS } from "../../add-ons/limits.ts";
 import { INSTALLATION_NAME, RECORD_NAME, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../api/names.ts";
 import { SAVED_COPY_PREFIX } from "../../api/saved-copy.ts";
-import { digest, isNestedDeeperThan } from "../../util/json.ts";
 
 /** No DELETE is sent on the strength of a read that began longer ago than this. */
 export const MAX_READ_AGE_MS = 10_000;
@@ -38,6 +36,8 @@ export interface Snapshot extends Configuration, ReadIssues {
   /** By key: each remembered asker, as it is now. */
   readonly askers: ReadonlyMap<string, AskerState>;
   readonly inventory: Inventory;
+  /** Set if callers were not looked for. What is needed without them is needed, so it is good for installing that, and no more. */
+  readonly isPartial?: boolean;
   /** If set, only these features' objects were read afresh. The snapshot is then good only for deleting those. */
   readonly narrowedTo?: ReadonlySet<string>;
   /** By key: each workload that is listed under `scaleToZero` or may be asleep. Null if there is none; left out if it is unreadable. */
@@ -60,8 +60,16 @@ export interface Snapshot extends Configuration, ReadIssues {
   readonly excused: ReadonlyMap<string, ReadonlySet<string>>;
   /** Whether callers were looked for beyond the well-known kinds. */
   readonly searchedEveryKind: boolean;
-  /** By feature: what it needs from its users and does not have, as sentences. */
-  readonly lacking: ReadonlyMap<string, readonly string[]>;
+  /** By feature: what it needs from its users, and does not have. */
+  readonly lacking: ReadonlyMap<string, readonly Lack[]>;
+}
+
+export interface Lack {
+  /** Unset if it is only a guess, as for a Secret, which is never read. */
+  state?: "MissingConfigMap" | "MissingReferenceGrant";
+  message: string;
+  /** Set if it fails only the askers of one kind in one namespace. */
+  only?: Pick<ObjectRef, "group" | "kind" | "namespace">;
 }
 
 /** An object that holds a unit's address. */
@@ -113,13 +121,6 @@ export type AskerState =
   | { state: "present"; digest: string }
   | { state: "gone" }
   | { state: "unreadable"; cause: string };
-
-/** What "unchanged" means for an asker: its labels, annotations and content, and not its status. */
-export function askerDigest(object: KubeObject): string {
-  const { apiVersion: _apiVersion, status: _status, metadata, ...content } = object;
-  const standIn = isNestedDeeperThan(SEARCH_LIMITS.nesting, content) && String(metadata.generation);
-  return digest([metadata.labels ?? {}, metadata.annotations ?? {}, standIn || content], 16);
-}
 
 /** Our record and saved copies name Services, and call none. */
 export function isBookkeeping(object: KubeObject): boolean {

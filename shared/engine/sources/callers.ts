@@ -1,11 +1,11 @@
 import { BY_CALLING } from "../../api/feature-service.ts";
-import { describePossibleCallers } from "../../api/report.ts";
 import type { Edge } from "../judge/graph.ts";
 import type { CallerFacts } from "../snapshot/snapshot.ts";
 import { askingIf, type Source } from "./source.ts";
 import type { Unit } from "../units/units.ts";
 import { Claims, ROOT } from "../../features/claims.ts";
 import { clip } from "../../util/text.ts";
+import { describePossibleCallers } from "../../api/describe.ts";
 
 /** On a policy, `Ignore` would also stop every add-on whose possible caller is real. */
 const IGNORE = {

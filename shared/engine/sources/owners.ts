@@ -9,9 +9,15 @@ export const owners: Source = {
   edges({ units, snapshot }) {
     // What a deleted feature has left is no longer declared, so it cannot be needed.
     const existing = new Set(snapshot.features.map(({ id }) => id));
-    return units.flatMap(({ id, key, feature, owner, spec, partOf }): Edge[] => {
+    return units.flatMap(({ id, key, feature, owner, spec, partOf, isRunning }): Edge[] => {
       if (!owner) return partOf ? [{ to: key, via: [partOf], why: "partOf" }] : [];
-      if (id.instance) return [{ to: feature, via: [key], why: "dependsOn" }];
+      // No definition asks for a namespace's instance by being there, so `Enabled` keeps those that run.
+      const isKept = spec.perNamespace && spec.mode === "Enabled" && isRunning;
+      if (id.instance)
+        return [
+          { to: feature, via: [key], why: "dependsOn" },
+          ...(isKept ? [{ ...ROOT, to: key, why: "rule" as const }] : []),
+        ];
       const needs = [{ source: refOf(owner.object), at: "dependsOn" }];
       return [
         ...(spec.mode === "Enabled" || owner.unconditional ? [{ ...ROOT, to: key, why: "rule" as const }] : []),

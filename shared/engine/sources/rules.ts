@@ -1,16 +1,18 @@
-import { readsDefinitions } from "../../api/feature-service.ts";
-import { describeSubject, type Need } from "../../api/report.ts";
+import { hasInstances, readsDefinitions } from "../../api/feature-service.ts";
+import { type Need } from "../../api/report.ts";
 import type { Edge } from "../judge/graph.ts";
 import type { SourceMatch } from "../snapshot/snapshot.ts";
 import { askingIf, type Facts, type Source } from "./source.ts";
 import { isReported, type Unit } from "../units/units.ts";
 import { ROOT } from "../../features/claims.ts";
-import { mayBeInstanceOf, sourceKey } from "../../features/instance-name.ts";
+import { instanceName, instanceSourceOf, mayBeInstanceOf, sourceKey } from "../../features/instance-name.ts";
 import { refKey } from "../../kubernetes/objects/object.ts";
 import { describeTextProblem } from "../../openapi/document/unreadable.ts";
 import { groupBy, sortedBy, uniqueBy } from "../../util/collections.ts";
 import { inlineCommand } from "../../util/shell.ts";
 import { BY_MODE, BY_NAME } from "../units/askers.ts";
+import { unitKeyOf } from "../../api/unit-id.ts";
+import { describeSubject } from "../../api/describe.ts";
 
 /** The definitions and objects that a feature's rules have matched, or that ask for it by name. */
 export const rules: Source = { edges: ruleEdges };
@@ -66,17 +68,22 @@ function ruleEdges({ units, claims, snapshot }: Facts): Edge[] {
   // Through `x-housekeeper`, an unreadable definition could be asking for any feature that allows it.
   const representative = uniqueBy(unreadable, ({ match, edge }) => `${edge.via.join()} ${match.spares?.join()}`);
   for (const { key, spec } of features.filter((one) => readsDefinitions(one.spec)))
-    for (const { match, edge } of spec.perDefinition ? unreadable : representative)
+    for (const { match, edge } of hasInstances(spec) ? unreadable : representative)
       if (!match.spares?.includes(key)) add(match, key, edge);
   return edges;
 }
 
-/** Gives the keys of a per-definition feature's instances that an edge from one match bears on. */
+/** Gives the keys of a feature's instances that an edge from one match bears on. */
 function instanceFinder(units: readonly Unit[]): (feature: string, match: SourceMatch, edge: Unaimed) => string[] {
   const instances = units.filter(({ id }) => id.instance);
   const byDefinition = groupBy(instances, ({ definition }) => definition);
   const byFeature = groupBy(instances, ({ feature }) => feature);
   return (feature, match, { doubt, via }) => {
+    const [first] = byFeature.get(feature) ?? [];
+    if (first?.spec.perNamespace) {
+      const namespace = match.madeBy ? undefined : instanceSourceOf(first.spec, match);
+      return namespace ? [unitKeyOf({ ...first.id, instance: instanceName(feature, namespace) })] : [];
+    }
     const own = byDefinition.get(match)?.find((unit) => unit.feature === feature);
     if (doubt === undefined || own?.objects.length) return own ? [own.key] : [];
     if (!own) return match.isDefinition || via.length > 0 ? [] : (byFeature.get(feature) ?? []).map(({ key }) => key);

@@ -1,5 +1,4 @@
-import { storedSleep } from "../../api/record.ts";
-import { describeLoss, type ChangeReason } from "../../api/report.ts";
+import { type ChangeReason } from "../../api/report.ts";
 import { countOf, countToWakeWith } from "../../api/sleep.ts";
 import type { Finding } from "../judge/graph.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
@@ -7,6 +6,8 @@ import { kept, type Source } from "./source.ts";
 import type { Unit } from "../units/units.ts";
 import { keepDirectiveOn, whyNeverSleeps } from "../../features/keep.ts";
 import { isOurs } from "../../features/ownership.ts";
+import { storedSleep, whyUnstorable } from "../../api/stored.ts";
+import { describeLoss } from "../../api/describe.ts";
 
 /** What the workloads that a unit scales say for themselves. Half an add-on is of no use, so each speaks for all of it. */
 export const workloads: Source = {
@@ -19,6 +20,9 @@ function findingOn(key: string, unit: Unit, snapshot: Snapshot): Finding | undef
   if (!live || isOurs(live)) return undefined;
   // Rule 12, "a sleep can be undone".
   const loss = unit.spec.ephemeralData === "Discard" ? undefined : snapshot.holdsData.get(key);
+  const unstorable = unit.owner && whyUnstorable(snapshot.stored, live.metadata.namespace ?? "");
+  if (countOf(live) > 0 && unstorable)
+    return kept(unit, "CannotStoreCount", `its count cannot be stored: ${unstorable}`);
   if (countOf(live) > 0) return loss ? kept(unit, "HoldsData", describeLoss(loss)) : undefined;
   if (!countToWakeWith(sleep, live)) return undefined;
 

@@ -1,5 +1,4 @@
 import { EMPTY_MEMORY, formerListersOf, type Asker, type InstanceMemory, type Memory } from "../../api/memory.ts";
-import { describeNeed } from "../../api/report.ts";
 import { unitKeyOf } from "../../api/unit-id.ts";
 import { Graph } from "../judge/graph.ts";
 import type { Snapshot, SourceMatch } from "../snapshot/snapshot.ts";
@@ -10,6 +9,7 @@ import { isOurs, unitIdOf } from "../../features/ownership.ts";
 import { refKey } from "../../kubernetes/objects/object.ts";
 import { groupBy, uniqueBy } from "../../util/collections.ts";
 import { own } from "../../util/json.ts";
+import { describeNeed } from "../../api/describe.ts";
 
 /** Rule 9, "only the asker lets go": which of a unit's remembered askers have gone silent with no change of their own. */
 

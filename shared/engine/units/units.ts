@@ -1,13 +1,12 @@
 import { lastNeededBy } from "../../api/memory.ts";
-import { storedSleep, type StoredRecord } from "../../api/record.ts";
 import { countOf, countToWakeWith } from "../../api/sleep.ts";
 import { ownerKeyOf, parseUnitKey, policyOf, unitKeyOf, type OwnerId, type UnitId } from "../../api/unit-id.ts";
 import type { Mode } from "../judge/mode.ts";
 import type { Snapshot, SourceMatch } from "../snapshot/snapshot.ts";
 import { isPerInstance, objectKeysOf, type Declared, type Feature } from "../../features/feature.ts";
 import { allDependencies, dependencyGraph } from "../../features/dependencies.ts";
-import { instanceName } from "../../features/instance-name.ts";
-import { isNeverRemoved } from "../../features/keep.ts";
+import { instanceName, instanceSourceOf } from "../../features/instance-name.ts";
+import { isSubstantial } from "../../features/keep.ts";
 import { featureKindNamed, type FeatureKind } from "../../features/kinds.ts";
 import { isOurs, runningInstances, unitIdOf } from "../../features/ownership.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
@@ -20,6 +19,9 @@ import { ourFields } from "../../kubernetes/apply/managed-fields.ts";
 import type { Configuration } from "../../reading/state.ts";
 import type { Subject } from "../../api/report.ts";
 import type { Node } from "../judge/graph.ts";
+import { storedSleep, type StoredRecord } from "../../api/stored.ts";
+import { hasInstances } from "../../api/feature-service.ts";
+import { isAlias } from "../../api/record.ts";
 
 /** Every unit that is declared, that a definition may ask for, or of which something is left. They are in their keys' order. */
 export function unitsIn(snapshot: Snapshot, mode: Mode): Unit[] {
@@ -45,7 +47,8 @@ export function unitsIn(snapshot: Snapshot, mode: Mode): Unit[] {
     for (const instance of new Set([...(running.get(one.key) ?? []), ...definitions.keys()])) {
       const [id, definition] = [{ ...one.id, instance }, definitions.get(instance)];
       const key = unitKeyOf(id);
-      const source = definition?.source ?? lastNeededBy(own(stored.memory?.instances, key))[0]?.source;
+      const asker = definition ?? lastNeededBy(own(stored.memory?.instances, key))[0];
+      const source = asker && instanceSourceOf(one.spec, asker)?.source;
       const more = { definition, source, dependsOn: [...dependsOn, one.key], isWhole: labelled.has(key) };
       add({ ...one, id, key, templates: [], workloads: new Set() }, more);
     }
@@ -65,14 +68,19 @@ export function unitsIn(snapshot: Snapshot, mode: Mode): Unit[] {
 /** By the name of the instance that each would get. One that an instance created gets none, or they would multiply. */
 function definitionsFor({ key, id, spec }: Declared, matches: readonly SourceMatch[]): Map<string, SourceMatch> {
   const mayAsk = ({ isDefinition, madeBy, result }: SourceMatch): boolean =>
-    isDefinition &&
+    (isDefinition || spec.perNamespace === true) &&
     !madeBy &&
-    (spec.mode === "Enabled" ||
+    ((spec.mode === "Enabled" && spec.perDefinition === true) ||
       result.problem !== undefined ||
       result.requested.includes(id.owner?.name ?? "") ||
       result.matches.some(({ feature }) => feature === key) ||
       result.undecided.some(([feature]) => feature === key));
-  return new Map(spec.perDefinition ? matches.filter(mayAsk).map((match) => [instanceName(key, match), match]) : []);
+  return new Map(
+    (hasInstances(spec) ? matches.filter(mayAsk) : []).flatMap((match) => {
+      const source = instanceSourceOf(spec, match);
+      return source ? [[instanceName(key, source), match]] : [];
+    }),
+  );
 }
 
 function unitOf(declared: Declared, labelled: readonly KubeObject[], snapshot: Snapshot, mode: Mode): Unit {
@@ -96,7 +104,7 @@ function unitOf(declared: Declared, labelled: readonly KubeObject[], snapshot: S
     objects,
     unusedReason: spec.mode === "Disabled" ? "Disabled" : "Unused",
     dependsOn: [],
-    isRunning: objects.some((object) => !isNeverRemoved(object)),
+    isRunning: objects.some(isSubstantial),
     isWhole:
       awake.length === workloads.size && manifests.every((one) => isRbac(one) || inventory.objects.has(keyOf(one))),
     isDue: hasWaited || gracePeriodMs === 0 || !mode.waitsOutGracePeriod,
@@ -128,7 +136,9 @@ function leftBehind(
     kind.cascades &&
     crd !== undefined &&
     objects.every((object) => wasMadeUnder(crd, object) && wasSeenWithOwner(object, configuration.stored));
-  const dependsOn = objects.flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.dependsOn]?.split(",") ?? []);
+  const dependsOn = objects
+    .filter((object) => !isAlias(object))
+    .flatMap(({ metadata }) => metadata.annotations?.[ANNOTATION.dependsOn]?.split(",") ?? []);
   return {
     ownerDoubt: objects.length > 0 ? (configuration.pruneBlockedReason ?? listFailure) : undefined,
     unusedReason: deleted ? "Deleted" : "Orphaned",
@@ -161,7 +171,7 @@ export interface Unit extends Node, Declared {
   kind: FeatureKind;
   /** Its live objects, ours or not, in the order of removal. A workload that it scales is among them while it is awake. */
   objects: readonly KubeObject[];
-  /** For a per-definition instance: the definition that may ask for it, and the object that holds that or last did. */
+  /** For an instance: a match that may ask for it, and its namespace or the object that holds its definition, or last did. */
   definition?: SourceMatch;
   source?: Subject;
   suspended: boolean;

@@ -1,14 +1,7 @@
 import { ANY } from "../../util/field-path.ts";
 import { CONFIG_MAPS, CRDS, NAMESPACES } from "../../kubernetes/objects/resources.ts";
 import { EMPTY_MEMORY, rememberedAskers, resourceOfAsker } from "../../api/memory.ts";
-import {
-  INSTALLATION_NAME,
-  LABEL,
-  OWN_RESOURCES,
-  RECORD_NAME,
-  SETTINGS_NAME,
-  SYSTEM_NAMESPACE,
-} from "../../api/names.ts";
+import { INSTALLATION_NAME, LABEL, OWN_CRDS, RECORD_NAME, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../api/names.ts";
 import { FLAG_SERVICE_KIND } from "../../features/kinds.ts";
 import type { Matcher } from "../../openapi/walker.ts";
 import type { Query } from "../../reading/reader.ts";
@@ -22,6 +15,7 @@ import { groupOf } from "../../kubernetes/objects/object.ts";
 import { sourceQueries } from "../../reading/definition-sources.ts";
 import type { Configuration } from "../../reading/state.ts";
 import { ownerKeyOf, parseUnitKey } from "../../api/unit-id.ts";
+import { EVERY_NAMESPACE } from "../../api/record.ts";
 
 /** One metadata-only watch. */
 export interface Target {
@@ -30,6 +24,8 @@ export interface Target {
   followsStatus?: boolean;
   /** Whether a change can alter what is to be watched, or when a grace period ends. */
   isConfiguration?: boolean;
+  /** Whether its objects hold definitions, or a rule names them. */
+  asks?: boolean;
 }
 
 /** Each watch is a connection, and Lambda allows 1,024 descriptors. */
@@ -43,7 +39,7 @@ const ownConfigMaps = [SETTINGS_NAME, INSTALLATION_NAME, RECORD_NAME].map((name)
 
 /** What is watched whatever the features say. */
 export const OWN_TARGETS: Target[] = [
-  ...[...OWN_RESOURCES.map((type) => ({ type })), ...ownConfigMaps].map((query) => ({
+  ...[...OWN_CRDS.map((type) => ({ type })), ...ownConfigMaps].map((query) => ({
     query,
     isConfiguration: true,
   })),
@@ -60,6 +56,7 @@ export function targetsOf({ features, policies, settings, stored }: Configuratio
   const sources = sourceQueries(settings, compileRules(features)).map(
     ({ type, plural, labels, rules, sources: holders }) => ({
       query: { type, plural, labels, anyVersion: holders.length === 0 },
+      asks: true,
       followsStatus: rules.some(readsStatus) || holders.some(({ isInStatus }) => isInStatus),
     }),
   );
@@ -92,8 +89,9 @@ export function targetsOf({ features, policies, settings, stored }: Configuratio
   const held = stored.record.places.map(({ apiVersion, kind, plural, namespace }) => ({
     query: {
       type: { apiVersion, kind, plural, namespaced: namespace !== "" },
-      namespace,
-      labels: { [LABEL.feature]: true as const },
+      ...(namespace === EVERY_NAMESPACE
+        ? { labels: { [LABEL.alias]: true as const } }
+        : { namespace, labels: { [LABEL.feature]: true as const } }),
       anyVersion: true,
     },
     followsStatus: true,

@@ -3,7 +3,7 @@ import { CRDS } from "../../kubernetes/objects/resources.ts";
 import { Client } from "../../kubernetes/client/client.ts";
 import { ClusterReader } from "../../reading/cluster-reader.ts";
 import { ClusterUnreachable, observeConfiguration } from "../../reading/configuration.ts";
-import { OWN_RESOURCES } from "../../api/names.ts";
+import { OWN_RESOURCES, SERVICE_REPORTS } from "../../api/names.ts";
 import { MAX_WATCHES, OWN_TARGETS, type Target, nextRemoval, targetKey, targetsOf } from "./targets.ts";
 import type { Query } from "../../reading/reader.ts";
 import type { ObjectChange } from "./follow.ts";
@@ -12,11 +12,13 @@ import { groupOf, keyOf } from "../../kubernetes/objects/object.ts";
 import { own } from "../../util/json.ts";
 import { uniqueBy } from "../../util/collections.ts";
 import type { Configuration } from "../../reading/state.ts";
+import type { PassOptions } from "../pass/pass.ts";
+import { SourceCache } from "../../reading/source-cache.ts";
 
 export interface WatchOptions {
   signal: AbortSignal;
   /** Runs a pass, or has one run. If it resolves with false, it is called again after a while. `changed` aborts if another is due. */
-  wake: (cause: string, changed: AbortSignal) => Promise<boolean>;
+  wake: (cause: string, changed: AbortSignal, hint: Pick<PassOptions, "installsFirst">) => Promise<boolean>;
   onTrouble: (message: string) => void;
   /** Wake this long after the last pass even if nothing has changed. */
   resyncMs?: number;
@@ -48,10 +50,11 @@ class Watcher {
   readonly #client: Client;
   readonly #options: WatchOptions;
   readonly #watches: Watches;
+  readonly #cache = new SourceCache();
   #configuration: Configuration | undefined;
   #interrupt = new AbortController();
   #changed = new AbortController();
-  #burst: { cause: string; first: number; last: number } | undefined;
+  #burst: { cause: string; first: number; last: number; installsFirst?: boolean } | undefined;
   /** When the configuration is to be read again, a pass retried, a grace period over, and the next resync due. */
   #refreshAt = 0;
   #retryAt = Infinity;
@@ -61,6 +64,7 @@ class Watcher {
   /** The rate limit. Each wake adds one interval to this time, and wakes wait while it is too far ahead. */
   #paidUntil = 0;
   #lastWakeAt = 0;
+  #isPassing = false;
 
   constructor(client: Client, options: WatchOptions) {
     this.#client = client.with({ signal: options.signal });
@@ -107,11 +111,12 @@ class Watcher {
     ];
   }
 
-  #onChange({ isConfiguration, query }: Target, cause: string, change?: ObjectChange): void {
+  #onChange({ isConfiguration, asks, query }: Target, cause: string, change?: ObjectChange): void {
     if (isConfiguration) this.#refreshAt = 0;
     if (!change || this.#matters(query, change)) {
       const now = this.#client.now();
       this.#burst = { cause, first: now, ...this.#burst, last: now };
+      this.#burst.installsFirst ||= asks && change !== undefined && change.type !== "DELETED";
       this.#changed.abort();
     }
     this.#interrupt.abort();
@@ -120,6 +125,8 @@ class Watcher {
   #matters({ type }: Query, { type: event, object, isOurWrite: isOwn, wasTerminating }: ObjectChange): boolean {
     // A command such as `enable` writes under our name too, and may be stopped before its own pass.
     if (OWN_RESOURCES.some((resource) => resource === type)) return true;
+    // Only passes write a report. One that someone has deleted must be made again.
+    if (type === SERVICE_REPORTS) return event === "DELETED" && !this.#isPassing;
     if (type === CRDS) {
       // A new kind may hold a caller, or be one that the passes may not list.
       if (this.#configuration?.stored.memory?.sleeping) return true;
@@ -137,7 +144,7 @@ class Watcher {
 
   async #refresh(): Promise<void> {
     this.#refreshAt = Infinity;
-    const read = await observeConfiguration(new ClusterReader(this.#client)).catch((error: unknown) => {
+    const read = await observeConfiguration(new ClusterReader(this.#client), this.#cache).catch((error: unknown) => {
       if (!(error instanceof ClusterUnreachable)) throw error;
     });
     const isPartial =
@@ -158,11 +165,14 @@ class Watcher {
 
   async #wake(cause: string): Promise<void> {
     const now = this.#client.now();
+    const { installsFirst } = this.#burst ?? {};
     [this.#burst, this.#lastWakeAt] = [undefined, now];
     this.#paidUntil = Math.max(this.#paidUntil, now) + WAKE_INTERVAL_MS;
     if (this.#configuration) this.#removalAt = nextRemoval(this.#configuration, now - CLOCK_MARGIN_MS);
     this.#changed = new AbortController();
-    const isDone = await this.#options.wake(cause, this.#changed.signal);
+    this.#isPassing = true;
+    const isDone = await this.#options.wake(cause, this.#changed.signal, { installsFirst });
+    this.#isPassing = false;
     this.#retryAt = isDone ? Infinity : this.#client.now() + this.#retryMs;
     this.#retryMs = isDone ? FIRST_RETRY_MS : Math.min(2 * this.#retryMs, MAX_RETRY_MS);
     this.#resyncAt = this.#client.now() + (this.#options.resyncMs ?? Infinity);

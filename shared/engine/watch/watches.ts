@@ -3,7 +3,7 @@ import { Client } from "../../kubernetes/client/client.ts";
 import { type FollowListener, type ObjectChange, follow } from "./follow.ts";
 import { type Target, targetKey } from "./targets.ts";
 import { describeObject, kindRef } from "../../kubernetes/objects/object.ts";
-import { describeSubject } from "../../api/report.ts";
+import { describeSubject } from "../../api/describe.ts";
 
 export interface WatchesListener {
   /** `cause` is for the log. */

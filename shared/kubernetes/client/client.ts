@@ -99,7 +99,7 @@ export class Client {
   patch(
     resource: Resource,
     read: KubeObject,
-    patch: { metadata?: object; spec?: object },
+    patch: { metadata?: object; spec?: object; binaryData?: object },
     options: WriteOptions = {},
   ): Promise<KubeObject> {
     const { uid, resourceVersion } = read.metadata;

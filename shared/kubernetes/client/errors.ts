@@ -66,3 +66,9 @@ export function isConflict(error: unknown): boolean {
 export function isRefusedByRbac(error: unknown): error is ApiError {
   return hasStatus(error, 403) && / cannot \w+ resource /.test(error.message);
 }
+
+export function isInTerminatingNamespace(error: unknown): boolean {
+  return (
+    hasStatus(error, 403, 404) && /because it is being terminated|^namespaces "[^"]*" not found/.test(error.message)
+  );
+}

@@ -1,10 +1,28 @@
 import type { V1DaemonSet, V1Deployment, V1Service, V1StatefulSet } from "@kubernetes/client-node";
-import { getIn, objectsIn, type JsonObject } from "../../util/json.ts";
+import { asObject, getIn, objectsIn, textOf, type JsonObject } from "../../util/json.ts";
 import { clip } from "../../util/text.ts";
 import { groupKindOf, type BuiltIn, type KubeObject } from "./object.ts";
 
 function condition(object: KubeObject, type: string): JsonObject | undefined {
   return objectsIn(getIn(object, ["status", "conditions"])).find((item) => item.type === type);
+}
+
+function stuckCondition(deployment: KubeObject): JsonObject | undefined {
+  return [condition(deployment, "ReplicaFailure"), condition(deployment, "Progressing")].find(
+    (item) => item?.reason === "FailedCreate" || item?.reason === "ProgressDeadlineExceeded",
+  );
+}
+
+/** Whether its controller has given up on this very generation. */
+export function hasRolloutFailed(object: KubeObject): boolean {
+  if (groupKindOf(object) === "batch/Job") return condition(object, "Failed")?.status === "True";
+  return stuckCondition(object) !== undefined && !observed(object, getIn(object, ["status", "observedGeneration"]));
+}
+
+/** Whether it has a pod that takes requests, although it may lack others. */
+export function hasReadyPod({ status }: KubeObject): boolean {
+  const { readyReplicas, numberReady } = asObject(status);
+  return Number(readyReplicas ?? numberReady) > 0;
 }
 
 function pods(wanted: number, updated = 0, available = 0): string | undefined {
@@ -19,9 +37,7 @@ function observed({ metadata }: KubeObject, generation: unknown): string | undef
 const CHECKS: Record<string, (object: never) => string | undefined> = {
   "apps/Deployment": (object: BuiltIn<V1Deployment>) => {
     const { replicas = 0, updatedReplicas = 0, availableReplicas, observedGeneration } = object.status ?? {};
-    const stuck = [condition(object, "ReplicaFailure"), condition(object, "Progressing")].find(
-      (item) => item?.reason === "FailedCreate" || item?.reason === "ProgressDeadlineExceeded",
-    );
+    const stuck = stuckCondition(object);
     const lacking = pods(object.spec?.replicas ?? 1, updatedReplicas, availableReplicas);
     if (lacking) return stuck ? `${lacking}: ${clip(String(stuck.message), 200)}` : lacking;
     const old = replicas > updatedReplicas ? "old pods are still running" : undefined;
@@ -42,6 +58,16 @@ const CHECKS: Record<string, (object: never) => string | undefined> = {
     spec?.type === "LoadBalancer" && !status?.loadBalancer?.ingress?.length
       ? "its load balancer has no address"
       : undefined,
+  "gateway.networking.k8s.io/HTTPRoute": (object: KubeObject) => {
+    const conditions = objectsIn(getIn(object, ["status", "parents"])).flatMap((parent) =>
+      objectsIn(parent.conditions),
+    );
+    const accepted = conditions.filter(
+      ({ type, observedGeneration }) => type === "Accepted" && !observed(object, observedGeneration),
+    );
+    const isRefused = accepted.length > 0 && accepted.every(({ status }) => status === "False");
+    return isRefused ? clip(`no gateway accepts it: ${textOf(accepted[0]?.message)}`, 200) : undefined;
+  },
   "argoproj.io/Application": (object) =>
     getIn(object, ["status", "health", "status"]) === "Healthy" ? undefined : "it is not Healthy",
 };

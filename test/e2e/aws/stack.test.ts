@@ -219,14 +219,17 @@ describe("the function that watches", () => {
 });
 
 describe("the alarms", () => {
-  it("watch four things, and tell the topic if there is one", () => {
+  it("watch five things, and tell the topic if there is one", () => {
     expect(
       ofType(inVpc, "CloudWatch::Alarm").map(({ MetricName, AlarmActions }) => [MetricName, AlarmActions]),
     ).toEqual(
-      ["SuccessfulPasses", "FailedPasses", "RemovalsHeld", "ApproximateNumberOfMessagesVisible"].map((name) => [
-        name,
-        [TOPIC],
-      ]),
+      [
+        "SuccessfulPasses",
+        "FailedPasses",
+        "RemovalsHeld",
+        "FeaturesNotReady",
+        "ApproximateNumberOfMessagesVisible",
+      ].map((name) => [name, [TOPIC]]),
     );
     for (const alarm of ofType(plain, "CloudWatch::Alarm")) expect(alarm).not.toHaveProperty("AlarmActions");
   });
@@ -240,7 +243,7 @@ describe("the alarms", () => {
 
   it("stand on the dashboard", () => {
     const { widgets } = JSON.parse(ofType(plain, "CloudWatch::Dashboard")[0].DashboardBody["Fn::Sub"]);
-    expect(widgets[0].properties.alarms).toHaveLength(4);
+    expect(widgets[0].properties.alarms).toHaveLength(5);
   });
 });
 
@@ -250,7 +253,7 @@ describe("names", () => {
   it("are never shared by two stacks in an account", () => {
     const namesIn = ({ template }) =>
       JSON.stringify(template).match(/(?<="(Function|Alarm|LogGroup|Queue|Role)Name":")[^"]+/g);
-    expect(namesIn(scheduleOnly)).toHaveLength(10);
+    expect(namesIn(scheduleOnly)).toHaveLength(11);
     expect(namesIn(plain).filter((name) => namesIn(scheduleOnly).includes(name))).toEqual([]);
   });
 

@@ -24,6 +24,8 @@ it.for([
   ["HousekeeperHoldHasLasted", { 'housekeeper_holds{reason="RecentTraffic"}': "3x400" }, "370m", false],
   ["HousekeeperWakeFailed", { [FAILED_WAKES]: "0x10 1x30" }, "15m", true],
   ["HousekeeperWakeFailed", { [FAILED_WAKES]: "0x10 1x30" }, "40m", false],
+  ["HousekeeperFeatureNotReady", { 'housekeeper_feature_ready{feature="opa"}': "1x5 0x30" }, "25m", true],
+  ["HousekeeperFeatureNotReady", { 'housekeeper_feature_ready{feature="opa"}': "0x10 1x30" }, "25m", false],
 ])("%s, given %j, at %s fires: %s", async ([alert, series, time, fires]) => {
   expect(load(readFileSync(RULES, "utf8")).groups[0].rules.map((rule) => rule.alert)).toContain(alert);
   const check = {

@@ -5,10 +5,11 @@ import { definitionMap, deployment, namespaceOf, service } from "../../../dev/ha
 import { kuskCore, kuskOptionalParts } from "../../support/kusk-install.ts";
 import { blocksOf, commandsOf, PAGES } from "./pages.ts";
 import { looseCrd } from "../../../dev/control-plane/loose-crds.ts";
-import { hasOutsideData, outsideObjects } from "../../../dev/harness/outside-data.ts";
 import { folderWith } from "../../../dev/harness/cli.ts";
+import { gatewayApiCrd, teamsIn } from "../../support/teams.ts";
 
 const cluster = useCluster();
+const { mockOf, servicesOf } = teamsIn(cluster);
 const SYSTEM = "housekeeper-system";
 /** These need AWS, so their commands are only parsed. */
 const ON_AWS = ["docs/deploying.md", "docs/fleets.md", "docs/functions.md"];
@@ -53,7 +54,24 @@ const SCENES = {
     after: (output) => output.includes("| create"),
   },
   "docs/overrides.md": { after: async () => (await cluster.get(portal)).spec.replicas === 2 },
-  "docs/mocks.md": { after: (output) => /mock-stock-\w+\.housekeeper-mocks\.svc:80$/.test(output) },
+  "docs/mocks.md": {
+    async after(output) {
+      await cluster.rbacInForce();
+      await cluster.pass();
+      const [{ hosts }] = await servicesOf("stock", "shop");
+      return /mock-stock-\w+\.housekeeper-mocks\.svc:80/.test(output) && hosts[0] === "stock.shop.mocks.example.com";
+    },
+  },
+  "docs/teams.md": {
+    async before() {
+      await cluster.install({ catalogs: ["mocking"] });
+      await cluster.kubectl("apply -f docs/examples/mocked-api.yaml");
+      await cluster.pass();
+      await cluster.makeReady(await mockOf("stock", "shop"));
+      await cluster.pass();
+    },
+    after: (output) => output.includes(blocksOf("docs/teams.md", "text")[0]),
+  },
   "docs/writing-a-feature.md": {
     before: () =>
       cluster.addCrds(
@@ -75,8 +93,7 @@ const SCENES = {
     },
   },
   "docs/flags.md": {
-    before: () =>
-      cluster.addCrds(...(hasOutsideData ? outsideObjects("gateway-api/httproutes.yaml") : [looseHttpRoutes()])),
+    before: () => cluster.addCrds(gatewayApiCrd("HTTPRoute")),
     after: (output) =>
       [
         "Deployment housekeeper-system/shop-flags",
@@ -99,11 +116,6 @@ async function watchOnePass() {
     watch.child.kill("SIGINT");
   }
   return watch;
-}
-
-function looseHttpRoutes() {
-  const crd = looseCrd("gateway.networking.k8s.io", "HTTPRoute", "httproutes");
-  return { ...crd, metadata: { ...crd.metadata, annotations: { "api-approved.kubernetes.io": "unapproved, a test" } } };
 }
 
 describe("the manual's commands", () => {

@@ -1,5 +1,4 @@
 // Today's code must open all that release 0.3.0 left. Each test goes on from the one before, as an upgrade does.
-import { brotliDecompressSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { parseDocuments } from "../../../shared/openapi/yaml.ts";
 import { changes, MINUTE } from "../../../dev/harness/builders.ts";
@@ -8,16 +7,15 @@ import { client, FEATURED, PREVIEWS } from "./previews.ts";
 import { readFixture } from "./released-build.ts";
 import { useStoredCluster } from "./stored-cluster.ts";
 import { previewChecks } from "./stored-previews.ts";
+import { asReadToday } from "./restored-cluster.ts";
 
 describe("a cluster that release 0.3.0 left", () => {
-  const { cluster, named, expectOpenedWhole, expectKeptThroughInstall, expectRemoval, expectRestored } =
+  const { cluster, named, policyState, expectOpenedWhole, expectKeptThroughInstall, expectRemoval, expectRestored } =
     useStoredCluster("0.3.0");
   const { counts, expectLeftAsleep, expectWokenByCaller, expectHeldByFormerCallers } = previewChecks(cluster, () =>
     cluster.pass(),
   );
   const record = named("housekeeper-record");
-  const policyStateOf = ({ binaryData }) =>
-    JSON.parse(brotliDecompressSync(Buffer.from(binaryData["policies.json.br"], "base64")).toString());
   const { sessions, policies } = ADD_ONS;
   const { idle, durable } = PREVIEWS;
   const awake = [PREVIEWS.moved, PREVIEWS.dropped, FEATURED.moved, FEATURED.dropped];
@@ -43,14 +41,14 @@ describe("a cluster that release 0.3.0 left", () => {
     expectLeftAsleep([sessions, policies, idle, durable], expectOpened));
 
   it("keeps all of its memory, and of its policy's", async () => {
-    const [memory, state] = [JSON.parse(record.data["memory.json"]), policyStateOf(record)];
+    const [memory, state] = [JSON.parse(record.data["memory.json"]), policyState];
     for (const { sleeping, instances } of [memory, state]) {
       const storedCounts = Object.values(sleeping).map(({ replicas }) => replicas);
       expect(storedCounts.toSorted()).toEqual([2, 3]);
       expect(Object.values(instances).filter(({ callers }) => callers).length).toBeGreaterThanOrEqual(2);
     }
-    expect(await cluster.memory()).toMatchObject(memory);
-    expect(policyStateOf(await cluster.get(record))).toMatchObject(state);
+    const today = await cluster.memory();
+    for (const stored of [memory, state]) expect(today).toMatchObject(asReadToday(stored));
   });
 
   it("wakes a feature's Valkey with no volume, and a policy's Memcached, under that release's rights", async () => {

@@ -1,7 +1,8 @@
 // The checks that hold for the cluster that any release left.
+import { brotliDecompressSync } from "node:zlib";
 import { beforeAll, expect } from "vitest";
 import { AUTH_SERVICE, changes, configMap, demands, MINUTE } from "../../../dev/harness/builders.ts";
-import { useRestoredCluster } from "./restored-cluster.ts";
+import { expectNoOtherProblem, useRestoredCluster } from "./restored-cluster.ts";
 import { LEGACY } from "./scenario.ts";
 
 /** Later releases correct two pod templates: flagd's in the code, and Prism's in the catalog. No other may change. */
@@ -13,6 +14,8 @@ export function useStoredCluster(version) {
   const { cluster, objects: OBJECTS } = useRestoredCluster(version, "cluster.jsonl");
   const named = (name) => OBJECTS.find(({ kind, metadata }) => kind === "ConfigMap" && metadata.name === name);
   const RECORD = JSON.parse(named("housekeeper-record").data["record.json"]);
+  const packed = named("housekeeper-record").binaryData?.["policies.json.br"];
+  const policyState = packed && JSON.parse(brotliDecompressSync(Buffer.from(packed, "base64")).toString());
   const MARKED_AT = Date.parse(RECORD.marks["/Service/kusk-system/kusk-gateway-auth-service"].since);
   const OURS = OBJECTS.filter(({ metadata }) => metadata.labels?.["housekeeper.dev/feature"]);
   const FEATURES = OBJECTS.filter(({ kind }) => ["FeatureService", "FlagService", "SleepPolicy"].includes(kind));
@@ -28,7 +31,8 @@ export function useStoredCluster(version) {
   async function expectOpenedWhole(updated, moreDemands = {}, waiting = []) {
     const before = await podTemplates();
     const report = await cluster.pass();
-    expect([report.problems, report.warnings]).toEqual([[], []]);
+    await expectNoOtherProblem(cluster, report);
+    expect(report.warnings).toEqual([]);
     expect(demands(report)).toEqual({
       "FlagService/housekeeper-system/flags": "Needed",
       cache: "Needed",
@@ -40,8 +44,10 @@ export function useStoredCluster(version) {
       mocking: "Needed",
       ...moreDemands,
     });
-    const { keep = [], update = [], ...others } = Object.groupBy(report.changes, ({ action }) => action);
+    const { keep = [], update = [], create = [], ...others } = Object.groupBy(report.changes, ({ action }) => action);
     expect(others).toEqual({});
+    // The mock gets its alias once `install` has given the rights.
+    expect(["", "stock-mock"]).toContain(create.map(({ object }) => object.name).join());
     expect(update.map(({ action, feature, object }) => `${action} ${feature} ${object.kind}`).toSorted()).toEqual(
       updated,
     );
@@ -49,7 +55,9 @@ export function useStoredCluster(version) {
     expect(changes(report)).toContain("keep held GracePeriod Service/kusk-gateway-auth-service");
     const { removeAt } = keep.find(({ object }) => object.namespace === "kusk-system");
     expect(removeAt).toBe(new Date(MARKED_AT + 60 * MINUTE).toISOString());
-    expect(await cluster.record()).toEqual(RECORD);
+    const { places, marks } = await cluster.record();
+    expect(places.filter(({ namespace }) => namespace !== "*")).toEqual(RECORD.places);
+    expect(marks).toEqual({ ...RECORD.marks, ...policyState?.marks });
     expect(uncorrected(await podTemplates())).toBe(uncorrected(before));
     for (const object of OURS) expect(await cluster.uid(object), object.metadata.name).toBe(object.metadata.uid);
   }
@@ -87,5 +95,5 @@ export function useStoredCluster(version) {
     expect((await cluster.essences(LEGACY)).map(({ spec }) => spec)).toEqual(saved.map(({ spec }) => spec));
   }
 
-  return { cluster, named, expectOpenedWhole, expectKeptThroughInstall, expectRemoval, expectRestored };
+  return { cluster, named, policyState, expectOpenedWhole, expectKeptThroughInstall, expectRemoval, expectRestored };
 }

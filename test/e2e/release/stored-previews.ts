@@ -1,6 +1,7 @@
 // Checks on the sleepers and former callers that release 0.3.0 stored. They hold wherever a later release keeps them.
 import { expect } from "vitest";
 import { client } from "./previews.ts";
+import { expectNoOtherProblem } from "./restored-cluster.ts";
 
 const nameOf = ({ metadata }) => `${metadata.namespace}/${metadata.name}`;
 
@@ -25,9 +26,9 @@ export function previewChecks(cluster, pass) {
 
   async function expectWokenByCaller(sleeper, caller = client.calling(sleeper)) {
     await cluster.apply(caller);
-    const { problems, changes } = await pass();
-    expect(problems).toEqual([]);
-    const wakes = changes.filter(({ action }) => action === "wake");
+    const report = await pass();
+    await expectNoOtherProblem(cluster, report);
+    const wakes = report.changes.filter(({ action }) => action === "wake");
     expect(wakes.map(({ object, outcome }) => [nameOf({ metadata: object }), outcome])).toEqual([
       [nameOf(sleeper), "done"],
     ]);

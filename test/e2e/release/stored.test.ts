@@ -5,6 +5,7 @@ import { changes, feature, MINUTE } from "../../../dev/harness/builders.ts";
 import { ADD_ONS, callerOf } from "./add-ons.ts";
 import { readFixture } from "./released-build.ts";
 import { useStoredCluster } from "./stored-cluster.ts";
+import { asReadToday, expectNoOtherProblem } from "./restored-cluster.ts";
 
 describe("a cluster that release 0.1.0 left", () => {
   const { cluster, expectOpenedWhole, expectKeptThroughInstall, expectRemoval, expectRestored } =
@@ -38,7 +39,7 @@ describe("a cluster that release 0.2.0 left", () => {
   async function expectWokenByCaller(name, change) {
     await cluster.apply(callerOf(name));
     const report = await cluster.pass();
-    expect(report.problems).toEqual([]);
+    await expectNoOtherProblem(cluster, report);
     expect(changes(report)).toContain(change);
   }
 
@@ -54,7 +55,7 @@ describe("a cluster that release 0.2.0 left", () => {
         .toSorted(),
     ).toEqual([2, 3]);
     expect(memory.instances.traces.askers).toMatchObject([{ source: { kind: "Deployment", name: "uses-traces" } }]);
-    expect(await cluster.memory()).toMatchObject(memory);
+    expect(await cluster.memory()).toMatchObject(asReadToday(memory));
   });
 
   it("wakes a StatefulSet with its stored count, under that release's rights", async () => {

@@ -9,7 +9,7 @@ import {
   kuskApi,
   listed,
 } from "../../../dev/harness/builders.ts";
-import { LEASE, PAST_LEASE, RECORD } from "./scenes.ts";
+import { LEASE, PAST_LEASE, RECORD, reportOf } from "./scenes.ts";
 import { guessResource } from "../../../cli/operations/files/known-kinds.ts";
 import { withoutServerFields } from "../../../shared/kubernetes/objects/object.ts";
 
@@ -68,7 +68,9 @@ export async function prepareBusyPass(cluster) {
   await cluster.patch(misspelt, { spec: { neededWhen: [{ operation: { path: "x-mispelt" } }] } });
 
   const before = await Promise.all(
-    [leaving, dozing, waking, map("removed"), map("updated"), RECORD, LEASE].map((one) => cluster.get(one)),
+    [leaving, dozing, waking, map("removed"), map("updated"), RECORD, LEASE, reportOf(ns)].map((one) =>
+      cluster.get(one),
+    ),
   );
   const featuresBefore = await Promise.all(features.map((one) => cluster.get(one)));
   const survivors = async () =>
@@ -128,18 +130,19 @@ export async function putBack(cluster, object) {
 }
 
 async function stateOf(cluster) {
-  const [maps, workloads, features, record, memory] = await Promise.all([
+  const [maps, workloads, features, record, memory, report] = await Promise.all([
     cluster.list("v1", "ConfigMap", cluster.ns),
     cluster.list("apps/v1", "Deployment", cluster.ns),
     cluster.list("housekeeper.dev/v1alpha1", "FeatureService"),
     cluster.record(),
     cluster.memory(),
+    cluster.report(cluster.ns),
   ]);
   const state = {
     objects: [...maps, ...workloads].map(withoutServerFields),
     record,
     memory,
-    statuses: features.map(({ status }) => status),
+    statuses: [...features, report].map(({ status }) => status),
   };
   return JSON.parse(
     JSON.stringify(state)

@@ -3,10 +3,11 @@ import { expect } from "vitest";
 import { callerIn } from "../../../dev/harness/add-ons.ts";
 import { cacheIn, previewsIn } from "../../support/previews.ts";
 import { numbering, putBack } from "./busy-pass.ts";
-import { LEASE, PAST_LEASE, RECORD } from "./scenes.ts";
+import { LEASE, PAST_LEASE, RECORD, reportOf } from "./scenes.ts";
 
 /** The other kinds that are searched for callers fail alike, and have tests of their own. */
-const BEARS_ON_POLICIES = /^(PATCH|PUT|POST)|\/(namespaces|sleeppolicies|deployments|services|housekeeper-record)$/;
+const BEARS_ON_POLICIES =
+  /^(PATCH|PUT|POST)|\/(namespaces|sleeppolicies|deployments|services|servicereports|housekeeper-record)$/;
 
 export async function preparePolicyPass(cluster) {
   const { policy, addPreviews, counts } = previewsIn(cluster);
@@ -18,7 +19,9 @@ export async function preparePolicyPass(cluster) {
   await cluster.apply(callerIn(waking));
   await cluster.remove(callerIn(dozing));
   expect(await counts(namespaces)).toEqual([0, 3, 3, 0]);
-  const before = await Promise.all([cacheIn(waking), cacheIn(dozing), RECORD, LEASE].map((one) => cluster.get(one)));
+  const before = await Promise.all(
+    [cacheIn(waking), cacheIn(dozing), RECORD, LEASE, ...namespaces.map(reportOf)].map((one) => cluster.get(one)),
+  );
   const { status } = await cluster.get(policy());
 
   cluster.proxy.requests.length = 0;

@@ -1,8 +1,8 @@
 // Random features, definitions and live objects, and the plan for them, with no server involved.
 import * as fc from "fast-check";
 import { keyOf, refKey } from "../../../shared/kubernetes/objects/object.ts";
-import { RECORD, SETTINGS } from "./scenes.ts";
-import { NOW, snapshotOf } from "../../support/snapshots.ts";
+import { SETTINGS } from "./scenes.ts";
+import { afterStoring, recordMap, stores, NOW, snapshotOf } from "../../support/snapshots.ts";
 import { configMap, definition, definitionMap, featureOf, MINUTE, UNREADABLE } from "../../../dev/harness/builders.ts";
 import { decide } from "../../../shared/engine/plan/decide.ts";
 import { isObject } from "../../../shared/util/json.ts";
@@ -58,11 +58,6 @@ function liveObject(object) {
   return { ...manifest, metadata: { ...manifest.metadata, uid: object.name, ...marks } };
 }
 
-const recordMap = (record, memory?) => ({
-  ...RECORD,
-  data: { "record.json": JSON.stringify(record), "memory.json": JSON.stringify(memory) },
-});
-
 /** Everything that a cluster so described would hold. */
 export function objectsOf({ features, objects, definitions, maxRemovals }) {
   const places = ["configmaps ConfigMap", "services Service", "persistentvolumeclaims PersistentVolumeClaim"]
@@ -76,7 +71,7 @@ export function objectsOf({ features, objects, definitions, maxRemovals }) {
     });
   return [
     configMap(SETTINGS.metadata.namespace, SETTINGS.metadata.name, { "settings.yaml": `maxRemovals: ${maxRemovals}` }),
-    recordMap({ version: 1, places, marks: Object.fromEntries(marks) }),
+    recordMap({ record: { version: 1, places, marks: Object.fromEntries(marks) } }),
     ...features
       .filter(({ state }) => state !== "deleted")
       .map(({ name: own, state, ...spec }) => {
@@ -98,11 +93,11 @@ export async function planFor(objects, options) {
 export const isPlannedWrite = ({ change }) => change.outcome === "planned";
 
 /** The objects after one round. As in a pass, deletes wait for a round with nothing else to write. */
-export function carriedOut(objects, { steps, record, memory }) {
-  const byKey = new Map(objects.map((object) => [keyOf(object), object]));
-  if (record) byKey.set(keyOf(RECORD), recordMap(record, memory));
+export function carriedOut(objects, decision) {
+  const { steps } = decision;
+  const byKey = new Map(afterStoring(objects, decision).map((object) => [keyOf(object), object]));
   const planned = steps.filter(isPlannedWrite);
-  const mayDelete = !record && !planned.some(({ manifest }) => manifest);
+  const mayDelete = !stores(decision) && !planned.some(({ manifest }) => manifest);
   for (const { change, manifest, live } of planned) {
     if (change.action === "delete" && mayDelete) byKey.delete(refKey(change.object));
     if (!manifest) continue;

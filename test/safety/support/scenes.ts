@@ -1,6 +1,8 @@
 // Features of one Service each, brought to the point where a test of removal begins.
 import { expect } from "vitest";
 import { configMap, demandFor, featureOf, MINUTE, service } from "../../../dev/harness/builders.ts";
+import { SERVICE_REPORTS } from "../../../shared/api/names.ts";
+import { bareObject } from "../../../shared/kubernetes/objects/object.ts";
 
 export const PAST_GRACE = 16 * MINUTE;
 /** Longer than a Lease lasts, and far shorter than a grace period. */
@@ -71,3 +73,5 @@ export function scenesIn(cluster) {
     },
   };
 }
+
+export const reportOf = (namespace) => bareObject(SERVICE_REPORTS, "housekeeper", namespace);

@@ -66,7 +66,11 @@ describe("format 1", () => {
       places: [{ apiVersion: "v1", kind: "Service", plural: "services", namespace: "shop", features: ["a"] }],
       marks: { "/Service/shop/a": { uid: "1", instance: "a", since: "2026-12-25T00:00:00.000Z" } },
     };
-    expect(readRecord(stored("record.json", record))).toEqual({ record, configMap: expect.anything() });
+    expect(readRecord(stored("record.json", record))).toEqual({
+      record,
+      configMap: expect.anything(),
+      hasLostCounts: false,
+    });
   });
 
   it("of a saved copy and of the installation opens whole", () => {

@@ -1,0 +1,137 @@
+import type { NewCondition } from "../../api/needed-condition.ts";
+import type { Problem } from "../../api/report.ts";
+import {
+  isFailed,
+  MAX_REPORT_BYTES,
+  type AskerEntry,
+  type ReportStatus,
+  type ServiceEntry,
+  type WorkloadEntry,
+} from "../../api/service-report.ts";
+import { bytesOf } from "../../api/storage.ts";
+import { whyUnstorable } from "../../api/stored.ts";
+import type { Decision } from "../plan/decide.ts";
+import { askerStandings, reportNamespaceOf, statusIn, type AskerStanding } from "./askers.ts";
+import { conditionsOf } from "./status.ts";
+import { workloadEntries } from "./workload-entries.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { groupOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { getOrInsert, groupBy, sortedBy, uniqueBy } from "../../util/collections.ts";
+import { sameJson } from "../../util/json.ts";
+
+/** A report whose status must change. */
+export interface ReportUpdate {
+  namespace: string;
+  live?: KubeObject;
+  before?: ReportStatus;
+  /** Unset if there is nothing to say any more. */
+  status?: ReportStatus;
+  askers: readonly AskerStanding[];
+}
+
+/** Room for its metadata and its condition. */
+const OVERHEAD_BYTES = 4_000;
+
+/** Each stage of a round asks, and the answer changes only if a write has failed. */
+const unfailed = new WeakMap<Decision, ReportUpdate[]>();
+
+/** An unchanged state gives an unchanged status, and so no write. */
+export function reportUpdates(decision: Decision, problems: readonly Problem[]): ReportUpdate[] {
+  const find = (): ReportUpdate[] => updatesOf(decision, problems);
+  return problems.length > decision.problems.length ? find() : getOrInsert(unfailed, decision, find);
+}
+
+function updatesOf(decision: Decision, problems: readonly Problem[]): ReportUpdate[] {
+  const { snapshot } = decision;
+  const { stored, featuresUnread, settingsUnread } = snapshot;
+  // Such a pass does not know what there is to ask for.
+  if (featuresUnread || settingsUnread) return [];
+  const askersIn = groupBy(askerStandings(decision, problems).values(), ({ source }) => reportNamespaceOf(source));
+  const workloadsIn = workloadEntries(decision);
+  const isInDoubt = doubtsIn(snapshot);
+  return [...new Set([...askersIn.keys(), ...workloadsIn.keys(), ...stored.reports.keys()])].flatMap((namespace) => {
+    if (whyUnstorable(stored, namespace)) return [];
+    const [live, askers] = [stored.reports.get(namespace)?.object, askersIn.get(namespace) ?? []];
+    const entries = askers.map(({ entry }) => entry);
+    const doubted = isInDoubt ? (statusIn(snapshot, namespace)?.askers ?? []).filter(isInDoubt) : [];
+    const status = statusOf(
+      uniqueBy([...entries, ...doubted], identityOf),
+      workloadsIn.get(namespace) ?? [],
+      live,
+      decision,
+    );
+    const stands =
+      sameJson(status, live?.status) &&
+      (!live || status !== undefined || live.memory !== undefined || live.metadata.deletionTimestamp);
+    return stands ? [] : { namespace, live, before: statusIn(snapshot, namespace), status, askers };
+  });
+}
+
+export function identityOf({ apiVersion, kind, name }: AskerEntry): string {
+  return `${kind}/${name}/${groupOf(apiVersion)}`;
+}
+
+/** An asker that a failed read or an invalid feature has hidden is not gone. Undefined if nothing is hidden. */
+function doubtsIn({
+  unknownCauses,
+  pruneBlockedReason,
+  features,
+}: Snapshot): ((entry: AskerEntry) => boolean) | undefined {
+  const doubted = new Set([
+    ...unknownCauses.flatMap((cause) => cause.features),
+    ...features.flatMap(({ id, fault }) => (fault ? id : [])),
+  ]);
+  if (pruneBlockedReason || doubted.has("all")) return () => true;
+  const isListFailed = unknownCauses.some(
+    ({ onlyDemand, features: keys }) => onlyDemand && features.some(({ id }) => keys.includes(id)),
+  );
+  const isOpen = ({ feature = "", state }: ServiceEntry): boolean =>
+    doubted.has(feature) || (isListFailed && (state === "UnreadableDefinition" || state === "NoSuchFeature"));
+  return doubted.size > 0 ? ({ services }) => services.some(isOpen) : undefined;
+}
+
+function statusOf(
+  askers: AskerEntry[],
+  workloads: WorkloadEntry[],
+  live: KubeObject | undefined,
+  decision: Decision,
+): ReportStatus | undefined {
+  if (askers.length + workloads.length === 0) return undefined;
+  const all = {
+    askers: askers[0] && sortedBy(askers, (one) => `${Number(!one.services.some(isFailed))}${identityOf(one)}`),
+    workloads:
+      workloads[0] && sortedBy(workloads, ({ state, kind, name }) => `${Number(state !== "Asleep")}${name}/${kind}`),
+  };
+  const asleep = workloads.filter(({ state }) => state === "Asleep").length;
+  const [condition] = conditionsOf({ object: live }, [readyConditionOf(all.askers ?? [])], decision);
+  const status = {
+    conditions: condition ? [{ ...condition, observedGeneration: undefined }] : [],
+    asleep: asleep || undefined,
+    ...all,
+  };
+  if (sameJson(status, live?.status)) return status;
+
+  let room = MAX_REPORT_BYTES - OVERHEAD_BYTES - bytesOf(live?.memory ?? "");
+  const fitting = <T>(entries: T[] = []): T[] => entries.filter((entry) => (room -= bytesOf(entry) + 1) >= 0);
+  const [listedAskers, listedWorkloads] = [fitting(all.askers), fitting(all.workloads)];
+  const omitted = askers.length + workloads.length - listedAskers.length - listedWorkloads.length;
+  return omitted > 0 ? { ...status, askers: listedAskers, workloads: listedWorkloads, omitted } : status;
+}
+
+function readyConditionOf(askers: readonly AskerEntry[]): NewCondition {
+  const unready = askers.flatMap((asker) =>
+    asker.services.flatMap((service) => (service.state === "Ready" ? [] : { asker, service })),
+  );
+  const [first] = unready;
+  if (!first)
+    return {
+      type: "Ready",
+      status: "True",
+      reason: "Ready",
+      message: askers[0] ? "all that is asked for here is ready" : "nothing here asks for a feature",
+    };
+  const { asker, service } = unready.find((one) => isFailed(one.service)) ?? first;
+  const more = unready.length > 1 ? `; and ${unready.length - 1} more` : "";
+  const message = `${asker.kind} ${asker.name}: ${service.feature ? `${service.feature}: ` : ""}${service.message}${more}`;
+  return { type: "Ready", status: "False", reason: service.state, message };
+}
