@@ -15,6 +15,7 @@ import { benchPolicy } from "./policy.ts";
 import { benchScan } from "./scan.ts";
 import { benchSoak } from "./watch-memory.ts";
 import { benchStart } from "./start.ts";
+import { benchTeams } from "./teams.ts";
 import { benchCostly, benchPreviews } from "./tenants.ts";
 
 const BENCHES = {
@@ -29,6 +30,7 @@ const BENCHES = {
   worker: benchWorker,
   scan: benchScan,
   policy: benchPolicy,
+  teams: benchTeams,
   previews: benchPreviews,
   costly: benchCostly,
   soak: benchSoak,
