@@ -4,7 +4,7 @@ import { whyTooNew, type ReadRecord, type RecordContent, type RecordParts } from
 import { REPORT_MEMORY_VERSION, reportMemorySchema, type ReportMemory } from "./service-report.ts";
 import { workloadKey, workloadOfKey, type Sleep } from "./sleep.ts";
 import { parseUnitKey } from "./unit-id.ts";
-import { refKey, refOfKey, type KubeObject } from "../kubernetes/objects/object.ts";
+import { refKey, refOfKey, versionOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { uniqueBy } from "../util/collections.ts";
 import { own } from "../util/json.ts";
 
@@ -128,4 +128,10 @@ export function whyUnstorable({ reports, reportsUnread }: StoredReports, namespa
   return (
     reportsUnread ?? (fault?.kind === "unusable" ? `the ServiceReport of ${namespace}: ${fault.message}` : undefined)
   );
+}
+
+/** Equal only if nothing has been stored in between. Undefined if that cannot be told. */
+export function storedVersionOf({ configMap, reports, reportsUnread }: StoredRecord): string | undefined {
+  if (!configMap || reportsUnread) return undefined;
+  return [configMap, ...[...reports.values()].map(({ object }) => object)].map(versionOf).join();
 }

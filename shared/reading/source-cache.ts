@@ -21,7 +21,14 @@ export interface Evaluation<T> {
   trustedSince?: number;
 }
 
+interface Version {
+  version: string;
+  address: Pick<Query, "namespace" | "name">;
+}
+
 interface KnownList<T> {
+  purpose: Evaluation<T>["purpose"];
+  query: Query;
   fingerprint: string;
   /** A CRD's defaults and conversions change what is read of an object, and leave the object's version as it is. */
   crdVersion?: string;
@@ -47,6 +54,10 @@ export class SourceCache {
   readonly #minCharacters: number;
   #maxChanged = MAX_CHANGED;
   #lists = new Map<string, KnownList<Evaluated>>();
+  #derived: { inputs: string; result: unknown } | undefined;
+  #storedVersion: string | undefined;
+  /** A reader serves one observation, so no list in here is older than that. */
+  readonly #begun = new WeakMap<Reader, Map<KnownList<Evaluated>, Promise<Listing<Version>>>>();
 
   constructor(minCharacters = MIN_CHARACTERS) {
     this.#minCharacters = minCharacters;
@@ -58,6 +69,20 @@ export class SourceCache {
     cache.#maxChanged = MAX_CHANGED_WHEN_CATCHING_UP;
     cache.#lists = this.#lists;
     return cache;
+  }
+
+  /** Starts to check the large lists that will certainly be asked for, so that the server and the client work side by side. */
+  checkAhead(reader: Reader, purpose: Evaluation<Evaluated>["purpose"], isCertain: (query: Query) => boolean): void {
+    const due = [...this.#lists.values()].filter(
+      (known) => known.purpose === purpose && known.characters >= this.#minCharacters && isCertain(known.query),
+    );
+    this.#begun.set(reader, new Map(due.map((known) => [known, listVersions(reader, known.query)])));
+  }
+
+  /** Demand must be no older than what is stored about it. So those lists count only if nothing was stored meanwhile. */
+  confirmAhead(reader: Reader, storedVersion: string | undefined): void {
+    if (!storedVersion || storedVersion !== this.#storedVersion) this.#begun.delete(reader);
+    this.#storedVersion = storedVersion;
   }
 
   async list<T extends Evaluated>(reader: Reader, query: Query, evaluation: Evaluation<T>): Promise<Listing<T>> {
@@ -73,6 +98,8 @@ export class SourceCache {
     this.#lists.delete(key);
     if (listing.state !== "complete") return listing;
     this.#lists.set(key, {
+      purpose,
+      query,
       fingerprint,
       crdVersion: listing.crd && versionOf(listing.crd),
       characters: listing.items.reduce((total, item) => total + item.characters, 0),
@@ -80,6 +107,12 @@ export class SourceCache {
       listedAt: reader.now(),
     });
     return listing;
+  }
+
+  /** What `make` gave last time, if its inputs are the same. Only one such result is kept. */
+  derive<T>(inputs: string, make: () => T): T {
+    if (this.#derived?.inputs !== inputs) this.#derived = { inputs, result: make() };
+    return this.#derived.result as T;
   }
 
   forgetUnused(now: number): void {
@@ -90,13 +123,11 @@ export class SourceCache {
   async #readChanges<T extends Evaluated>(
     reader: Reader,
     query: Query,
-    { listing: before, crdVersion }: KnownList<T>,
+    known: KnownList<T>,
     { evaluate, reuse = (earlier) => earlier }: Evaluation<T>,
   ): Promise<Listing<T> | undefined> {
-    const listing = await reader.list({ ...query, metadataOnly: true, large: false }, (object) => ({
-      version: versionOf(object),
-      address: { namespace: object.metadata.namespace, name: object.metadata.name },
-    }));
+    const { listing: before, crdVersion } = known;
+    const listing = await (this.#begun.get(reader)?.get(known) ?? listVersions(reader, query));
     if (listing.state !== "complete" || (listing.crd && versionOf(listing.crd)) !== crdVersion) return undefined;
     const results = new Map(before.items.map((item) => [item.version, item]));
     const changed = listing.items.filter(({ version }) => !results.has(version));
@@ -120,6 +151,13 @@ export class SourceCache {
     }
     return { ...listing, items };
   }
+}
+
+function listVersions(reader: Reader, query: Query): Promise<Listing<Version>> {
+  return reader.list({ ...query, metadataOnly: true, large: false }, (object) => ({
+    version: versionOf(object),
+    address: { namespace: object.metadata.namespace, name: object.metadata.name },
+  }));
 }
 
 /** The length of an object's texts, near enough to tell a small list from a large one. */

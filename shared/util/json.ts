@@ -29,7 +29,12 @@ export function own<T>(object: Readonly<Record<string, T>> | undefined, key: str
 }
 
 export function getIn(value: unknown, path: readonly string[]): unknown {
-  return path.reduce((current, key) => (isObject(current) ? own(current, key) : undefined), value);
+  let current = value;
+  for (const key of path) {
+    if (!isObject(current)) return undefined;
+    current = own(current, key);
+  }
+  return current;
 }
 
 /** A copy with the value at `path` replaced, or removed if it is undefined. */
@@ -80,12 +85,18 @@ function canonical(value: unknown): string {
 }
 
 export function sameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
   if (Array.isArray(a))
     return Array.isArray(b) && a.length === b.length && a.every((item, at) => sameJson(item, b[at]));
-  if (!isObject(a) || !isObject(b)) return a === b || canonical(a) === canonical(b);
-  const keys = Object.keys(a).filter((key) => a[key] !== undefined);
-  const others = Object.values(b).filter((value) => value !== undefined);
-  return keys.length === others.length && keys.every((key) => own(b, key) !== undefined && sameJson(a[key], b[key]));
+  if (!isObject(a) || !isObject(b)) return canonical(a) === canonical(b);
+  let unmatched = 0;
+  for (const key in b) if (b[key] !== undefined) unmatched++;
+  for (const key in a) {
+    if (a[key] === undefined) continue;
+    if (own(b, key) === undefined || !sameJson(a[key], b[key])) return false;
+    unmatched--;
+  }
+  return unmatched === 0;
 }
 
 /** A digest that does not depend on the order of keys. */

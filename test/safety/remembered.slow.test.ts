@@ -2,11 +2,12 @@
 import { describe, expect, it } from "vitest";
 import { callerIn, fromSecret, redis, served, withVariables } from "../../dev/harness/add-ons.ts";
 import { changes, reasons, statefulSet } from "../../dev/harness/builders.ts";
-import { status } from "../../dev/harness/proxy.ts";
+import { onFirst, status } from "../../dev/harness/proxy.ts";
 import { withoutServerFields } from "../../shared/kubernetes/objects/object.ts";
 import { useCluster } from "../support/cluster.ts";
-import { cacheIn, previewsIn } from "../support/previews.ts";
+import { cacheIn, PAST_POLICY_GRACE, previewsIn } from "../support/previews.ts";
 import { RECORD, reportOf } from "./support/scenes.ts";
+import { SourceCache } from "../../shared/reading/source-cache.ts";
 
 const cluster = useCluster({ kusk: false, audit: false });
 const { policy, addPreviews, counts, afterGrace, asleep } = previewsIn(cluster);
@@ -125,4 +126,27 @@ describe("one namespace", () => {
     expect(slept.length).toBeLessThan(300);
     expect(JSON.stringify(stored).length).toBeLessThan(256_000);
   });
+});
+
+it("a warm pass does not go by a list that is older than the count which it reads", async () => {
+  const [preview] = await addPreviews(1);
+  await cluster.install({ features: [policy()] });
+  const warm = { sourceCache: new SourceCache(0) };
+  for (const _ of [1, 2]) await cluster.pass(warm);
+  cluster.advance(PAST_POLICY_GRACE);
+  const listed = Promise.withResolvers();
+  const holdReports = onFirst(
+    ({ path }) => path.endsWith("/servicereports"),
+    async () => {
+      await listed.promise;
+      await cluster.patch(cacheIn(preview), { spec: { replicas: 5 } });
+      await cluster.cleanup({ skipGracePeriod: true });
+    },
+  );
+  cluster.proxy.intercept = (request, forward) =>
+    request.path === "/apis/apps/v1/deployments" ? forward().finally(listed.resolve) : holdReports(request, forward);
+  await cluster.pass(warm);
+  await cluster.apply(callerIn(preview));
+  await cluster.pass(warm);
+  expect(await counts([preview])).toEqual([5]);
 });

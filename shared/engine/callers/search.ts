@@ -43,6 +43,14 @@ export interface SearchOptions {
 /** An object that the search has read, with its kind as it was served. Without that, its list did not finish. */
 export type Found = Examined & { resource?: Resource };
 
+/** What follows from the Services alone. */
+interface ServiceIndex {
+  services: ServiceFacts[];
+  book: AddressBook;
+  items: Examined[];
+  fingerprint: string;
+}
+
 /** Helm's copy of a release holds every address of every revision. */
 const HOLD_NO_ADDRESS = ["helm.sh/release.v1", "kubernetes.io/service-account-token", "kubernetes.io/tls"];
 /** For a kind that is not well known, and so may belong to a server that hangs. */
@@ -171,7 +179,7 @@ export class CallerSearch {
 
   /** A Service may itself hold an address, and can be searched only once all the names are known. */
   async #readServices(): Promise<{ book: AddressBook; fingerprint: string }> {
-    const { settings, namespaces, features, kept } = this.#options;
+    const { settings, namespaces, features, kept, cache } = this.#options;
     const listing = await this.#list(SERVICES, "", (object) => ({
       version: versionOf(object),
       characters: charactersIn(object),
@@ -180,16 +188,23 @@ export class CallerSearch {
     const routes = features.flatMap(({ templates }) =>
       templates.flatMap(({ manifest }) => (isRoute(groupKindOf(manifest)) ? manifest : [])),
     );
-    this.#services = listing.items.map(({ service }) => serviceFactsOf(service));
-    const entries = [
-      ...this.#services.filter(({ namespace }) => namespaces?.has(namespace) ?? true),
-      ...declaredServicesOf(features),
-    ].map((service) => ({ ...service, hosts: hostsOf(service, routes) }));
-    const book = (this.#book = new AddressBook(entries));
-    const items = listing.items.map(({ service }) => examine(service, { book, sources: [], keeps: kept.keeps }));
+    const declared = declaredServicesOf(features);
+    const index = (): ServiceIndex => {
+      const services = listing.items.map(({ service }) => serviceFactsOf(service));
+      const entries = [...services.filter(({ namespace }) => namespaces?.has(namespace) ?? true), ...declared].map(
+        (service) => ({ ...service, hosts: hostsOf(service, routes) }),
+      );
+      const book = new AddressBook(entries);
+      const items = listing.items.map(({ service }) => examine(service, { book, sources: [], keeps: kept.keeps }));
+      const names = entries.map(({ key, clusterIPs, hosts }) => [key, clusterIPs, hosts]);
+      return { services, book, items, fingerprint: cache ? digest([names, settings.sources, kept.id]) : "" };
+    };
+    const versions = listing.items.map(({ version }) => version);
+    const inputs = [versions, namespaces && [...namespaces], routes, declared, settings.sources, kept.id];
+    const { services, book, items, fingerprint } = cache?.derive(JSON.stringify(inputs), index) ?? index();
+    [this.#services, this.#book] = [services, book];
     this.#keep(SERVICES, { ...listing, items });
-    const names = entries.map(({ key, clusterIPs, hosts }) => [key, clusterIPs, hosts]);
-    return { book, fingerprint: this.#options.cache ? digest([names, settings.sources, kept.id]) : "" };
+    return { book, fingerprint };
   }
 
   #list<T extends Evaluated>(

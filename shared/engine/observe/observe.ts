@@ -1,5 +1,5 @@
 import type { RecordedScope } from "../../api/record.ts";
-import { refKey, versionOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { kindRef, refKey, versionOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { MatchCache } from "../../openapi/match-cache.ts";
 import { compileRules } from "../../openapi/rules.ts";
 import { sameJson } from "../../util/json.ts";
@@ -28,6 +28,8 @@ import { declaredBy, type Declared } from "../../features/feature.ts";
 import { sortedBy } from "../../util/collections.ts";
 import { workloadOfKey } from "../../api/sleep.ts";
 import { isSubstantial } from "../../features/keep.ts";
+import { isWellKnown } from "../../add-ons/kinds.ts";
+import { storedVersionOf } from "../../api/stored.ts";
 
 /** Files to read as if they had been applied. They stand for configuration and demand, never for a live object. */
 export interface Proposal {
@@ -89,7 +91,10 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
   const trustedSince = options.followsWrites ? previous?.passBeganAt : undefined;
   const expectsEveryKind = previous?.searchedEveryKind;
   const searching = { trustedSince, cache: sourceCache, search: earlierSearch, listed, expectsEveryKind };
+  if (!previous && !options.skipsCallers)
+    sourceCache.checkAhead(reader, "callers", ({ type }) => isWellKnown(kindRef(type)));
   const whole = surveyed?.configuration ?? (await observeConfiguration(reader, sourceCache, previous));
+  sourceCache.confirmAhead(reader, storedVersionOf(whole.stored));
   const isPartial = options.skipsCallers && [...whole.features, ...whole.policies].some(({ spec }) => spec.findCallers);
   const installed = isPartial ? withoutCallers(whole) : whole;
   const { search, addOns, ...covered } = await withPolicies(reader, installed, searching);
