@@ -165,3 +165,10 @@ describe("a route", () => {
     ]);
   });
 });
+
+it("install refuses a route that would make the catalog's feature invalid", async () => {
+  await cluster.install({ catalogs: ["mocking"] });
+  const route = feature("mocking", { ingress: { hosts: ["mocks.example.com"] } });
+  await expect(cluster.install({ features: [route] })).rejects.toThrow("each instance needs a host of its own");
+  expect((await cluster.get(route)).spec.ingress).toBeUndefined();
+});

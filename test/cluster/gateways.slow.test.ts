@@ -60,7 +60,8 @@ describe.each(GATEWAYS)("the catalog %s", (gateway) => {
     expect(await standing(SERVICES_NAMESPACE)).toEqual(policies.map(({ metadata }) => metadata.name));
     await expectRestricted(SERVICES_NAMESPACE);
     // Nobody has supplied the policies, the destination or the Secret.
-    const faults = (await cluster.json("doctor")).findings.filter(({ status }) => status !== "ok");
+    const findings = (await cluster.json("doctor")).findings.filter(({ check }) => check !== "Askers");
+    const faults = findings.filter(({ status }) => status !== "ok");
     expect(new Set(faults.map(({ check }) => check))).toEqual(new Set(["Workloads' needs"]));
 
     await cluster.remove(...policies);

@@ -145,7 +145,7 @@ describe("a sleep", () => {
     expect((await afterGrace()).policies).toMatchObject([{ name: POLICY_ID, saving: { pods: 3, loadBalancers: 0 } }]);
   });
 
-  it("of a workload that is then replaced gives a warning that names its count", async () => {
+  it("of a workload that is then replaced still ends with its count", async () => {
     const cache = cacheIn(cluster.ns);
     await cluster.apply(...served(cache));
     await cluster.install({ features: [sleeper(cache)] });
@@ -154,11 +154,9 @@ describe("a sleep", () => {
     await cluster.remove(cache);
     await cluster.pass();
     await cluster.apply(copy);
-    expect((await cluster.pass()).warnings).toMatchObject([
-      { message: expect.stringMatching(/replaced.*--replicas=3/) },
-    ]);
+    expect((await cluster.pass()).warnings).toEqual([]);
     await cluster.apply(callerIn(cluster.ns));
-    expect((await cluster.pass()).problems).toMatchObject([{ message: expect.stringContaining("--replicas=3") }]);
+    expect([(await cluster.pass()).problems, (await cluster.get(cache)).spec.replicas]).toEqual([[], 3]);
   });
 
   it.for(["feature", "policy"])("ends when its %s is taken out of Git, and the tool prunes", async (kind) => {

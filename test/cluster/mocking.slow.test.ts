@@ -150,7 +150,7 @@ describe("the mocking feature", () => {
     });
     await cluster.remove(api("a"));
     const report = await cluster.markAndSweep();
-    expect([acts(report), report.features[0].state]).toEqual([["delete Service"], "PartlyInstalled"]);
+    expect([acts(report), report.features[0].state]).toEqual([["delete Service", "delete Service"], "PartlyInstalled"]);
   });
 
   it("leaves released mocks alone", async () => {

@@ -52,8 +52,8 @@ it("reports all that it did when SIGTERM comes in the middle of a pass", async (
   await cluster.remove(demandFor(cluster.ns, "stopped"));
   let deletes = 0;
   const { command } = watching("-o json");
-  cluster.proxy.intercept = async ({ method }, forward) => {
-    if (method !== "DELETE" || ++deletes !== 5) return undefined;
+  cluster.proxy.intercept = async ({ method, path }, forward) => {
+    if (method !== "DELETE" || !path.includes("/configmaps/") || ++deletes !== 5) return undefined;
     const answer = await forward();
     command.child.kill("SIGTERM");
     await eventually(() => command.output.stderr).toContain("Stopping");

@@ -58,7 +58,7 @@ describe("a pass stays within its memory", () => {
     await cluster.install({ catalogs: ["mocking"] });
     await create(times(100, (index) => definitionMap(cluster.ns, `api-${index}`, large(MOCKED, index))));
     const made = await measured();
-    expect([made.problems, made.changes.length]).toEqual([[], 400]);
+    expect([made.problems, made.changes.length]).toEqual([[], 500]);
     await cluster.apply(definitionMap(cluster.ns, "api-7", large(MOCKED, "edited")));
     const edited = await measured();
     expect(edited.changes.map(({ action, object }) => `${action} ${object.kind}`)).toEqual([

@@ -35,6 +35,7 @@ const declare = (...resources) => cluster.install({ features: [featureOf("f", re
 const writesTo = (method) =>
   cluster.proxy.requests
     .filter((request) => request.method === method && request.path.includes(`/${cluster.ns}/`))
+    .filter(({ path }) => !path.includes("/servicereports"))
     .map(({ path }) => path.split("/").at(-1));
 
 describe("creating", () => {
@@ -56,7 +57,13 @@ describe("creating", () => {
     );
     const outcomes = async () =>
       (await cluster.pass()).changes.map(({ outcome, object }) => `${outcome} ${object.kind}`);
-    expect(await outcomes()).toEqual(["done ConfigMap", "done Service", "failed NetworkPolicy", "deferred Deployment"]);
+    expect(await outcomes()).toEqual([
+      "done ConfigMap",
+      "done Service",
+      "done Service",
+      "failed NetworkPolicy",
+      "deferred Deployment",
+    ]);
     expect(await cluster.list("apps/v1", "Deployment", "housekeeper-mocks")).toEqual([]);
     mend();
     expect(await outcomes()).toEqual(["done NetworkPolicy", "done Deployment"]);

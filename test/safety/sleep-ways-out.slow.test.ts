@@ -3,9 +3,9 @@ import { useCluster } from "../support/cluster.ts";
 import { configMap, demandFor, deployment, featureOf, listed } from "../../dev/harness/builders.ts";
 import { status } from "../../dev/harness/proxy.ts";
 import { DEPLOYMENTS } from "../../shared/kubernetes/objects/resources.ts";
+import { RECORD, reportOf } from "./support/scenes.ts";
 
 const cluster = useCluster({ audit: false });
-const RECORD = configMap("housekeeper-system", "housekeeper-record");
 let cache;
 
 beforeEach(async () => {
@@ -45,9 +45,11 @@ it("a feature that cannot be listed is not taken for deleted, so its workload sl
 
 it("uninstall stops at counts that it cannot read, and names what it would leave at zero", async () => {
   await cluster.markAndSweep();
-  await cluster.patch(RECORD, { data: { "memory.json": '{"version": 99}' } });
+  await cluster.patch(RECORD, { data: { "memory.json": '{"version": 99}' }, binaryData: null });
+  await cluster.patch(reportOf(cluster.ns), { memory: { version: 99 } });
   const report = await cluster.json("uninstall --yes");
-  expect(report).toMatchObject({ changes: [], problems: [{ reason: "Refused" }], status: 1 });
+  expect(report).toMatchObject({ changes: [], status: 1 });
+  expect(new Set(report.problems.map(({ reason }) => reason))).toEqual(new Set(["Refused"]));
   expect(report.notes.join()).toContain("kubectl scale deployment cache");
   expect(await cluster.exists(RECORD)).toBe(true);
 });

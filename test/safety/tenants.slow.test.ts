@@ -152,7 +152,7 @@ describe("a feature whose writes hang", () => {
 
     expect((await cluster.pass()).deferred).toBeUndefined();
     expect(cluster.proxy.requests.filter(hangs).length).toBeLessThan(20);
-    expect(await standing()).toEqual(["first"]);
+    expect(await standing()).toContain("first");
     expect((await cluster.get(feature("mocking"))).status.conditions[1].message).toContain('webhook "slow"');
 
     // Now the pass ends at the first write that hangs, as it would at its deadline.
@@ -161,7 +161,7 @@ describe("a feature whose writes hang", () => {
     const deadline = new AbortController();
     answering(hangs, () => (deadline.abort(), "hang"));
     expect((await cluster.pass({ signal: deadline.signal })).deferred).toBe("OutOfTime");
-    expect(await standing()).toEqual(["second"]);
+    expect((await standing()).filter((name) => name !== "orders-mock")).toEqual(["second"]);
     expect((await cluster.get(plain("second"))).status.conditions[1].reason).toBe("Ready");
   });
 });

@@ -78,8 +78,14 @@ export function hasOnlyOverrides({ kind, spec }: KubeObject): boolean {
 
 /** What is invalid is withheld, so that it cannot replace what works. */
 export function chooseFeatures(offered: KubeObject[], files: readonly KubeObject[], { features }: Standing): Chosen {
-  const problems = files.flatMap((object) => problemOf(object) ?? []);
-  const valid = files.filter((object) => !problemOf(object));
+  // An operator's fields may be valid only together with the feature that they are for.
+  const faultOf = (file: KubeObject): Problem | undefined => {
+    const base = hasOnlyOverrides(file) && [...offered, ...features].find((one) => keyOf(one) === keyOf(file));
+    const isSound = base && !problemOf(base);
+    return problemOf(isSound ? { ...file, spec: { ...asObject(base.spec), ...asObject(file.spec) } } : file);
+  };
+  const problems = files.flatMap((object) => faultOf(object) ?? []);
+  const valid = files.filter((object) => !faultOf(object));
   const own = valid.filter((object) => !isSettings(object));
   const notes: string[] = [];
 

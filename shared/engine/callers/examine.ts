@@ -6,6 +6,7 @@ import { charactersIn, type Evaluated } from "../../reading/source-cache.ts";
 import type { DefinitionSource } from "../../reading/definition-sources.ts";
 import { isBookkeeping } from "../snapshot/snapshot.ts";
 import { askerDigest } from "../../api/service-report.ts";
+import { unitKeyOf } from "../../api/unit-id.ts";
 
 /** What the search keeps of one version of one object. For most objects, that is only the version. */
 export interface Examined extends Evaluated {
@@ -14,6 +15,8 @@ export interface Examined extends Evaluated {
   digest?: string;
   /** The per-definition feature that made it. */
   madeBy?: string;
+  /** The key of the instance that it was made for. */
+  madeFor?: string;
   /** Set if it holds a definition, which a gateway may read whoever else does. */
   isDefinition?: boolean;
   object?: KubeObject;
@@ -40,7 +43,7 @@ export function examine(object: KubeObject, { book, sources, keeps }: ExamineOpt
     characters: characters + profile.decodedBytes,
     ...(isTelling(profile) && { profile }),
     ...(profile.mentions.length > 0 && { digest: askerDigest(object) }),
-    ...(isOfInstance && { madeBy: featureOf(object) }),
+    ...(isOfInstance && { madeBy: featureOf(object), madeFor: unitKeyOf(unitIdOf(object)) }),
     ...(holding.length > 0 && { isDefinition: true }),
     ...(keeps(object, profile) && { object }),
   };

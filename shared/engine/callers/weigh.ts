@@ -29,7 +29,10 @@ export function weigh(
   );
   const all = units.map((unit) => {
     const calls = callsToUnit(unit, search.survey);
-    const callers = calls.callers.map((holding) => callerOf(holding, search, makers));
+    // An instance's own alias and route go with it, and ask for nothing.
+    const isOther = ({ profile }: Holding): boolean =>
+      !unit.partOf || search.found(profile.key)?.madeFor !== unit.partOf;
+    const callers = calls.callers.filter(isOther).map((holding) => callerOf(holding, search, makers));
     return { unit, calls, callers, standings: callers.map((caller) => claims.of(caller, unit)) };
   });
 

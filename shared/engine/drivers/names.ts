@@ -6,6 +6,7 @@ import { publishedHostsOf } from "../../features/routes.ts";
 import { isDnsLabel, keyOf, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { sortedBy } from "../../util/collections.ts";
 import { clip } from "../../util/text.ts";
+import { isOurs } from "../../features/ownership.ts";
 
 /** An alias and a host are names that others may have too. One that is taken, or not valid, fails alone. */
 
@@ -28,8 +29,11 @@ export function settleNames(units: readonly JudgedUnit[], { inventory }: Snapsho
   return sortedBy(instances, ({ key }) => key).flatMap((unit) => {
     const unnamed: Problem[] = [];
     const isFree = (name: string): boolean => (holders.get(name) ?? unit) === unit;
+    const isReleased = unit.objects.length > 0 && !unit.objects.some(isOurs);
     unit.desired = unit.desired.filter(({ key, manifest, isRoute }) => {
       if (!isRoute && !isAlias(manifest)) return true;
+      // `release` has handed its alias over with the rest.
+      if (!isRoute && isReleased && inventory.otherServices.has(key)) return false;
       const names = namesOf(manifest);
       const cause = isRoute
         ? whyNoRoute(names, isFree)

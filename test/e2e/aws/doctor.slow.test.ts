@@ -83,7 +83,7 @@ describe("doctor", () => {
     const { status, findings, faults } = await doctorOnAws();
     expect({ status, faults }).toEqual({ status: 0, faults: [] });
     expect(findings.map(({ check }) => check).join(", ")).toBe(
-      "Stack, Authentication mode, Access entry, Endpoint, Audit logging, Subscription, CRDs, Settings, Features, Permissions, Features' roles, Network policies, Flag policy, Waking kinds",
+      "Stack, Authentication mode, Access entry, Endpoint, Audit logging, Subscription, CRDs, Settings, Features, Permissions, Features' roles, Network policies, Flag policy, Aliases, Waking kinds",
     );
   });
 

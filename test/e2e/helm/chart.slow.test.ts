@@ -159,9 +159,7 @@ it("install after Helm gives the pod a feature's rights, and leaves the CRDs for
   expect((await cluster.json("uninstall --yes")).problems).toMatchObject([{ reason: "Refused" }]);
   await helm(cluster, "uninstall housekeeper --namespace housekeeper-system");
   expect(await Promise.all([...crds, SETTINGS, POD].map((one) => cluster.exists(one)))).toEqual([
-    true,
-    true,
-    true,
+    ...crds.map(() => true),
     true,
     false,
   ]);

@@ -142,7 +142,14 @@ async function stateOf(cluster) {
     objects: [...maps, ...workloads].map(withoutServerFields),
     record,
     memory,
-    statuses: [...features, report].map(({ status }) => status),
+    statuses: features.map(({ status }) => status),
+    // Whether a service is still starting or has stopped being ready depends on what an earlier report said.
+    askers: report.status.askers.map(({ name, version, services }) => [
+      name,
+      version,
+      services.map((one) => one.state === "Ready"),
+    ]),
+    workloads: report.status.workloads,
   };
   return JSON.parse(
     JSON.stringify(state)
