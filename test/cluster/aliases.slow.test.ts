@@ -16,6 +16,7 @@ import { useCluster } from "../support/cluster.ts";
 import { planFiles } from "../support/offline.ts";
 import { aliasOf, asking, gatewayApiCrd, MOCKS, teamsIn } from "../support/teams.ts";
 import { blocksOf } from "../e2e/manual/pages.ts";
+import { status } from "../../dev/harness/proxy.ts";
 
 const cluster = useCluster({ kusk: false });
 const { mockOf, servicesOf, eventsOn, otherNamespace } = teamsIn(cluster);
@@ -152,6 +153,15 @@ describe("a route", () => {
       { spec: { rules: [{ host: `stock.${cluster.ns}.mocks.example.com` }] } },
     ]);
     expect(await cluster.list("apps/v1", "Deployment", "housekeeper-docs")).toHaveLength(2);
+  });
+
+  it("that the server refuses leaves the mock ready, and the team is told", async () => {
+    await passWith(asking(cluster.ns, "stock"));
+    await cluster.makeReady(await mockOf("stock"));
+    cluster.proxy.intercept = ({ method, path }) =>
+      method !== "GET" && path.includes("/ingresses") ? status(403, "Forbidden", "exceeded quota") : undefined;
+    expect(reasons(await publish("mocking", { ingress: { hosts: [host] } }))).toEqual(["RouteFailed"]);
+    expect(await servicesOf("stock")).toMatchObject([{ state: "Ready", warnings: [expect.stringContaining("quota")] }]);
   });
 
   it("is refused if two instances could get one host", async () => {

@@ -1,6 +1,6 @@
 // Ready means that it works for this asker.
 import { afterEach, expect, it } from "vitest";
-import { configMap, deployment, MINUTE, reasons } from "../../dev/harness/builders.ts";
+import { configMap, definitionMap, deployment, feature, MINUTE, MOCKED, reasons } from "../../dev/harness/builders.ts";
 import { folderWith } from "../../dev/harness/cli.ts";
 import { useCluster } from "../support/cluster.ts";
 import { gatewayCrds, policiesOf, SERVICES_NAMESPACE } from "../support/gateways.ts";
@@ -112,7 +112,7 @@ it("the manual's per-namespace feature makes each namespace's ReferenceGrant, an
   expect((await cluster.pass()).problems).toEqual([]);
   const granted = async () => (await grants()).map(({ spec }) => spec.from[0].namespace).toSorted();
   expect(await granted()).toEqual([cluster.ns, other].toSorted());
-  expect((await servicesOf("opa")).map(({ feature, state }) => `${feature} ${state}`)).toEqual([
+  expect((await servicesOf("opa")).map((one) => `${one.feature} ${one.state}`)).toEqual([
     "opa Ready",
     "opa-grants Ready",
   ]);
@@ -136,4 +136,65 @@ it("a name that is no feature's fails validate and --wait, and gives an Event", 
     { state: "NoSuchFeature", message: expect.stringContaining("mocking") },
   ]);
   expect(await eventsOn("stock")).toEqual(["Warning FeatureFailed"]);
+});
+
+it("an input that one instance lacks fails that instance alone, and no other team learns its name", async () => {
+  const [other, home] = [await otherNamespace(), await otherNamespace()];
+  const envFrom = [
+    { configMapRef: { name: "${source.name}-settings" } },
+    { secretRef: { name: "${source.name}-token" } },
+  ];
+  const resources = [deployment(home, "w-${instance}", { container: { envFrom } })];
+  await cluster.install({ features: [feature("w", { perDefinition: true, resources })] });
+  await cluster.apply(
+    configMap(home, "stock-settings"),
+    asking(cluster.ns, "stock", ["w"]),
+    asking(other, "hidden", ["w"]),
+  );
+  await passTwice();
+  expect([await servicesOf("stock"), await servicesOf("hidden", other)]).toMatchObject([
+    [{ state: "Progressing", message: expect.stringContaining("stock-token") }],
+    [{ state: "MissingConfigMap" }],
+  ]);
+  expect(JSON.stringify(await cluster.report())).not.toContain("hidden");
+});
+
+it("a service that is down stays a failure through an edit, and becomes one for a newcomer", async () => {
+  const valkey = deployment(SERVICES_NAMESPACE, "valkey");
+  await envoyGateway();
+  await cluster.apply(policyFor("valkey"));
+  await cluster.pass();
+  await cluster.makeReady(valkey);
+  await cluster.pass();
+  const conditions = [{ type: "Progressing", status: "True", reason: "NewReplicaSetAvailable" }];
+  await cluster.patch(valkey, { status: { readyReplicas: 0, availableReplicas: 0, conditions } }, "/status");
+  await cluster.pass();
+  await cluster.patch(policyFor("valkey"), { metadata: { labels: { release: "2" } } });
+  await cluster.apply({ ...policyFor("valkey"), metadata: { name: "newcomer", namespace: cluster.ns } });
+  await cluster.markAndSweep();
+  expect([await servicesOf("valkey"), await servicesOf("newcomer")]).toMatchObject([
+    [{ state: "Degraded" }],
+    [{ state: "RolloutFailed" }],
+  ]);
+});
+
+it("a feature that turns invalid is a failure for those that asked by rule", async () => {
+  await cluster.install({
+    catalogs: ["mocking"],
+    features: [feature("w", { resources: [configMap(cluster.ns, "w")] })],
+  });
+  await cluster.apply(
+    asking(cluster.ns, "both", ["w"], { "x-kusk": { mocking: { enabled: true } } }),
+    definitionMap(cluster.ns, "one", MOCKED),
+  );
+  await cluster.pass();
+  await cluster.patch(feature("mocking"), { spec: { gracePeriod: "soon" } });
+  await passTwice();
+  expect([await servicesOf("both"), await servicesOf("one")]).toMatchObject([
+    [{ state: "Ready" }, { feature: "mocking", state: "InvalidFeature" }],
+    [{ state: "InvalidFeature" }],
+  ]);
+  cluster.proxy.requests.length = 0;
+  await cluster.pass();
+  expect(cluster.proxy.requests.filter(({ method }) => method !== "GET")).toEqual([]);
 });

@@ -1,7 +1,7 @@
 // What a team with only `view` in its own namespace can find out.
 import { describe, expect, it } from "vitest";
 import { callerIn } from "../../dev/harness/add-ons.ts";
-import { configMap, definitionMap, UNREADABLE } from "../../dev/harness/builders.ts";
+import { configMap, definition, definitionMap, MOCKED, UNREADABLE } from "../../dev/harness/builders.ts";
 import { run } from "../../dev/harness/cli.ts";
 import { eventually, useCluster } from "../support/cluster.ts";
 import { previewsIn } from "../support/previews.ts";
@@ -98,6 +98,18 @@ describe("wait", () => {
     expect(stale.stdout.replaceAll(/\s+/g, " ")).toContain("this version of it, so no pass seems to be running");
     await cluster.pass();
     expect(await servicesOf("stock")).toMatchObject([{ state: "Progressing" }]);
+  });
+
+  it("takes a lost report for no answer, and an edit that drops the rule for one", async () => {
+    await cluster.install({ catalogs: ["mocking"] });
+    await cluster.apply(definitionMap(cluster.ns, "stock", MOCKED));
+    await cluster.pass();
+    const waiting = wait(await teamWith("view"), "2m");
+    await eventually(() => waiting.output.stderr).toContain("Waiting: mocking");
+    await cluster.remove(await cluster.report());
+    await eventually(() => waiting.output.stderr).toContain("no pass seems to be running");
+    await cluster.apply(definitionMap(cluster.ns, "stock", definition()));
+    expect(await waiting).toMatchObject({ status: 0, stdout: expect.stringContaining("asks for no feature any more") });
   });
 
   it.for([

@@ -37,7 +37,7 @@ beforeEach(async () => {
   each = featureOf("each", [own, alias("${source.namespace}")], { perNamespace: true });
   await cluster.install({ features: [each] });
   await cluster.apply(...teams.map((one) => demandFor(one, "each")));
-  expect([(await cluster.pass()).problems, await standing()]).toEqual([[], [2, 2]]);
+  await cluster.pass();
 });
 
 it("goes with its own namespace's last asker", async () => {

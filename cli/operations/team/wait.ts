@@ -65,7 +65,7 @@ export async function waitFor(
     problems: causes.map((message) => ({ subject, message })),
     notes,
   });
-  let listedAt: number | undefined;
+  let listed: { at: number; version: string } | undefined;
   for (;;) {
     const sight = await look(client, resource, ref, namespace).catch((error: unknown) => {
       // A server that restarts is no reason to fail a pipeline.
@@ -78,10 +78,16 @@ export async function waitFor(
     const failures = unready.filter(isFailed);
     if (entry && (unready.length === 0 || failures.length > 0)) return result(entry, failures.map(describeService));
     if (typeof sight !== "string") {
-      if (sight.entry) listedAt = Date.now();
+      if (sight.entry) listed = { at: Date.now(), version: sight.entry.version };
       else if (sight.status?.omitted)
         return result(undefined, [`the ServiceReport of ${namespace} is full, and may have left it out`]);
-      else if (listedAt && Date.now() - listedAt >= SETTLE_MS && !asksByName(sight.live))
+      // With no edit, it is the report that has been lost.
+      else if (
+        listed &&
+        listed.version !== askerDigest(sight.live) &&
+        Date.now() - listed.at >= SETTLE_MS &&
+        !asksByName(sight.live)
+      )
         return result(undefined, [], [`${subject} asks for no feature any more.`]);
     }
     const waitedMs = Date.now() - started;
@@ -109,7 +115,7 @@ function whyUnreported({ entry, live }: Sight, isOverdue: boolean): string {
     ? `it lacks the label ${LABEL.openapi}=true, or `
     : entry || asksByName(live)
       ? ""
-      : "it asks for no feature, or ";
+      : "it asks for no valid feature, or ";
   return `${state}, so ${nothing}no pass seems to be running. On a schedule alone, one runs every few minutes`;
 }
 

@@ -142,3 +142,7 @@ export function isAboutAlias({ unit, change }: Step): boolean {
     (one) => isAlias(one) && keyOf(one) === key,
   );
 }
+
+export function isAboutRoute({ unit, change }: Step): boolean {
+  return unit.desired.some(({ key, isRoute }) => isRoute && key === refKey(change.object));
+}

@@ -41,7 +41,7 @@ export function planInstall(
     const scope = snapshot.inventory.scopes.get(scopeKeyOf(desired.manifest));
     // A mistake in the manifest is reported at once, and not on the day that the feature is first needed.
     if (scope?.state === "unavailable" && (scope.isMistake || unit.demand === "Needed")) {
-      report(desired, "CannotCreate", `it cannot be created: ${scope.cause}`);
+      report(desired, desired.isRoute ? "RouteFailed" : "CannotCreate", `it cannot be created: ${scope.cause}`);
     }
     if (unit.demand !== "Needed") return undefined;
 

@@ -37,7 +37,7 @@ export function settleNames(units: readonly JudgedUnit[], { inventory }: Snapsho
       const names = namesOf(manifest);
       const cause = isRoute
         ? whyNoRoute(names, isFree)
-        : whyNoAliasHere(manifest, isFree(key) && !inventory.otherServices.has(key));
+        : whyNoAliasHere(manifest, isFree(key) ? inventory.otherServices.has(key) && "Service" : "instance's alias");
       if (!cause) for (const name of names) holders.set(name, unit);
       else
         unnamed.push({
@@ -57,11 +57,11 @@ function namesOf(object: KubeObject): string[] {
   return isAlias(object) ? [keyOf(object)] : publishedHostsOf(object);
 }
 
-function whyNoAliasHere({ metadata: { name, namespace } }: KubeObject, isFree: boolean): string | undefined {
+function whyNoAliasHere({ metadata: { name, namespace } }: KubeObject, holder: string | false): string | undefined {
   if (namespace === "kube-system") return "Housekeeper makes no alias in kube-system";
   if (!SERVICE_NAME.test(name))
     return "there is no alias, since that is no valid name for a Service; rename the object that asks";
-  return isFree ? undefined : "there is no alias, since another Service has that name";
+  return holder ? `there is no alias, since another ${holder} has that name` : undefined;
 }
 
 function whyNoRoute(hosts: readonly string[], isFree: (host: string) => boolean): string | undefined {

@@ -10,7 +10,7 @@ import { ownRef, RECORD_NAME, REPORT_NAME, SERVICE_REPORTS } from "../../api/nam
 import type { Feature } from "../../features/feature.ts";
 import type { Change, Problem, ProblemReason } from "../../api/report.ts";
 import { withValue } from "../../util/json.ts";
-import { isAboutAlias, type Step } from "../drivers/driver.ts";
+import { isAboutAlias, isAboutRoute, type Step } from "../drivers/driver.ts";
 import type { Decision } from "../plan/decide.ts";
 import { sortedBy } from "../../util/collections.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
@@ -42,6 +42,7 @@ export function taskOf(step: Step): Task {
   const { change, unit } = step;
   if (change.action === "mark" || change.action === "unmark")
     return unit.workloads.has(refKey(change.object)) ? reportTask(change.object.namespace) : RECORD_TASK;
+  if (isAboutRoute(step)) return { ...change, failsAs: "RouteFailed" };
   return isAboutAlias(step) ? { ...change, failsAs: "AliasFailed" } : change;
 }
 

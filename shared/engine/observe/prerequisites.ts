@@ -45,20 +45,25 @@ async function missingInputs(reader: Reader, feature: Feature, live: readonly Ku
     const { instance } = unitIdOf(workload);
     return !instance || !object.metadata.name.includes(instance);
   });
-  const lacks = await mapInParallel(needs.slice(0, MAX_INPUTS), async ({ resource, object }): Promise<Lack[]> => {
-    const needed = `it needs the ${describeObject(object)}`;
-    if (resource === SECRETS)
-      return [{ message: `${needed}; check that it exists, since Housekeeper cannot see Secrets` }];
-    if (resource !== CONFIG_MAPS) return [];
-    const { namespace, name } = object.metadata;
-    const { state, items } = await reader.list(
-      { type: resource, namespace, name, listOnly: true, metadataOnly: true },
-      whole,
-    );
-    return state === "complete" && items.length === 0
-      ? [{ state: "MissingConfigMap", message: `${needed}, which is missing` }]
-      : [];
-  });
+  const isShared = (name: string): boolean => JSON.stringify(feature.templates).includes(JSON.stringify(name));
+  const lacks = await mapInParallel(
+    needs.slice(0, MAX_INPUTS),
+    async ({ workload, resource, object }): Promise<Lack[]> => {
+      const instance = isShared(object.metadata.name) ? undefined : unitIdOf(workload).instance;
+      const needed = `it needs the ${describeObject(object)}`;
+      if (resource === SECRETS)
+        return [{ message: `${needed}; check that it exists, since Housekeeper cannot see Secrets`, instance }];
+      if (resource !== CONFIG_MAPS) return [];
+      const { namespace, name } = object.metadata;
+      const { state, items } = await reader.list(
+        { type: resource, namespace, name, listOnly: true, metadataOnly: true },
+        whole,
+      );
+      return state === "complete" && items.length === 0
+        ? [{ state: "MissingConfigMap", message: `${needed}, which is missing`, instance }]
+        : [];
+    },
+  );
   return lacks.flat();
 }
 

@@ -54,7 +54,7 @@ export function askerStandings(decision: Decision, problems: readonly Problem[])
   const { snapshot, units } = decision;
   const askers = new Map<string, AskerStanding>();
   const earlierIn = memoised((namespace: string) =>
-    groupBy(statusIn(snapshot, namespace)?.askers ?? [], ({ version }) => version),
+    groupBy(statusIn(snapshot, namespace)?.askers ?? [], ({ name }) => name),
   );
   const add = (
     { source, uid, origin }: Pick<Asking, "source" | "uid" | "origin">,
@@ -73,11 +73,13 @@ export function askerStandings(decision: Decision, problems: readonly Problem[])
       entry: { ...identity, services: [] },
     }));
     const isSame = ({ feature, key }: ServiceEntry): boolean => feature === service.feature && key === service.key;
-    const earlier = earlierIn(reportNamespaceOf(source))
-      .get(entry.version)
-      ?.find((one) => one.name === source.name && one.kind === source.kind);
-    if (!entry.services.some(isSame))
-      entry.services.push(inTime(service, earlier?.services.find(isSame), snapshot.now));
+    const before = earlierIn(reportNamespaceOf(source))
+      .get(source.name)
+      ?.find(({ kind }) => kind === source.kind);
+    const earlier = before?.services.find(isSame);
+    // An edit that starts no rollout mends nothing.
+    const stands = before?.version === entry.version || (earlier?.state === "Degraded" && !service.hasDeadline);
+    if (!entry.services.some(isSame)) entry.services.push(inTime(service, stands ? earlier : undefined, snapshot.now));
   };
 
   const serviceFor = serviceFinder(decision, problems);
@@ -135,7 +137,7 @@ function serviceFinder(
     readinessOf([unit], stepsOf.get(unit) ?? [], problemsOf.get(unit.key) ?? [], snapshot),
   );
   const lacksOf = memoised((key: string) =>
-    groupBy(snapshot.lacking.get(key) ?? [], ({ only }) => only && refKey({ ...only, name: "" })),
+    groupBy(snapshot.lacking.get(key) ?? [], ({ only, instance }) => (only ? refKey({ ...only, name: "" }) : instance)),
   );
   const dependencyOf = memoised((key: string): Readiness[] => {
     const unit = byKey.get(key);
@@ -158,18 +160,15 @@ function serviceFinder(
         state: "TooManyInstances",
         message: "it has as many instances as its operator allows",
       };
-    const lacks = [undefined, "kind" in asking.source ? refKey({ ...asking.source, name: "" }) : ""].flatMap(
-      (whose) => lacksOf(feature).get(whose) ?? [],
-    );
+    const own = "kind" in asking.source ? refKey({ ...asking.source, name: "" }) : "";
+    const lacks = [undefined, unit.id.instance ?? "", own].flatMap((whose) => lacksOf(feature).get(whose) ?? []);
     const parts = [standingOf(main), standingOf(unit), ...main.dependsOn.flatMap(dependencyOf)].filter(
       ({ ready }) => !ready,
     );
     const worst =
       parts.find(isFailed) ?? (parts[0] && { ...parts[0], stillServes: parts.every(({ stillServes }) => stillServes) });
     const { message, ...standing } = withLacks(worst ?? standingOf(unit), lacks);
-    const unnamed = [
-      ...new Set([...(unit.unnamed ?? []), ...(unit.id.instance ? (problemsOf.get(unit.key) ?? []) : [])]),
-    ];
+    const unnamed = [...new Set([...(unit.unnamed ?? []), ...(problemsOf.get(unit.key) ?? [])])];
     const warnings = unnamed.flatMap((one) =>
       one.reason === "AliasFailed" || one.reason === "RouteFailed" ? clip(describeNotice(one), 600) : [],
     );

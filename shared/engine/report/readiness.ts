@@ -1,7 +1,7 @@
 import { isAlias } from "../../api/record.ts";
 import { INSTALLING, type FeatureReport, type Problem } from "../../api/report.ts";
 import { REASON } from "../../api/status.ts";
-import { isAboutAlias, type JudgedUnit, type Step } from "../drivers/driver.ts";
+import { isAboutAlias, isAboutRoute, type JudgedUnit, type Step } from "../drivers/driver.ts";
 import { listedWorkloads, restingState } from "./workloads.ts";
 import type { Lack, Snapshot } from "../snapshot/snapshot.ts";
 import { SCALED_TO_ZERO, whyNotServing } from "../../features/desired.ts";
@@ -9,7 +9,7 @@ import type { Feature } from "../../features/feature.ts";
 import { isNeverRemoved } from "../../features/keep.ts";
 import { isOurs } from "../../features/ownership.ts";
 import { describeObject, describeRef } from "../../kubernetes/objects/object.ts";
-import { hasReadyPod, hasRolloutFailed, whyNotReady } from "../../kubernetes/objects/readiness.ts";
+import { hasProgressDeadline, hasReadyPod, hasRolloutFailed, whyNotReady } from "../../kubernetes/objects/readiness.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
 import { clip } from "../../util/text.ts";
 import { describeSubject } from "../../api/describe.ts";
@@ -52,7 +52,7 @@ export function withLacks(readiness: Readiness, lacks: readonly Lack[] = []): Re
   return certain && isOpen ? not(certain, message) : { ...readiness, message };
 }
 
-/** Of some units of one feature, given their steps and their problems. An alias has no part in it. */
+/** Of some units of one feature, given their steps and their problems. An alias or an operator's route has no part in it. */
 export function readinessOf(
   units: readonly JudgedUnit[],
   steps: readonly Step[],
@@ -64,14 +64,14 @@ export function readinessOf(
   const needed = units.some(({ demand }) => demand === "Needed");
   const blocked = units.find(({ demand, blocked: cause }) => demand === "Needed" && cause)?.blocked;
   if (blocked) return not("Blocked", blocked);
-  const changes = steps.flatMap((step) => (isAboutAlias(step) ? [] : step.change));
+  const changes = steps.flatMap((step) => (isAboutAlias(step) || isAboutRoute(step) ? [] : step.change));
   const skipped = changes.find(({ action }) => action === "skip");
   if (skipped)
     return not(skipped.reason, `${describeRef(skipped.object)} is not in place: ${skipped.message ?? "suspended"}`);
 
   const declared = units
     .flatMap(({ desired }) => desired)
-    .filter(({ manifest }) => !isRbac(manifest) && !isAlias(manifest));
+    .filter(({ manifest, isRoute }) => !isRbac(manifest) && !isAlias(manifest) && !isRoute);
   const live = declared.flatMap(({ key }) => snapshot.inventory.objects.get(key) ?? []);
   const resting = needed ? undefined : restingState(units, snapshot);
   if (resting) return { ready: false, ...resting };
@@ -103,7 +103,7 @@ export function readinessOf(
     return {
       ...not(state, `${describeObject(object)}: ${cause}`),
       stillServes,
-      hasDeadline: object.kind === "Deployment",
+      hasDeadline: hasProgressDeadline(object),
     };
   });
   const worst = states.find(({ state }) => state !== "Progressing") ?? states[0];

@@ -16,7 +16,7 @@ import { conditionsOf } from "./status.ts";
 import { workloadEntries } from "./workload-entries.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { groupOf, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { getOrInsert, groupBy, sortedBy, uniqueBy } from "../../util/collections.ts";
+import { getOrInsert, groupBy, sortedBy } from "../../util/collections.ts";
 import { sameJson } from "../../util/json.ts";
 
 /** A report whose status must change. */
@@ -48,14 +48,14 @@ function updatesOf(decision: Decision, problems: readonly Problem[]): ReportUpda
   if (featuresUnread || settingsUnread) return [];
   const askersIn = groupBy(askerStandings(decision, problems).values(), ({ source }) => reportNamespaceOf(source));
   const workloadsIn = workloadEntries(decision);
-  const isInDoubt = doubtsIn(snapshot);
+  const doubtOf = doubtsIn(snapshot);
   return [...new Set([...askersIn.keys(), ...workloadsIn.keys(), ...stored.reports.keys()])].flatMap((namespace) => {
     if (whyUnstorable(stored, namespace)) return [];
     const [live, askers] = [stored.reports.get(namespace)?.object, askersIn.get(namespace) ?? []];
     const entries = askers.map(({ entry }) => entry);
-    const doubted = isInDoubt ? (statusIn(snapshot, namespace)?.askers ?? []).filter(isInDoubt) : [];
+    const earlier = doubtOf ? (statusIn(snapshot, namespace)?.askers ?? []) : [];
     const status = statusOf(
-      uniqueBy([...entries, ...doubted], identityOf),
+      doubtOf ? withDoubted(entries, earlier, doubtOf) : entries,
       workloadsIn.get(namespace) ?? [],
       live,
       decision,
@@ -71,23 +71,40 @@ export function identityOf({ apiVersion, kind, name }: AskerEntry): string {
   return `${kind}/${name}/${groupOf(apiVersion)}`;
 }
 
-/** An asker that a failed read or an invalid feature has hidden is not gone. Undefined if nothing is hidden. */
-function doubtsIn({
-  unknownCauses,
-  pruneBlockedReason,
-  features,
-}: Snapshot): ((entry: AskerEntry) => boolean) | undefined {
-  const doubted = new Set([
-    ...unknownCauses.flatMap((cause) => cause.features),
-    ...features.flatMap(({ id, fault }) => (fault ? id : [])),
-  ]);
-  if (pruneBlockedReason || doubted.has("all")) return () => true;
+/** How an earlier entry stands now, if a failed read or an invalid feature may have hidden it. */
+type DoubtOf = (service: ServiceEntry) => ServiceEntry | undefined;
+
+/** What is hidden is not gone. The fresh entries are added to, since their Events go by identity. */
+function withDoubted(entries: AskerEntry[], earlier: readonly AskerEntry[], doubtOf: DoubtOf): AskerEntry[] {
+  const fresh = new Map(entries.map((entry) => [identityOf(entry), entry]));
+  const hidden = earlier.flatMap((before) => {
+    const entry = fresh.get(identityOf(before));
+    const services = before.services
+      .filter(({ feature, key }) => !entry?.services.some((one) => one.feature === feature && one.key === key))
+      .flatMap((service) => doubtOf(service) ?? []);
+    if (entry?.version === before.version) entry.services.push(...services);
+    return entry || services.length === 0
+      ? []
+      : { ...before, services: before.services.map((one) => doubtOf(one) ?? one) };
+  });
+  return [...entries, ...hidden];
+}
+
+/** Undefined if nothing is hidden. */
+function doubtsIn({ unknownCauses, pruneBlockedReason, features }: Snapshot): DoubtOf | undefined {
+  const invalid = new Set(features.flatMap(({ id, fault }) => (fault ? id : [])));
+  const doubted = new Set(unknownCauses.flatMap((cause) => cause.features));
   const isListFailed = unknownCauses.some(
     ({ onlyDemand, features: keys }) => onlyDemand && features.some(({ id }) => keys.includes(id)),
   );
-  const isOpen = ({ feature = "", state }: ServiceEntry): boolean =>
-    doubted.has(feature) || (isListFailed && (state === "UnreadableDefinition" || state === "NoSuchFeature"));
-  return doubted.size > 0 ? ({ services }) => services.some(isOpen) : undefined;
+  const doubtOf: DoubtOf = (service) => {
+    const { feature = "", key, state } = service;
+    if (invalid.has(feature))
+      return { feature, key, state: "InvalidFeature", message: "its operator must mend its FeatureService" };
+    const isUnlisted = isListFailed && (state === "UnreadableDefinition" || state === "NoSuchFeature");
+    return pruneBlockedReason || doubted.has("all") || doubted.has(feature) || isUnlisted ? service : undefined;
+  };
+  return pruneBlockedReason || doubted.size + invalid.size > 0 ? doubtOf : undefined;
 }
 
 function statusOf(

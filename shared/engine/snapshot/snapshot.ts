@@ -70,6 +70,8 @@ export interface Lack {
   message: string;
   /** Set if it fails only the askers of one kind in one namespace. */
   only?: Pick<ObjectRef, "group" | "kind" | "namespace">;
+  /** Set if only this instance lacks it. Its name may then be another team's. */
+  instance?: string;
 }
 
 /** An object that holds a unit's address. */

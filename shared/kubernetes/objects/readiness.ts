@@ -19,6 +19,15 @@ export function hasRolloutFailed(object: KubeObject): boolean {
   return stuckCondition(object) !== undefined && !observed(object, getIn(object, ["status", "observedGeneration"]));
 }
 
+/** A Deployment's deadline runs only until its rollout is complete. */
+export function hasProgressDeadline(object: KubeObject): boolean {
+  const isCurrent = getIn(object, ["status", "observedGeneration"]) === object.metadata.generation;
+  return (
+    object.kind === "Deployment" &&
+    !(isCurrent && condition(object, "Progressing")?.reason === "NewReplicaSetAvailable")
+  );
+}
+
 /** Whether it has a pod that takes requests, although it may lack others. */
 export function hasReadyPod({ status }: KubeObject): boolean {
   const { readyReplicas, numberReady } = asObject(status);

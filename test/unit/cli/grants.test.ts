@@ -22,7 +22,7 @@ describe("the functions' rights", () => {
   it("cover a feature's kind in its own namespace only", async () => {
     expect(await addedBy({ resources: [service("shop", "a")] })).toEqual([
       "* namespaces[housekeeper-system,shop]: get",
-      "shop services: get,list,watch,create,patch,delete",
+      "shop services: get,list,watch,create,patch,delete,manage",
       "shop horizontalpodautoscalers: list",
     ]);
   });
@@ -51,7 +51,7 @@ describe("the functions' rights", () => {
     const record = { ...RECORD, data: { "record.json": JSON.stringify({ version: 1, places, marks: {} }) } };
     expect(await grantsOf(record)).toEqual(
       expect.arrayContaining([
-        "old services: get,list,watch,create,patch,delete",
+        "old services: get,list,watch,create,patch,delete,manage",
         "housekeeper-system configmaps[housekeeper-saved-gone]: get,create,patch,delete",
       ]),
     );
