@@ -145,7 +145,7 @@ it("a warm pass does not go by a list that is older than the count which it read
   );
   cluster.proxy.intercept = (request, forward) =>
     request.path === "/apis/apps/v1/deployments" ? forward().finally(listed.resolve) : holdReports(request, forward);
-  await cluster.pass(warm);
+  expect(changes(await cluster.pass(warm))).toEqual([]);
   await cluster.apply(callerIn(preview));
   await cluster.pass(warm);
   expect(await counts([preview])).toEqual([5]);
