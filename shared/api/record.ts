@@ -66,7 +66,7 @@ const spareSchema = z.object({
   /** By the key of each sleeping workload. A server does not note who has scaled one, so nothing else shows that we did. */
   counts: z.record(
     z.string(),
-    sleepSchema.pick({ feature: true, replicas: true, at: true, ruledOut: true, doubtedSince: true }),
+    sleepSchema.pick({ feature: true, replicas: true, generation: true, at: true, ruledOut: true, doubtedSince: true }),
   ),
   /** By namespace: what an earlier release stored here, until it is in that namespace's report. */
   unmoved: z.record(z.string(), workloadMemorySchema),

@@ -188,8 +188,8 @@ function spareOf(
       isUnmoved(namespace) ? [[namespace, updated(part, parts.get(namespace))]] : [],
     ),
   );
-  let all = Object.entries(sleeping).flatMap(([key, { feature, replicas, at, ruledOut, doubtedSince }]) =>
-    replicas ? [[key, { feature, replicas, at, ruledOut, doubtedSince }] as const] : [],
+  let all = Object.entries(sleeping).flatMap(([key, { feature, replicas, generation, at, ruledOut, doubtedSince }]) =>
+    replicas ? [[key, { feature, replicas, generation, at, ruledOut, doubtedSince }] as const] : [],
   );
   if (all.length === 0 && Object.keys(unmoved).length === 0) return { bytes: 0 };
   for (;;) {

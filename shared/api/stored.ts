@@ -89,7 +89,7 @@ export function joined(
   }
   for (const [key, count] of Object.entries(spare?.counts ?? {})) {
     const workload = sleeping.has(key) ? undefined : workloadOfKey(key);
-    if (workload) sleeping.set(key, { ...count, workload, uid: "", generation: 0, returns: 0 });
+    if (workload) sleeping.set(key, { ...count, workload, uid: "", returns: 0 });
   }
   const whole = (memory !== undefined || instances.size + sleeping.size > 0) && {
     ...EMPTY_MEMORY,

@@ -123,9 +123,7 @@ export function pastSleeps(
   return [...listed].flatMap((workload) => {
     const known = before.filter((one) => one.workload === workload);
     const [sleep, live] = [own(stored.memory?.sleeping ?? {}, workload), workloads.get(workload)];
-    // A spare count, which has no UID, may be that of a sleep that never began.
-    const hasEnded =
-      sleep?.replicas && sleep.uid && live && countOf(live) > 0 && live.metadata.generation !== sleep.generation;
+    const hasEnded = sleep?.replicas && live && countOf(live) > 0 && live.metadata.generation !== sleep.generation;
     if (!hasEnded || known.some(({ from }) => from === sleep.at)) return known;
     return [...known, { workload, from: sleep.at, to: new Date(now).toISOString() }].slice(-SLEEPS_PER_WORKLOAD);
   });
