@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { defineHandler } from "../shared/aws/lambda/handler.ts";
+import { dnsLabel } from "../shared/api/validation.ts";
 
 /** One pass, whatever the scheduler sends. */
 export const handler = defineHandler({
@@ -8,6 +9,7 @@ export const handler = defineHandler({
   schema: z.object({
     dryRun: z.literal(false, "tick has no preview; run `housekeeper plan`").optional(),
     installsFirst: z.boolean().optional(),
+    wakesFirst: z.array(dnsLabel).max(10).optional(),
   }),
-  run: ({ installsFirst }, pass) => pass({ whenBusy: "requeue", installsFirst }),
+  run: ({ installsFirst, wakesFirst }, pass) => pass({ whenBusy: "requeue", installsFirst, wakesFirst }),
 });

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { InvalidArgumentError, type Command } from "commander";
 import {
   asUsage,
   examples,
@@ -16,9 +16,13 @@ import { contextsScanView, scanView } from "../output/views/scan.ts";
 import type { PrometheusOptions } from "../../shared/aws/traffic-meter.ts";
 import { keepYoungHeapSmall } from "../process/heap.ts";
 import { checkSharedTarget } from "../../infra/stack/shared-prometheus.ts";
+import { DEFAULT_UNCHANGED_FOR } from "../operations/scan/savings.ts";
+import { parseDuration } from "../../shared/util/duration.ts";
 
 interface Options extends PrometheusOptions {
   window?: string;
+  unchangedFor?: string;
+  all?: boolean;
   price?: string[];
   namespace?: string;
   allContexts?: boolean;
@@ -30,6 +34,13 @@ export function register(program: Command): void {
     .description("Find the add-ons that run here, who calls each, and what the idle ones cost")
     .addOption(namespaceOption("list only the add-ons of this namespace; callers are still looked for everywhere"))
     .addOption(windowOption())
+    .option("--all", "list every add-on with its evidence, however many there are")
+    .option(
+      "--unchanged-for <duration>",
+      "after how long a preview counts as abandoned",
+      unchangedForArgument,
+      DEFAULT_UNCHANGED_FOR,
+    )
     .option("--all-contexts", "scan every context of the kubeconfig")
     .option("--read-secrets", "search Secrets for addresses too, with your own rights; no value is ever printed")
     .addOption(
@@ -63,4 +74,9 @@ function trafficFlagsOf({ prometheus, prometheusLabel = [], prometheusAllowHttp,
   const labels = prometheusLabel.flatMap((label) => ["--prometheus-label", label]);
   const allowHttp = prometheusAllowHttp ? ["--prometheus-allow-http"] : [];
   return ["--prometheus", prometheus, ...labels, ...allowHttp, ...(window ? ["--window", window] : [])];
+}
+
+function unchangedForArgument(text: string): string {
+  if (parseDuration(text)) return text;
+  throw new InvalidArgumentError("It must be a duration such as 12h or 3d.");
 }

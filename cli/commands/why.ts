@@ -10,16 +10,18 @@ import { trailView } from "../output/views/trail.ts";
 import { reportOn, whyView } from "../output/views/why.ts";
 import { waysToAsk } from "../output/views/ways-to-ask.ts";
 import { ClusterReader } from "../../shared/reading/cluster-reader.ts";
-import { reportStatusOf } from "../operations/team/report.ts";
+import { reportStatusOf, teamStatus } from "../operations/team/report.ts";
 import { teamView } from "../output/views/team.ts";
+import { reportOnNamespace } from "../operations/inspect/namespace.ts";
+import { isDnsLabel } from "../../shared/kubernetes/objects/object.ts";
 
 export function register(program: Command): void {
   withPrometheusOptions(program.command("why"))
     .description("Show why a feature or a workload is needed, unused, held or asleep")
-    .argument("<name>", "a feature, a policy, or a workload or an asker as NAMESPACE/NAME")
+    .argument("<name>", "a feature, a policy, a namespace, or a workload or an asker as NAMESPACE/NAME")
     .addOption(filesOption())
     .addOption(offlineCatalogOption())
-    .addHelpText("after", examples("why kusk-api", "why shop/redis", "why cloudentity-auth -f apis/"))
+    .addHelpText("after", examples("why kusk-api", "why shop/redis", "why preview-12", "why cloudentity-auth -f apis/"))
     .action(async (name: string, options: PreviewOptions, command: Command) => {
       const session = new Session(command);
       const workload = options.file ? undefined : parseWorkloadName(name);
@@ -44,6 +46,15 @@ export function register(program: Command): void {
         const problems = part.problems.filter(({ feature }) => feature);
         const warnings = workloads.some((trail) => trail.reported) ? [] : part.warnings;
         return session.show({ ...part, problems, warnings, workloads }, trailView);
+      }
+      const isNamed = [...snapshot.features, ...snapshot.policies].some(({ object }) => object.metadata.name === name);
+      if (!options.file && !isNamed && isDnsLabel(name) && !units.some(({ feature }) => feature === name)) {
+        const client = await session.connect();
+        // A team can read its report, and nothing else of ours.
+        if (snapshot.featuresUnread && (await reportStatusOf(client, name).catch(() => undefined)))
+          return session.show(await teamStatus(client, name), teamView);
+        const part = await reportOnNamespace(client, name, { report, decision });
+        if (part) return session.show(part, reportView);
       }
       const id = units.some(({ feature }) => feature === name) ? name : findFeature(snapshot, name).id;
       const policy = report.policies?.find((one) => one.name === id);

@@ -17,6 +17,7 @@ import { benchSoak } from "./watch-memory.ts";
 import { benchStart } from "./start.ts";
 import { benchTeams } from "./teams.ts";
 import { benchCostly, benchPreviews } from "./tenants.ts";
+import { benchResting } from "./resting.ts";
 
 const BENCHES = {
   start: benchStart,
@@ -30,6 +31,7 @@ const BENCHES = {
   worker: benchWorker,
   scan: benchScan,
   policy: benchPolicy,
+  resting: benchResting,
   teams: benchTeams,
   previews: benchPreviews,
   costly: benchCostly,

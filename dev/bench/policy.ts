@@ -107,7 +107,7 @@ export async function benchPolicy(cluster, runs) {
     row("  reads for one sleep", "", "", reads, 100, ""),
     besideList("  an idle pass, cold process", "cold", 3),
     besideList("  an idle pass, warm function", "warm", 2.5),
-    besideList("  from a new caller to the wake, with watch", "wake", 2),
+    besideList("  from a new caller to the wake, with watch", "wake", 1.5),
     row("  peak memory, process", "", "", samples.most("memory"), 300, " MB"),
     row("  peak memory, watch", "", "", watchProbe.megabytes(), 300, " MB"),
   ];

@@ -10,13 +10,15 @@ import { ruleOf } from "../../cli/operations/catalog/own-manifests.ts";
 import { FEATURE_KINDS } from "../../shared/features/kinds.ts";
 import { readPolicy } from "../../shared/features/policy.ts";
 import { joined } from "../../shared/api/stored.ts";
+import { SLEEP_POLICIES } from "../../shared/api/names.ts";
 
 /** A feature's rule may read any of these. With the kinds that are searched, they are all of the core group but Secrets. */
 const OTHER_CORE_PLURALS = ["endpoints", "events", "limitranges", "nodes", "persistentvolumeclaims", "resourcequotas"];
 
 /** The chart's RBAC: what `install` grants for a policy, less the right to make a FlagService's objects. */
 export function podRules(): { cluster: JsonObject[]; namespace: JsonObject[] } {
-  const policy = readPolicy(bareObject({ apiVersion: "", kind: "" }, "any"));
+  const spec = { namespaceSelector: { matchLabels: { any: "any" } }, followCallers: true };
+  const policy = readPolicy({ ...bareObject(SLEEP_POLICIES, "any"), spec });
   const inputs = {
     features: [],
     policies: [policy],

@@ -1,6 +1,6 @@
 // An add-on, and the objects that may call it.
 import { withMetadata } from "../../shared/kubernetes/objects/object.ts";
-import { configMap, deployment, feature, listed, service } from "./builders.ts";
+import { configMap, deployment, feature, listed, service, statefulSet } from "./builders.ts";
 
 /** With these, a Redis has no data that a sleep could lose. */
 export const AS_A_CACHE = ["--save", ""];
@@ -65,4 +65,31 @@ export function sleepPolicy(name, env, spec = {}) {
 /** A caller of the Service `cache` that is no workload, and so no possible caller once it lets go. */
 export function callerIn(namespace, name = "cache") {
   return configMap(namespace, `uses-${name}`, { url: `redis://${name}:6379` });
+}
+
+/** A PostgreSQL whose data outlasts a sleep. */
+export function postgres(namespace, name = "db", spec = {}) {
+  const volumeMounts = [{ name: "data", mountPath: "/var/lib/postgresql/data" }];
+  const container = { image: "postgres:17", volumeMounts };
+  return statefulSet(namespace, name, { container, spec: { volumeClaimTemplates: [DATA_CLAIM], ...spec } });
+}
+
+/** An application that holds the address of each of these Services. */
+export function calling(namespace, name, ...hosts) {
+  return withVariables(
+    namespace,
+    name,
+    Object.fromEntries(hosts.map((host, index) => [`URL_${index}`, `tcp://${host}:80`])),
+  );
+}
+
+/** A Job with the pods of this Deployment. */
+export function asJob({ metadata, spec: { template } }, status?) {
+  const spec = { template: { spec: { ...template.spec, restartPolicy: "Never" } } };
+  return { apiVersion: "batch/v1", kind: "Job", metadata, spec, ...(status && { status }) };
+}
+
+export function asCronJob(workload, suspend = false) {
+  const spec = { schedule: "0 3 * * *", suspend, jobTemplate: { spec: asJob(workload).spec } };
+  return { apiVersion: "batch/v1", kind: "CronJob", metadata: workload.metadata, spec };
 }

@@ -10,7 +10,8 @@ const SHARED_NAMESPACES = ["kusk-system", "housekeeper-system", "housekeeper-moc
 const SWEPT = [
   ["housekeeper.dev/v1alpha1", "FlagService"],
   ["apps/v1", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"],
-  ["v1", "Service", "ConfigMap", "ServiceAccount"],
+  ["batch/v1", "CronJob", "Job"],
+  ["v1", "Service", "ConfigMap", "ServiceAccount", "Pod"],
   ["networking.k8s.io/v1", "NetworkPolicy", "Ingress"],
   ["gateway.networking.k8s.io/v1", "HTTPRoute"],
   ["gateway.kusk.io/v1alpha1", "API", "StaticRoute", "EnvoyFleet"],
@@ -23,7 +24,9 @@ export const ignoring404 = (error) => {
 
 export async function sweep(admin, testNamespaces) {
   const deleteAll = (resource, namespace) =>
-    admin.request({ method: "DELETE", path: pathOf(resource, { namespace }) }).catch(ignoring404);
+    admin
+      .request({ method: "DELETE", path: pathOf(resource, { namespace }), body: { propagationPolicy: "Background" } })
+      .catch(ignoring404);
   await Promise.all([FEATURE_SERVICES, SLEEP_POLICIES].map((resource) => deleteAll(resource)));
   // Most kinds have no objects, and one list shows that for less than a delete in each namespace.
   const sweepKind = async (resource) => {

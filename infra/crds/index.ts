@@ -8,7 +8,7 @@ import {
   SERVICE_REPORTS,
   SLEEP_POLICIES,
 } from "../../shared/api/names.ts";
-import { policyStatusSchema, sleepPolicySchema } from "../../shared/api/sleep-policy.ts";
+import { policyStatusSchema, SELECTS_BY_NAME, sleepPolicySchema } from "../../shared/api/sleep-policy.ts";
 import { statusSchema } from "../../shared/api/status.ts";
 import { bareObject, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
 import { crdName, CRDS, type Resource } from "../../shared/kubernetes/objects/resources.ts";
@@ -48,6 +48,15 @@ function policySpec(): JsonObject {
     rule: "self.operator.endsWith('In') == (has(self.values) && size(self.values) > 0)",
     message: "In and NotIn need values, and the other operators take none",
   };
+  const applications = ["properties", "applications"];
+  const [labels, expressions] = ["matchLabels", "matchExpressions"].map((field) => `self.namespaceSelector.${field}`);
+  const includes = {
+    rule: `!has(self.applications) || (has(${labels}) && size(${labels}) > 0) || (has(${expressions}) && ${expressions}.exists(one, one.operator == 'In'))`,
+    message: SELECTS_BY_NAME,
+    fieldPath: ".namespaceSelector",
+  };
+  const needs = (...fields: string[]): object[] =>
+    fields.map((field) => ({ rule: `has(self.${field})`, message: "is required", fieldPath: `.${field}` }));
   const additions: [string[], unknown][] = [
     [["required"], ["namespaceSelector"]],
     [[...selector, "matchLabels", "nullable"], true],
@@ -60,6 +69,9 @@ function policySpec(): JsonObject {
     ],
     [[...requirement, "x-kubernetes-validations"], [rule]],
     [["properties", "runs", "nullable"], true],
+    [["x-kubernetes-validations"], [includes]],
+    [[...applications, "x-kubernetes-validations"], needs("unchangedFor")],
+    [[...applications, "properties", "traffic", "x-kubernetes-validations"], needs("counter", "alive")],
   ];
   return additions.reduce(
     (spec, [path, value]) => withValue(spec, path, value),
@@ -119,6 +131,7 @@ function serviceReportDefinition(): KubeObject {
     column("Ready", '.status.conditions[?(@.type=="Ready")].status'),
     column("State", '.status.conditions[?(@.type=="Ready")].reason'),
     column("Asleep", ".status.asleep", { type: "integer" }),
+    column("Sleeps-At", ".status.sleepsAt"),
     column("Why", '.status.conditions[?(@.type=="Ready")].message'),
   ];
   return definition(
@@ -145,7 +158,7 @@ export function customResourceDefinitions(): KubeObject[] {
     ),
     definition(
       SLEEP_POLICIES,
-      "Scales the idle add-ons of many namespaces to zero.",
+      "Scales the idle workloads of many namespaces to zero.",
       { spec: policySpec(), status: structuralSchema(policyStatusSchema) },
       POLICY_COLUMNS,
       ["spec"],

@@ -22,6 +22,11 @@ const EXPORTING_MARKS = Object.entries({
   "getambassador.io/config": "Emissary",
 });
 
+/** These join clusters. The others only let people in, as a route does. */
+export function isMesh(exporter: string | undefined): boolean {
+  return ["Linkerd", "Cilium", "Istio", "Gloo Mesh", "Consul", "Skupper"].includes(exporter ?? "");
+}
+
 /** The tool that an object's own labels or annotations hand it to. */
 export function exporterOf({ metadata: { labels, annotations } }: KubeObject): string | undefined {
   // Without `exposed_ports` this only serves an Ingress, which is a caller in its own right.

@@ -1,9 +1,9 @@
 import { getOrInsert, groupBy, indexBy, memoised, uniqueBy } from "../util/collections.ts";
-import type { KnownAddOn } from "../api/known-add-ons.ts";
 import type { Profile } from "./profile.ts";
 import { describeUse, isCredential, SecretIndex, type SecretReference } from "./secret-index.ts";
 import type { Survey } from "./survey.ts";
 import { suspectOf, type Suspect } from "./suspects.ts";
+import type { KnownAddOn } from "../api/known-add-on.ts";
 
 /** An add-on, as far as it bears on who may hide its address. */
 export interface Target {
@@ -13,6 +13,8 @@ export interface Target {
   namespaces: ReadonlySet<string>;
   /** Set if its namespace has no application, so that its callers can only be elsewhere. */
   isShared: boolean;
+  /** If set, a telling name in any other namespace says nothing about it, unless it is shared. */
+  within?: ReadonlySet<string>;
 }
 
 /** The objects that one word casts suspicion on, by how far it reaches. */
@@ -37,6 +39,7 @@ export class HiddenCallers {
   readonly #served: ReadonlyMap<string, Profile[]>;
   readonly #reaches = new Map<string, Reach>();
   readonly #reachesByTarget = new Map<string, Reach[]>();
+  readonly #narrowed = memoised((_within: ReadonlySet<string>) => new Map<Suspect[], Suspect[]>());
   readonly #namesakes = new Map<string, ReadonlySet<string>>();
 
   constructor(survey: Survey, references: readonly SecretReference[]) {
@@ -65,7 +68,9 @@ export class HiddenCallers {
   /** Those in any namespace, the likeliest first. One may come more than once. */
   *distant(target: Target): Generator<Suspect> {
     const reaches = this.#reachesOf(target);
-    for (const { everywhere } of reaches) yield* everywhere;
+    const within = target.isShared ? undefined : target.within;
+    for (const { everywhere } of reaches)
+      yield* within ? getOrInsert(this.#narrowed(within), everywhere, () => among(everywhere, within)) : everywhere;
     if (!target.isShared) return;
     const namesakes = target.serviceNames.map((name) => this.#namespacesWith(name, target));
     for (const suspects of [...reaches.map(({ shared }) => shared), this.#wholeTakers]) {
@@ -153,6 +158,10 @@ export class HiddenCallers {
 function suspectBy({ profile, use }: SecretReference, choice?: string): Suspect {
   const message = `it ${choice ? `is set to use ${choice}, and ` : ""}takes ${describeUse(use)}`;
   return suspectOf({ source: profile.ref, reason: "Secret", message }, profile);
+}
+
+function among(suspects: readonly Suspect[], namespaces: ReadonlySet<string>): Suspect[] {
+  return suspects.filter(({ caller }) => namespaces.has(caller.source.namespace));
 }
 
 function sortOf({ addOns }: Target): string {

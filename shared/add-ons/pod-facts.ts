@@ -1,7 +1,9 @@
-import { groupKindOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import { groupKindOf, refKey, type KubeObject } from "../kubernetes/objects/object.ts";
 import { runningContainersOf, type PodTemplate } from "../kubernetes/objects/workloads.ts";
-import { asObject, getIn, objectsIn, textOf, type JsonObject } from "../util/json.ts";
+import { asArray, asObject, getIn, objectsIn, textOf, type JsonObject } from "../util/json.ts";
 import { commandLineOf, identify, type Identity } from "./recognise.ts";
+import { wakerMarkedOn } from "./waking-marks.ts";
+import { countOf } from "../api/sleep.ts";
 
 /** What the search keeps of anything that runs pods. */
 export interface PodFacts extends Identity {
@@ -13,6 +15,16 @@ export interface PodFacts extends Identity {
   isConfigured: boolean;
   /** The workload that made it, as `Kind/name`. */
   madeBy?: string;
+  /** Set if it is at zero replicas or suspended. It is `draining` while its status still counts pods. */
+  stopped?: "draining" | "drained";
+  /** What may start its pods for a request, going by its own marks. */
+  wokenBy?: string;
+  /** Set for a Job or a Pod that no schedule or controller made. */
+  isByHand?: boolean;
+  /** When it was made, or last given a pod template. That is a guess on the late side, and unset if nothing tells. */
+  changedAt?: string;
+  /** The key of the Flux object that its labels name. */
+  deployedBy?: string;
 }
 
 export function podFactsOf(object: KubeObject, templates: readonly PodTemplate[]): PodFacts | undefined {
@@ -33,6 +45,11 @@ export function podFactsOf(object: KubeObject, templates: readonly PodTemplate[]
     isFinished: isFinished(object),
     isConfigured: containers.some((container) => /--config\b/.test(commandLineOf(container))),
     madeBy: makerOf(object),
+    stopped: stoppedStateOf(object),
+    wokenBy: wakerMarkedOn(object),
+    isByHand: isMadeByHand(object),
+    changedAt: lastChangeOf(object),
+    deployedBy: deployerOf(object),
   };
 }
 
@@ -63,4 +80,45 @@ function makerOf({ kind, metadata: { ownerReferences = [], labels = {} } }: Kube
   if (!owner || (kind !== "Pod" && kind !== "Job")) return undefined;
   if (owner.kind !== "ReplicaSet") return `${owner.kind}/${owner.name}`;
   return `${labels["rollouts-pod-template-hash"] ? "Rollout" : "Deployment"}/${owner.name.replace(/-[a-z0-9]+$/, "")}`;
+}
+
+const STOPPABLE = new Set(["apps/Deployment", "apps/StatefulSet", "argoproj.io/Rollout", "batch/CronJob"]);
+
+function stoppedStateOf(object: KubeObject): PodFacts["stopped"] {
+  if (!STOPPABLE.has(groupKindOf(object)) || countOf(object) !== 0) return undefined;
+  const { replicas, terminatingReplicas, active } = asObject(object.status);
+  return [replicas, terminatingReplicas, asArray(active).length].some(Boolean) ? "draining" : "drained";
+}
+
+function isRun(object: KubeObject): boolean {
+  return ["/Pod", "batch/Job"].includes(groupKindOf(object));
+}
+
+/** `kubectl create job --from` gives the Job an owner, and says that a person asked for it. */
+function isMadeByHand(object: KubeObject): boolean {
+  const { ownerReferences = [], annotations } = object.metadata;
+  return (
+    isRun(object) && (ownerReferences.length === 0 || annotations?.["cronjob.kubernetes.io/instantiate"] === "manual")
+  );
+}
+
+/** The server notes when each writer last changed any of its fields. */
+function lastChangeOf(object: KubeObject): string | undefined {
+  const { creationTimestamp, generation, managedFields = [] } = object.metadata;
+  if (isRun(object) || generation === 1) return creationTimestamp;
+  const times = managedFields.flatMap(({ fieldsV1, time }) =>
+    time && ["f:template", "f:jobTemplate"].some((field) => getIn(fieldsV1, ["f:spec", field])) ? time : [],
+  );
+  return times.toSorted().at(-1);
+}
+
+function deployerOf({ metadata: { labels = {} } }: KubeObject): string | undefined {
+  for (const [group, kind] of [
+    ["helm.toolkit.fluxcd.io", "HelmRelease"],
+    ["kustomize.toolkit.fluxcd.io", "Kustomization"],
+  ] as const) {
+    const [name, namespace = ""] = [labels[`${group}/name`], labels[`${group}/namespace`]];
+    if (name) return refKey({ group, kind, namespace, name });
+  }
+  return undefined;
 }

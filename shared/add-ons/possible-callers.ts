@@ -8,12 +8,10 @@ import type { Profile } from "./profile.ts";
 import { describeUse, isCredential, type SecretReference } from "./secret-index.ts";
 import { withoutHash, type SecretUse } from "./secret-uses.ts";
 import type { Survey } from "./survey.ts";
-import { summarise, suspectOf, type Suspect, type Suspicion } from "./suspects.ts";
-import { isRoute } from "../addresses/routes.ts";
-import { selects } from "../kubernetes/objects/workloads.ts";
-import type { ServiceFacts } from "./services.ts";
-import type { Export } from "./exports.ts";
+import { suspicionOf, suspectOf, type Suspect, type Suspicion } from "./suspects.ts";
+import { isMesh } from "./exports.ts";
 import { callerId, UNREMEMBERED } from "../api/memory.ts";
+import { exportsOf, exposureOf, exposuresOf } from "./exposures.ts";
 
 /** By the `callerId` of a caller: digests of what it took from Secrets when it was first seen to hold the address. */
 export type FormerCallers = Readonly<Record<string, readonly string[]>>;
@@ -65,7 +63,7 @@ export class PossibleCallers {
 
   /** The nearest come first, and `room` of them are listed. */
   of(calls: Calls, former: FormerCallers = {}, room = NEEDS_LISTED): Suspicion {
-    return summarise(this.#suspectsOf(calls, former), room);
+    return suspicionOf(this.suspectsOf(calls, former), room);
   }
 
   secretDigestsOf(profile: Profile): string[] {
@@ -82,11 +80,25 @@ export class PossibleCallers {
     return profile && use && !profile.pods?.isFinished ? { profile, use } : undefined;
   }
 
-  *#suspectsOf(calls: Calls, former: FormerCallers): Generator<Suspect> {
-    const target = this.#targetOf(calls);
+  /** Of the ways to reach applications from outside, only those by which another cluster's programs call. */
+  ofApplications(calls: Calls): Suspicion {
+    const meshed = calls.services.filter(({ exportedBy }) => isMesh(exportedBy));
+    const exporters = this.#exportersOf(calls).filter(({ ref }) => ref.kind !== "Namespace");
+    return suspicionOf(
+      [...meshed.flatMap(exposureOf), ...exportsOf(calls, exporters)].map((one) => suspectOf(one)),
+      NEEDS_LISTED,
+    );
+  }
+
+  #exportersOf({ workloads }: Calls): Profile[] {
+    return [...new Set(workloads.map(({ ref }) => ref.namespace)), ""].flatMap((home) => this.#exports.get(home) ?? []);
+  }
+
+  /** The nearest first. */
+  *suspectsOf(calls: Calls, former: FormerCallers, within?: Target["within"]): Generator<Suspect> {
+    const target = { ...this.#targetOf(calls), within };
     const homes = [...target.namespaces];
-    const exports = [...homes, ""].flatMap((home) => this.#exports.get(home) ?? []);
-    yield* exposuresOf(calls, exports).map((caller) => suspectOf(caller));
+    yield* exposuresOf(calls, this.#exportersOf(calls)).map((caller) => suspectOf(caller));
     if (own(former, UNREMEMBERED) && calls.workloads[0]) {
       const message = "it had more callers than can be remembered, and one may have moved the address into a Secret";
       yield suspectOf({ source: calls.workloads[0].ref, reason: "MovedToSecret", message });
@@ -154,49 +166,4 @@ export class PossibleCallers {
     const unsearched = this.unsearched.filter(({ caller }) => caller.source.namespace === namespace);
     return [...neighbours, ...unsearched, ...byVariable];
   }
-}
-
-const FROM_OUTSIDE = "so it can be called from outside the cluster";
-
-/** The ways in which an add-on can be used with no object to show it. `exporters` are those that bear on its namespaces. */
-function exposuresOf(calls: Calls, exporters: readonly Profile[]): PossibleCaller[] {
-  const { services, workloads, callers, unread } = calls;
-  const exposed = (source: PossibleCaller["source"], message: string | undefined): PossibleCaller[] =>
-    message ? [{ source, reason: "Exposed", message }] : [];
-  const isExported = ({ namespace, service, selector }: Export): boolean =>
-    selector
-      ? workloads.some(
-          ({ ref, pods }) => ref.namespace === namespace && selects({ matchLabels: selector }, pods?.labels ?? {}),
-        )
-      : services.some((one) => one.namespace === (namespace ?? one.namespace) && one.name === (service ?? one.name));
-  const mayPull = "its configuration cannot be read, and may have a receiver that fetches data with no caller";
-  return [
-    ...services.flatMap((service) => {
-      const { namespace, name } = service;
-      return exposed({ group: "", kind: "Service", namespace, name }, whyExposed(service));
-    }),
-    ...exporters
-      .filter(({ exports }) => exports?.some(isExported))
-      .flatMap(({ ref }) => exposed(ref, `it exports the add-on, ${FROM_OUTSIDE}`)),
-    // Any other route is a caller. One that a feature made comes and goes with that feature.
-    ...callers.flatMap(({ profile: { ref } }) =>
-      isRoute(`${ref.group}/${ref.kind}`) ? exposed(ref, `it is a route to the add-on, ${FROM_OUTSIDE}`) : [],
-    ),
-    ...workloads.flatMap(({ ref, pods, exportedBy }): PossibleCaller[] => {
-      const [port] = pods?.hostPorts ?? [];
-      const open = `it has ${port ? `the host port ${port}` : "the host's network"}, so it can be called at a node's address`;
-      const beside = `its container ${pods?.stranger} is no known add-on, and may call it from inside the pod`;
-      return [
-        ...exposed(ref, port === undefined ? exportedBy && `${exportedBy} exports it, ${FROM_OUTSIDE}` : open),
-        ...(pods?.stranger ? [{ source: ref, reason: "SamePod" as const, message: beside }] : []),
-      ];
-    }),
-    ...unread.map((source): PossibleCaller => ({ source, reason: "MayPull", message: mayPull })),
-  ];
-}
-
-function whyExposed({ type, hasExternalIps, exportedBy }: ServiceFacts): string | undefined {
-  if (hasExternalIps) return `it has external IPs, ${FROM_OUTSIDE}`;
-  if (type === "LoadBalancer" || type === "NodePort") return `it is a ${type}, ${FROM_OUTSIDE}`;
-  return exportedBy && `${exportedBy} exports it, ${FROM_OUTSIDE}`;
 }

@@ -2,7 +2,14 @@ import { hash } from "node:crypto";
 import type { AddressBook } from "../addresses/address-book.ts";
 import { searchedPartOf } from "../addresses/fields.ts";
 import { isRoute } from "../addresses/routes.ts";
-import { groupKindOf, refKey, refOf, type KubeObject, type ObjectRef } from "../kubernetes/objects/object.ts";
+import {
+  groupKindOf,
+  isDnsLabel,
+  refKey,
+  refOf,
+  type KubeObject,
+  type ObjectRef,
+} from "../kubernetes/objects/object.ts";
 import { releaseIdentityOf, type ReleaseIdentity } from "../kubernetes/objects/release.ts";
 import { podTemplatesOf, runningContainersOf } from "../kubernetes/objects/workloads.ts";
 import { uniqueBy } from "../util/collections.ts";
@@ -19,6 +26,7 @@ import { podFactsOf, type PodFacts } from "./pod-facts.ts";
 import { intakeIn, type Intake } from "./receivers.ts";
 import { secretUsesIn, type SecretUse } from "./secret-uses.ts";
 import { noteFile, type StorageSettings } from "./storage-settings.ts";
+import { sleeperOfKey } from "../api/sleep.ts";
 
 /** All that the search for callers keeps of one object. It holds names, and no value. */
 export interface Profile {
@@ -41,6 +49,8 @@ export interface Profile {
   /** The mesh or tunnel that makes its pods reachable from elsewhere. */
   exportedBy?: string;
   exports?: Export[];
+  /** Set for an object that deploys applications: into which namespace, or "" for each that its template names. */
+  deploysTo?: string;
   /** Why a part of it was not searched. What was found in the rest still counts. */
   cutOff?: string;
   /** How much more text it held than its size shows. */
@@ -130,13 +140,26 @@ function fill(profile: Profile, object: KubeObject, options: ProfileOptions, all
   profile.storage = Object.keys(storage).length > 0 ? storage : undefined;
   profile.exportedBy = pods && exporterOf(object);
   profile.exports = exportsIn(object);
-  if (!allowance.cutOff && (pods ?? profile.secrets[0] ?? profile.mentions[0])) {
+  profile.deploysTo = destinationOf(object, groupKind);
+  // Scaling changes the generation, so that is the last resort. Only a custom kind can be nested too deep to digest.
+  if ((!allowance.cutOff || sleeperOfKey(profile.key)) && (pods ?? profile.secrets[0] ?? profile.mentions[0])) {
     const { metadata: _metadata, status: _status, ...whole } = object;
     profile.revision = hash("sha256", JSON.stringify(templates.length === 1 ? templates : whole), "base64").slice(
       0,
       12,
     );
   }
+}
+
+/** What is deployed to another cluster cannot be seen to rest. */
+function destinationOf({ metadata, spec }: KubeObject, groupKind: string): string | undefined {
+  if (/toolkit\.fluxcd\.io\/(HelmRelease|Kustomization)$/.test(groupKind))
+    return getIn(spec, ["kubeConfig"]) ? undefined : textOf(getIn(spec, ["targetNamespace"])) || metadata.namespace;
+  if (!/^argoproj\.io\/Application(Set)?$/.test(groupKind)) return undefined;
+  const { server, name, namespace } = asObject(getIn(getIn(spec, ["template", "spec"]) ?? spec, ["destination"]));
+  const cluster = textOf(server) || textOf(name);
+  if (!/^(|in-cluster|https:\/\/kubernetes\.default\.svc[\w.:/]{0,30})$/.test(cluster)) return undefined;
+  return isDnsLabel(textOf(namespace)) ? textOf(namespace) : "";
 }
 
 /** Whether a profile can bear on any add-on. Most cannot, and are not kept. */

@@ -6,9 +6,10 @@ import {
   CLIENT_PROGRAMS,
   IMAGE_PREFIXES,
   IMAGE_SUFFIXES,
-  KNOWN_ADD_ONS,
-  type KnownAddOn,
+  LIGHT_ADD_ONS,
 } from "../api/known-add-ons.ts";
+import type { KnownAddOn } from "../api/known-add-on.ts";
+import { KNOWN_STORES, NO_STORE, STORE_CLIENTS } from "../api/known-stores.ts";
 
 /** What a workload runs, going by its containers. With neither `addOn` nor `isAssistant`, it is an application. */
 export interface Identity {
@@ -21,10 +22,10 @@ export interface Identity {
 
 const PREFIXES = new RegExp(`^((${IMAGE_PREFIXES.join("|")})-)+`);
 const SUFFIX = new RegExp(`^(${IMAGE_SUFFIXES.join("|")})?(v?\\d[\\d.]*)?$`);
-const BY_IMAGE = new Map(KNOWN_ADD_ONS.flatMap((addOn) => addOn.images.map((image) => [image, addOn] as const)));
-const BY_PROGRAM = new Map(
-  KNOWN_ADD_ONS.flatMap((addOn) => (addOn.programs ?? []).map((name) => [name, addOn] as const)),
-);
+const byName = (addOns: readonly KnownAddOn[], field: "images" | "programs"): Map<string, KnownAddOn> =>
+  new Map(addOns.flatMap((addOn) => (addOn[field] ?? []).map((name) => [name, addOn] as const)));
+const [BY_IMAGE, BY_PROGRAM] = [byName(LIGHT_ADD_ONS, "images"), byName(LIGHT_ADD_ONS, "programs")];
+const [STORE_BY_IMAGE, STORE_BY_PROGRAM] = [byName(KNOWN_STORES, "images"), byName(KNOWN_STORES, "programs")];
 /** No registry takes a longer repository name. */
 const MAX_NAME_LENGTH = 255;
 
@@ -47,14 +48,31 @@ export function commandLineOf({ command, args }: JsonObject): string {
 }
 
 export function addOnIn(container: JsonObject, workload: string): KnownAddOn | undefined {
-  const program = textOf(asArray(container.command)[0] ?? asArray(container.args)[0]);
-  const names = namesOf(container.image);
+  const path = textOf(asArray(container.command)[0] ?? asArray(container.args)[0]);
+  const [names, program] = [namesOf(container.image), path.slice(path.lastIndexOf("/") + 1)];
   const addOn =
     names.map((name) => BY_IMAGE.get(name)).find(Boolean) ??
-    BY_PROGRAM.get(program.slice(program.lastIndexOf("/") + 1)) ??
+    BY_PROGRAM.get(program) ??
     renamed(names.at(-1) ?? "", container, workload);
-  const line = addOn ? commandLineOf(container) : "";
-  return CLIENT_PROGRAMS.test(line) && !addOn?.programs?.some((name) => line.includes(name)) ? undefined : addOn;
+  if (!addOn) return storeIn(container, names, program, workload);
+  const line = commandLineOf(container);
+  return CLIENT_PROGRAMS.test(line) && !addOn.programs?.some((name) => line.includes(name)) ? undefined : addOn;
+}
+
+/** A team's own build, such as `acme/shop-mysql`, has the store's name somewhere. Its port confirms that. */
+function storeIn(container: JsonObject, names: string[], program: string, workload: string): KnownAddOn | undefined {
+  const ports = objectsIn(container.ports).map(({ containerPort }) => containerPort);
+  const listens = (store: KnownAddOn): boolean => store.ports.some((port) => ports.includes(port));
+  const official = names.map((name) => STORE_BY_IMAGE.get(name)).find(Boolean) ?? STORE_BY_PROGRAM.get(program);
+  if (official) {
+    const line = commandLineOf(container);
+    return listens(official) || !(STORE_CLIENTS.test(line) || NO_STORE.test(line)) ? official : undefined;
+  }
+  const [image = "", others] = [names.at(-1), `-${textOf(container.name)}-${workload}-`];
+  const isNamed = (word: string): boolean => `-${image}${others}`.includes(`-${word}-`);
+  const found = KNOWN_STORES.filter((store) => listens(store) && store.words.some(isNamed));
+  if (found.length === 0 || NO_STORE.test(image + others)) return undefined;
+  return found.find(({ words: [word = ""] }) => isNamed(word)) ?? found[0];
 }
 
 /** `acme-redis` is a Redis, and `flask-redis` an application. The port, or else the workload's name, tells them apart. */
@@ -80,7 +98,9 @@ function assists(container: JsonObject, addOn: KnownAddOn | undefined): boolean 
 }
 
 export function identify(workload: string, containers: readonly JsonObject[]): Identity {
-  const addOns = containers.map((container) => addOnIn(container, workload));
+  const all = containers.map((container) => addOnIn(container, workload));
+  // A store in another add-on's pod would stop with it, so it counts as an unknown container.
+  const addOns = all.some((one) => one && !one.store) ? all.map((one) => (one?.store ? undefined : one)) : all;
   const addOn = addOns.find(Boolean);
   const stranger = containers.find((container, index) => !addOns[index] && !assists(container, addOn));
   if (!stranger) return addOn ? { addOn } : { isAssistant: true };

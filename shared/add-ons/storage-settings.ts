@@ -1,3 +1,5 @@
+import { KNOWN_STORES } from "../api/known-stores.ts";
+
 /** The settings that say whether an add-on keeps data, and where. They stand in flags, variables and files alike. */
 
 /** By name, in lower case with dashes: each value that it is given, in order. */
@@ -15,13 +17,25 @@ const NOT_IN_COMMENT = String.raw`(?<!#[^\n]{0,200})`;
 const SETTING = new RegExp(String.raw`(?:^[ \t]{0,50}|--)(${NAMES})(?=[\s=;]|$)${NOT_IN_COMMENT}(?:${VALUE})?`, "gim");
 /** Dex's, in YAML or JSON. */
 const SQLITE_FILE = /\bfile"?: ?["']?([\w./-]{1,300})/g;
+const STORE_NAMES = [...new Set(KNOWN_STORES.flatMap(({ store }) => store?.settings ?? []))]
+  .map((name) => name.replaceAll("-", "[-_.]"))
+  .join("|");
+const STORE_NAME = new RegExp(`^(?:${STORE_NAMES})$`, "i");
+/** A store's directory, after a flag, or after a key in any of the formats that stores are configured in. */
+const STORE_SETTING = new RegExp(
+  String.raw`(?:^[ \t]{0,50}|[ {,]-{1,2}|^-{1,2}|["{,] ?|-c |-E)(${STORE_NAMES})["']?(?: {0,50}[=:] {0,9}| )["']?([/.$][^\s,;"'}]{0,300})${NOT_IN_COMMENT}`,
+  "gim",
+);
+const JETSTREAM = /jetstream|(?:^| )--?js\b/i;
 const MAX_VALUES = 10;
 /** Is no safe value of any setting. */
 const TOO_MANY = "…";
 
 /** `name` is what the text is called, in case it is itself the value of a setting. */
 export function noteStorageSettings(settings: StorageSettings, text: string, name = ""): void {
-  if (NAME.test(name)) note(settings, name, text);
+  if (NAME.test(name) || STORE_NAME.test(name)) note(settings, name, text);
+  for (const [, setting = "", value = ""] of text.matchAll(STORE_SETTING)) note(settings, setting, value);
+  if (JETSTREAM.test(text) || JETSTREAM.test(name)) settings.jetstream = [""];
   for (const [, setting = "", value = ""] of text.matchAll(SETTING)) note(settings, setting, value);
 }
 
@@ -40,7 +54,7 @@ export function noteFile(settings: StorageSettings, text: string, nameOf: () => 
 function note(settings: StorageSettings, given: string, text: string): void {
   const name = given
     .toLowerCase()
-    .replaceAll("_", "-")
+    .replace(/[_.]/g, "-")
     .replace(/^(redis|valkey|keydb|kc|dfly)-/, "");
   const values = (settings[name] ??= []);
   if (values.at(-1) === TOO_MANY) return;

@@ -9,6 +9,7 @@ import { noteStorageSettings, type StorageSettings } from "./storage-settings.ts
 import { profileOf } from "./profile.ts";
 import { AddressBook } from "../addresses/address-book.ts";
 import { Variables } from "./variables.ts";
+import type { KnownAddOn, Store } from "../api/known-add-on.ts";
 
 /** Rule 12, "a sleep can be undone": whether a workload has data that would not outlast its pods. */
 
@@ -21,7 +22,7 @@ interface Setup {
 }
 
 /** Each of the directories is written to. With `isGuess`, only one of them is. */
-type Place = { directories: string[]; isGuess?: boolean } | undefined;
+type Place = { directories: string[]; isGuess?: boolean; imageVolume?: string } | undefined;
 
 /** By the name of each add-on that keeps data: where. Undefined if it is set up to keep none of its own. */
 const PLACES: Record<string, (setup: Setup) => Place> = {
@@ -71,6 +72,34 @@ function placeOfRedis(setup: Setup): Place {
   return directoriesOf(setup, /photon/.test(image) ? ["/var/lib/redis"] : isBitnami ? bitnami : ["/data", ...bitnami]);
 }
 
+function placeFinderOf(addOn: KnownAddOn | undefined): ((setup: Setup) => Place) | undefined {
+  const store = addOn?.store;
+  return store ? (setup) => placeOfStore(store, setup) : own(PLACES, addOn?.name ?? "");
+}
+
+function placeOfStore(store: Store, { container, values, isPartlyHidden }: Setup): Place {
+  const { settings = [], inCommand, keepsOnlyWith } = store;
+  const line = commandLineOf(container);
+  const given = [
+    ...settings.flatMap(values),
+    ...[...(inCommand ? line.matchAll(inCommand) : [])].map(([, directory = ""]) => directory),
+  ].map((directory) => directory.replace(/^\.(\/|$)/, `${textOf(container.workingDir)}/`));
+  if (keepsOnlyWith && given.length + values(keepsOnlyWith).length === 0 && !isPartlyHidden) return undefined;
+  const usual = usualPlaceOf(store, textOf(container.image));
+  // DynamoDB Local's flag wins over any directory.
+  return given.length > 0 && !line.includes("-inMemory")
+    ? { ...usual, directories: given }
+    : { ...usual, isGuess: true };
+}
+
+/** From release 18, PostgreSQL's official image keeps its files one level up, in a folder for that release. */
+function usualPlaceOf({ directories, imageVolume }: Store, image: string): NonNullable<Place> {
+  const [old, folder] = ["/var/lib/postgresql/data", "/var/lib/postgresql"];
+  const release = Number(/:(?:[\w.]{0,30}-)?(?:pg)?(\d\d?)(?![^.@-])/.exec(image.slice(0, 500))?.[1] ?? NaN);
+  if (imageVolume !== old || release < 18) return { directories, imageVolume };
+  return { directories: [folder, ...directories.filter((one) => one !== old || Number.isNaN(release))] };
+}
+
 function directoriesOf({ container, values }: Setup, usual: string[]): Place {
   const given = values("dir").filter((directory) => !/^\.\/?$/.test(directory));
   if (given.length > 0) return { directories: given };
@@ -97,12 +126,15 @@ export function whyHoldsData(workload: KubeObject, files: readonly StorageSettin
   let isPartlyHidden: boolean | undefined;
   for (const container of containers) {
     const addOn = addOnIn(container, workload.metadata.name);
-    const placeOf = own(PLACES, addOn?.name ?? "");
+    const placeOf = placeFinderOf(addOn);
     if (!placeOf) continue;
     isPartlyHidden ??= secretUsesIn(spec, new Allowance(), true).some(({ isSettings }) => isSettings);
-    const { directories = [], isGuess } =
-      placeOf({ container, values: valuesIn(container, files), isPartlyHidden }) ?? {};
-    const lost = directories.filter((directory) => !persistent.has(volumeAt(directory, container)));
+    const {
+      directories = [],
+      isGuess,
+      imageVolume,
+    } = placeOf({ container, values: valuesIn(container, files), isPartlyHidden }) ?? {};
+    const lost = directories.filter((directory) => !persistent.has(volumeAt(directory, container, imageVolume)));
     // Of the usual directories, one that has a volume of its own is the one in use.
     const place = isGuess && lost.length < directories.length ? lost.find((one) => volumeAt(one, container)) : lost[0];
     if (place !== undefined)
@@ -121,7 +153,7 @@ export function storageSettingsOf(configMap: KubeObject): StorageSettings[] {
 /** Whether the workload's ConfigMaps can bear on the answer. */
 export function mayKeepData(workload: KubeObject): boolean {
   const containers = podTemplatesOf(workload).flatMap(({ spec }) => runningContainersOf(spec));
-  return containers.some((container) => own(PLACES, addOnIn(container, workload.metadata.name)?.name ?? ""));
+  return containers.some((container) => placeFinderOf(addOnIn(container, workload.metadata.name)));
 }
 
 function valuesIn(container: JsonObject, files: readonly StorageSettings[]): Setup["values"] {
@@ -134,8 +166,8 @@ function valuesIn(container: JsonObject, files: readonly StorageSettings[]): Set
 }
 
 /** The name of the volume that a path is on. The deepest mount wins. */
-function volumeAt(path: string, { volumeMounts }: JsonObject): unknown {
-  const mounts = objectsIn(volumeMounts)
+function volumeAt(path: string, { volumeMounts }: JsonObject, imageVolume?: string): unknown {
+  const mounts = [...objectsIn(volumeMounts), ...(imageVolume ? [{ name: undefined, mountPath: imageVolume }] : [])]
     .map(({ name, mountPath }) => ({ name, at: `${textOf(mountPath)}/`.replace(/\/\/$/, "/") }))
     .filter(({ at }) => `${path}/`.startsWith(at));
   return mounts.toSorted((a, b) => b.at.length - a.at.length)[0]?.name;

@@ -22,6 +22,7 @@ export class Survey {
   readonly #byKey: ReadonlyMap<string, Profile>;
   readonly #byName: ReadonlyMap<string, Profile>;
   readonly #byNamespace: ReadonlyMap<string, Profile[]>;
+  readonly #runs: ReadonlyMap<string, Profile[]>;
   readonly #holdings = new Map<string, Holding[]>();
   readonly #services: ReadonlyMap<string, ServiceFacts>;
   readonly #servicesByPair: ReadonlyMap<string, ServiceFacts[]>;
@@ -35,6 +36,7 @@ export class Survey {
     this.#byName = new Map(running.map((one) => [`${one.ref.namespace}/${one.ref.kind}/${one.ref.name}`, one]));
     this.workloads = running.filter((one) => !one.pods?.isFinished && this.workloadOf(one) === one);
     this.#byNamespace = groupBy(this.workloads, ({ ref }) => ref.namespace);
+    this.#runs = indexBy(running, ({ ref, pods }) => (pods?.isByHand ? [ref.namespace] : []));
     this.#services = new Map(services.map((service) => [service.key, service]));
     this.#servicesByPair = indexBy(services, selectorPairsOf);
     this.#users = indexBy(this.workloads, (workload) => [...configMapKeysOf(workload), ...secretKeysOf(workload)]);
@@ -94,6 +96,11 @@ export class Survey {
 
   workloadsIn(namespace: string): readonly Profile[] {
     return this.#byNamespace.get(namespace) ?? [];
+  }
+
+  /** The Jobs and Pods that no schedule or controller made, finished or not. */
+  runsIn(namespace: string): readonly Profile[] {
+    return this.#runs.get(namespace) ?? [];
   }
 
   servicesOf(workload: Profile): ServiceFacts[] {

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { PossibleCaller } from "../api/report.ts";
+import { NEEDS_LISTED, type PossibleCaller } from "../api/report.ts";
 import { refKey } from "../kubernetes/objects/object.ts";
 import type { Profile } from "./profile.ts";
 
@@ -23,7 +23,7 @@ export interface Suspicion {
 
 export const NO_SUSPICION: Suspicion = { listed: [], count: 0, fingerprints: [] };
 
-const MAX_FINGERPRINTS = 20;
+export const MAX_FINGERPRINTS = 20;
 const FINGERPRINT_RANGE = 2 ** 40;
 
 /** Fingerprints are stored with a sleep. Changing how they are made would wake what slept in spite of a possible caller. */
@@ -32,7 +32,7 @@ export function suspectOf(caller: PossibleCaller, profile?: Profile): Suspect {
   return { caller, profile, fingerprint: parseInt(hash("sha256", identity.join()).slice(0, 10), 16) };
 }
 
-export function summarise(suspects: Iterable<Suspect>, room: number): Suspicion {
+export function suspicionOf(suspects: Iterable<Suspect>, room: number): Suspicion {
   const [listed, fingerprints] = [new Array<PossibleCaller>(), new Array<number>()];
   let count = 0;
   for (const { caller, fingerprint } of suspects) {
@@ -41,4 +41,12 @@ export function summarise(suspects: Iterable<Suspect>, room: number): Suspicion 
     fingerprints[place] = ((fingerprints[place] ?? 0) + fingerprint) % FINGERPRINT_RANGE;
   }
   return { listed, count, fingerprints: fingerprints.map((one) => one.toString(36)) };
+}
+
+export function joinedSuspicion(near: Suspicion, far: Suspicion): Suspicion {
+  return {
+    listed: [...near.listed, ...far.listed].slice(0, Math.max(NEEDS_LISTED, near.listed.length, far.listed.length)),
+    count: near.count + far.count,
+    fingerprints: [...near.fingerprints, ...far.fingerprints],
+  };
 }

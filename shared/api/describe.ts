@@ -1,5 +1,6 @@
 import type { Need, PossibleCaller, Subject } from "./report.ts";
 import { describeRef, type ObjectRef } from "../kubernetes/objects/object.ts";
+import { toSeconds } from "../util/duration.ts";
 
 /** The parts of a report, in words. */
 
@@ -34,4 +35,13 @@ export function describeLoss(cause: string): string {
 export function describeLastNeed(needs: readonly Need[], until: string): string {
   const by = needs[0] ? ` by ${describeNeed(needs[0])}${needs.length > 1 ? " and others" : ""}` : "";
   return `last needed${by} until ${until}`;
+}
+
+export function describeUnchanged(changedAt: string): string {
+  return `nobody has changed its namespace's workloads since ${toSeconds(changedAt)}`;
+}
+
+export function describeCronJobs([first, ...others]: readonly ObjectRef[]): string {
+  const more = others.length > 0 ? ` and ${others.length} more` : "";
+  return `only a schedule keeps it awake, so it would sleep if ${first && describeRef(first)}${more} were suspended`;
 }

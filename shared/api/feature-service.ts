@@ -55,6 +55,13 @@ export const ephemeralDataSchema = z
   .optional()
   .describe("Whether a workload may sleep although that loses data which is on no persistent volume. Keep if unset.");
 
+export const followCallersSchema = z
+  .boolean()
+  .optional()
+  .describe(
+    "A caller that is at rest does not count, so this sleeps soon after its last caller and wakes with the first.",
+  );
+
 const manifestSchema = z.looseObject({
   apiVersion: v.apiVersion,
   kind: v.kind,
@@ -76,6 +83,7 @@ const fields = v.strict({
     .boolean()
     .optional()
     .describe("Needed while anything in the cluster holds the address of a Service that leads to its workloads."),
+  followCallers: followCallersSchema,
   possibleCallers: possibleCallersSchema,
   ephemeralData: ephemeralDataSchema,
   traffic: trafficSchema.optional(),
@@ -210,6 +218,9 @@ const specSchema = fields.superRefine((spec, context) => {
   });
   for (const field of ["findCallers", "traffic"] as const)
     if (per && spec[field]) reject([field], `it does not go with ${per}`);
+  if (spec.followCallers && !spec.scaleToZero?.length) reject(["followCallers"], "it needs scaleToZero");
+  if (spec.followCallers && spec.findCallers === false)
+    reject(["followCallers"], "it does not go with findCallers: false");
   spec.neededWhen?.forEach((rule, index) => {
     if (spec.perDefinition && rule.object) reject(["neededWhen", index], "an object rule cannot pick a definition");
   });

@@ -1,23 +1,7 @@
 /** The add-ons that Housekeeper recognises. To teach it another, add an entry. */
 
-export interface KnownAddOn {
-  /** As `scan` prints it. */
-  name: string;
-  /** The last parts of its images' repositories. A registry, a mirror's prefix and a packager's suffix do not matter. */
-  images: string[];
-  /** The ports that it listens on by default. They confirm an image that someone has renamed. */
-  ports: number[];
-  /** Its server's programs. They give away an image of any name. */
-  programs?: string[];
-  /** What its clients call it, as in `REDIS_URL`. Add-ons that speak one protocol share these. */
-  words: string[];
-  /** What else a client may call its address, as in `SMTP_HOST`. Unlike `words`, these tell nothing in a password's name. */
-  protocols?: string[];
-  /** The gateways' plugins that use it, and may keep its address in a Secret. */
-  plugins?: string[];
-  /** Set if it is configured like an OpenTelemetry collector, whose receivers may pull. */
-  hasReceivers?: boolean;
-}
+import type { KnownAddOn } from "./known-add-on.ts";
+import { KNOWN_STORES } from "./known-stores.ts";
 
 const SPEAKS_REDIS = {
   ports: [6379, 26379],
@@ -35,7 +19,7 @@ const withRoles = (name: string): string[] =>
   ["", "-sentinel", "-cluster", "-replica", "-follower", "-slave", "slave"].map((role) => name + role);
 
 // oxfmt-ignore
-export const KNOWN_ADD_ONS: KnownAddOn[] = [
+export const LIGHT_ADD_ONS: KnownAddOn[] = [
   { name: "Redis", images: [...withRoles("redis"), "redis-stack"], programs: ["redis-server", "redis-sentinel"], ...SPEAKS_REDIS },
   { name: "Valkey", images: [...withRoles("valkey"), "valkey-bundle"], programs: ["valkey-server", "valkey-sentinel"], ...SPEAKS_REDIS },
   { name: "KeyDB", images: ["keydb"], programs: ["keydb-server"], ...SPEAKS_REDIS },
@@ -85,10 +69,14 @@ export const KNOWN_ADD_ONS: KnownAddOn[] = [
   { name: "Kusk developer portal", images: ["kusk-devportal"], ports: [], words: [] },
 ];
 
+export const KNOWN_ADD_ONS = [...LIGHT_ADD_ONS, ...KNOWN_STORES];
+
 /** Images that only assist an add-on: they watch it, configure it or stand in front of it. */
 // oxfmt-ignore
 export const ASSISTANT_IMAGES = [
   "redis-exporter", "valkey-exporter", "memcached-exporter", "statsd-exporter",
+  "postgres-exporter", "mysqld-exporter", "mongodb-exporter", "rabbitmq-exporter", "kafka-exporter", "jmx-exporter",
+  "elasticsearch-exporter", "clickhouse-exporter", "nats-exporter", "nats-server-config-reloader",
   "kube-mgmt", "kube-rbac-proxy", "configmap-reload", "prometheus-config-reloader", "k8s-sidecar",
   "haproxy", "twemproxy", "mcrouter", "tempo-query", "kusk-gateway-api-websocket",
   "istio/proxyv2", "linkerd/proxy",

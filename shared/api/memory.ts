@@ -5,6 +5,7 @@ import type { Resource } from "../kubernetes/objects/resources.ts";
 import { getOrInsert, indexBy } from "../util/collections.ts";
 import { refOfKey } from "../kubernetes/objects/object.ts";
 import { digest } from "../util/json.ts";
+import { parseDuration } from "../util/duration.ts";
 
 /** What last needed each unit. With it, a pass can tell "nobody asks any more" from "we stopped listening". */
 
@@ -26,6 +27,22 @@ const askerSchema = needSchema.extend({
   excluded: z.boolean().optional(),
   /** Set once it was seen unchanged and no longer counting. Later edits to it then release nothing. */
   unheard: z.boolean().optional(),
+});
+
+/** When a namespace's workloads last changed, and what it takes to see the next change. */
+const activitySchema = z.object({
+  coveredAt: z.iso.datetime(),
+  changedAt: z.iso.datetime(),
+  /** As the policy last said it. A wake needs it while the policy cannot be read. */
+  unchangedFor: v.duration,
+  /** Digests of its workloads with their pod templates, and of the Jobs and Pods that were made at `lastRunAt`. */
+  seen: z.array(z.string()),
+  /** When the newest Job or Pod was made that no schedule or controller made. */
+  lastRunAt: z.string().optional(),
+  /** Digests of the workloads that someone else has at zero. */
+  stopped: z.array(z.string()).optional(),
+  /** Set while its applications wait for its stores. */
+  wakingSince: z.iso.datetime().optional(),
 });
 
 const instanceSchema = z.object({
@@ -50,6 +67,9 @@ const instanceSchema = z.object({
   hasRun: z.boolean().optional(),
   /** Under a policy: since when nothing has spoken for it. Unlike a mark, this outlasts a failed read. */
   idleSince: z.iso.datetime().optional(),
+  /** Set if its policy follows callers. Else one failed read of that policy would make every resting caller count. */
+  follows: z.boolean().optional(),
+  activity: activitySchema.optional(),
   /** The time of the newest mark that a function has announced. */
   announced: z.string().optional(),
 });
@@ -66,6 +86,7 @@ export const memorySchema = z.object({
 
 export type Memory = z.infer<typeof memorySchema>;
 export type InstanceMemory = z.infer<typeof instanceSchema>;
+export type Activity = z.infer<typeof activitySchema>;
 export type Asker = z.infer<typeof askerSchema>;
 export type RememberedNeed = z.infer<typeof needSchema>;
 
@@ -82,6 +103,11 @@ export function callerId(key: string): string {
 
 export function withCallerIds(callers: NonNullable<InstanceMemory["callers"]>): typeof callers {
   return Object.fromEntries(Object.entries(callers).map(([key, secrets]) => [callerId(key), secrets]));
+}
+
+/** From when a namespace counts as unchanged. */
+export function unchangedFrom({ changedAt, unchangedFor }: Pick<Activity, "changedAt" | "unchangedFor">): number {
+  return Date.parse(changedAt) + (parseDuration(unchangedFor) ?? 0);
 }
 
 export const SLEEPS_PER_WORKLOAD = 4;

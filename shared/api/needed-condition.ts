@@ -1,6 +1,12 @@
 import { type FeatureReport } from "./report.ts";
 import { REASON, type StatusCondition } from "./status.ts";
-import { describeLastNeed, describeNeed, describePossibleCallers } from "./describe.ts";
+import {
+  describeCronJobs,
+  describeLastNeed,
+  describeNeed,
+  describePossibleCallers,
+  describeUnchanged,
+} from "./describe.ts";
 
 export type NewCondition = Pick<StatusCondition, "type" | "status" | "reason" | "message">;
 
@@ -21,12 +27,21 @@ export function neededCondition(report: FeatureReport): NewCondition {
   }
   if (heldBecause)
     return { type, status: "False", reason: "ConfigurationChanged", message: `it is kept: ${heldBecause}` };
+  const { applications, keptByCronJobs, callersAreAtRest } = report;
+  if (applications && demand === "Unused")
+    return { type, status: "False", reason: REASON.unused, message: describeUnchanged(applications.changedAt) };
+  if (applications?.sleepsAt) {
+    const message = `it was changed at ${applications.changedAt}, and sleeps at ${applications.sleepsAt} unless it is changed again`;
+    return { type, status: "True", reason: "Needed", message };
+  }
+  const cronJobs = keptByCronJobs ? `; ${describeCronJobs(keptByCronJobs)}` : "";
   if (demand === "Unused") {
     const doubt = report.possibleCallers ? `, but ${describePossibleCallers(report.possibleCallers)}` : "";
     const history = lastNeededAt ? `; ${describeLastNeed(report.lastNeededBy ?? [], lastNeededAt)}` : "";
-    return { type, status: "False", reason: REASON.unused, message: `nothing asks for it${doubt}${history}` };
+    const cause = callersAreAtRest ? "its callers are at rest" : "nothing asks for it";
+    return { type, status: "False", reason: REASON.unused, message: `${cause}${doubt}${cronJobs}${history}` };
   }
-  if (askers) return { type, status: "True", reason: "Needed", message: `asked for by ${askers}` };
+  if (askers) return { type, status: "True", reason: "Needed", message: `asked for by ${askers}${cronJobs}` };
   const enabled = report.enabledUntil ? `it is enabled until ${report.enabledUntil}` : "its mode is Enabled";
   if (mode === "Enabled") return { type, status: "True", reason: mode, message: enabled };
   return { type, status: "True", reason: "Needed", message: "it has no neededWhen rule, so it always runs" };

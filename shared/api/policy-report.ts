@@ -6,6 +6,8 @@ export interface Exemption {
   workloads: ObjectRef[];
   reason: "Kept" | "Protected" | "ClaimedTwice" | "TooManyInstances";
   message: string;
+  /** Set if these are all the applications of a namespace. */
+  areApplications?: boolean;
 }
 
 export interface PolicyCounts {
@@ -17,7 +19,11 @@ export interface PolicyCounts {
   /** Idle, and still running: its grace period is not over, or its sleep is next. */
   waiting: number;
   held: number;
+  /** With `applications`: the same counts, of namespaces. */
+  applications?: StateCounts;
 }
+
+export type StateCounts = Pick<PolicyCounts, "asleep" | "used" | "waiting" | "held">;
 
 export interface PolicyHold {
   reason: string;
@@ -38,4 +44,8 @@ export interface PolicyReport extends PolicyCounts {
   holds: PolicyHold[];
   exemptions: Exemption[];
   saving: Footprint;
+}
+
+export function describeCounts({ asleep, used, waiting, held }: StateCounts): string {
+  return `${asleep} asleep, ${used} used, ${waiting} waiting and ${held} held`;
 }

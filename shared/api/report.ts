@@ -64,6 +64,8 @@ export const CHANGE_REASONS = [
   "ScaledByKeda",
   "CannotStoreCount",
   "HoldsData",
+  "StillRunning",
+  "AwaitingStores",
 ] as const;
 export type ChangeReason = (typeof CHANGE_REASONS)[number];
 
@@ -182,7 +184,7 @@ export interface PossibleCaller {
 }
 
 export interface FeatureReport {
-  /** A FeatureService's name, `FlagService/<namespace>/<name>`, or `SleepPolicy/<name>/<namespace>/<workload>`. */
+  /** A FeatureService's name, `FlagService/<namespace>/<name>`, `SleepPolicy/<name>/<namespace>/<workload>`, or the same with no workload for applications. */
   name: string;
   /** Set for an add-on that a policy covers: `SleepPolicy/<name>`. */
   policy?: string;
@@ -203,6 +205,12 @@ export interface FeatureReport {
   heldBecause?: string;
   /** Set while it is `Unused`, if it has `findCallers` and does not ignore them: the first few. */
   possibleCallers?: PossibleCaller[];
+  /** Set if it follows its callers, and these CronJobs are all that keeps it awake. */
+  keptByCronJobs?: ObjectRef[];
+  /** Set if it is `Unused` because its callers are at rest. */
+  callersAreAtRest?: boolean;
+  /** Set for a namespace's applications. */
+  applications?: { namespace: string; changedAt: string; sleepsAt?: string };
   /** Set while it is `Unused`, if it has been needed: who needed it last, and when a pass first found it unused. */
   lastNeededBy?: Need[];
   lastNeededAt?: string;

@@ -51,6 +51,7 @@ export const reportStatusSchema = z.object({
   askers: z.array(askerSchema).optional().describe("The objects that ask for features, and what each gets."),
   workloads: z.array(workloadSchema).optional().describe("The workloads that may be put to sleep."),
   asleep: z.int().optional(),
+  sleepsAt: z.string().optional().describe("When the next of its workloads goes to sleep, if nothing changes."),
   omitted: z.int().optional().describe("How many askers and workloads there was no room to list."),
 });
 

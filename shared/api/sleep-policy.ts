@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { KNOWN_ADD_ONS } from "./known-add-ons.ts";
 import { didYouMean } from "../util/text.ts";
-import { ephemeralDataSchema, operatorFields, possibleCallersSchema } from "./feature-service.ts";
+import { ephemeralDataSchema, followCallersSchema, operatorFields, possibleCallersSchema } from "./feature-service.ts";
 import { API_VERSION } from "./names.ts";
 import { conditionSchema } from "./status.ts";
-import { quietForSchema } from "./traffic.ts";
+import { gatewayTrafficSchema, quietForSchema } from "./traffic.ts";
 import * as v from "./validation.ts";
+import { parseDuration } from "../util/duration.ts";
 
 export const DEFAULT_POLICY_GRACE_PERIOD = "24h";
 
@@ -41,7 +42,16 @@ const addOnName = z.string().refine((name) => KNOWN_ADD_ON_NAMES.includes(name),
   error: ({ input }) => `is no add-on that scan prints${didYouMean(String(input), KNOWN_ADD_ON_NAMES)}`,
 });
 
-const specSchema = v.strict({
+const applicationsSchema = v
+  .strict({
+    unchangedFor: v.duration
+      .refine((text) => parseDuration(text) !== 0, "must be more than 0s, or a namespace could never stay awake")
+      .describe("How long a namespace's workloads must have gone unchanged, such as 3d."),
+    traffic: gatewayTrafficSchema.optional(),
+  })
+  .describe("Puts a namespace's other workloads to sleep too, once nobody changes them. It implies followCallers.");
+
+const fields = v.strict({
   namespaceSelector: selectorSchema.describe("The namespaces whose add-ons it covers. {} is every namespace."),
   runs: z
     .array(addOnName)
@@ -49,6 +59,8 @@ const specSchema = v.strict({
     .optional()
     .describe("Only these kinds of add-on, by the names that scan prints."),
   gracePeriod: v.duration.optional().describe("How long an unused add-on stays awake. A day if unset."),
+  followCallers: followCallersSchema,
+  applications: applicationsSchema.optional(),
   possibleCallers: possibleCallersSchema,
   ephemeralData: ephemeralDataSchema,
   traffic: v
@@ -56,6 +68,18 @@ const specSchema = v.strict({
     .optional()
     .describe("Keeps each add-on running until Prometheus shows that nothing has used it."),
   suspend: operatorFields.suspend,
+});
+
+export const SELECTS_BY_NAME =
+  "with applications, the selector needs matchLabels or an In, so that it cannot take in the platform by accident";
+
+const specSchema = fields.superRefine(({ namespaceSelector, applications, followCallers }, context) => {
+  const { matchLabels = {}, matchExpressions = [] } = namespaceSelector;
+  const includes = Object.keys(matchLabels).length > 0 || matchExpressions.some(({ operator }) => operator === "In");
+  if (applications && !includes)
+    context.addIssue({ code: "custom", path: ["namespaceSelector"], message: SELECTS_BY_NAME });
+  if (applications && followCallers === false)
+    context.addIssue({ code: "custom", path: ["followCallers"], message: "it cannot be false with applications" });
 });
 
 export const sleepPolicySchema = v.strict({
@@ -78,6 +102,10 @@ export const policyStatusSchema = z.object({
   used: z.int(),
   waiting: z.int().describe("Those that are idle, and whose grace period is running."),
   held: z.int(),
+  applications: z
+    .object({ asleep: z.int(), used: z.int(), waiting: z.int(), held: z.int() })
+    .optional()
+    .describe("The same counts, of the namespaces whose applications it covers."),
   holds: z
     .array(
       z.object({ reason: z.string(), count: z.int(), examples: z.array(z.string()), message: z.string().optional() }),

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import * as v from "./validation.ts";
 import { bareObject, keyOf, refOfKey, type KubeObject } from "../kubernetes/objects/object.ts";
-import { DEPLOYMENTS, STATEFUL_SETS, type Resource } from "../kubernetes/objects/resources.ts";
-import { getIn } from "../util/json.ts";
+import { CRON_JOBS, DEPLOYMENTS, STATEFUL_SETS, type Resource } from "../kubernetes/objects/resources.ts";
+import { getIn, withValue } from "../util/json.ts";
 import { command } from "../util/shell.ts";
 
 /** Workloads that someone else installed. Where one of our objects would be deleted, such a workload is scaled to zero. */
@@ -14,9 +14,15 @@ export const workloadSchema = v.strict({
   name: z.string().refine((name) => /^[a-z0-9][-a-z0-9.]{0,252}$/.test(name), "must be a workload's name"),
 });
 
+/** A CronJob sleeps too, with its namespace's applications. Its count is 1, or 0 while it is suspended. */
+const sleeperSchema = workloadSchema.extend({
+  apiVersion: z.enum(["apps/v1", "batch/v1"]),
+  kind: z.enum(["Deployment", "StatefulSet", "CronJob"]),
+});
+
 /** What is stored about a workload, from just before it is put to sleep. */
 export const sleepSchema = z.object({
-  workload: workloadSchema,
+  workload: sleeperSchema,
   /** Empty if the count comes from the spare copy. */
   uid: z.string(),
   feature: z.string(),
@@ -35,7 +41,7 @@ export const sleepSchema = z.object({
   missingSince: z.iso.datetime().optional(),
 });
 
-export type Workload = z.infer<typeof workloadSchema>;
+export type Workload = z.infer<typeof sleeperSchema>;
 export type Sleep = z.infer<typeof sleepSchema>;
 
 export function objectOfWorkload(workload: Workload): KubeObject {
@@ -46,25 +52,51 @@ export function workloadKey(workload: Workload): string {
   return keyOf(objectOfWorkload(workload));
 }
 
-/** Undefined for an object of a kind that cannot sleep. */
-export function workloadOfKey(key: string): Workload | undefined {
+/** Undefined for an object of a kind that has no replicas to scale. */
+export function workloadOfKey(key: string): z.infer<typeof workloadSchema> | undefined {
   const { group, kind, namespace, name } = refOfKey(key);
   const isScalable = group === "apps" && (kind === "Deployment" || kind === "StatefulSet");
   return isScalable ? { apiVersion: "apps/v1", kind, namespace, name } : undefined;
 }
 
+/** The same, and CronJobs. */
+export function sleeperOfKey(key: string): Workload | undefined {
+  const { group, kind, namespace, name } = refOfKey(key);
+  return group === "batch" && kind === "CronJob"
+    ? { apiVersion: "batch/v1", kind, namespace, name }
+    : workloadOfKey(key);
+}
+
+export function isCronJob({ kind }: { kind: string }): boolean {
+  return kind === CRON_JOBS.kind;
+}
+
 export function resourceOfWorkload({ kind }: { kind: string }): Resource {
-  return kind === STATEFUL_SETS.kind ? STATEFUL_SETS : DEPLOYMENTS;
+  return [STATEFUL_SETS, CRON_JOBS].find((resource) => resource.kind === kind) ?? DEPLOYMENTS;
 }
 
 export function countOf(workload: KubeObject): number {
+  if (isCronJob(workload)) return Number(getIn(workload, ["spec", "suspend"]) !== true);
   return Number(getIn(workload, ["spec", "replicas"]) ?? 1);
+}
+
+export function withCount(workload: KubeObject, count: number): KubeObject {
+  return isCronJob(workload)
+    ? withValue(workload, ["spec", "suspend"], count === 0)
+    : withValue(workload, ["spec", "replicas"], count);
+}
+
+/** What a wake does to a workload, in words. */
+export function describeWake(workload: { kind: string }, count: number): string {
+  return isCronJob(workload) ? "it is resumed" : `it gets back its count of ${count}`;
 }
 
 export function scaleCommand(
   { kind, name, namespace }: Omit<Workload, "apiVersion" | "kind"> & { kind: string },
   replicas: number,
 ): string {
+  const patch = JSON.stringify({ spec: { suspend: replicas === 0 } });
+  if (isCronJob({ kind })) return command("kubectl", "patch", "cronjob", name, "--namespace", namespace, "-p", patch);
   return command("kubectl", "scale", kind.toLowerCase(), name, "--namespace", namespace, `--replicas=${replicas}`);
 }
 
@@ -79,3 +111,8 @@ const MAX_DOUBT_MS = 10 * 60_000;
 export function endOfDoubt(doubtedSince: string, gracePeriodMs: number): number {
   return Date.parse(doubtedSince) + Math.min(MAX_DOUBT_MS, gracePeriodMs);
 }
+
+/** How long an add-on stays up once its callers are at rest, unless its grace period is shorter. */
+export const FOLLOWING_MS = 10 * 60_000;
+/** How long a waking namespace's applications wait for its stores to be ready. */
+export const MAX_STORE_WAIT_MS = 2 * 60_000;

@@ -19,7 +19,7 @@ import {
 import { REPORT_MEMORY_VERSION, type ReportMemory } from "./service-report.ts";
 import type { Sleep } from "./sleep.ts";
 import { homeOf, picked, whyUnstorable, type StoredRecord } from "./stored.ts";
-import { parseUnitKey } from "./unit-id.ts";
+import { namespaceOfUnit, parseUnitKey } from "./unit-id.ts";
 import { refOfKey, type KubeObject } from "../kubernetes/objects/object.ts";
 import { getOrInsert, groupBy, sortedBy } from "../util/collections.ts";
 import { getIn, own, sameJson, textOf } from "../util/json.ts";
@@ -74,7 +74,9 @@ export function bytesOf(value: unknown): number {
 
 /** Whether a mark is stored in the report of its object's namespace. */
 export function isMarkOfWorkload(key: string, unit: string, memory: Memory | undefined): boolean {
-  return parseUnitKey(unit).addOn !== undefined || own(memory?.instances, unit)?.workloads?.includes(key) === true;
+  return (
+    namespaceOfUnit(parseUnitKey(unit)) !== undefined || own(memory?.instances, unit)?.workloads?.includes(key) === true
+  );
 }
 
 function divided({ record, memory }: RecordContent): {
@@ -103,7 +105,7 @@ function divided({ record, memory }: RecordContent): {
 /** What goes into the report, and what stays in the record because it names something elsewhere. */
 function parted(unit: string, whole: InstanceMemory, home: string): [InstanceMemory?, InstanceMemory?] {
   const callers = whole.callers && withCallerIds(whole.callers);
-  if (!parseUnitKey(unit).addOn) {
+  if (!namespaceOfUnit(parseUnitKey(unit))) {
     const workloads = whole.workloads?.filter((key) => refOfKey(key).namespace === home);
     return [callers && { callers, workloads }, { ...whole, callers: undefined }];
   }
@@ -154,8 +156,8 @@ function withinBudget(entries: Entry[], budget: number): Entry[] {
   const rank = ([id, { askers, seen }]: Entry): string =>
     `${Number(id.includes("/") && !seen)}${Number(!askers?.some(({ unheard }) => unheard))}${Number(!askers)}${id}`;
   const tenantOf = ([id, { askers }]: Entry): string => {
-    const { addOn, instance } = parseUnitKey(id);
-    return addOn?.namespace ?? (instance && askers?.[0]?.source.namespace) ?? "";
+    const unit = parseUnitKey(id);
+    return namespaceOfUnit(unit) ?? (unit.instance && askers?.[0]?.source.namespace) ?? "";
   };
   const [ours, tenants] = [true, false].map((isOurs) =>
     sortedBy(shrunk, rank).filter((one) => !tenantOf(one) === isOurs),

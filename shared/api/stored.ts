@@ -2,8 +2,8 @@ import * as v from "./validation.ts";
 import { EMPTY_MEMORY, type InstanceMemory } from "./memory.ts";
 import { whyTooNew, type ReadRecord, type RecordContent, type RecordParts } from "./record.ts";
 import { REPORT_MEMORY_VERSION, reportMemorySchema, type ReportMemory } from "./service-report.ts";
-import { workloadKey, workloadOfKey, type Sleep } from "./sleep.ts";
-import { parseUnitKey } from "./unit-id.ts";
+import { sleeperOfKey, workloadKey, type Sleep } from "./sleep.ts";
+import { namespaceOfUnit, parseUnitKey } from "./unit-id.ts";
 import { refKey, refOfKey, versionOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { uniqueBy } from "../util/collections.ts";
 import { own } from "../util/json.ts";
@@ -46,15 +46,16 @@ export function readReport(object: KubeObject): StoredReport {
 /** Whoever has every right in a namespace can write its report. So what it says of any other is left out. */
 function trusted({ version, marks, instances, sleeping }: ReportMemory, namespace: string): ReportMemory {
   const isHere = (key: string): boolean => refOfKey(key).namespace === namespace;
-  const mayOwn = (unit: string): boolean => (parseUnitKey(unit).addOn?.namespace ?? namespace) === namespace;
+  const mayOwn = (unit: string): boolean => (namespaceOfUnit(parseUnitKey(unit)) ?? namespace) === namespace;
   const isLocal = (unit: string, { askers, workloads, ...rest }: InstanceMemory): boolean =>
     mayOwn(unit) &&
     (workloads ?? []).every(isHere) &&
     (askers ?? []).every(({ source }) => source.namespace === namespace) &&
-    (parseUnitKey(unit).addOn !== undefined || (!askers && Object.keys(rest).every((field) => field === "callers")));
+    (namespaceOfUnit(parseUnitKey(unit)) !== undefined ||
+      (!askers && Object.keys(rest).every((field) => field === "callers")));
   return {
     version,
-    marks: picked(marks, (key, { instance }) => isHere(key) && workloadOfKey(key) !== undefined && mayOwn(instance)),
+    marks: picked(marks, (key, { instance }) => isHere(key) && sleeperOfKey(key) !== undefined && mayOwn(instance)),
     instances: picked(instances, isLocal),
     sleeping: picked(sleeping, (key, one) => isHere(key) && workloadKey(one.workload) === key && mayOwn(one.feature)),
   };
@@ -88,7 +89,7 @@ export function joined(
     }
   }
   for (const [key, count] of Object.entries(spare?.counts ?? {})) {
-    const workload = sleeping.has(key) ? undefined : workloadOfKey(key);
+    const workload = sleeping.has(key) ? undefined : sleeperOfKey(key);
     if (workload) sleeping.set(key, { ...count, workload, uid: "", returns: 0 });
   }
   const whole = (memory !== undefined || instances.size + sleeping.size > 0) && {
@@ -115,7 +116,7 @@ function united(local: InstanceMemory, rest: InstanceMemory): InstanceMemory {
 
 /** The namespace whose report holds a unit's memory. Undefined for a unit that scales nothing. */
 export function homeOf(unit: string, { workloads: [first] = [] }: InstanceMemory): string | undefined {
-  return first ? refOfKey(first).namespace : parseUnitKey(unit).addOn?.namespace;
+  return first ? refOfKey(first).namespace : namespaceOfUnit(parseUnitKey(unit));
 }
 
 export function storedSleep({ stored }: { stored: RecordContent }, key: string): Sleep | undefined {

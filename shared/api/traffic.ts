@@ -37,6 +37,22 @@ export const trafficSchema = v
   .refine(({ counter, alive }) => !counter === !alive, "counter and alive go together")
   .describe("Keeps it running until Prometheus shows that nothing has used it.");
 
+export const NAMESPACE = "${namespace}";
+
+const namespaceSelector = selector.refine(
+  // Any other would match nothing, and an absent counter is zero here.
+  (text) => !/\$\{|\$namespace|\{\{/i.test(text.replaceAll(NAMESPACE, "")),
+  `the only placeholder is ${NAMESPACE}`,
+);
+
+export const gatewayTrafficSchema = v
+  .strict({
+    counter: namespaceSelector.describe(`The gateway's counter of requests to ${NAMESPACE}.`),
+    alive: namespaceSelector.describe("A series that the gateway always reports. A gap in it holds the sleep."),
+    quietFor: quietForSchema.describe("How long it must have had no request. As long as unchangedFor if unset."),
+  })
+  .describe("Keeps a namespace awake while its gateway counts requests to it.");
+
 export type TrafficSpec = z.infer<typeof trafficSchema>;
 
 /** What Prometheus shows of an add-on's use. */

@@ -18,6 +18,8 @@ export interface UnitId {
   instance?: string;
   /** Its first workload. The kind is set only where two add-ons would otherwise have one name. */
   addOn?: { namespace: string; name: string; kind?: string };
+  /** Set for all of one namespace's applications, which sleep together. */
+  application?: { namespace: string };
 }
 
 /** As in `mocking`, `FlagService/flags/shop` and `SleepPolicy/previews`. */
@@ -25,9 +27,10 @@ export function ownerKeyOf({ kind, namespace, name }: OwnerId): string {
   return kind === FEATURE_SERVICES.kind ? name : [kind, namespace, name].filter(Boolean).join("/");
 }
 
-/** As in `mocking/stock-1x9`, or `SleepPolicy/previews/shop/redis`. Stored: never change it. */
-export function unitKeyOf({ owner, instance, addOn }: UnitId): string {
-  const parts = [owner ? ownerKeyOf(owner) : "AddOn", instance, addOn?.namespace, addOn?.name, addOn?.kind];
+/** As in `mocking/stock-1x9`, `SleepPolicy/previews/shop/redis`, or `SleepPolicy/previews/shop` for applications. Stored: never change it. */
+export function unitKeyOf(id: UnitId): string {
+  const { owner, instance, addOn } = id;
+  const parts = [owner ? ownerKeyOf(owner) : "AddOn", instance, namespaceOfUnit(id), addOn?.name, addOn?.kind];
   return parts.filter(Boolean).join("/");
 }
 
@@ -35,12 +38,18 @@ export function unitKeyOf({ owner, instance, addOn }: UnitId): string {
 export function parseUnitKey(key: string): UnitId & { owner: OwnerId } {
   const [first = "", second, third = "", fourth = "", fifth] = key.split("/");
   if (second !== undefined && first === SLEEP_POLICIES.kind) {
-    const addOn = third ? { namespace: third, name: fourth, kind: fifth } : undefined;
-    return { owner: { kind: first, name: second }, addOn };
+    const owner = { kind: first, name: second };
+    if (third && !fourth) return { owner, application: { namespace: third } };
+    return { owner, addOn: third ? { namespace: third, name: fourth, kind: fifth } : undefined };
   }
   if (second !== undefined && first === FLAG_SERVICES.kind)
     return { owner: { kind: first, namespace: second, name: third } };
   return { owner: { kind: FEATURE_SERVICES.kind, name: first }, instance: second };
+}
+
+/** Undefined for a feature, which may have objects in many. */
+export function namespaceOfUnit({ addOn, application }: UnitId): string | undefined {
+  return (addOn ?? application)?.namespace;
 }
 
 /** The key of the policy that covers a unit, if one does. */

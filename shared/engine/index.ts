@@ -2,7 +2,7 @@
 
 // What a command can ask for: a pass, a preview of one, the verdicts on add-ons, or those under another mode.
 export { preview, runPass, type PassOptions, type Preview } from "./pass/pass.ts";
-export { survey, type JudgedAddOn, type SurveyOptions } from "./pass/survey.ts";
+export { survey, type JudgedAddOn, type Surveying, type SurveyOptions } from "./pass/survey.ts";
 export { verdictsIfAuto } from "./sources/verdicts.ts";
 export { askerStandings } from "./report/askers.ts";
 

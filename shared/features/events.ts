@@ -1,7 +1,8 @@
-import { scaleCommand } from "../api/sleep.ts";
+import { isCronJob, scaleCommand } from "../api/sleep.ts";
 import { parseUnitKey } from "../api/unit-id.ts";
 import { refOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { clip } from "../util/text.ts";
+import { inlineCommand } from "../util/shell.ts";
 
 /** A Kubernetes Event on a feature's custom resource, or on an object that asks for features. */
 export interface ClusterEvent {
@@ -26,8 +27,14 @@ export interface Scaling {
 
 export function scaleEvent(on: KubeObject, { action, replicas, feature, holder, because }: Scaling): ClusterEvent {
   const [from, to] = action === "sleep" ? [replicas, 0] : [0, replicas];
-  const { owner } = parseUnitKey(feature);
-  const done = `Housekeeper (${clip(holder, 120)}) scaled it from ${from} to ${to} for ${owner.kind}/${owner.name}`;
-  const message = `${done}: ${clip(because, 400)}. To undo that: ${scaleCommand(refOf(on), from)}`;
+  const { owner, application } = parseUnitKey(feature);
+  const verb = isCronJob(on) ? (to ? "resumed it" : "suspended it") : `scaled it from ${from} to ${to}`;
+  const done = `Housekeeper (${clip(holder, 120)}) ${verb} for ${owner.kind}/${owner.name}`;
+  const undo = scaleCommand(refOf(on), from);
+  const wayBack =
+    application && action === "sleep"
+      ? `To wake the whole namespace, deploy a change, or run ${inlineCommand("housekeeper", "wake", application.namespace)} or: ${undo}`
+      : `To undo that: ${undo}`;
+  const message = `${done}: ${clip(because, 400)}. ${wayBack}`;
   return { on, type: "Normal", reason: action === "sleep" ? "Asleep" : "Woken", message };
 }

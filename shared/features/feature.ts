@@ -90,7 +90,7 @@ export function faultProblem(feature: Feature): Problem | undefined {
   return fault && noticeOf(feature, fault.reason, fault.message, invalidFields);
 }
 
-/** A unit as it is declared, before anything of it is looked up: a feature as a whole, or one add-on. */
+/** A unit as it is declared, before anything of it is looked up: a feature as a whole, one add-on, or a namespace's applications. */
 export interface Declared {
   id: UnitId;
   key: string;
@@ -102,6 +102,10 @@ export interface Declared {
   workloads: ReadonlySet<string>;
   /** For an add-on with no owner: the key of the unit that has its workloads, if one does. */
   partOf?: string;
+  /** Under a policy that follows callers: the namespaces that it selects. */
+  selected?: ReadonlySet<string>;
+  /** Set for applications. */
+  unchangedFor?: string;
 }
 
 export function declaredBy(feature: Feature): Declared {
@@ -110,8 +114,12 @@ export function declaredBy(feature: Feature): Declared {
   return { id: { owner: ownerIdOf(feature) }, key, owner: feature, spec, templates, workloads };
 }
 
-export function addOnUnder(policy: Feature, addOn: UnitId["addOn"], workloads: Iterable<string>): Declared {
-  const id = { owner: ownerIdOf(policy), addOn };
+export function unitUnder(
+  policy: Feature,
+  which: Pick<UnitId, "addOn" | "application">,
+  workloads: Iterable<string>,
+): Declared {
+  const id = { owner: ownerIdOf(policy), ...which };
   return { id, key: unitKeyOf(id), owner: policy, spec: policy.spec, templates: [], workloads: new Set(workloads) };
 }
 

@@ -41,6 +41,8 @@ export function whyProtected(object: KubeObject): string | undefined {
 export function whyNeverSleeps(workload: KubeObject): string | undefined {
   const controller = workload.metadata.ownerReferences?.find((owner) => owner.controller);
   if (controller) return `its controller, ${controller.kind} ${controller.name}, decides its replica count`;
+  // Zalando's operator sets no owner by default.
+  if (workload.metadata.labels?.application === "spilo") return "its operator decides its replica count";
   const policy = getIn(workload, ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"]);
   return policy === "Delete" ? "its whenScaled policy would delete its volumes" : undefined;
 }

@@ -57,7 +57,8 @@ function identityOf(object: KubeObject): Pick<Feature, "id" | "kind" | "object">
   return { id: ownerKeyOf(ownerIdOf({ kind, object })), kind, object };
 }
 
-function fromSpec(object: KubeObject, spec: FeatureSpec): Feature {
+function fromSpec(object: KubeObject, given: FeatureSpec): Feature {
+  const spec = given.followCallers ? { ...given, findCallers: true } : given;
   const { templates, unmatched, issues } = applyOverrides(spec);
   return issues.length > 0 ? invalid(object, issues) : { ...identityOf(object), spec, templates, unmatched };
 }
@@ -83,6 +84,7 @@ function invalid(object: KubeObject, issues: Issue[]): Feature {
     "mode",
     "enabledUntil",
     "findCallers",
+    "followCallers",
     "possibleCallers",
     "ephemeralData",
     "traffic",

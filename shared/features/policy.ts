@@ -9,7 +9,7 @@ import { SLEEP_POLICY_KIND } from "./kinds.ts";
 /** A SleepPolicy. Its `spec` applies to each add-on that it covers. */
 export interface Policy extends Feature {
   /** Unset if it is invalid. */
-  covers?: Pick<PolicySpec, "namespaceSelector" | "runs">;
+  covers?: Pick<PolicySpec, "namespaceSelector" | "runs" | "applications">;
 }
 
 export function readPolicy(object: KubeObject): Policy {
@@ -20,8 +20,13 @@ export function readPolicy(object: KubeObject): Policy {
     const spec = { ...policy.spec, suspend: getIn(object, ["spec", "suspend"]) === true };
     return { ...policy, spec, fault: { reason: "InvalidPolicy", message: describeIssues(issues), issues } };
   }
-  const { namespaceSelector, runs, ...spec } = result.value.spec;
-  return { ...policy, spec: { ...policy.spec, ...spec }, covers: { namespaceSelector, runs } };
+  const { namespaceSelector, runs, applications, ...spec } = result.value.spec;
+  const implied = applications && { followCallers: true };
+  return {
+    ...policy,
+    spec: { ...policy.spec, ...spec, ...implied },
+    covers: { namespaceSelector, runs, applications },
+  };
 }
 
 /** What stands for a policy that the memory names, while the policies cannot be listed. It may have said `suspend`. */

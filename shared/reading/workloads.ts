@@ -1,6 +1,6 @@
 import { whole, type Reader } from "./reader.ts";
 import { groupBy, mapInParallel, sortedBy } from "../util/collections.ts";
-import { objectOfWorkload, resourceOfWorkload, workloadOfKey, type Workload } from "../api/sleep.ts";
+import { objectOfWorkload, resourceOfWorkload, sleeperOfKey, type Workload } from "../api/sleep.ts";
 import { refOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { NAMESPACES } from "../kubernetes/objects/resources.ts";
 import { failedListIssues, mergeIssues, type Configuration, type ReadIssues } from "./state.ts";
@@ -22,7 +22,7 @@ export async function observeWorkloads(
   );
   const workloads = new Map<string, KubeObject | null>();
   const reads = await mapInParallel(wanted, async ([key, group]) => {
-    const workload = workloadOfKey(key);
+    const workload = sleeperOfKey(key);
     if (!workload) {
       workloads.set(key, known.get(key) ?? null);
       return [];

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Traffic } from "../api/traffic.ts";
-import { groupBy } from "../util/collections.ts";
+import { getOrInsert, groupBy, sortedBy } from "../util/collections.ts";
 import { digest } from "../util/json.ts";
 import type { Prometheus } from "./prometheus.ts";
 import { answersOn, NOT_ASKED, type Ask, type Inquiry } from "./answers.ts";
@@ -10,6 +10,7 @@ import { aligned, gridOf, type Grid } from "./grid.ts";
 import { matcherOf, namespaceMatchers, replicasQuery } from "./queries.ts";
 import type { Subject } from "./subject.ts";
 import { judge, unknown } from "./verdict.ts";
+import type { Answer } from "./reply.ts";
 
 /** For all the queries together. */
 const DEADLINE_MS = 20_000;
@@ -87,8 +88,11 @@ export class TrafficMeter {
 
   async #attempt(grid: Grid, subjects: readonly Subject[], signal: AbortSignal): Promise<Attempt> {
     const outcome: Omit<Attempt, "traffic"> = {};
+    // All the namespaces behind one gateway ask whether that has reported.
+    const asked = new Map<string, Promise<Answer>>();
     const ask: Ask = async (query, byPeriod) => {
-      const answer = await this.#prometheus.ask(query, grid, { byPeriod, signal });
+      const send = (): Promise<Answer> => this.#prometheus.ask(query, grid, { byPeriod, signal });
+      const answer = await getOrInsert(asked, `${byPeriod}${query}`, send);
       outcome.failure ??= answer.doubt;
       outcome.isShifted ||= answer.isShifted;
       return answer;
@@ -117,7 +121,11 @@ async function judgeAll(subjects: readonly Subject[], inquiry: Inquiry): Promise
       const way = subject.ways[rank];
       return way && (results.get(subject)?.state ?? "unknown") === "unknown" ? { subject, way } : [];
     });
-    for (const group of groupBy(open, ({ way }) => JSON.stringify(way.counters)).values()) {
+    // Each namespace behind a gateway has queries of its own. If time runs out, it must not always be for the same ones.
+    const inTurn = sortedBy(open, ({ subject }) =>
+      subject.kind === "Namespace" ? digest([subject, inquiry.grid]) : "",
+    );
+    for (const group of groupBy(inTurn, ({ way }) => JSON.stringify(way.counters)).values()) {
       if (!group[0]) continue;
       const alike = group.map(({ subject }) => subject);
       const answers = await answersOn(alike, group[0].way, inquiry);

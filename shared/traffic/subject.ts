@@ -96,6 +96,27 @@ export function subjectsOf(
   return own ? subjects.slice(0, 1).map((first) => ({ ...first, replicas })) : subjects;
 }
 
+/** A namespace, as its gateway sees it. A gateway makes its counter at the first request, so none need be seen to exist. */
+export function gatewaySubjects(
+  namespace: string,
+  { quietFor = DEFAULT_WINDOW, counter, alive }: TrafficSpec,
+): Subject[] {
+  if (!counter || !alive) return [];
+  const ways = [{ counters: { counters: [counter], alive }, isOwn: true }];
+  return [
+    {
+      kind: "Namespace",
+      namespace,
+      name: "its gateway",
+      replicas: 1,
+      window: quietFor,
+      ways,
+      services: {},
+      sleeps: [],
+    },
+  ];
+}
+
 function whyBlind({ neverQuiet, blindSpot }: Counters, workload: KubeObject): string | undefined {
   const template = JSON.stringify(getIn(workload, ["spec", "template"]));
   const unseen = blindSpot?.pattern.test(template) ? blindSpot.cause : undefined;

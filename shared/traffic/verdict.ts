@@ -145,7 +145,12 @@ function stepsAwake(period: number, { sleeps }: Subject, { start, period: length
   ).length;
 }
 
-function whyMissing({ name, namespace }: Subject, { counters: { alive, witness } }: Way, unlabelled: Answer): string {
+function whyMissing(
+  { name, namespace }: Subject,
+  { counters: { alive, witness }, isOwn }: Way,
+  unlabelled: Answer,
+): string {
+  if (isOwn && !witness) return `Prometheus has no series ${alive}; check it, and have ${name} scraped`;
   if (witness)
     return `Prometheus never has both ${alive} and ${witness}; check them, and choose a counter that exists before the first use`;
   return unlabelled.series.has("") || unlabelled.series.has(namespace)

@@ -8,10 +8,12 @@ import { guessResource } from "../files/known-kinds.ts";
 import { failed, ok, warning, type CheckResult } from "./finding.ts";
 import type { Configuration } from "../../../shared/reading/state.ts";
 import {
-  ALIASES_WITHHELD,
+  ALIASES,
   confinementManifests,
+  confinementsOf,
   hasAdmissionPolicies,
   policyManifests,
+  type Confinement,
 } from "../catalog/admission-policies.ts";
 import type { Grant } from "../rights/search-grants.ts";
 
@@ -53,18 +55,27 @@ export async function checkAliases(
   if (features.some(({ lacksAliases }) => lacksAliases))
     return [
       installation?.aliases === "withheld"
-        ? warning(ALIASES_WITHHELD)
+        ? warning(ALIASES.withheld)
         : warning("the right to make them has not been given", INSTALL_AGAIN),
     ];
-  const manifests = confinementManifests(grants);
-  if (manifests.length === 0) return [];
+  return checkConfinement(client, ALIASES, grants);
+}
+
+export async function checkConfinement(
+  client: Client,
+  confinement: Confinement,
+  grants: readonly Grant[],
+): Promise<CheckResult[]> {
+  if (!confinementsOf(grants).includes(confinement)) return [];
+  if (!(await hasAdmissionPolicies(client))) return [warning(confinement.withheld)];
+  const manifests = confinementManifests(confinement);
   const live = await readAll(client, manifests);
-  if (live.includes(undefined))
-    return [failed("nothing confines the functions' right to write Services in every namespace", INSTALL_AGAIN)];
+  const right = `right to write ${confinement.resource.kind}s in every namespace`;
+  if (live.includes(undefined)) return [failed(`nothing confines the functions' ${right}`, INSTALL_AGAIN)];
   const isCurrent = expressionsOf(live) === expressionsOf(manifests);
   return [
     isCurrent
-      ? ok("an admission policy confines the right to make them")
+      ? ok(`an admission policy confines the ${right}`)
       : failed("their admission policy is out of date", INSTALL_AGAIN),
   ];
 }

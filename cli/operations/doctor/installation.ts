@@ -5,11 +5,11 @@ import { check, failed, ok, warning, type CheckResult, type Finding } from "./fi
 import { grantsFor } from "../install/plurals.ts";
 import { checkOutsideNeeds } from "./outside-needs.ts";
 import { checkPermissions } from "./permissions.ts";
-import { checkAliases, checkFeatureRoles, checkFlagPolicy } from "./administered.ts";
+import { checkAliases, checkConfinement, checkFeatureRoles, checkFlagPolicy } from "./administered.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { INSTALL_AGAIN, OWN_CRDS, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { readRecord } from "../../../shared/api/record.ts";
-import { crdName, CRDS } from "../../../shared/kubernetes/objects/resources.ts";
+import { crdName, CRDS, PODS } from "../../../shared/kubernetes/objects/resources.ts";
 import { NEEDS_LISTED, type Problem } from "../../../shared/api/report.ts";
 import { checkObjectRules } from "../install/rule-check.ts";
 import type { Grant } from "../rights/grants.ts";
@@ -28,6 +28,9 @@ import { observeWorkloads } from "../../../shared/reading/workloads.ts";
 import { isFailed, reportStatusSchema } from "../../../shared/api/service-report.ts";
 import { joined } from "../../../shared/api/stored.ts";
 import { describeSubject } from "../../../shared/api/describe.ts";
+import { SUSPENDS } from "../catalog/admission-policies.ts";
+import { checkWatcher } from "./watcher.ts";
+import { SCALER_KINDS } from "../../../shared/add-ons/waking-marks.ts";
 
 /** Checks what is in the cluster. Without `stack`, kinds are compared with the default filter. */
 export async function diagnoseInstallation(client: Client, stack?: StackDiagnosis): Promise<Finding[]> {
@@ -44,7 +47,9 @@ export async function diagnoseInstallation(client: Client, stack?: StackDiagnosi
   if (configuration.problems.some(({ reason }) => reason === "NotInstalled")) return crds;
 
   const { grants, absent } = await grantsFor(configuration, client);
-  const inUse = grants.filter(({ resource }) => !absent.some(({ plural }) => plural === resource));
+  // Only a watcher follows these, which is a check of its own.
+  const ofRest = [PODS, ...SCALER_KINDS.filter(({ kind }) => kind !== "Rollout")];
+  const inUse = grants.filter(({ resource }) => ![...absent, ...ofRest].some(({ plural }) => plural === resource));
   const gone = [
     ...(await observeWorkloads(new ClusterReader(client), { ...configuration, stored: joined(readRecord(undefined)) }))
       .goneNamespaces,
@@ -70,6 +75,8 @@ export async function diagnoseInstallation(client: Client, stack?: StackDiagnosi
     check("Network policies", () => checkNetworkPolicies(client, configuration, onEks).catch(unlessForbidden)),
     check("Flag policy", () => checkFlagPolicy(client, configuration).catch(unlessForbidden)),
     check("Aliases", () => checkAliases(client, configuration, grants).catch(unlessForbidden)),
+    check("CronJobs", () => checkConfinement(client, SUSPENDS, grants).catch(unlessForbidden)),
+    check("Watcher", () => checkWatcher(client, configuration, stack).catch(unlessForbidden)),
     check("Askers", () => checkAskers(configuration)),
     check("Waking kinds", () =>
       (stack ? stack.waking : onEks) ? checkWaking(inUse, stack?.waking, stack?.cluster) : [],

@@ -17,6 +17,9 @@ export interface StackDiagnosis {
   findings: Finding[];
   /** What the deployed filter passes, if there is one. */
   waking?: { resources: string[]; groups: string[] };
+  /** Set if the stack has the function that watches the cluster. */
+  watches?: boolean;
+  isOfFleet?: boolean;
 }
 
 /** Checks the AWS side of a cluster. It throws if the cluster itself cannot be described. */
@@ -59,7 +62,7 @@ export async function diagnoseStack(name: string, aws: AwsAccess): Promise<Stack
       return ok(`on ${auditLogGroup(name)}`);
     }),
   ]);
-  return { cluster: name, findings: [...findings, ...others.flat()], waking };
+  return { cluster: name, findings: [...findings, ...others.flat()], waking, watches: options.watch };
 }
 
 /** A fleet's stack may be in another account, so only what `fleet enrol` made is checked. */
@@ -78,7 +81,7 @@ async function diagnoseMember(name: string, cluster: Cluster, fleet: string, aws
         : warning("there is none, so changes wait for a tick", `turn audit logging on, then ${enrol}`),
     ),
   ]);
-  return { cluster: name, findings: findings.flat() };
+  return { cluster: name, findings: findings.flat(), isOfFleet: true };
 }
 
 function checkEntry(entry: AccessEntry | undefined, roleArn: string, redeploy: string): CheckResult {

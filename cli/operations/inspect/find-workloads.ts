@@ -1,7 +1,13 @@
 import { serviceFactsOf } from "../../../shared/add-ons/services.ts";
 import type { ServiceName } from "../../../shared/addresses/service-name.ts";
 import { isDnsLabel, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import { apiResource, DEPLOYMENTS, SERVICES, STATEFUL_SETS } from "../../../shared/kubernetes/objects/resources.ts";
+import {
+  apiResource,
+  CRON_JOBS,
+  DEPLOYMENTS,
+  SERVICES,
+  STATEFUL_SETS,
+} from "../../../shared/kubernetes/objects/resources.ts";
 import { podTemplatesOf, selects } from "../../../shared/kubernetes/objects/workloads.ts";
 import { didYouMean } from "../../../shared/util/text.ts";
 import { InputError } from "../../../shared/util/errors.ts";
@@ -22,6 +28,8 @@ export async function findWorkloads(reader: Reader, { namespace, name }: Service
   const named = await Promise.all(KINDS.map((type) => reader.list({ type, namespace, name }, whole)));
   if (named.some(({ items }) => items.length > 0)) return named.flatMap(({ items }) => items);
 
+  const scheduled = await reader.list({ type: CRON_JOBS, namespace, name }, whole);
+  if (scheduled.items.length > 0) return scheduled.items;
   const [services, ...listings] = await Promise.all([
     reader.list({ type: SERVICES, namespace, name, listOnly: true }, whole),
     ...KINDS.map((type) => reader.list({ type, namespace }, whole)),

@@ -8,9 +8,10 @@ import { locate } from "../files/locate.ts";
 import { proposalOf } from "../files/overlay-reader.ts";
 import { isPolicy, isSettings } from "../catalog/choose-features.ts";
 import { settingsManifest } from "../catalog/own-manifests.ts";
-import { cleanupCommand } from "../../../shared/api/unit-id.ts";
+import { cleanupCommand, namespaceOfUnit } from "../../../shared/api/unit-id.ts";
 import { crowdLimit, readPolicy } from "../../../shared/features/policy.ts";
 import { narrowedTo } from "../../../shared/api/health.ts";
+import { counted } from "../../../shared/util/text.ts";
 
 /** What these policies would do once their grace periods are over. Housekeeper need not be installed. */
 export async function previewPolicies(
@@ -31,15 +32,21 @@ export async function previewPolicies(
   const ids = contents.objects.filter(isPolicy).map((object) => readPolicy(object).id);
   const policies = report.policies?.filter(({ name }) => ids.includes(name)) ?? [];
   const sleeping = new Set(report.changes.flatMap(({ action, feature }) => (action === "sleep" ? feature : [])));
-  const notes = policies.flatMap(({ name, waiting }) => {
+  const notes = policies.flatMap(({ name, waiting, applications }) => {
     const addOns = decision.units.filter(({ policy }) => policy === name);
     const namespacesOf = (units: readonly JudgedUnit[]): number =>
-      new Set(units.map(({ id }) => id.addOn?.namespace)).size;
+      new Set(units.map(({ id }) => namespaceOfUnit(id))).size;
     const limit = crowdLimit(decision.snapshot.settings.maxRemovals, namespacesOf(addOns));
-    const due = namespacesOf(addOns.filter(({ key }) => sleeping.has(key)));
-    const gracePeriod = decision.snapshot.policies.find(({ id }) => id === name)?.spec.gracePeriod;
+    const due = namespacesOf(addOns.filter(({ key, followsRest }) => sleeping.has(key) && !followsRest));
+    const { gracePeriod, followCallers } = decision.snapshot.policies.find(({ id }) => id === name)?.spec ?? {};
+    const sooner = followCallers ? ", or at most 10m after its callers have come to rest" : "";
     return [
-      ...(waiting > 0 ? [`Under ${name}, an add-on sleeps once it has been idle for ${gracePeriod}.`] : []),
+      ...(waiting > 0 ? [`Under ${name}, an add-on sleeps once it has been idle for ${gracePeriod}${sooner}.`] : []),
+      ...(applications
+        ? [
+            `Applications first sleep ${gracePeriod} after the policy is applied. Those of ${counted(applications.used, "namespace")} are in use, or were changed too lately.`,
+          ]
+        : []),
       ...(due > limit
         ? [
             `The add-ons of more than ${limit} namespaces falling idle together are held. When their time is up, ${cleanupCommand(name)} lets them sleep.`,

@@ -1,5 +1,5 @@
 import type { ServiceName } from "../../../shared/addresses/service-name.ts";
-import { countOf, countToWakeWith } from "../../../shared/api/sleep.ts";
+import { countOf, countToWakeWith, isCronJob } from "../../../shared/api/sleep.ts";
 import { type Snapshot } from "../../../shared/engine/index.ts";
 import { keyOf, refKey, refOf, type KubeObject, type ObjectRef } from "../../../shared/kubernetes/objects/object.ts";
 import { EVENTS } from "../../../shared/kubernetes/objects/resources.ts";
@@ -82,7 +82,7 @@ function trailOf(live: KubeObject, events: readonly KubeObject[], snapshot: Snap
   return {
     workload: refOf(live),
     state: isAsleep ? "asleep" : isAtZero ? "stopped" : "running",
-    replicas: isAtZero ? sleep?.replicas : live.kind === "DaemonSet" ? undefined : countOf(live),
+    replicas: isAtZero ? sleep?.replicas : live.kind === "DaemonSet" || isCronJob(live) ? undefined : countOf(live),
     feature,
     policy: feature && policyOf(parseUnitKey(feature)),
     asleepSince: isAsleep ? sleep?.at : undefined,

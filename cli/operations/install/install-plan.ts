@@ -25,11 +25,13 @@ import { observeConfiguration } from "../../../shared/reading/configuration.ts";
 import type { Reader } from "../../../shared/reading/reader.ts";
 import type { Configuration } from "../../../shared/reading/state.ts";
 import {
-  ALIASES_GRANTED,
-  ALIASES_WITHHELD,
-  confinementManifests,
+  ALIASES,
+  confinementsOf,
   hasAdmissionPolicies,
+  POLICIES,
   policyManifests,
+  SUSPENDS,
+  type Confinement,
 } from "../catalog/admission-policies.ts";
 import type { Installation } from "../../../shared/api/installation.ts";
 import { SOURCE_NAMESPACE } from "../../../shared/api/placeholders.ts";
@@ -46,8 +48,8 @@ export interface InstallPlan {
   namespaces: { name: string; wanted: boolean; shipped?: KubeObject }[];
   /** The features' own Namespaces, roles and bindings, which the functions may not write. */
   ofFeatures: KubeObject[];
-  /** The admission policy without which no right may be given. */
-  confinement: KubeObject[];
+  /** The admission policies without which no right may be given. */
+  confinements: Confinement[];
   access: KubeObject[];
   /** Set if not all that the functions need is known, so that no right may be taken away. */
   incomplete: boolean;
@@ -101,11 +103,15 @@ export async function planInstallation(
     );
   }
   const { grants: needed, guessed } = await grantsFor(configuration, cluster.client);
-  const grants = needed.filter(({ isForAliases }) => canConfine || !isForAliases);
-  const confinement = confinementManifests(grants);
-  const aliases = confinement[0] ? "granted" : canConfine ? undefined : "withheld";
-  if (confinement[0] && cluster.aliases !== "granted") notes.push(ALIASES_GRANTED);
-  if (configuration.features.some(({ lacksAliases }) => lacksAliases)) notes.push(ALIASES_WITHHELD);
+  const grants = needed.filter(({ isConfined }) => canConfine || !isConfined);
+  const confinements = confinementsOf(grants);
+  const aliases = confinements.includes(ALIASES) ? "granted" : canConfine ? undefined : "withheld";
+  if (aliases === "granted" && cluster.aliases !== "granted") notes.push(ALIASES.granted);
+  if (configuration.features.some(({ lacksAliases }) => lacksAliases)) notes.push(ALIASES.withheld);
+  if (confinementsOf(needed).includes(SUSPENDS)) {
+    const isGiven = canConfine && (await cluster.client?.get(POLICIES, { name: SUSPENDS.policy }));
+    if (!isGiven) notes.push(canConfine ? SUSPENDS.granted : SUSPENDS.withheld);
+  }
   if (cluster.client && guessed.length > 0) {
     const list = guessed.map(({ kind }) => kind).join(", ");
     notes.push(
@@ -135,7 +141,7 @@ export async function planInstallation(
     settings,
     namespaces: sortedBy(namespaces, ({ name }) => name),
     ofFeatures: sortedBy(uniqueBy(ofFeatures, keyOf), (object) => String(isRbac(object))),
-    confinement,
+    confinements,
     access: rbacManifests(grants),
     incomplete:
       unusual.length > 0 ||

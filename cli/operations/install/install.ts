@@ -46,7 +46,7 @@ import { isOurs } from "../../../shared/features/ownership.ts";
 import { readSettings } from "../../../shared/features/settings.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { whole } from "../../../shared/reading/reader.ts";
-import { ALIASES_GRANTED } from "../catalog/admission-policies.ts";
+import { confinementManifests } from "../catalog/admission-policies.ts";
 
 export interface InstallOptions {
   choices: Choices;
@@ -105,7 +105,7 @@ export async function install(client: Client, release: Release, options: Install
   installer.changeSet.report.problems.push(...plan.problems, ...problems);
   installer.changeSet.report.warnings.push(...warnings);
   for (const note of [...plan.notes, ...notes]) installer.changeSet.note(note);
-  if (plan.notes.includes(ALIASES_GRANTED) && !dryRun) options.onNotice?.(ALIASES_GRANTED);
+  for (const { granted } of plan.confinements) if (plan.notes.includes(granted) && !dryRun) options.onNotice?.(granted);
   await installer.run(
     plan,
     hasSettings && !plan.settings.given ? undefined : keepingPermits(plan.settings.manifest, settings),
@@ -134,7 +134,7 @@ class Installer {
   }
 
   async run(plan: InstallPlan, settings: KubeObject | undefined): Promise<void> {
-    for (const manifest of [...plan.foundation, ...plan.confinement])
+    for (const manifest of [...plan.foundation, ...plan.confinements.flatMap(confinementManifests)])
       if (!(await this.#apply(manifest, INSTALL_MANAGER))) return;
     if (settings) await this.#apply(settings, OVERRIDES_MANAGER);
 

@@ -14,8 +14,8 @@ import { SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { workloadKey } from "../../../shared/api/sleep.ts";
 import { uniqueBy } from "../../../shared/util/collections.ts";
 import { rbacManifests, WAKE_ROLE_PREFIX } from "../catalog/own-manifests.ts";
-import { wakeGrants } from "../rights/search-grants.ts";
-import { ALIASES_GRANTED } from "../catalog/admission-policies.ts";
+import { suspendGrants, wakeGrants } from "../rights/search-grants.ts";
+import { confinementManifests, SUSPENDS } from "../catalog/admission-policies.ts";
 
 export interface Printed {
   manifests: KubeObject[];
@@ -39,7 +39,10 @@ export async function printInstallation(
     plan.settings.manifest,
     ...plan.namespaces.flatMap(({ shipped }) => shipped ?? []),
     ...plan.ofFeatures,
-    ...plan.confinement,
+    // The right to resume a CronJob outlives its place in Git, and must stay confined.
+    ...plan.confinements.flatMap((one) =>
+      confinementManifests(one).map((manifest) => (one === SUSPENDS ? lasting(manifest) : manifest)),
+    ),
     ...plan.access,
     ...wakeRoles(plan),
     ...plan.rest,
@@ -52,11 +55,10 @@ export async function printInstallation(
   const presumed = plan.namespaces
     .filter(({ name, wanted, shipped }) => wanted && !shipped && !printed.has(name))
     .map(({ name }) => name);
-  const notes = plan.confinement[0]
-    ? [
-        `${ALIASES_GRANTED} That takes Kubernetes 1.30; on an older server, run \`housekeeper install\` in place of applying this.`,
-      ]
-    : [];
+  const notes = plan.confinements.map(
+    ({ granted }) =>
+      `${granted} That takes Kubernetes 1.30; on an older server, run \`housekeeper install\` in place of applying this.`,
+  );
   return { manifests, presumed, problems: plan.problems, notes };
 }
 
@@ -65,7 +67,7 @@ function isNamespace(manifest: KubeObject): boolean {
 }
 
 /** A commit that takes a feature out also takes its rights, and its workloads must still be woken after that. */
-function wakeRoles({ features, policies }: InstallPlan): KubeObject[] {
+function wakeRoles({ features, policies, confinements }: InstallPlan): KubeObject[] {
   const roles = [
     ...uniqueBy(
       features.flatMap(({ spec }) => spec.scaleToZero ?? []),
@@ -76,10 +78,16 @@ function wakeRoles({ features, policies }: InstallPlan): KubeObject[] {
         `${WAKE_ROLE_PREFIX}-${workload.kind.toLowerCase()}-${workload.name}`.slice(0, 253),
       ),
     ),
-    ...(policies.length > 0 ? rbacManifests(wakeGrants(), WAKE_ROLE_PREFIX) : []),
+    ...(policies.length > 0
+      ? rbacManifests([...wakeGrants(), ...(confinements.includes(SUSPENDS) ? suspendGrants() : [])], WAKE_ROLE_PREFIX)
+      : []),
   ];
+  return roles.map(lasting);
+}
+
+function lasting(manifest: KubeObject): KubeObject {
   const annotations = { "argocd.argoproj.io/compare-options": "IgnoreExtraneous", "helm.sh/resource-policy": "keep" };
-  return roles.map((role) => withMetadata(unprunable(role), { annotations }));
+  return withMetadata(unprunable(manifest), { annotations });
 }
 
 /** For what must outlive its place in Git, such as a namespace in which services run. */

@@ -4,6 +4,8 @@ import { getIn } from "../../../shared/util/json.ts";
 import {
   countOf,
   countToWakeWith,
+  describeWake,
+  isCronJob,
   resourceOfWorkload,
   scaleCommand,
   workloadKey,
@@ -12,12 +14,14 @@ import {
 import { describeObject, keyOf, refOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { retryOnConflict } from "../../access/retry-on-conflict.ts";
 import { type Snapshot } from "../../../shared/engine/index.ts";
-import { mapInParallel } from "../../../shared/util/collections.ts";
+import { groupBy, mapInParallel, sortedBy } from "../../../shared/util/collections.ts";
 import { patchSpec } from "./switch-mode.ts";
 import { scaleEvent } from "../../../shared/features/events.ts";
 import { writeEvents } from "../../../shared/writing/events.ts";
 import { storedSleep, type StoredRecord } from "../../../shared/api/stored.ts";
 import { writeStored } from "../../access/write-stored.ts";
+import { parseUnitKey } from "../../../shared/api/unit-id.ts";
+import { setCount } from "../../../shared/writing/scale.ts";
 
 export interface Waking {
   /** Only the workloads of these features. */
@@ -48,10 +52,19 @@ export async function wakeAll(
     sleep,
     found: await client.get(resourceOfWorkload(sleep.workload), sleep.workload),
   }));
-  const awake = await mapInParallel(read, async ({ key, sleep, found }) =>
-    !found || (await wakeOne(client, sleep, found, changeSet, waking)) ? key : [],
+  // Add-ons come first, then applications, and CronJobs last. Nothing here can wait for them to be ready.
+  const turns = groupBy(
+    read,
+    ({ sleep }) => Number(!!parseUnitKey(sleep.feature).application) + Number(isCronJob(sleep.workload)),
   );
-  return awake.flat();
+  const awake: string[] = [];
+  for (const [, turn] of sortedBy(turns, ([rank]) => String(rank))) {
+    const woken = await mapInParallel(turn, async ({ key, sleep, found }) =>
+      !found || (await wakeOne(client, sleep, found, changeSet, waking)) ? key : [],
+    );
+    awake.push(...woken.flat());
+  }
+  return awake;
 }
 
 async function wakeOne(
@@ -70,11 +83,11 @@ async function wakeOne(
   const scale = async (live: KubeObject): Promise<boolean> => {
     const replicas = countToWakeWith(sleep, live);
     if (!replicas) return true;
-    await client.scale(resource, live, replicas);
+    await setCount(client, live, replicas);
     await writeEvents(client, [scaleEvent(live, { ...waking, action: "wake", replicas, feature })]);
     return true;
   };
-  const details = { feature, message: `it gets back its count of ${sleep.replicas}` };
+  const details = { feature, message: describeWake(found, sleep.replicas ?? 1) };
   return changeSet.write("wake", found, () => retryOnConflict(client, resource, found, scale), details);
 }
 

@@ -3,6 +3,7 @@ import {
   AUTOSCALERS,
   CONFIG_MAPS,
   CRDS,
+  CRON_JOBS,
   EVENTS,
   isRbac,
   LEASES,
@@ -18,15 +19,23 @@ import { EVERY_NAMESPACE, scopeKey, scopeNamespaceOf } from "../../../shared/api
 import { getIn } from "../../../shared/util/json.ts";
 import { groupKindOf, groupOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { compileRules } from "../../../shared/openapi/rules.ts";
-import { resourceOfWorkload } from "../../../shared/api/sleep.ts";
+import { isCronJob, resourceOfWorkload } from "../../../shared/api/sleep.ts";
 import { savedCopiesName } from "../../../shared/api/saved-copy.ts";
 import { EMPTY_MEMORY, rememberedAskers, resourceOfAsker } from "../../../shared/api/memory.ts";
-import { neighbourGrants, OWN_SERVICES_VERB, policyGrants, searchGrants, type Grant } from "./search-grants.ts";
+import {
+  followingGrants,
+  neighbourGrants,
+  policyGrants,
+  searchGrants,
+  suspendGrants,
+  UNCONFINED_VERB,
+  type Grant,
+} from "./search-grants.ts";
 import { isNeverRemoved } from "../../../shared/features/keep.ts";
 import { FEATURE_KINDS, featureKindNamed } from "../../../shared/features/kinds.ts";
 import { definitionSources } from "../../../shared/reading/definition-sources.ts";
 import type { Configuration } from "../../../shared/reading/state.ts";
-import { parseUnitKey } from "../../../shared/api/unit-id.ts";
+import { parseUnitKey, policyOf } from "../../../shared/api/unit-id.ts";
 
 export type { Grant };
 
@@ -104,8 +113,8 @@ export function requiredGrants(
   const inScope = (scope: (typeof scopes)[number]): Grant[] => {
     const writes = ["create", "patch", ...(isNeverRemoved(scope) ? [] : ["delete"])];
     if (scope.namespace === EVERY_NAMESPACE)
-      return [{ ...grant(SERVICES, "", ["get", "list", "watch", ...writes]), isForAliases: true }];
-    const unconfined = groupKindOf(scope) === groupKindOf(SERVICES) ? [OWN_SERVICES_VERB] : [];
+      return [{ ...grant(SERVICES, "", ["get", "list", "watch", ...writes]), isConfined: true }];
+    const unconfined = [SERVICES, CRON_JOBS].map(groupKindOf).includes(groupKindOf(scope)) ? [UNCONFINED_VERB] : [];
     if (scope.namespace) return [grant(scope, scope.namespace, ["get", "list", "watch", ...writes, ...unconfined])];
     // A manifest that lacks its namespace must not get its kind granted in all of them.
     if (resourceOf(scope, "").namespaced) return [];
@@ -116,7 +125,7 @@ export function requiredGrants(
 
   // The right to a workload outlasts its entry, until it is awake.
   const sleeps = Object.values(stored.memory?.sleeping ?? {});
-  const sleeping = sleeps.flatMap(({ feature, workload }) => (parseUnitKey(feature).addOn ? [] : workload));
+  const sleeping = sleeps.flatMap(({ feature, workload }) => (policyOf(parseUnitKey(feature)) ? [] : workload));
   const workloads = [...features.flatMap(({ spec }) => spec.scaleToZero ?? []), ...sleeping];
   const toScale = [...groupBy(workloads, ({ kind, namespace }) => `${kind}/${namespace}`).values()].flatMap((group) => {
     const only = group.map(({ name }) => name);
@@ -164,6 +173,10 @@ export function requiredGrants(
     ...toScale,
     ...(workloads.length + policies.length > 0 ? [grant(SCALED_OBJECTS, "", ["list"])] : []),
     ...(policies.length > 0 || sleeping.length < sleeps.length ? policyGrants() : []),
+    ...(policies.some(({ covers }) => covers?.applications) || sleeps.some(({ workload }) => isCronJob(workload))
+      ? suspendGrants()
+      : []),
+    ...followingGrants([...features, ...policies]),
     ...searchGrants([...features, ...policies], servedGroups, settings.ignoredApiGroups),
     ...neighbourGrants(features),
   ]);
@@ -186,16 +199,16 @@ export function viewerGrants(grants: readonly Grant[]): Grant[] {
 }
 
 /** Passes work without these. Only `watch`, the Events on askers and an early look at KEDA need them. */
-export function isOptional({ namespace, resource, names: only }: Grant, verb: string): boolean {
-  if (resource === SCALED_OBJECTS.plural) return true;
+export function isOptional({ namespace, resource, names: only, verbs }: Grant, verb: string): boolean {
+  if (resource === SCALED_OBJECTS.plural && verbs.length === 1) return true;
   return verb === "watch" || (verb === "list" && only !== undefined) || (resource === EVENTS.plural && !namespace);
 }
 
 function merged(grants: Grant[]): Grant[] {
   // To RBAC, no names means every name.
   const meant = grants.filter((grant) => grant.names?.length !== 0);
-  const groups = groupBy(meant, ({ namespace, group, resource, names: only, isForAliases }) =>
-    JSON.stringify([namespace, group, resource, only, isForAliases]),
+  const groups = groupBy(meant, ({ namespace, group, resource, names: only, isConfined }) =>
+    JSON.stringify([namespace, group, resource, only, isConfined]),
   );
   return sortedBy(groups, ([key]) => key).map(([, same]) =>
     same.reduce((a, b) => ({ ...a, verbs: [...new Set([...a.verbs, ...b.verbs])] })),

@@ -2,8 +2,10 @@ import { CORE_KINDS, isGroupSearched, WELL_KNOWN_KINDS, WORKLOAD_KINDS } from ".
 import { resourceOfWorkload, type Workload } from "../../../shared/api/sleep.ts";
 import { groupOf } from "../../../shared/kubernetes/objects/object.ts";
 import {
+  CRON_JOBS,
   DEPLOYMENTS,
   NAMESPACES,
+  PODS,
   SERVICES,
   STATEFUL_SETS,
   type Resource,
@@ -12,6 +14,7 @@ import { compileRules } from "../../../shared/openapi/rules.ts";
 import { pointedAtBy } from "../../../shared/openapi/walker.ts";
 import { getIn } from "../../../shared/util/json.ts";
 import type { Feature } from "../../../shared/features/feature.ts";
+import { SCALER_KINDS } from "../../../shared/add-ons/waking-marks.ts";
 
 /** Something that the functions must be allowed to do. */
 export interface Grant {
@@ -21,15 +24,15 @@ export interface Grant {
   resource: string;
   verbs: string[];
   names?: string[];
-  /** Set for the right to write Services in every namespace, which is given only together with its admission policy. */
-  isForAliases?: boolean;
+  /** Set for a right to write in every namespace, which is given only together with its admission policy. */
+  isConfined?: boolean;
 }
 
 /**
- * No request has this verb. A namespace's own Role gives it, and the admission policy then lets any Service through there.
+ * No request has this verb. A namespace's own Role gives it, and the admission policy then lets any Service or CronJob through there.
  * So the policy names no namespace, and is never out of step with the Roles.
  */
-export const OWN_SERVICES_VERB = "manage";
+export const UNCONFINED_VERB = "manage";
 
 /** Every cluster has these, so they are granted even where there is none to ask. */
 const BUILT_IN_GROUPS = ["apiextensions.k8s.io", "apiregistration.k8s.io", "storage.k8s.io"];
@@ -63,6 +66,17 @@ export function policyGrants(): Grant[] {
     ...[NAMESPACES, DEPLOYMENTS, STATEFUL_SETS].map((resource) => grantOf(resource, "", ["get", "list", "watch"])),
     ...wakeGrants(),
   ];
+}
+
+/** What it takes to tell when a caller is at rest, and when a Pod is made by hand. */
+export function followingGrants(owners: readonly Feature[]): Grant[] {
+  if (!owners.some(({ spec }) => spec.followCallers)) return [];
+  return [PODS, ...SCALER_KINDS].map((resource) => grantOf(resource, "", ["list", "watch"]));
+}
+
+/** A CronJob has no subresource for `suspend`. */
+export function suspendGrants(): Grant[] {
+  return [grantOf(CRON_JOBS, "", ["get"]), { ...grantOf(CRON_JOBS, "", ["patch"]), isConfined: true }];
 }
 
 /** The least that it takes to wake one workload, or any. */

@@ -6,6 +6,8 @@ import { command } from "../../../shared/util/shell.ts";
 import { keepDirectiveOn, whyNeverSleeps } from "../../../shared/features/keep.ts";
 import { isAtZero, isDoubt, isMeasured, lossOf, openSuspicionOf, trafficOf } from "./state.ts";
 import type { JudgedAddOn } from "../../../shared/engine/index.ts";
+import { describeCronJobs } from "../../../shared/api/describe.ts";
+import type { Profile } from "../../../shared/add-ons/profile.ts";
 
 /** The one step that would turn `unknown` into an answer. */
 export interface Settling {
@@ -15,6 +17,8 @@ export interface Settling {
 
 export function whyCannotSleep(workload: KubeObject): string | undefined {
   if (workload.kind === "DaemonSet") return "a DaemonSet has no replica count to set to zero";
+  const controller = workload.metadata.ownerReferences?.find((owner) => owner.controller);
+  if (workload.kind === "Pod" && controller) return `its operator runs it, for ${controller.kind} ${controller.name}`;
   if (!workloadOfKey(keyOf(workload))) return "only Deployments and StatefulSets are scaled";
   const directive = keepDirectiveOn(workload);
   return whyNeverSleeps(workload) ?? (directive && `it is marked ${directive}`);
@@ -31,6 +35,9 @@ export function cautionsOf(finding: JudgedAddOn): string[] {
   return [
     ...(loss && usedBy.length === 0 ? [`it stays awake, since ${loss}`] : []),
     ...(following && !isDoubt(following) ? [`it stays awake, since ${following.message}`] : []),
+    ...(finding.keptByCronJobs && !isAtZero(finding)
+      ? [`with followCallers, ${describeCronJobs(finding.keptByCronJobs)}`]
+      : []),
     ...(usedBy.length > 0 && isAtZero(finding) ? ["it is at zero replicas, although it is used"] : []),
     ...(usedBy.length > 0 && traffic?.state === "quiet"
       ? [`it has callers, but none has used it in ${traffic.window}; it stays until they drop its address`]
@@ -96,4 +103,13 @@ export function settlingOf(finding: JudgedAddOn, { readSecrets, prometheus }: Me
 /** For a feature whose add-on may have namesakes in other namespaces. It is cut to the length of a label. */
 export function qualifiedFeatureName({ namespace, name }: ServiceName): string {
   return `${namespace}-${name}`.slice(0, 63).replace(/-+$/, "");
+}
+
+/** Such as CloudNativePG's, which runs its Pods with no StatefulSet. */
+export function isOperatorsPod({ ref, pods }: Profile): boolean {
+  return (
+    ref.kind === "Pod" &&
+    pods?.addOn?.store !== undefined &&
+    !/^(|Node|Job|StatefulSet|DaemonSet|Deployment)$/.test(pods.madeBy?.split("/")[0] ?? "")
+  );
 }

@@ -5,7 +5,7 @@ import { trafficMeterFor, type PrometheusOptions } from "../../../shared/aws/tra
 import { describeNotice } from "../../../shared/api/describe.ts";
 
 export interface ScanOfContexts extends Pick<Scan, "prices"> {
-  clusters: ({ cluster: string } & Omit<Scan, "prices">)[];
+  clusters: ({ cluster: string } & Omit<Scan, "prices" | "savings"> & Partial<Pick<Scan, "savings">>)[];
   /** Those of all the clusters, each with its context as the subject. */
   problems: { subject: string; message: string }[];
 }
@@ -20,8 +20,8 @@ export async function scanContexts(
   const clusters = visited.map((one): ScanOfContexts["clusters"][number] => {
     const cluster = one.context;
     if ("result" in one) {
-      const { candidates, problems, warnings } = one.result;
-      return { cluster, candidates, problems, warnings };
+      const { candidates, savings, problems, warnings } = one.result;
+      return { cluster, candidates, savings, problems, warnings };
     }
     return {
       cluster,

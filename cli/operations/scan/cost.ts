@@ -33,7 +33,8 @@ export function costOfAddOn(
 /** A DaemonSet has a pod on each of its nodes, and a kind that is not built in usually has `replicas`. */
 function asDeployment(workload: KubeObject): KubeObject {
   const replicas = getIn(workload, ["status", "desiredNumberScheduled"]) ?? countOf(workload);
-  return withValue({ ...workload, apiVersion: "apps/v1", kind: "Deployment" }, ["spec", "replicas"], replicas);
+  const spec = workload.kind === "Pod" ? { template: { spec: workload.spec } } : workload.spec;
+  return withValue({ ...workload, spec, apiVersion: "apps/v1", kind: "Deployment" }, ["spec", "replicas"], replicas);
 }
 
 export function monthlyCost({ cpuMillis, memoryBytes, storageBytes, loadBalancers }: Cost, prices: Prices): number {

@@ -5,6 +5,7 @@ import { Client } from "../../../shared/kubernetes/client/client.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
 import { InputError } from "../../../shared/util/errors.ts";
+import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 
 /** What a namespace's ServiceReport says. Reading it takes only the built-in role `view` there. */
 export interface TeamView extends Pick<ReportStatus, "askers" | "workloads" | "omitted"> {
@@ -15,8 +16,8 @@ export interface TeamView extends Pick<ReportStatus, "askers" | "workloads" | "o
 }
 
 /** Undefined if the namespace has none. */
-export async function reportStatusOf(client: Client, namespace: string): Promise<ReportStatus | undefined> {
-  const report = await client.get(SERVICE_REPORTS, { namespace, name: REPORT_NAME }).catch((error: unknown) => {
+export function readOwnReport(client: Client, namespace: string): Promise<KubeObject | undefined> {
+  return client.get(SERVICE_REPORTS, { namespace, name: REPORT_NAME }).catch((error: unknown) => {
     if (hasStatus(error, 404))
       throw new InputError("this cluster has no ServiceReports; ask an administrator to run `housekeeper install`");
     if (hasStatus(error, 403))
@@ -25,6 +26,10 @@ export async function reportStatusOf(client: Client, namespace: string): Promise
       );
     throw error;
   });
+}
+
+export async function reportStatusOf(client: Client, namespace: string): Promise<ReportStatus | undefined> {
+  const report = await readOwnReport(client, namespace);
   if (!report?.status) return undefined;
   const result = validate(reportStatusSchema, report.status);
   if ("value" in result) return result.value;

@@ -23,7 +23,7 @@ import { keepDirectiveOn } from "../../../shared/features/keep.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { observeConfiguration } from "../../../shared/reading/configuration.ts";
 import { observeWorkloads } from "../../../shared/reading/workloads.ts";
-import { hasAdmissionPolicies, POLICIES, POLICY_BINDINGS } from "../catalog/admission-policies.ts";
+import { hasAdmissionPolicies, POLICIES, POLICY_BINDINGS, SUSPENDS } from "../catalog/admission-policies.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 
 const { SYSTEM_NAMESPACE } = names;
@@ -36,7 +36,12 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
   const remove = async (resource: Resource, name: string, namespace?: string, message?: string): Promise<void> => {
     const live = await client.get(resource, { name, namespace });
     // The rights to wake, and what the chart leaves behind, are marked only so that other tools leave them.
-    const directive = live && !name.startsWith(own.WAKE_ROLE_PREFIX) && !own.isOfChart(live) && keepDirectiveOn(live);
+    const directive =
+      live &&
+      !name.startsWith(own.WAKE_ROLE_PREFIX) &&
+      name !== SUSPENDS.policy &&
+      !own.isOfChart(live) &&
+      keepDirectiveOn(live);
     if (live && directive) changeSet.keep(live, `it is marked ${directive}`);
     else if (live)
       await changeSet.write("delete", live, () => client.delete(resource, live), message ? { message } : {});

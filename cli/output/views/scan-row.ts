@@ -1,11 +1,11 @@
 import { formatServiceName } from "../../../shared/addresses/service-name.ts";
 import { describeRef } from "../../../shared/kubernetes/objects/object.ts";
-import type { ScanCandidate } from "../../operations/scan/scan.ts";
 import { type Cell, cell, commandCell, type Row, type Tone } from "../view.ts";
 import { describeFootprint } from "../wording.ts";
 import { dollars } from "./money.ts";
 import { trafficLines } from "./traffic.ts";
 import { describeNeed, describePossibleCallers } from "../../../shared/api/describe.ts";
+import type { ScanCandidate } from "../../operations/scan/candidate.ts";
 
 const TONES: Record<ScanCandidate["state"], Tone> = {
   used: "good",

@@ -4,13 +4,14 @@ import { command } from "../../../shared/util/shell.ts";
 import { counted } from "../../../shared/util/text.ts";
 import { qualifiedFeatureName } from "../../operations/scan/advice.ts";
 import type { ScanOfContexts } from "../../operations/scan/all-contexts.ts";
-import type { Scan, ScanCandidate } from "../../operations/scan/scan.ts";
+import type { Scan } from "../../operations/scan/scan.ts";
 import { manifestsYaml } from "../manifests.ts";
 import { cell, commandCell, linesBlock, shownOnly, type Block, type Cell, type Row, type View } from "../view.ts";
 import { dollars } from "./money.ts";
 import { noticeBlocks } from "./notices.ts";
 import { rowOf, type RowOptions } from "./scan-row.ts";
 import { prometheusHint, queriesBlock, queriesOf } from "./traffic.ts";
+import type { ScanCandidate } from "../../operations/scan/candidate.ts";
 
 const HEADINGS = ["SERVICE", "RUNS", "STATE", "A MONTH"];
 

@@ -1,6 +1,7 @@
 import type { Traffic } from "../../../shared/api/traffic.ts";
-import type { Scan, ScanCandidate } from "../../operations/scan/scan.ts";
+import type { Scan } from "../../operations/scan/scan.ts";
 import { cell, type Block, linesBlock } from "../view.ts";
+import type { ScanCandidate } from "../../operations/scan/candidate.ts";
 
 /** One query serves every add-on of a kind, so each is printed once and referred to by its number. */
 export function queriesOf(candidates: readonly ScanCandidate[]): string[] {

@@ -1,6 +1,6 @@
 import { VIEWER_ROLE } from "../../../shared/api/names.ts";
 import type { Report } from "../../../shared/api/report.ts";
-import { scaleCommand } from "../../../shared/api/sleep.ts";
+import { isCronJob, scaleCommand } from "../../../shared/api/sleep.ts";
 import { describeRef } from "../../../shared/kubernetes/objects/object.ts";
 import { toSeconds } from "../../../shared/util/duration.ts";
 import { command } from "../../../shared/util/shell.ts";
@@ -33,8 +33,9 @@ function stateOf(trail: Trail): string {
   const { workload, state, replicas, asleepSince = "", isUncertain } = trail;
   const name = describeRef(workload);
   if (state === "running") return `${name} is awake${replicas ? `, with ${counted(replicas, "replica")}` : ""}.`;
+  if (state === "stopped" && isCronJob(workload)) return `${name} is suspended, and not by Housekeeper.`;
   if (state === "asleep")
-    return `${name} is asleep. Housekeeper scaled it from ${replicas} to 0 at ${toSeconds(asleepSince)}, for ${ownerOf(trail)}.`;
+    return `${name} is asleep. Housekeeper ${isCronJob(workload) ? "suspended it" : `scaled it from ${replicas} to 0`} at ${toSeconds(asleepSince)}, for ${ownerOf(trail)}.`;
   if (replicas) return `${name} is at 0 replicas. It was replaced while it slept with a count of ${replicas}.`;
   return `${name} is at 0 replicas${isUncertain ? "" : ", and Housekeeper has no record of putting it to sleep"}.`;
 }

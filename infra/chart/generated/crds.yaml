@@ -489,6 +489,9 @@ items:
                     findCallers:
                       type: boolean
                       description: Needed while anything in the cluster holds the address of a Service that leads to its workloads.
+                    followCallers:
+                      type: boolean
+                      description: A caller that is at rest does not count, so this sleeps soon after its last caller and wakes with the first.
                     possibleCallers:
                       type: string
                       description: Whether a caller that cannot be ruled out keeps it running. Hold if unset.
@@ -1119,7 +1122,7 @@ items:
           schema:
             openAPIV3Schema:
               type: object
-              description: Scales the idle add-ons of many namespaces to zero.
+              description: Scales the idle workloads of many namespaces to zero.
               x-kubernetes-preserve-unknown-fields: true
               properties:
                 apiVersion:
@@ -1170,6 +1173,19 @@ items:
                       description: Those that are idle, and whose grace period is running.
                     held:
                       type: integer
+                    applications:
+                      type: object
+                      description: The same counts, of the namespaces whose applications it covers.
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        asleep:
+                          type: integer
+                        used:
+                          type: integer
+                        waiting:
+                          type: integer
+                        held:
+                          type: integer
                     holds:
                       type: array
                       description: Why the held ones stay awake.
@@ -1242,6 +1258,42 @@ items:
                     gracePeriod:
                       type: string
                       description: How long an unused add-on stays awake. A day if unset.
+                    followCallers:
+                      type: boolean
+                      description: A caller that is at rest does not count, so this sleeps soon after its last caller and wakes with the first.
+                    applications:
+                      type: object
+                      description: Puts a namespace's other workloads to sleep too, once nobody changes them. It implies followCallers.
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        unchangedFor:
+                          type: string
+                          description: How long a namespace's workloads must have gone unchanged, such as 3d.
+                        traffic:
+                          type: object
+                          description: Keeps a namespace awake while its gateway counts requests to it.
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            counter:
+                              type: string
+                              description: The gateway's counter of requests to ${namespace}.
+                            alive:
+                              type: string
+                              description: A series that the gateway always reports. A gap in it holds the sleep.
+                            quietFor:
+                              type: string
+                              description: How long it must have had no request. As long as unchangedFor if unset.
+                          x-kubernetes-validations:
+                            - rule: has(self.counter)
+                              message: is required
+                              fieldPath: .counter
+                            - rule: has(self.alive)
+                              message: is required
+                              fieldPath: .alive
+                      x-kubernetes-validations:
+                        - rule: has(self.unchangedFor)
+                          message: is required
+                          fieldPath: .unchangedFor
                     possibleCallers:
                       type: string
                       description: Whether a caller that cannot be ruled out keeps it running. Hold if unset.
@@ -1267,6 +1319,10 @@ items:
                       description: Observe and report only.
                   required:
                     - namespaceSelector
+                  x-kubernetes-validations:
+                    - rule: '!has(self.applications) || (has(self.namespaceSelector.matchLabels) && size(self.namespaceSelector.matchLabels) > 0) || (has(self.namespaceSelector.matchExpressions) && self.namespaceSelector.matchExpressions.exists(one, one.operator == ''In''))'
+                      message: with applications, the selector needs matchLabels or an In, so that it cannot take in the platform by accident
+                      fieldPath: .namespaceSelector
               required:
                 - spec
   - apiVersion: apiextensions.k8s.io/v1
@@ -1297,6 +1353,9 @@ items:
             - name: Asleep
               jsonPath: .status.asleep
               type: integer
+            - name: Sleeps-At
+              jsonPath: .status.sleepsAt
+              type: string
             - name: Why
               jsonPath: .status.conditions[?(@.type=="Ready")].message
               type: string
@@ -1418,6 +1477,9 @@ items:
                             type: string
                     asleep:
                       type: integer
+                    sleepsAt:
+                      type: string
+                      description: When the next of its workloads goes to sleep, if nothing changes.
                     omitted:
                       type: integer
                       description: How many askers and workloads there was no room to list.

@@ -41,6 +41,7 @@ cluster:
       - pods
     verbs:
       - list
+      - watch
   - apiGroups:
       - ''
     resources:
@@ -223,6 +224,20 @@ cluster:
       - list
       - watch
   - apiGroups:
+      - autoscaling
+    resources:
+      - horizontalpodautoscalers
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - autoscaling.internal.knative.dev
+    resources:
+      - podautoscalers
+    verbs:
+      - list
+      - watch
+  - apiGroups:
       - batch
     resources:
       - '*'
@@ -259,6 +274,13 @@ cluster:
       - configuration.konghq.com
     resources:
       - kongplugins
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - elasti.truefoundry.com
+    resources:
+      - elastiservices
     verbs:
       - list
       - watch
@@ -415,11 +437,19 @@ cluster:
     verbs:
       - patch
   - apiGroups:
+      - http.keda.sh
+    resources:
+      - httpscaledobjects
+    verbs:
+      - list
+      - watch
+  - apiGroups:
       - keda.sh
     resources:
       - scaledobjects
     verbs:
       - list
+      - watch
   - apiGroups:
       - networking.istio.io
     resources:

@@ -14,7 +14,7 @@ import type { TrafficMeter } from "../../traffic/meter.ts";
 import { prometheusFromEnvironment, trafficMeterFor } from "../traffic-meter.ts";
 import { SourceCache } from "../../reading/source-cache.ts";
 
-export type PassRequest = Pick<PassOptions, "dryRun" | "cleanup" | "whenBusy" | "installsFirst">;
+export type PassRequest = Pick<PassOptions, "dryRun" | "cleanup" | "whenBusy" | "installsFirst" | "wakesFirst">;
 
 const ADD_ONS_LISTED = 500;
 const LEASE_RELEASE_MS = 3000;

@@ -7,6 +7,9 @@ import type { DefinitionSource } from "../../reading/definition-sources.ts";
 import { isBookkeeping } from "../snapshot/snapshot.ts";
 import { askerDigest } from "../../api/service-report.ts";
 import { unitKeyOf } from "../../api/unit-id.ts";
+import { isCronJob } from "../../api/sleep.ts";
+import { picked } from "../../api/stored.ts";
+import { asObject, getIn, objectsIn, withValue } from "../../util/json.ts";
 
 /** What the search keeps of one version of one object. For most objects, that is only the version. */
 export interface Examined extends Evaluated {
@@ -26,7 +29,8 @@ export interface ExamineOptions {
   book: AddressBook;
   /** The sources of definitions among objects of this kind. */
   sources: readonly DefinitionSource[];
-  keeps: (object: KubeObject, profile: Profile) => boolean;
+  /** Of an application, an outline is enough. */
+  keeps: (object: KubeObject, profile: Profile) => boolean | "inOutline";
 }
 
 export function examine(object: KubeObject, { book, sources, keeps }: ExamineOptions): Examined {
@@ -37,6 +41,7 @@ export function examine(object: KubeObject, { book, sources, keeps }: ExamineOpt
   );
   const searchesStatus = holding.some(({ isInStatus }) => isInStatus);
   const profile = profileOf(object, { book, isDefinition: holding.length > 0, searchesStatus });
+  const kept = keeps(object, profile);
   const isOfInstance = isOurs(object) && unitIdOf(object).instance;
   return {
     version,
@@ -45,7 +50,7 @@ export function examine(object: KubeObject, { book, sources, keeps }: ExamineOpt
     ...(profile.mentions.length > 0 && { digest: askerDigest(object) }),
     ...(isOfInstance && { madeBy: featureOf(object), madeFor: unitKeyOf(unitIdOf(object)) }),
     ...(holding.length > 0 && { isDefinition: true }),
-    ...(keeps(object, profile) && { object }),
+    ...(kept && { object: slimmed(object, profile, kept !== "inOutline") }),
   };
 }
 
@@ -53,3 +58,32 @@ export function examine(object: KubeObject, { book, sources, keeps }: ExamineOpt
 function hasStoppedCalling({ apiVersion, kind, metadata }: KubeObject): boolean {
   return metadata.deletionTimestamp !== undefined && kind !== "Pod" && !groupOf(apiVersion).includes(".");
 }
+
+/** A pass may keep thousands of workloads, so it keeps only what tells how one is scaled, what it costs and what it stores. */
+function slimmed(object: KubeObject, { pods }: Profile, isWhole: boolean): KubeObject {
+  if (!pods) return object;
+  const { annotations, managedFields } = object.metadata;
+  const metadata = {
+    ...object.metadata,
+    annotations: picked(annotations, (key) => key !== "kubectl.kubernetes.io/last-applied-configuration"),
+    managedFields: managedFields?.map(({ manager, fieldsV1 }) => ({
+      manager,
+      fieldsV1: {
+        "f:spec": picked(asObject(fieldsV1?.["f:spec"]), (key) => key === "f:replicas" || key === "f:suspend"),
+      },
+    })),
+  };
+  if (isWhole || (pods.addOn ?? pods.stranger)) return { ...object, metadata };
+  const path = ["spec", ...(isCronJob(object) ? ["jobTemplate", "spec"] : []), "template"];
+  const pod = asObject(getIn(object, [...path, "spec"]));
+  const [containers, initContainers] = [pod.containers, pod.initContainers].map((all) =>
+    objectsIn(all).map((container) => picked(container, (field) => OF_A_CONTAINER.includes(field))),
+  );
+  const volumes = objectsIn(pod.volumes).filter(
+    ({ configMap, secret, projected }) => !(configMap ?? secret ?? projected),
+  );
+  const template = { metadata: { labels: pods.labels }, spec: { containers, initContainers, volumes } };
+  return pod.containers ? withValue({ ...object, metadata }, path, template) : { ...object, metadata };
+}
+
+const OF_A_CONTAINER = ["name", "image", "command", "args", "ports", "resources", "restartPolicy"];

@@ -1,10 +1,10 @@
 import { isAddOn } from "../../add-ons/add-on.ts";
 import { isWellKnown } from "../../add-ons/kinds.ts";
 import type { PossibleCallers } from "../../add-ons/possible-callers.ts";
-import { NO_SUSPICION } from "../../add-ons/suspects.ts";
+import { MAX_FINGERPRINTS, suspicionOf } from "../../add-ons/suspects.ts";
 import { countOf, workloadKey } from "../../api/sleep.ts";
 import { refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { sortedBy } from "../../util/collections.ts";
+import { memoised, sortedBy } from "../../util/collections.ts";
 import { digest, own } from "../../util/json.ts";
 import type { Reader } from "../../reading/reader.ts";
 import type { CallerFacts, Snapshot } from "../snapshot/snapshot.ts";
@@ -13,10 +13,17 @@ import { CallerSearch, unsearchedWarnings, type SearchOptions } from "./search.t
 import { BY_CALLING } from "../../api/feature-service.ts";
 import { frontsOf } from "../../traffic/subject.ts";
 import type { Configuration, ReadIssues, UnknownCause } from "../../reading/state.ts";
-import { parseUnitKey } from "../../api/unit-id.ts";
+import { parseUnitKey, policyOf } from "../../api/unit-id.ts";
 import { weigh, type Weighed } from "./weigh.ts";
-import { objectKeysOf } from "../../features/feature.ts";
+import { objectKeysOf, type Declared } from "../../features/feature.ts";
 import { describeNotice } from "../../api/describe.ts";
+import { Rest } from "../../add-ons/rest.ts";
+import { Survey } from "../../add-ons/survey.ts";
+import { NEEDS_LISTED, type Problem } from "../../api/report.ts";
+import { applicationFactsOf, followed } from "./following.ts";
+import { Claims } from "../../features/claims.ts";
+import { observeScalers } from "../../reading/scalers.ts";
+import { keepsOutline } from "../../add-ons/applications.ts";
 
 export interface ObservedCallers
   extends Partial<ReadIssues>, Pick<Snapshot, "callers" | "excused" | "searchedEveryKind"> {
@@ -32,6 +39,10 @@ export interface CallerOptions extends Pick<SearchOptions, "cache" | "trustedSin
   expectsEveryKind?: boolean;
   /** How many possible callers of each unit to name. */
   listed?: number;
+  /** Set for a preview of what follows once applications have gone to sleep. */
+  looksAhead?: boolean;
+  /** Set if all that matters is what must wake, which the well-known kinds nearly always show. */
+  onlyWakes?: boolean;
 }
 
 const NO_SERVICE = "no Service leads to its workloads, so there is no address to look for";
@@ -48,39 +59,47 @@ export async function observeCallers(
     return { workloads: new Map(), callers: new Map(), excused: new Map(), searchedEveryKind: false };
 
   const search = options.search ?? searchFor(reader, configuration, options);
-  const weighAll = (): Weighed[] => weigh(units, search, configuration);
-  await (options.expectsEveryKind ? search.readEveryKind() : search.readWellKnownKinds());
+  const follows = units.some(({ spec }) => spec.followCallers);
+  const [scaling] = await Promise.all([
+    follows ? observeScalers(reader) : undefined,
+    options.expectsEveryKind ? search.readEveryKind() : search.readWellKnownKinds(),
+  ]);
+  const { declared, stored } = configuration;
+  const claims = new Claims(declared, stored, search.objects);
+  const restIn = memoised((survey: Survey) => scaling && new Rest(survey, scaling.scalers));
+  const weighAll = (): Weighed[] => weigh(units, search, { ...options, declared, claims, rest: restIn(search.survey) });
   const { survey } = search;
   let weighed = weighAll();
   const isAnyOpen = (): boolean => weighed.some(({ isOpen }) => isOpen);
-  if (isAnyOpen() && !search.isWhole) {
+  if (isAnyOpen() && !search.isWhole && !options.onlyWakes) {
     await search.readEveryKind();
     if (search.survey !== survey) weighed = weighAll();
   }
 
   const possible = search.possibleCallers();
+  const context = { ...options, search, possible, stored, claims, rest: restIn(search.survey) };
   const problems = sortedBy(search.problems, describeNotice);
-  const ids = units.map(({ key }) => key);
+  const doubtAbout = (some: readonly Declared[], problem: Problem): UnknownCause => ({
+    features: some.map(({ key }) => key),
+    message: describeNotice(problem),
+    onlyDemand: true,
+  });
+  const followers = units.filter(({ spec }) => spec.followCallers);
   return {
     workloads: search.objects,
     search,
-    callers: new Map(
-      weighed.map((one) => [one.unit.key, factsOf(one, search, possible, configuration, options.listed)]),
-    ),
+    callers: new Map(weighed.map((one) => [one.unit.key, factsOf(one, context)])),
     excused: new Map(weighed.map((one) => [one.unit.key, excusedOf(one, search, configuration)])),
     searchedEveryKind: isAnyOpen(),
     // What could not be read matters only to a unit that has no caller.
-    problems: isAnyOpen() ? problems : [],
+    problems: isAnyOpen() ? [...problems, ...(scaling?.problems ?? [])] : [],
     warnings: isAnyOpen() ? unsearchedWarnings(possible) : [],
     unknownCauses: [
-      ...problems.map((problem): UnknownCause => ({
-        features: ids,
-        message: describeNotice(problem),
-        onlyDemand: true,
-      })),
+      ...problems.map((problem) => doubtAbout(units, problem)),
+      ...(scaling?.problems ?? []).map((problem) => doubtAbout(followers, problem)),
       ...weighed.flatMap(({ unit, calls: { services, workloads } }): UnknownCause[] => {
         const message = workloads.length > 0 ? NO_SERVICE : NO_WORKLOAD;
-        return services.length > 0 ? [] : [{ features: [unit.key], message, onlyDemand: true }];
+        return services.length > 0 || unit.id.application ? [] : [{ features: [unit.key], message, onlyDemand: true }];
       }),
     ],
   };
@@ -90,17 +109,18 @@ export async function observeCallers(
 export function scaledKeysOf({ features, stored }: Pick<Configuration, "features" | "stored">): Set<string> {
   const listed = features.flatMap(({ spec }) => spec.scaleToZero ?? []).map(workloadKey);
   const asleep = Object.entries(stored.memory?.sleeping ?? {}).flatMap(([key, { feature }]) =>
-    parseUnitKey(feature).addOn ? [] : key,
+    policyOf(parseUnitKey(feature)) ? [] : key,
   );
   return new Set([...listed, ...asleep].toSorted());
 }
 
-/** `covered` are the namespaces in which policies look for add-ons. */
+/** `covered` are the namespaces in which policies look for add-ons, and `whole` those in which they cover applications too. */
 export function searchFor(
   reader: Reader,
   configuration: Configuration,
   { cache, trustedSince }: CallerOptions,
   covered?: readonly string[],
+  whole: ReadonlySet<string> = new Set(),
 ): CallerSearch {
   const features = configuration.features.filter(({ spec }) => spec.findCallers);
   const scaled = scaledKeysOf(configuration);
@@ -114,43 +134,65 @@ export function searchFor(
     namespaces: new Set([...namespaces, ...(covered ?? [])]),
     features: configuration.features,
     kept: {
-      id: digest([keepsAddOns, ...scaled]),
-      keeps: (_object, profile) => scaled.has(profile.key) || (keepsAddOns && isAddOn(profile)),
+      id: digest([keepsAddOns, [...scaled], [...whole]]),
+      keeps: (_object, profile) =>
+        scaled.has(profile.key) || (keepsAddOns && isAddOn(profile)) || keepsOutline(profile, whole),
     },
     cache,
     trustedSince,
   });
 }
 
-function factsOf(
-  { unit, calls, callers, isOpen }: Weighed,
-  search: CallerSearch,
-  possible: PossibleCallers,
-  { stored }: Configuration,
-  listed?: number,
-): CallerFacts {
+interface Context extends Pick<CallerOptions, "listed" | "onlyWakes">, Pick<Configuration, "stored"> {
+  search: CallerSearch;
+  possible: PossibleCallers;
+  claims: Claims;
+  rest?: Rest;
+}
+
+function factsOf(weighed: Weighed, context: Context): CallerFacts {
+  const { unit, calls, callers, isOpen } = weighed;
+  const { search, possible, stored, rest, listed } = context;
   const before = formerCallersOf(unit.partOf ?? unit.key, objectKeysOf(unit), stored.memory);
   const isRunning = calls.workloads.some(({ key }) => {
     const object = search.objects.get(key);
     return !object || countOf(object) > 0;
   });
   const isHeeded = isOpen && unit.spec.possibleCallers !== "Ignore" && calls.workloads.length > 0;
+  const { application } = unit.id;
+  const suspects = isHeeded && !application ? possible.suspectsOf(calls, before, unit.selected) : [];
+  const { suspicion, following } =
+    rest && unit.spec.followCallers
+      ? followed(weighed, suspects, { ...context, rest })
+      : { suspicion: suspicionOf(suspects, listed ?? NEEDS_LISTED), following: undefined };
+  const hasFailed = search.problems.some(({ subject }) => "kind" in subject && isWellKnown(subject));
+  const remembers = unit.owner && !application;
   return {
     callers,
     pulls: calls.pulls.map(({ profile, at }) => ({ source: profile.ref, at })),
-    suspicion: isHeeded ? possible.of(calls, before, listed) : NO_SUSPICION,
-    isPartial: search.problems.some(({ subject }) => "kind" in subject && isWellKnown(subject)),
-    fronts: unit.spec.traffic ? frontsOf(search.survey, calls.services) : [],
-    remembered: unit.owner && callersToRemember(calls, before, { search, possible, isRunning, hasCaller: !isOpen }),
+    suspicion: application && isHeeded ? possible.ofApplications(calls) : suspicion,
+    // One fingerprint stands for all the furthest possible callers, and a search that is cut short has not seen those.
+    isPartial: hasFailed || (context.onlyWakes === true && suspicion.count > MAX_FINGERPRINTS),
+    fronts: unit.spec.traffic && !application ? frontsOf(search.survey, calls.services) : [],
+    remembered: remembers
+      ? callersToRemember(calls, before, { search, possible, isRunning, hasCaller: !isOpen })
+      : undefined,
+    following,
+    applications: application && rest && applicationFactsOf(unit, search.survey, rest),
   };
 }
 
 /** An asker of a kind that was not read is let go as well: a well-known caller has taken its place, or its group is ignored. */
-function excusedOf({ unit, calls }: Weighed, search: CallerSearch, { stored }: Configuration): Set<string> {
+function excusedOf({ unit, calls, callers }: Weighed, search: CallerSearch, { stored }: Configuration): Set<string> {
   const askers = own(stored.memory?.instances ?? {}, unit.key)?.askers ?? [];
   const unread = askers.filter(
     ({ source, rules }) =>
       rules.join() === BY_CALLING && (!search.searchesGroup(source.group) || !(search.isWhole || isWellKnown(source))),
   );
-  return new Set([...calls.excused.map(({ key }) => key), ...unread.map(({ source }) => refKey(source))]);
+  // Whether one of these counts is up to other objects.
+  const traced = callers.filter(({ behind }) => behind);
+  return new Set([
+    ...[...calls.excused, ...traced].map(({ key }) => key),
+    ...unread.map(({ source }) => refKey(source)),
+  ]);
 }

@@ -7,7 +7,6 @@ import {
   type Outcome,
   type Problem,
 } from "../../api/report.ts";
-import type { Unit } from "../units/units.ts";
 import { whyNeverSleeps, whyProtected } from "../../features/keep.ts";
 import { isOurs } from "../../features/ownership.ts";
 import { keyOf, refKey, refOf, type KubeObject } from "../../kubernetes/objects/object.ts";
@@ -16,6 +15,7 @@ import type { Verdict } from "../judge/graph.ts";
 import type { Desired } from "../../features/desired.ts";
 import type { Mode } from "../judge/mode.ts";
 import { isAlias } from "../../api/record.ts";
+import type { Unit } from "../units/unit.ts";
 
 /** How an object is stopped. Ours are deleted, and a workload that someone else installed is scaled to zero. */
 export interface Driver {

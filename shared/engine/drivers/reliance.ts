@@ -65,6 +65,12 @@ export function orderInstalls(unit: JudgedUnit, steps: readonly Step[], others: 
   });
 }
 
+/** For applications, whose order comes from who calls whom. If one fails to sleep, those after it stay awake. */
+export function oneAfterAnother(steps: readonly Step[]): Step[] {
+  let last: Step | undefined;
+  return steps.map((step) => (isRemoval(step) ? (last = { ...step, after: last && [last] }) : step));
+}
+
 /** Holds the deletes of what is still relied on, and puts each other delete after those of the objects that rely on it. */
 export function orderDeletes(
   steps: readonly Step[],

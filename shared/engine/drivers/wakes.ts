@@ -1,5 +1,5 @@
 import type { Notice, Problem, Warning } from "../../api/report.ts";
-import { countOf, countToWakeWith, scaleCommand, type Sleep } from "../../api/sleep.ts";
+import { countOf, countToWakeWith, describeWake, scaleCommand, type Sleep } from "../../api/sleep.ts";
 import { refKey, refOfKey } from "../../kubernetes/objects/object.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { changeOf, type JudgedUnit, type Step } from "./driver.ts";
@@ -74,12 +74,12 @@ function wakeStep(key: string, { unit, wake }: StoredSleep, snapshot: Snapshot):
   const replicas = live && countToWakeWith(storedSleep(snapshot, key), live);
   if (!wake || !live || !replicas) return [];
   if (unit.wakesAreSuspended) return [{ unit, change: changeOf(unit, live, "skip", "Suspended") }];
-  const message = `${wake.cause ? `${wake.cause}, so ` : ""}it gets back its count of ${replicas}`;
+  const message = `${wake.cause ? `${wake.cause}, so ` : ""}${describeWake(live, replicas)}`;
   return [{ unit, live, replicas, change: changeOf(unit, live, "wake", wake.reason, { message }) }];
 }
 
 function cannotWake(
-  { feature, policy, demand }: JudgedUnit,
+  { id, feature, policy, demand }: JudgedUnit,
   key: string,
   snapshot: Snapshot,
 ): Notice<"WorkloadMissing" | "ScaledToZero" | "CountRecovered"> | undefined {
@@ -100,7 +100,8 @@ function cannotWake(
     const message = `its namespace's ServiceReport has lost its count, so the spare copy's count of ${sleep.replicas} is used`;
     return { ...about(), reason: "CountRecovered", message };
   }
-  if (countToWakeWith(sleep, live) || demand !== "Needed") return undefined;
+  // An application that someone else has stopped is no fault.
+  if (countToWakeWith(sleep, live) || demand !== "Needed" || id.application) return undefined;
   const state = "it is needed and at 0 replicas, and Housekeeper has no record of putting it to sleep";
   return { ...about(), reason: "ScaledToZero", message: `${state}; \`${scaleCommand(workload, 1)}\` wakes it` };
 }

@@ -3,18 +3,20 @@ import type { Step } from "../drivers/driver.ts";
 import { isRecorded, type PassRecord } from "../../api/record.ts";
 import { RECORD_TASK, scaledResult, taskKey, taskOf, type WriteResult } from "./results.ts";
 import { groupBy, mapInParallel } from "../../util/collections.ts";
-import { resourceOfWorkload } from "../../api/sleep.ts";
 import { ANNOTATION } from "../../api/names.ts";
 import { applyIfUnchanged } from "../../kubernetes/client/apply.ts";
 import { withoutDefinitions } from "../../reading/inventory.ts";
+import { setCount } from "../../writing/scale.ts";
 
 /** Dependencies go first, and instances of one depth side by side. A failure stops only what relies on it. */
 export async function applyAll(round: Round, steps: readonly Step[], record: PassRecord): Promise<WriteResult[]> {
   const results: WriteResult[] = [];
   const done = new Set<Step>();
   const isInPlace = (step: Step): boolean => done.has(step) || round.tracker.unchanged.has(taskKey(step.change));
-  // Per-definition instances come last, because their number is up to the tenants.
-  const byDepth = groupBy(steps, ({ unit }) => (unit.id.instance ? Number.MAX_VALUE : unit.dependsOn.length));
+  // Applications follow their stores. Per-definition instances come last, because their number is up to the tenants.
+  const byDepth = groupBy(steps, ({ unit: { id, dependsOn } }) =>
+    id.instance ? Number.MAX_VALUE : id.application ? Number.MAX_SAFE_INTEGER : dependsOn.length,
+  );
   for (const [, level] of [...byDepth].toSorted(([a], [b]) => a - b)) {
     const byUnit = await mapInParallel(inTurn(level, round.snapshot), async (ofUnit) => {
       const written: WriteResult[] = [];
@@ -40,7 +42,7 @@ async function wakeOne(
   if (!live || !replicas) return undefined;
   const woken = await tracker.attempt(change, lease.signal, () => {
     lease.check();
-    return client.scale(resourceOfWorkload(live), live, replicas);
+    return setCount(client, live, replicas);
   });
   return woken && scaledResult(change, live, replicas);
 }

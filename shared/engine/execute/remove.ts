@@ -6,15 +6,15 @@ import { isAdopted } from "../../features/ownership.ts";
 import { groupBy, mapInParallel } from "../../util/collections.ts";
 import { MAX_READ_AGE_MS, type Snapshot } from "../snapshot/snapshot.ts";
 import { isCountStored } from "../memory/sleeps.ts";
-import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { describeObject, keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { StaleSnapshotError } from "./write-tracker.ts";
-import { resourceOfWorkload } from "../../api/sleep.ts";
 import { ApiError, isConflict } from "../../kubernetes/client/errors.ts";
 import { metadataOnly } from "../../kubernetes/client/client.ts";
 import { digest } from "../../util/json.ts";
 import { copyOf, saveCopies } from "./saved-copies.ts";
 import { explain } from "../../reading/explain.ts";
 import { storedSleep } from "../../api/stored.ts";
+import { setCount } from "../../writing/scale.ts";
 
 /** Whole instances are added to a batch until it has this many objects. */
 const BATCH_OBJECTS = 100;
@@ -33,6 +33,7 @@ export async function removeBatch(round: Round, steps: readonly Step[]): Promise
   const byInstance = await mapInParallel(nextBatch(steps, round.snapshot), async (ofInstance) => {
     const results: WriteResult[] = [];
     const gone = new Set<Step>();
+    if (!(await wouldAllSleep(round, ofInstance))) return results;
     for (const step of ofInstance) {
       if (!(step.after ?? []).every((earlier) => gone.has(earlier))) continue;
       const result = await removeOne(round, step);
@@ -44,6 +45,18 @@ export async function removeBatch(round: Round, steps: readonly Step[]): Promise
     return results;
   });
   return byInstance.flat();
+}
+
+/** Applications sleep all or none. So the server is first asked whether a webhook or a missing right would stop one. */
+async function wouldAllSleep({ client, tracker, lease }: Round, steps: readonly Step[]): Promise<boolean> {
+  for (const { unit, change, live } of steps) {
+    if (!unit.id.application || !live || steps.length === 1) return true;
+    if (await tracker.attempt(change, lease.signal, () => setCount(client, live, 0, { dryRun: true }))) continue;
+    for (const other of tracker.hasFailed(change) ? steps.filter((step) => step.live !== live) : [])
+      tracker.fail(other.change, `it stays awake, since ${describeObject(live)} cannot sleep`);
+    return false;
+  }
+  return true;
 }
 
 /** The steps of the instances that go next. */
@@ -71,7 +84,7 @@ async function removeOne({ client, tracker, lease, snapshot }: Round, step: Step
   };
   const send = (): Promise<KubeObject | undefined> =>
     sleeps
-      ? client.scale(resourceOfWorkload(live), live, 0, { beforeSend }).then(() => undefined)
+      ? setCount(client, live, 0, { beforeSend }).then(() => undefined)
       : client.delete(resourceOf(snapshot, live), live, beforeSend);
   const deleted = await tracker.attempt(taskOf(step), lease.signal, () =>
     send().catch((error: unknown) => {

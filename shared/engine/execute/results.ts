@@ -9,12 +9,12 @@ import {
 import { ownRef, RECORD_NAME, REPORT_NAME, SERVICE_REPORTS } from "../../api/names.ts";
 import type { Feature } from "../../features/feature.ts";
 import type { Change, Problem, ProblemReason } from "../../api/report.ts";
-import { withValue } from "../../util/json.ts";
 import { isAboutAlias, isAboutRoute, type Step } from "../drivers/driver.ts";
 import type { Decision } from "../plan/decide.ts";
 import { sortedBy } from "../../util/collections.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { StoredRecord } from "../../api/stored.ts";
+import { withCount } from "../../api/sleep.ts";
 
 /** One write that a pass may make. A `Change` is one too. */
 export interface Task {
@@ -70,7 +70,7 @@ export function scaledResult(change: Change, live: KubeObject, replicas: number)
   const metadata = { ...live.metadata, generation: (live.metadata.generation ?? 0) + 1 };
   return {
     change: { ...change, outcome: "done" },
-    object: withValue({ ...live, metadata }, ["spec", "replicas"], replicas),
+    object: withCount({ ...live, metadata }, replicas),
   };
 }
 

@@ -2,9 +2,10 @@ import type { Change, Problem } from "../../api/report.ts";
 import { failureGroup, taskKey, type Task } from "./results.ts";
 import { groupBy } from "../../util/collections.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { getIn } from "../../util/json.ts";
 import { isConflict, isInTerminatingNamespace, isRefusedByRbac } from "../../kubernetes/client/errors.ts";
 import { explain } from "../../reading/explain.ts";
+import { countOf } from "../../api/sleep.ts";
+import type { KubeObject } from "../../kubernetes/objects/object.ts";
 
 const MAX_ATTEMPTS = 5;
 /** How often one pass follows an input that keeps changing. */
@@ -64,9 +65,10 @@ export class WriteTracker {
 
   /** Returns, and stops tracking, the unconfirmed deletes and sleeps that the snapshot shows to have taken effect. */
   confirmDeletes({ inventory: { scopes, objects }, workloads }: Snapshot): Change[] {
+    const isAtZero = (live: KubeObject | null | undefined): boolean => !!live && countOf(live) === 0;
     const gone = [...this.unconfirmedDeletes].filter(([key, { action }]) =>
       action === "sleep"
-        ? getIn(workloads.get(key), ["spec", "replicas"]) === 0
+        ? isAtZero(workloads.get(key))
         : !objects.has(key) && scopes.get(key.slice(0, key.lastIndexOf("/")))?.state === "listed",
     );
     for (const [key] of gone) this.unconfirmedDeletes.delete(key);

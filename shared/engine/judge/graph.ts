@@ -29,6 +29,8 @@ export interface Node {
   gracePeriodMs: number;
   /** Unset where `suspend` is only assumed, because what would say so cannot be read. */
   wakesAreSuspended: boolean;
+  /** Set in a namespace that sleeps whole. Nobody has touched that for days, so one failed list must not wake them all. */
+  sleepsThroughDoubt?: boolean;
   /** What is stored about its sleep. That may not have begun yet, or someone else may have ended it. */
   sleep?: Pick<Sleep, "ruledOut" | "doubtedSince"> & { isAsleep: boolean };
 }

@@ -19,6 +19,8 @@ export interface Mode {
   isPreview: boolean;
   /** Set for a preview of the passes that run elsewhere, perhaps with means that it lacks. */
   forecasts: boolean;
+  /** Set for a preview of all that follows once the grace periods are over. */
+  looksAhead: boolean;
   /** Whether it installs what is needed. If not, it puts back only what it has itself just removed. */
   installs: boolean;
   /** Whether it marks and removes the objects of this feature or add-on. */
@@ -41,6 +43,7 @@ export function modeOf({ dryRun = false, looksAhead = false, cleanup, announces 
   return {
     isPreview: dryRun,
     forecasts: dryRun && !cleanup,
+    looksAhead: dryRun && looksAhead,
     installs: !cleanup,
     removes: isChosen,
     removesOrphans: cleanup !== undefined,

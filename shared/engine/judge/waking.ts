@@ -21,14 +21,17 @@ export function wakingOf(node: Node, traced: Traced, clock: Clock): Waking {
   if (demand === "Needed") return { wake: { reason: "Needed" } };
   const wake = wakeByFinding(node, traced) ?? wakeByDependent(node, traced) ?? wakeByNewcomer(node, traced);
   if (wake) return { wake };
-  return demand === "Unknown" && !node.wakesAreSuspended
+  return demand === "Unknown" && !node.wakesAreSuspended && !node.sleepsThroughDoubt
     ? inDoubt({ ...node.sleep, gracePeriodMs: node.gracePeriodMs }, unknownBecause, clock)
     : {};
 }
 
-function wakeByFinding({ key }: Node, { findings }: Traced): Wake | undefined {
-  const { hold, wakes: cause } = findings.get(key)?.find(({ wakes }) => wakes) ?? {};
-  return hold && { reason: hold.reason, cause };
+function wakeByFinding({ id, key, isRunning, sleep }: Node, { findings }: Traced): Wake | undefined {
+  // Applications sleep all or none, and a pass may have been stopped half way.
+  const isHalfAsleep = id.application && isRunning && sleep?.isAsleep;
+  const { hold, wakes } =
+    findings.get(key)?.find((one) => one.wakes ?? (isHalfAsleep && one.hold?.says === "used")) ?? {};
+  return hold && { reason: hold.reason, cause: wakes ?? hold.message };
 }
 
 function wakeByDependent({ key }: Node, { graph, places }: Traced): Wake | undefined {

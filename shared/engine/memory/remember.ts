@@ -1,4 +1,11 @@
-import { LAST_NEEDS, lastNeededBy, type Asker, type InstanceMemory, type RememberedNeed } from "../../api/memory.ts";
+import {
+  LAST_NEEDS,
+  lastNeededBy,
+  type Activity,
+  type Asker,
+  type InstanceMemory,
+  type RememberedNeed,
+} from "../../api/memory.ts";
 import type { JudgedUnit } from "../drivers/driver.ts";
 import { provisoOf, type Verdict } from "../judge/graph.ts";
 import type { Mode } from "../judge/mode.ts";
@@ -8,14 +15,14 @@ import { isLetGo } from "../sources/silent-askers.ts";
 import { kept } from "../sources/source.ts";
 import { BY_MODE, sampleAskers } from "../units/askers.ts";
 import type { Recalled } from "../units/recall.ts";
-import type { Unit } from "../units/units.ts";
 import { isNeverRemoved } from "../../features/keep.ts";
 import { isOurs } from "../../features/ownership.ts";
 import { keyOf, refOf } from "../../kubernetes/objects/object.ts";
 import { sameJson } from "../../util/json.ts";
-import { isPutBack } from "../drivers/put-back.ts";
 import { isEvidence } from "../judge/holds.ts";
 import { storedSleep } from "../../api/stored.ts";
+import { isPutBack } from "../units/put-back.ts";
+import type { Unit } from "../units/unit.ts";
 
 /** What must now be remembered of a unit. */
 export function remember(
@@ -28,7 +35,8 @@ export function remember(
   const { owner, demand } = unit;
   // The end of a sleep is seen only once, so even a pass that learns nothing else notes it.
   const sleeps = nonEmpty(pastSleeps(unit, before.sleeps, snapshot));
-  if (isBlind) return { memory: sleeps ? { ...before, sleeps } : before };
+  const activity = activityOf(unit, snapshot) ?? before.activity;
+  if (isBlind) return { memory: (sleeps ?? activity) ? { ...before, sleeps, activity } : before };
 
   const objects = unit.objects.filter(isOurs);
   const counting = sampleAskers(demand === "Needed" ? unit.askings : [], before.askers ?? [], snapshot.settings);
@@ -52,15 +60,23 @@ export function remember(
     hasRun:
       (needs.length === 0 && (before.hasRun ?? (owner && objects.some((one) => !isNeverRemoved(one))))) || undefined,
     idleSince: idleSince(unit, before, snapshot, mode),
+    follows: (unit.id.addOn && unit.spec.followCallers) || undefined,
+    activity,
     announced: before.announced,
   };
   return { memory, ...(isOverruled && { overruled: kept(unit, "ConfigurationChanged", cause).hold }) };
 }
 
+function activityOf({ changes, wake, sleep }: Unit & Verdict, { now }: Snapshot): Activity | undefined {
+  if (!changes) return undefined;
+  const { wakingSince = new Date(now).toISOString() } = changes.activity;
+  return { ...changes.activity, wakingSince: wake && sleep?.isAsleep ? wakingSince : undefined };
+}
+
 /** When an add-on became idle. It stays while it sleeps, so that it counts against latecomers. */
 function idleSince(unit: Unit & Verdict, before: InstanceMemory, snapshot: Snapshot, mode: Mode): string | undefined {
   const { policy, demand, objects, holds } = unit;
-  if (!policy || demand === "Needed") return undefined;
+  if (!policy || demand === "Needed" || unit.followsRest) return undefined;
   if (objects.length === 0 || demand === "Unknown") return before.idleSince;
   // A person has decided about this crowd.
   if (mode.isDecided(unit)) return undefined;
@@ -70,8 +86,8 @@ function idleSince(unit: Unit & Verdict, before: InstanceMemory, snapshot: Snaps
   return isBack || holds.some(isEvidence) ? undefined : (before.idleSince ?? new Date(snapshot.now).toISOString());
 }
 
-function presentNeeds({ needs, owner }: Unit & Verdict, counting: Asker[]): RememberedNeed[] {
-  if (counting.length > 0) return lastNeededBy({ askers: counting });
+function presentNeeds({ id, needs, owner }: Unit & Verdict, counting: Asker[]): RememberedNeed[] {
+  if (counting.length > 0 || id.application) return lastNeededBy({ askers: counting });
   const inCluster = needs.flatMap(({ source, field: _field, ...need }) =>
     "kind" in source ? { source, ...need } : [],
   );

@@ -1,20 +1,19 @@
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { countOf, countToWakeWith, workloadOfKey, type Sleep } from "../../api/sleep.ts";
+import { countOf, countToWakeWith, sleeperOfKey, type Sleep } from "../../api/sleep.ts";
 import { own, sameJson } from "../../util/json.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { isPlanned, type JudgedUnit, type Step } from "../drivers/driver.ts";
 import type { Mode } from "../judge/mode.ts";
-import { isPutBack, returnsOf, whyLeftAwake } from "../drivers/put-back.ts";
 import { SLEEPS_PER_WORKLOAD, type InstanceMemory, type Memory } from "../../api/memory.ts";
 import type { StoredSleep } from "../drivers/wakes.ts";
-import type { Unit } from "../units/units.ts";
 import { storedSleep } from "../../api/stored.ts";
+import { fightOver, isHealed, isPutBack, isRetried, returnsOf } from "../units/put-back.ts";
+import type { Unit } from "../units/unit.ts";
 
 /** A scaling that got no answer may still arrive. Its count stays stored for so long, so that it can be undone. */
 const LATE_WRITE_MS = 600_000;
 /** How long the count of a workload that is gone, and that nothing lists, stays stored. */
 const AWAITED_MS = 3_600_000;
-const RETRY_AFTER_MS = 60_000;
 
 /** What a candidate has in addition if it is a listed workload. */
 export interface Sleeper {
@@ -24,19 +23,8 @@ export interface Sleeper {
 
 /** A cleanup tries again after a fight. */
 export function sleeperOf(live: KubeObject, unit: JudgedUnit, snapshot: Snapshot, mode: Mode): Sleeper {
-  const sleep = storedSleep(snapshot, keyOf(live));
-  const returns = returnsOf(sleep, live, snapshot.now);
-  return {
-    isPutBack: isPutBack(sleep, live),
-    leftAwakeBecause: isRetried(unit, sleep, snapshot.now, mode)
-      ? undefined
-      : whyLeftAwake(returns, live, unit.feature),
-  };
-}
-
-/** A cleanup tries once. So it does not forgive a return from a sleep so recent that it may be its own. */
-function isRetried(unit: JudgedUnit, sleep: Sleep | undefined, now: number, mode: Mode): boolean {
-  return mode.isDecided(unit) && (!sleep || now - Date.parse(sleep.at) > RETRY_AFTER_MS);
+  const isBack = isPutBack(storedSleep(snapshot, keyOf(live)), live);
+  return { isPutBack: isBack, leftAwakeBecause: fightOver(live, unit, snapshot, mode)?.cause };
 }
 
 /** What must be stored about the workloads before any of these steps is taken. */
@@ -64,7 +52,7 @@ export function planSleeping(
   }
 
   for (const { live, unit } of steps.filter((step) => isPlanned(step, "sleep"))) {
-    const workload = live && workloadOfKey(keyOf(live));
+    const workload = live && sleeperOfKey(keyOf(live));
     if (!live || !workload) continue;
     const { uid = "", generation = 0 } = live.metadata;
     const earlier = sleeping.get(keyOf(live));
@@ -107,7 +95,11 @@ function carriedOver(
   // One that has come back at zero under the same name is still ours to wake.
   if (sleep.uid !== uid)
     return countToWakeWith(sleep, live) ? { ...sleep, feature, uid, generation: generation - 1 } : undefined;
-  const isForgiven = !lister || standing?.wake !== undefined || isRetried(lister, sleep, now, mode);
+  // Any return wakes applications, so there a wake does not show that it was needed.
+  const isFight = lister?.id.application
+    ? sleep.returns > 0 || (lister.changes?.isScaledUp && isHealed(sleep, live, now))
+    : standing?.wake === undefined;
+  const isForgiven = !lister || !isFight || isRetried(lister, sleep, now, mode);
   const returns = isForgiven ? 0 : returnsOf(sleep, live, now);
   const mayArrive = isCountStored(sleep, live) && now - Date.parse(sleep.at) < LATE_WRITE_MS;
   if (mayArrive || countToWakeWith(sleep, live)) return { ...sleep, feature, returns };
@@ -116,11 +108,12 @@ function carriedOver(
 
 /** The sleeps that have ended, with any that this pass finds over. They explain a gap in its traffic, and `why` shows the last. */
 export function pastSleeps(
-  { workloads: listed }: Unit,
+  { id, workloads: listed }: Unit,
   before: InstanceMemory["sleeps"] = [],
   { stored, workloads, now }: Snapshot,
 ): NonNullable<InstanceMemory["sleeps"]> {
-  return [...listed].flatMap((workload) => {
+  // A gateway reports whether or not applications are awake.
+  return (id.application ? [] : [...listed]).flatMap((workload) => {
     const known = before.filter((one) => one.workload === workload);
     const [sleep, live] = [own(stored.memory?.sleeping ?? {}, workload), workloads.get(workload)];
     const hasEnded = sleep?.replicas && live && countOf(live) > 0 && live.metadata.generation !== sleep.generation;

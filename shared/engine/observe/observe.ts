@@ -30,6 +30,7 @@ import { workloadOfKey } from "../../api/sleep.ts";
 import { isSubstantial } from "../../features/keep.ts";
 import { isWellKnown } from "../../add-ons/kinds.ts";
 import { storedVersionOf } from "../../api/stored.ts";
+import { confinedTo, onlyIn, withoutCallers } from "./partial.ts";
 
 /** Files to read as if they had been applied. They stand for configuration and demand, never for a live object. */
 export interface Proposal {
@@ -71,6 +72,9 @@ export interface ObserveOptions extends ObserveInputs {
   followsWrites?: boolean;
   /** Leave out all that takes a search for callers. If there is any such thing, the snapshot `isPartial`. */
   skipsCallers?: boolean;
+  /** Read only these namespaces, and only what shows that a workload there must wake. The snapshot `isPartial`. */
+  within?: readonly string[];
+  looksAhead?: boolean;
   /** Only these features' objects are read again. The rest is taken from `snapshot`. */
   narrowTo?: { features: ReadonlySet<string>; snapshot: Snapshot };
 }
@@ -83,27 +87,47 @@ const matchCache = new MatchCache();
  * A failed read makes features `Unknown`. It throws only if nothing at all can be read.
  */
 export async function observe(base: Reader, options: ObserveOptions = {}): Promise<Snapshot> {
-  const { proposed, extraScopes = [], wholeObjects = false, previous, narrowTo, surveyed } = options;
-  const reader = proposed?.overlay(base) ?? base;
-  const sourceCache = (proposed ? undefined : options.sourceCache) ?? new SourceCache(Infinity);
+  const {
+    proposed,
+    extraScopes = [],
+    wholeObjects = false,
+    previous,
+    narrowTo,
+    surveyed,
+    within,
+    looksAhead,
+  } = options;
+  const reader = proposed?.overlay(base) ?? (within ? confinedTo(within, base) : base);
+  const sourceCache = ((proposed ?? within) ? undefined : options.sourceCache) ?? new SourceCache(Infinity);
   const readAt = base.now();
   const { search: earlierSearch, listed } = surveyed ?? {};
   const trustedSince = options.followsWrites ? previous?.passBeganAt : undefined;
   const expectsEveryKind = previous?.searchedEveryKind;
-  const searching = { trustedSince, cache: sourceCache, search: earlierSearch, listed, expectsEveryKind };
+  const searching = {
+    trustedSince,
+    cache: sourceCache,
+    search: earlierSearch,
+    listed,
+    expectsEveryKind,
+    looksAhead,
+    onlyWakes: within !== undefined,
+  };
   if (!previous && !options.skipsCallers)
     sourceCache.checkAhead(reader, "callers", ({ type }) => isWellKnown(kindRef(type)));
   const whole = surveyed?.configuration ?? (await observeConfiguration(reader, sourceCache, previous));
   sourceCache.confirmAhead(reader, storedVersionOf(whole.stored));
-  const isPartial = options.skipsCallers && [...whole.features, ...whole.policies].some(({ spec }) => spec.findCallers);
-  const installed = isPartial ? withoutCallers(whole) : whole;
-  const { search, addOns, ...covered } = await withPolicies(reader, installed, searching);
-  const owned = sortedBy([...installed.features.map(declaredBy), ...addOns], ({ key }) => key);
+  const lacksCallers =
+    options.skipsCallers && [...whole.features, ...whole.policies].some(({ spec }) => spec.findCallers);
+  const isPartial = lacksCallers || within !== undefined;
+  const installed = within ? onlyIn(within, whole) : lacksCallers ? withoutCallers(whole) : whole;
+  const { search, units, ...covered } = await withPolicies(reader, installed, searching);
+  const owned = sortedBy([...installed.features.map(declaredBy), ...units], ({ key }) => key);
   const configuration = { ...covered, declared: [...owned, ...(surveyed?.unowned(owned) ?? [])] };
   const { features, stored } = configuration;
 
   const recorded = [...extraScopes, ...stored.record.places];
-  const unlisted = options.skipsAbsent ? absentFeatures(configuration, recorded) : new Set<string>();
+  const absent = options.skipsAbsent ? absentFeatures(configuration, recorded) : [];
+  const unlisted = new Set(within ? features.map(({ id }) => id) : absent);
   const isNarrowed = narrowTo && isSameConfiguration(configuration, narrowTo.snapshot);
   const earlier = isNarrowed ? { inventory: narrowTo.snapshot.inventory, reread: narrowTo.features } : undefined;
   const inventoryRead = observeInventory(base, features, { recorded, wholeObjects, skipped: unlisted, earlier });
@@ -120,7 +144,7 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
   const callersRead = observeCallers(reader, configuration, { ...searching, search });
   const isLive = ([, { metadata }]: [string, KubeObject]): boolean => !proposed?.names.has(metadata.name);
   const [demand, called, live, { workloads, goneNamespaces, ...workloadIssues }] = await Promise.all([
-    surveyed && features.length === 0
+    within || (surveyed && features.length === 0)
       ? { sourceMatches: [], ...mergeIssues() }
       : observeSourceMatches(
           reader,
@@ -142,7 +166,7 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
   sourceCache.forgetUnused(base.now());
 
   const [askers, lacking, holdsData] = await Promise.all([
-    observeAskers(reader, stored.memory, [...sourceMatches, ...callers]),
+    observeAskers(reader, within ? undefined : stored.memory, [...sourceMatches, ...callers]),
     observePrerequisites(base, features, rules, demand.sourceMatches, live.inventory),
     observeStoredData(reader, workloads, called.search?.survey),
   ]);
@@ -156,6 +180,7 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
     passBeganAt: previous?.passBeganAt ?? readAt,
     readAt,
     isPartial,
+    within,
     // Only the search shows that a workload which matches a rule is asleep.
     sourceMatches: isPartial
       ? sourceMatches.filter(({ source }) => !("kind" in source && workloadOfKey(refKey(source))))
@@ -172,18 +197,6 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
     askers,
     lacking,
     inventory: live.inventory,
-  };
-}
-
-function withoutCallers<T extends Configuration>(configuration: T): T {
-  const { features, stored } = configuration;
-  const unsearched = features.map((one) => ({ ...one, spec: { ...one.spec, findCallers: false } }));
-  return {
-    ...configuration,
-    features: unsearched,
-    policies: [],
-    policiesUnread: undefined,
-    stored: { ...stored, memory: undefined },
   };
 }
 

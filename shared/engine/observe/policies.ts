@@ -1,7 +1,7 @@
 import { SLEEP_POLICIES } from "../../api/names.ts";
 import { type Problem, type Warning } from "../../api/report.ts";
 import { kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { DEPLOYMENTS, NAMESPACES, SERVICES, STATEFUL_SETS } from "../../kubernetes/objects/resources.ts";
+import { CRON_JOBS, DEPLOYMENTS, NAMESPACES, SERVICES, STATEFUL_SETS } from "../../kubernetes/objects/resources.ts";
 import { cover, matches, rememberedUnder, type Coverage } from "../../features/coverage.ts";
 import { faultProblem, type Declared } from "../../features/feature.ts";
 import { unreadPolicy, type Policy } from "../../features/policy.ts";
@@ -10,11 +10,11 @@ import type { CallerSearch } from "../callers/search.ts";
 import { failureOf, type Reader } from "../../reading/reader.ts";
 import { type Snapshot } from "../snapshot/snapshot.ts";
 import { mergeIssues, type Configuration, type ReadIssues } from "../../reading/state.ts";
-import { parseUnitKey } from "../../api/unit-id.ts";
+import { namespaceOfUnit, parseUnitKey } from "../../api/unit-id.ts";
 import { describeNotice } from "../../api/describe.ts";
 
 export interface WithPolicies extends Configuration, ReadIssues, Pick<Snapshot, "coverage" | "goneNamespaces"> {
-  addOns: readonly Declared[];
+  units: readonly Declared[];
   /** The search that found the add-ons. It serves to find their callers too. */
   search?: CallerSearch;
 }
@@ -34,26 +34,34 @@ export async function withPolicies(
     // No policy has put anything to sleep, so nothing is at stake.
     const subject = kindRef(SLEEP_POLICIES);
     const warnings: Warning[] = policiesUnread ? [{ subject, reason: "PoliciesUnread", message: policiesUnread }] : [];
-    const nothing = { addOns: [], coverage: new Map(), goneNamespaces: new Set<string>(), search: options.search };
+    const nothing = { units: [], coverage: new Map(), goneNamespaces: new Set<string>(), search: options.search };
     return { ...installed, ...mergeIssues(installed, { warnings }), ...nothing };
   }
   const listing = await reader.list({ type: NAMESPACES, metadataOnly: true }, withoutManagedFields);
   const matched = listing.items.filter((namespace) => policies.some((policy) => matches(policy, namespace)));
   const remembered = rememberedNamespaces(installed);
   const covered = [...matched.map(({ metadata }) => metadata.name), ...remembered];
-  const search = options.search ?? searchFor(reader, installed, options, covered);
+  const hasApplications = (namespace: KubeObject): boolean =>
+    policies.some((policy) => policy.covers?.applications && matches(policy, namespace));
+  const whole = new Set(
+    [
+      ...matched.filter(hasApplications).map(({ metadata }) => metadata.name),
+      ...rememberedUnits(installed).flatMap(({ application }) => application?.namespace ?? []),
+    ].toSorted(),
+  );
+  const search = options.search ?? searchFor(reader, installed, options, covered, whole);
   await (options.expectsEveryKind ? search.readEveryKind() : search.readWellKnownKinds());
 
-  const problem = problemOf(policiesUnread, failureOf(listing, NAMESPACES), search);
+  const problem = problemOf(policiesUnread, failureOf(listing, NAMESPACES), search, whole.size > 0);
   const whyUnknown = ({ id, fault }: Policy): string | undefined =>
     fault ? `${id} is invalid: ${fault.message}` : problem && describeNotice(problem);
   const unknown = policies.flatMap((policy) => {
     const message = whyUnknown(policy);
-    return message ? { policy, message, addOns: rememberedUnder(policy, stored.memory, installed.features) } : [];
+    return message ? { policy, message, units: rememberedUnder(policy, stored.memory, installed.features) } : [];
   });
-  const kept = unknown.flatMap((one) => one.addOns);
+  const kept = unknown.flatMap((one) => one.units);
   const { features } = installed;
-  const { addOns, coverage } = cover(
+  const { units, coverage } = cover(
     policies.filter((policy) => !whyUnknown(policy)),
     { namespaces: matched, survey: search.survey, objects: search.objects, features, kept, memory: stored.memory },
   );
@@ -67,9 +75,9 @@ export async function withPolicies(
     ...installed,
     ...mergeIssues(installed, {
       problems: [...policies.flatMap((policy) => faultProblem(policy) ?? []), ...(problem ? [problem] : [])],
-      unknownCauses: unknown.map(({ addOns: its, message }) => ({ features: its.map(({ key }) => key), message })),
+      unknownCauses: unknown.map(({ units: its, message }) => ({ features: its.map(({ key }) => key), message })),
     }),
-    addOns: [...kept, ...addOns],
+    units: [...kept, ...units],
     coverage: new Map([...coverage, ...unknownCoverage]),
     goneNamespaces: new Set(listing.state === "complete" ? remembered.filter((name) => !alive.has(name)) : []),
     search,
@@ -80,20 +88,18 @@ function withoutManagedFields(object: KubeObject): KubeObject {
   return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
 }
 
-/** The add-ons that policies have had. */
-function rememberedAddOns({ stored: { memory } }: Configuration): ReturnType<typeof parseUnitKey>[] {
+/** The add-ons and applications that policies have had. */
+function rememberedUnits({ stored: { memory } }: Configuration): ReturnType<typeof parseUnitKey>[] {
   const sleepers = Object.values(memory?.sleeping ?? {}).map(({ feature }) => feature);
-  return [...new Set([...Object.keys(memory?.instances ?? {}), ...sleepers])]
-    .map(parseUnitKey)
-    .filter(({ addOn }) => addOn);
+  return [...new Set([...Object.keys(memory?.instances ?? {}), ...sleepers])].map(parseUnitKey).filter(namespaceOfUnit);
 }
 
 function rememberedPolicies(installed: Configuration): Policy[] {
-  return [...new Set(rememberedAddOns(installed).map(({ owner }) => owner.name))].map(unreadPolicy);
+  return [...new Set(rememberedUnits(installed).map(({ owner }) => owner.name))].map(unreadPolicy);
 }
 
 function rememberedNamespaces(installed: Configuration): string[] {
-  return [...new Set(rememberedAddOns(installed).flatMap(({ addOn }) => addOn?.namespace ?? []))];
+  return [...new Set(rememberedUnits(installed).flatMap((id) => namespaceOfUnit(id) ?? []))];
 }
 
 /** What keeps every policy from knowing its add-ons. */
@@ -101,11 +107,14 @@ function problemOf(
   policies: string | undefined,
   namespaces: string | undefined,
   search: CallerSearch,
+  hasApplications: boolean,
 ): Problem | undefined {
   const reason = "ReadFailed";
   if (policies) return { subject: kindRef(SLEEP_POLICIES), reason, message: policies };
   if (namespaces) return { subject: kindRef(NAMESPACES), reason, message: `it could not be listed: ${namespaces}` };
-  const unlisted = [DEPLOYMENTS, STATEFUL_SETS, SERVICES].find((resource) => !search.hasListed(resource));
+  const unlisted = [DEPLOYMENTS, STATEFUL_SETS, SERVICES, ...(hasApplications ? [CRON_JOBS] : [])].find(
+    (resource) => !search.hasListed(resource),
+  );
   const told = unlisted && search.problems.find(({ subject }) => "kind" in subject && subject.kind === unlisted.kind);
   return (
     told ??

@@ -24,7 +24,7 @@ export interface PassInputs extends ObserveInputs, ReportOptions {
   permits?: { read(): Promise<Permit[]> };
 }
 
-interface Circumstances extends Pick<ObserveOptions, "narrowTo" | "followsWrites" | "skipsCallers"> {
+interface Circumstances extends Pick<ObserveOptions, "narrowTo" | "followsWrites" | "skipsCallers" | "within"> {
   /** This pass's decision before this one. */
   last?: Decision;
   signal?: AbortSignal;
@@ -57,11 +57,11 @@ export class Observer {
 
   async #decide(
     request: PassRequest,
-    { last, narrowTo, followsWrites, skipsCallers, signal, isUntried = () => true }: Circumstances,
+    { last, narrowTo, followsWrites, skipsCallers, within, signal, isUntried = () => true }: Circumstances,
   ): Promise<Decision> {
-    const { isPreview, removesOrphans } = modeOf(request);
+    const { isPreview, removesOrphans, looksAhead } = modeOf(request);
     // A preview and the start of a cleanup look everywhere, so that they also show what the record does not name.
-    const observeWith = isPreview || (removesOrphans && !last) ? observe : observeAllButDormant;
+    const observeWith = isPreview || within || (removesOrphans && !last) ? observe : observeAllButDormant;
     const options: ObserveOptions = {
       ...this.#inputs,
       sourceCache: this.#sourceCache,
@@ -71,6 +71,8 @@ export class Observer {
       followsWrites,
       narrowTo,
       skipsCallers,
+      within,
+      looksAhead,
     };
     let reader = this.#newReader(signal);
     const read = (more?: ObserveOptions): Promise<Snapshot> =>

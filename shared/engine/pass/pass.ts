@@ -10,7 +10,7 @@ import type { PassRequest } from "../judge/mode.ts";
 import { summarise, unknownSelections } from "../report/summary.ts";
 import { Journal, type PassResult } from "./journal.ts";
 import { Observer, type PassInputs } from "./observer.ts";
-import { onceAnswered, Rounds } from "./rounds.ts";
+import { onceAnswered, Rounds, type Hint } from "./rounds.ts";
 import { underLease } from "./under-lease.ts";
 import { earlyWork, isIdle, removesNow } from "./work.ts";
 import { writeEvents } from "../../writing/events.ts";
@@ -18,9 +18,7 @@ import { writeEvents } from "../../writing/events.ts";
 /** A pass that is stopped still says what it did, if the server answers within this. */
 const LAST_EVENTS_MS = 1_000;
 
-export interface PassOptions extends PassRequest, PassInputs, LeaseOptions {
-  /** Set if a definition has just changed. What that needs is then installed before the search for callers, which takes longer. */
-  installsFirst?: boolean;
+export interface PassOptions extends PassRequest, PassInputs, LeaseOptions, Hint {
   onProgress?: (message: string) => void;
 }
 
@@ -64,9 +62,7 @@ async function reconcile(client: Client, options: PassOptions, journal: Journal)
   const observer = new Observer((signal) => new ClusterReader(client.with({ signal })), options);
   const rounds = new Rounds(client, observer, journal, options);
   let request: PassRequest = options;
-  const quick = options.installsFirst ? await rounds.glance(request, options.signal) : undefined;
-  const early = quick?.snapshot.isPartial ? earlyWork(quick) : undefined;
-  const first = quick && (!early || !isIdle(early)) ? quick : await rounds.observe(request, options.signal);
+  const first = (await rounds.glance(request, options)) ?? (await rounds.observe(request, options.signal));
   const work = first.snapshot.isPartial ? earlyWork(first) : journal.workFor(first);
   journal.problems.push(...unknownSelections(first));
   // Most passes have nothing to write, and so never take the Lease.

@@ -12,7 +12,7 @@ import { scaleEvents, statusEvents } from "../report/events.ts";
 import { narrowedWork, narrowingFor, onlyTidies } from "./batches.ts";
 import type { Journal } from "./journal.ts";
 import type { Observer } from "./observer.ts";
-import { changesObjects, earlyWork, isIdle, removesNow, type Work } from "./work.ts";
+import { changesObjects, earlyWork, isIdle, removesNow, wakesBeforeAll, type Work } from "./work.ts";
 import type { Change } from "../../api/report.ts";
 import { writeEvents } from "../../writing/events.ts";
 import { askerEvents } from "../report/asker-events.ts";
@@ -21,6 +21,8 @@ import { askerEvents } from "../report/asker-events.ts";
 const MAX_ROUNDS = 100;
 /** Deletes wait for a round with nothing else to write. On a busy cluster there may be none, so they wait only so long. */
 const MAX_ROUNDS_BEFORE_DELETES = 3;
+/** So do the reports, for a round with nothing to wake. */
+const MAX_ROUNDS_OF_WAKES = 20;
 /** How long a pass waits, in all, for finalizers that stand between it and further deletes. */
 export const FINALIZER_WAIT_MS = 5_000;
 
@@ -29,6 +31,14 @@ const LAST_ANSWERS_MS = 800;
 
 /** What a round leaves to the next. With a `decision`, that one need not observe. */
 type NextRound = Pick<ObserveOptions, "narrowTo" | "followsWrites"> & { decision?: Decision };
+
+/** What a watcher knows of the change that it starts a pass for. It affects only the order of the work. */
+export interface Hint {
+  /** Set if a definition has just changed. What that needs is then installed before the search for callers, which takes longer. */
+  installsFirst?: boolean;
+  /** Namespaces in which something sleeps, and something has just changed. They are looked at, and woken, first. */
+  wakesFirst?: readonly string[];
+}
 
 export interface RoundOptions {
   holder: string;
@@ -57,6 +67,7 @@ export class Rounds {
   readonly #options: RoundOptions;
   #rounds = 0;
   #roundsBeforeDeletes = 0;
+  #roundsOfWakes = 0;
   #waitLeftMs = FINALIZER_WAIT_MS;
 
   constructor(client: Client, observer: Observer, journal: Journal, options: RoundOptions) {
@@ -79,9 +90,20 @@ export class Rounds {
     return decision;
   }
 
-  /** A decision that may rest on a partial snapshot. */
-  glance(request: PassRequest, signal?: AbortSignal): Promise<Decision> {
-    return this.#observer.decide(request, { signal, skipsCallers: true });
+  /** A decision that may rest on a partial snapshot. Undefined if that shows nothing to do. */
+  async glance(
+    request: PassRequest,
+    { signal, installsFirst, wakesFirst }: Hint & { signal?: AbortSignal },
+  ): Promise<Decision | undefined> {
+    const views = [
+      ...(installsFirst ? [{ skipsCallers: true }] : []),
+      ...(wakesFirst?.[0] ? [{ within: wakesFirst }] : []),
+    ];
+    for (const view of views) {
+      const decision = await this.#observer.decide(request, { signal, ...view });
+      if (!decision.snapshot.isPartial || !isIdle(earlyWork(decision))) return decision;
+    }
+    return undefined;
   }
 
   /** `first` may serve for the first round of writes, since each is conditional and none is a delete. */
@@ -89,13 +111,12 @@ export class Rounds {
     const journal = this.#journal;
     const client = this.#client.with({ signal: onceAnswered(lease) });
     let hasJustDeleted = false;
-    if (first?.snapshot.isPartial) {
-      const { written } = await execute(
+    if (first?.snapshot.isPartial)
+      await this.#writeAhead(
         { client, tracker: journal.tracker, lease, snapshot: first.snapshot },
+        first,
         earlyWork(first),
       );
-      journal.done.push(...written.map(({ change }) => change));
-    }
     for (
       let next: NextRound = { decision: first?.snapshot.isPartial ? undefined : first };
       this.#rounds < MAX_ROUNDS;
@@ -108,6 +129,13 @@ export class Rounds {
       if (snapshot.narrowedTo) work = narrowedWork(decision, work);
       else {
         if (isIdle(work) && !(await this.#awaitFinalizers(round, decision))) return;
+        const wakes = this.#roundsOfWakes < MAX_ROUNDS_OF_WAKES ? wakesBeforeAll(work) : undefined;
+        if (wakes) {
+          this.#roundsOfWakes++;
+          await this.#writeAhead(round, decision, wakes);
+          next = { followsWrites: true };
+          continue;
+        }
         if (work.record) journal.noteWhatIsMended(decision);
         work = this.#withDeletesInTurn(work, snapshot, hasJustDeleted);
       }
@@ -115,6 +143,14 @@ export class Rounds {
       hasJustDeleted = removesNow(work);
     }
     journal.deferred = "OutOfTime";
+  }
+
+  /** Writes what someone is waiting for, and leaves the telling for later. */
+  async #writeAhead(round: Round, decision: Decision, work: Work): Promise<void> {
+    const changes = (await execute(round, work)).written.map(({ change }) => change);
+    this.#journal.done.push(...changes);
+    this.#journal.events.push(...scaleEvents(changes, decision, this.#options.holder));
+    if (!decision.snapshot.isPartial) this.#journal.noteWhatIsMended(decision);
   }
 
   #withDeletesInTurn(wanted: Work, snapshot: Snapshot, hasJustDeleted: boolean): Work {

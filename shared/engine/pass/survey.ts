@@ -1,7 +1,6 @@
 import { isAddOn, type AddOn } from "../../add-ons/add-on.ts";
 import type { Calls } from "../../add-ons/callers.ts";
 import type { FormerCallers } from "../../add-ons/possible-callers.ts";
-import type { Profile } from "../../add-ons/profile.ts";
 import type { Warning } from "../../api/report.ts";
 import { unitKeyOf, type UnitId } from "../../api/unit-id.ts";
 import type { Verdict } from "../judge/graph.ts";
@@ -13,21 +12,26 @@ import { callsToUnit } from "../callers/weigh.ts";
 import { observe } from "../observe/observe.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { gatherEvidence, judgeAll } from "../sources/verdicts.ts";
-import { unitsIn, type Unit } from "../units/units.ts";
+import { unitsIn } from "../units/units.ts";
 import type { Declared } from "../../features/feature.ts";
 import { ownerRefOf } from "../../features/kinds.ts";
 import { featureOf, isOurs, unitIdOf } from "../../features/ownership.ts";
-import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { keyOf, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
 import { observeConfiguration } from "../../reading/configuration.ts";
 import type { Reader } from "../../reading/reader.ts";
 import { TrafficMeter } from "../../traffic/meter.ts";
 import { groupBy, indexBy } from "../../util/collections.ts";
+import { sleeperOfKey } from "../../api/sleep.ts";
+import type { ExamineOptions } from "../callers/examine.ts";
+import { keptByCronJobs, underPolicy } from "./what-if.ts";
+import type { Decision } from "../plan/decide.ts";
+import type { Unit } from "../units/unit.ts";
 
 /** `scan`: the verdicts on add-ons that need have no owner. */
 
 export interface SurveyOptions {
   /** The workloads that may be add-ons, and any other objects to keep whole. */
-  keeps: (object: KubeObject, profile: Profile) => boolean;
+  keeps: ExamineOptions["keeps"];
   /** Picks the add-ons, once every kind has been read. */
   choose: (search: CallerSearch) => AddOn[];
   /** Only `scan --read-secrets` does this, with a person's own rights. */
@@ -49,6 +53,8 @@ export interface JudgedAddOn extends Verdict {
   owned?: Pick<Unit, "feature" | "policy">;
   /** Set if only reading Secrets has ruled its possible callers out. A pass still sees those. */
   isSettledBySecrets: boolean;
+  /** Set if these are all its callers that are not at rest. */
+  keptByCronJobs?: ObjectRef[];
 }
 
 export interface Surveying {
@@ -57,6 +63,8 @@ export interface Surveying {
   snapshot: Snapshot;
   /** The objects that could not be searched whole. */
   warnings: Warning[];
+  /** What would follow from a SleepPolicy once its grace periods are over. It reads no more than it must. */
+  foresee: (policy: KubeObject) => Promise<Decision>;
 }
 
 /** It only reads, and needs no installation. */
@@ -68,7 +76,10 @@ export async function survey(reader: Reader, options: SurveyOptions): Promise<Su
   const { settings, features, policies } = configuration;
   const scaled = scaledKeysOf(configuration);
   const keeps: SurveyOptions["keeps"] = (object, profile) =>
-    scaled.has(profile.key) || options.keeps(object, profile) || (policies.length > 0 && isAddOn(profile));
+    scaled.has(profile.key) ||
+    options.keeps(object, profile) ||
+    (policies.length > 0 && isAddOn(profile)) ||
+    (policies.some(({ covers }) => covers?.applications) && sleeperOfKey(profile.key) !== undefined && "inOutline");
   const search = new CallerSearch(reader, { settings, features, kept: { keeps } });
   await Promise.all([search.readEveryKind(), options.readSecrets && search.readSecrets()]);
 
@@ -102,6 +113,12 @@ export async function survey(reader: Reader, options: SurveyOptions): Promise<Su
   );
   const { units, verdicts } = judgeAll({ ...snapshot, evidence }, mode);
   const byKey = new Map(units.map((unit) => [unit.key, unit]));
+  const scheduled = await keptByCronJobs(
+    reader,
+    snapshot,
+    search,
+    units.filter(({ key }) => chosen.has(key)),
+  );
   const asPassesSee = search.hasReadSecrets ? search.possibleCallers({ asAPass: true }) : undefined;
 
   const addOns = [...chosen].flatMap(([key, addOn]): JudgedAddOn | [] => {
@@ -117,10 +134,13 @@ export async function survey(reader: Reader, options: SurveyOptions): Promise<Su
       calls,
       workloads: [...workloads].flatMap((one) => search.objects.get(one) ?? []),
       owned: byKey.get(partOf),
+      keptByCronJobs: scheduled.get(key)?.following?.cronJobs,
       isSettledBySecrets: isOpen && Boolean(asPassesSee?.of(calls, former()).count),
     };
   });
-  return { addOns, search, snapshot, warnings: unsearchedWarnings(search.possibleCallers()) };
+  const foresee = (policy: KubeObject): Promise<Decision> =>
+    underPolicy(reader, policy, { configuration, search, unowned: () => [] }, meter);
+  return { addOns, search, snapshot, foresee, warnings: unsearchedWarnings(search.possibleCallers()) };
 }
 
 function idOf({ workloads, name }: AddOn): UnitId {

@@ -23,11 +23,11 @@ import { keepDirectiveOn } from "../../features/keep.ts";
 import { SAVED_COPY_PREFIX } from "../../api/saved-copy.ts";
 import { ANNOTATION } from "../../api/names.ts";
 import { statusUpdates } from "../report/status.ts";
-import { ownerOf } from "../units/units.ts";
 import { MEMORY_VERSION } from "../../api/memory.ts";
 import { isRecorded, scopeKey } from "../../api/record.ts";
 import { reportUpdates, type ReportUpdate } from "../report/service-reports.ts";
 import { uniqueBy } from "../../util/collections.ts";
+import { ownerOf } from "../units/unit.ts";
 
 /** All that is still to be written for a decision. */
 export interface Work extends Writes {
@@ -136,10 +136,29 @@ export function isIdle(work: Work): boolean {
   return !changesObjects(work) && work.expiredCopies.length + work.statuses.length + work.reports.length === 0;
 }
 
-/** What a partial snapshot is good for: applying manifests, and first adding their kinds and namespaces to the record. */
-export function earlyWork({ steps, content, snapshot: { stored } }: Decision): Work {
+function onlyApplying(applies: Step[]): Work {
+  return { applies, deletes: [], expiredCopies: [], statuses: [], reports: [] };
+}
+
+/** Up to this many reports take no time to write. */
+const FEW_REPORTS = 12;
+
+/** A wake needs nothing stored. So in the morning, when every namespace has news, the wakes go before the reports. */
+export function wakesBeforeAll({ record, applies, reports }: Work): Work | undefined {
+  const wakes = applies.filter((step) => isPlanned(step, "wake"));
+  const isMuch = (record?.reports.size ?? 0) + reports.length > FEW_REPORTS;
+  return isMuch && wakes.length > 0 && wakes.length === applies.length ? onlyApplying(wakes) : undefined;
+}
+
+/**
+ * What a partial snapshot is good for: waking what is called, or else applying manifests, after adding their kinds and
+ * namespaces to the record.
+ */
+export function earlyWork({ steps, content, snapshot: { stored, within } }: Decision): Work {
+  const isCalled = ({ change }: Step): boolean => change.reason === "Needed" || change.reason === "PossibleCallers";
+  if (within) return onlyApplying(steps.filter((step) => isPlanned(step, "wake") && isCalled(step)));
   const applies = steps.filter((step) => step.manifest && isPlanned(step, ...INSTALLING));
-  const work = { applies, deletes: [], expiredCopies: [], statuses: [], reports: [] };
+  const work = onlyApplying(applies);
   if (applies.every(({ manifest }) => manifest && isRecorded(stored.record, manifest))) return work;
   // All else in the record stays as it is, so it must be sound and of today's format.
   const { inRecord, fault } = stored;

@@ -35,6 +35,6 @@ export function decide(snapshot: Snapshot, request: PassRequest = {}): Decision 
     verdicts,
     units: rendered.units.filter(isPresent),
     problems: [...snapshot.problems, ...configurationProblems(snapshot), ...rendered.problems, ...plan.problems],
-    warnings: [...snapshot.warnings, ...rendered.warnings, ...warningsOn(rendered.units, plan, snapshot)],
+    warnings: [...snapshot.warnings, ...rendered.warnings, ...warningsOn(rendered.units, plan, snapshot, mode)],
   };
 }

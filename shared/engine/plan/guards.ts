@@ -40,7 +40,11 @@ export function whyUnmarked(candidate: Candidate): Hold | undefined {
     const message = guard(candidate);
     return message === undefined ? [] : [{ says: "kept", reason, message }];
   });
-  const [first] = byPriority([...candidate.unit.holds.filter(({ says }) => says === "kept"), ...own]);
+  const { holds, spec } = candidate.unit;
+  // The wait begins when the last possible caller comes to rest, unless traffic can rule them out.
+  const stopsTheWait = ({ says }: Hold): boolean =>
+    says === "kept" || (says === "suspected" && spec.followCallers === true && !spec.traffic);
+  const [first] = byPriority([...holds.filter(stopsTheWait), ...own]);
   const { keeper } = candidate;
   if (first || !keeper) return first;
   return keepDirectiveOn(keeper)

@@ -8,7 +8,7 @@ import { own } from "../../util/json.ts";
 import { groupBy } from "../../util/collections.ts";
 import { formatDuration } from "../../util/duration.ts";
 import { lastNeededBy, type InstanceMemory } from "../../api/memory.ts";
-import { describeLastNeed } from "../../api/describe.ts";
+import { describeLastNeed, describeUnchanged } from "../../api/describe.ts";
 
 export interface Marked {
   /** With a removal for each object whose time is up. The holds that let a grace period run have yet to be applied. */
@@ -85,9 +85,10 @@ export function planMarks(candidates: readonly Candidate[], snapshot: Snapshot, 
   return { steps, marks, running };
 }
 
-function historyOf({ memory, overruled, isDue }: JudgedUnit): string | undefined {
+function historyOf({ memory, overruled, isDue, changes }: JudgedUnit): string | undefined {
   if (overruled && (isDue || overruled.says === "kept"))
     return `this cleanup ${overruled.says === "kept" ? "ends" : "overrules"} a hold: ${overruled.message}`;
+  if (changes) return describeUnchanged(changes.activity.changedAt);
   return memory.lastNeededAt && describeLastNeed(lastNeededBy(memory), memory.lastNeededAt);
 }
 

@@ -1,6 +1,6 @@
 import { ownRef, SETTINGS_NAME } from "../../api/names.ts";
 import type { Problem } from "../../api/report.ts";
-import { cleanupCommand } from "../../api/unit-id.ts";
+import { cleanupCommand, namespaceOfUnit } from "../../api/unit-id.ts";
 import type { JudgedUnit } from "../drivers/driver.ts";
 import { provisoOf } from "../judge/graph.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
@@ -10,6 +10,7 @@ import { groupBy } from "../../util/collections.ts";
 import { crowdLimit } from "../../features/policy.ts";
 import { hasInstances } from "../../api/feature-service.ts";
 import { isAlias } from "../../api/record.ts";
+import { gracePeriodOf } from "../units/waiting.ts";
 
 /** Rule 7: too many removals at once are more likely a mistake than a wish. */
 
@@ -25,7 +26,7 @@ export function massRemovalsAmong(due: readonly JudgedUnit[], { settings: { maxR
     due.flatMap(({ id, spec, feature }) => ((id.instance ?? hasInstances(spec)) ? feature : [])),
   );
   const groups = groupBy(
-    due.filter((unit) => !unit.policy && !provisoOf(unit) && !unit.objects.every(isAlias)),
+    due.filter((unit) => !unit.policy && !unit.followsRest && !provisoOf(unit) && !unit.objects.every(isAlias)),
     ({ feature }) => (instanced.has(feature) ? feature : ""),
   );
   return [...groups].flatMap(([feature, units]): MassRemoval[] => {
@@ -41,7 +42,8 @@ export function massRemovalsAmong(due: readonly JudgedUnit[], { settings: { maxR
 }
 
 export function massRemovalOf({ policy, units, count, limit }: Crowd): MassRemoval {
-  const message = `the add-ons of ${count} namespaces fell idle together, and the limit is ${limit}; if that is right, ${cleanupCommand(policy)} lets them sleep`;
+  const what = units.some(({ id }) => id.application) ? "workloads" : "add-ons";
+  const message = `the ${what} of ${count} namespaces fell idle together, and the limit is ${limit}; if that is right, ${cleanupCommand(policy)} lets them sleep`;
   return { units, problem: { subject: ownerRefOf(policy), reason: "TooManyRemovals", message, feature: policy } };
 }
 
@@ -64,21 +66,22 @@ export function crowdsAmong(
   units: readonly JudgedUnit[],
   due: ReadonlySet<JudgedUnit>,
   idle: ReadonlySet<JudgedUnit>,
-  { settings, now }: Snapshot,
+  snapshot: Snapshot,
 ): Crowd[] {
+  const { settings, now } = snapshot;
   return [...groupBy(units, ({ policy }) => policy)].flatMap(([policy, members]) => {
     if (!policy || !members.some((unit) => due.has(unit))) return [];
     const limit = crowdLimit(settings.maxRemovals, new Set(members.map(namespaceOf)).size);
     const timed = members
       .flatMap((unit) => {
         const since = unit.memory.idleSince;
-        return idle.has(unit) && (since || (due.has(unit) && !provisoOf(unit)))
+        return idle.has(unit) && !unit.followsRest && (since || (due.has(unit) && !provisoOf(unit)))
           ? { unit, at: since ? Date.parse(since) : now }
           : [];
       })
       .toSorted((a, b) => a.at - b.at);
     // No longer than the grace period, so that the whole of a crowd has been seen when the first of it is due.
-    const windowMs = Math.min(WINDOW_MS, members[0]?.gracePeriodMs ?? 0);
+    const windowMs = Math.min(WINDOW_MS, members[0] ? gracePeriodOf(members[0], snapshot) : 0);
     const crowded = new Set<JudgedUnit>();
     const inWindow = new Map<string, number>();
     const count = (index: number, change: number): void => {
@@ -102,5 +105,5 @@ export function crowdsAmong(
 }
 
 function namespaceOf(unit: JudgedUnit | undefined): string {
-  return unit?.id.addOn?.namespace ?? "";
+  return (unit && namespaceOfUnit(unit.id)) ?? "";
 }

@@ -6,7 +6,7 @@ import type { Snapshot, SourceMatch } from "../snapshot/snapshot.ts";
 import type { Plan } from "./plan.ts";
 import { ownershipConflicts, type OwnershipConflict } from "../../features/claims.ts";
 import { faultProblem, noticeOf, placedRules, type Feature } from "../../features/feature.ts";
-import { describeObject, describeRef, keyOf } from "../../kubernetes/objects/object.ts";
+import { describeObject, describeRef, keyOf, refOf } from "../../kubernetes/objects/object.ts";
 import { hookOf } from "../../kubernetes/objects/release.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
 import { groupBy, uniqueBy } from "../../util/collections.ts";
@@ -14,6 +14,9 @@ import { clip, didYouMean } from "../../util/text.ts";
 import { ANY, formatPath, parsePath } from "../../util/field-path.ts";
 import type { Rule } from "../../api/rule.ts";
 import { sameJson } from "../../util/json.ts";
+import { describeNotice } from "../../api/describe.ts";
+import type { Mode } from "../judge/mode.ts";
+import { fightOver } from "../units/put-back.ts";
 
 /** What is wrong with the features themselves. */
 export function configurationProblems({ features }: Snapshot): Problem[] {
@@ -22,7 +25,7 @@ export function configurationProblems({ features }: Snapshot): Problem[] {
 }
 
 /** What a person should know of, though no write failed. */
-export function warningsOn(units: readonly JudgedUnit[], plan: Plan, snapshot: Snapshot): Warning[] {
+export function warningsOn(units: readonly JudgedUnit[], plan: Plan, snapshot: Snapshot, mode: Mode): Warning[] {
   const { features, sourceMatches, pruneBlockedReason } = snapshot;
   return [
     // If the features could not all be read, every name would look misspelt.
@@ -35,7 +38,7 @@ export function warningsOn(units: readonly JudgedUnit[], plan: Plan, snapshot: S
         : [],
     ),
     ...features.flatMap(hookWarnings),
-    ...fightWarnings(plan),
+    ...fightWarnings(units, snapshot, mode),
     ...plan.warnings,
     ...coverageWarnings(snapshot),
   ];
@@ -81,10 +84,17 @@ function hookWarnings(feature: Feature): Warning[] {
   });
 }
 
-function fightWarnings({ steps }: Plan): Warning[] {
-  return steps.flatMap(({ change: { action, reason, object, feature, message = "" } }): Warning[] =>
-    action === "keep" && reason === "PutBack" ? [{ subject: object, reason, message, feature }] : [],
+/** One for each workload, or for a whole policy where one setting serves for all. */
+function fightWarnings(units: readonly JudgedUnit[], snapshot: Snapshot, mode: Mode): Warning[] {
+  const fought = units.filter(({ id, sleep, demand }) => sleep && (id.application ?? demand === "Unused"));
+  const warnings = fought.flatMap((unit) =>
+    unit.objects.flatMap((live): Warning[] => {
+      const { cause, remedy } = fightOver(live, unit, snapshot, mode) ?? {};
+      if (remedy && unit.owner) return [noticeOf(unit.owner, "PutBack", remedy)];
+      return cause ? [{ subject: refOf(live), reason: "PutBack", message: cause, feature: unit.feature }] : [];
+    }),
   );
+  return uniqueBy(warnings, describeNotice);
 }
 
 /** One for each other policy that a policy overlaps with, and one if the record is full. */

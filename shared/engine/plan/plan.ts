@@ -10,7 +10,7 @@ import {
 } from "../../api/record.ts";
 import type { Change, Problem, Warning } from "../../api/report.ts";
 import { held, isRemoval, neededObjectsOf, type JudgedUnit, type Step } from "../drivers/driver.ts";
-import { orderDeletes } from "../drivers/reliance.ts";
+import { oneAfterAnother, orderDeletes } from "../drivers/reliance.ts";
 import { planWakes, storedSleepsIn } from "../drivers/wakes.ts";
 import { Graph } from "../judge/graph.ts";
 import type { Mode } from "../judge/mode.ts";
@@ -21,12 +21,13 @@ import { planMemory } from "../memory/memory.ts";
 import { planSleeping } from "../memory/sleeps.ts";
 import { planObjects } from "./objects.ts";
 import { limitSweep } from "./sweep.ts";
-import type { Unit } from "../units/units.ts";
 import { isOurs } from "../../features/ownership.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { own } from "../../util/json.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
 import { planStorage, type StorageWrites } from "../../api/storage.ts";
+import { inWakingOrder } from "../drivers/waking-order.ts";
+import type { Unit } from "../units/unit.ts";
 
 export interface Plan {
   steps: Step[];
@@ -47,7 +48,9 @@ export function planPass(all: readonly JudgedUnit[], graph: Graph, snapshot: Sna
   const { installs, unmarks, candidates, problems } = planObjects(units, snapshot, mode);
   const marked = planMarks(candidates, snapshot, mode);
   const byUnit = groupBy(marked.steps.map(heldByVerdict), ({ unit }) => unit);
-  const removals = [...byUnit].flatMap(([unit, steps]) => orderDeletes(steps, unit.objects, neededObjectsOf(unit)));
+  const removals = [...byUnit].flatMap(([unit, steps]) =>
+    unit.id.application ? oneAfterAnother(steps) : orderDeletes(steps, unit.objects, neededObjectsOf(unit)),
+  );
   const swept = limitSweep(removals, units, marked.marks, snapshot, mode);
   const sleeps = storedSleepsIn(all, snapshot);
   const wakes = planWakes(units, sleeps, snapshot);
@@ -65,7 +68,10 @@ export function planPass(all: readonly JudgedUnit[], graph: Graph, snapshot: Sna
   const storage = storageFor(content, units, snapshot);
   const stops = mode.forecasts ? withForecast(swept.steps, units, snapshot) : swept.steps;
   return {
-    steps: sortedBy([...unmarks, ...installs, ...wakes.steps, ...stops], ({ unit }) => unit.key),
+    steps: sortedBy(
+      [...unmarks, ...installs, ...inWakingOrder(wakes.steps, units, graph, snapshot), ...stops],
+      ({ unit }) => unit.key,
+    ),
     content,
     storage,
     inQuestion: unitsInQuestion(marked.steps, units, graph, mode),

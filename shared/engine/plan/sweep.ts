@@ -10,7 +10,7 @@ import { indexBy } from "../../util/collections.ts";
 import { formatDuration } from "../../util/duration.ts";
 import { own } from "../../util/json.ts";
 import { refKey } from "../../kubernetes/objects/object.ts";
-import { ownerOf } from "../units/units.ts";
+import { ownerOf } from "../units/unit.ts";
 
 /** What decides when a removal that is due is sent: its place in the order, rule 7, a fleet's permit and the read's age. */
 export function limitSweep(

@@ -15,7 +15,6 @@ import type { Decision } from "../plan/decide.ts";
 import { unknownNamesAmong } from "../plan/notices.ts";
 import { readinessOf, withLacks, type Readiness } from "./readiness.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { isReported } from "../units/units.ts";
 import { instanceName, instanceSourceOf } from "../../features/instance-name.ts";
 import { addressOf, publishedHostsOf } from "../../features/routes.ts";
 import { isService, keyOf, refKey, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
@@ -24,6 +23,7 @@ import { getOrInsert, groupBy, memoised } from "../../util/collections.ts";
 import { toSeconds } from "../../util/duration.ts";
 import { clip } from "../../util/text.ts";
 import { describeNotice } from "../../api/describe.ts";
+import { isReported } from "../units/unit.ts";
 
 /** What each object that asks for a feature gets, and whether that works for it. */
 

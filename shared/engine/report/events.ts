@@ -5,10 +5,10 @@ import { clip } from "../../util/text.ts";
 import { describeRef, refKey } from "../../kubernetes/objects/object.ts";
 import { asArray, getIn, objectsIn } from "../../util/json.ts";
 import { scaleEvent, type ClusterEvent } from "../../features/events.ts";
-import { ownerOf } from "../units/units.ts";
 import type { Decision } from "../plan/decide.ts";
 import { storedSleep } from "../../api/stored.ts";
 import { describeNeed } from "../../api/describe.ts";
+import { ownerOf } from "../units/unit.ts";
 
 const WORDS: Partial<Record<Action, { reason: string; verb: string }>> = {
   create: { reason: "Installed", verb: "Created" },
@@ -70,9 +70,12 @@ export function scaleEvents(done: readonly Change[], { snapshot, verdicts }: Dec
   return done.flatMap(({ action, object, feature, reason, message }) => {
     const [live, sleep] = [snapshot.workloads.get(refKey(object)), storedSleep(snapshot, refKey(object))];
     if ((action !== "sleep" && action !== "wake") || !live || !sleep?.replicas) return [];
-    const [need] = verdicts.get(feature)?.needs ?? [];
+    const { needs = [] } = verdicts.get(feature) ?? {};
+    const need = needs.find(({ source }) => "kind" in source && source.namespace === object.namespace) ?? needs[0];
+    const { following, applications } = snapshot.callers.get(feature) ?? {};
+    const unused = following?.hasRestingCaller ? "its callers are at rest" : "nothing asks for it";
     const causes: Partial<Record<Change["reason"], string>> = {
-      Unused: ["nothing asks for it", message].filter(Boolean).join("; "),
+      Unused: [applications ? "" : unused, message].filter(Boolean).join("; "),
       Disabled: "its feature is Disabled",
       Needed: need ? `${describeNeed(need)} needs it` : "its feature is enabled",
     };

@@ -2,8 +2,8 @@ import { NEEDS_LISTED, type FeatureReport, type Problem } from "../../api/report
 import type { Decision } from "../plan/decide.ts";
 import { getOrInsert, groupBy } from "../../util/collections.ts";
 import { clip } from "../../util/text.ts";
-import { listedWorkloads } from "./workloads.ts";
-import { asObject, type JsonObject, withValue } from "../../util/json.ts";
+import { listedWorkloads, sleepTimeOf } from "./workloads.ts";
+import { asObject, type JsonObject } from "../../util/json.ts";
 import { manifestToCreate } from "../../features/desired.ts";
 import { costOf, footprintOf } from "../../features/footprint.ts";
 import { isNeverRemoved } from "../../features/keep.ts";
@@ -13,8 +13,11 @@ import { formatPath } from "../../util/field-path.ts";
 import { hasCatalogGracePeriod } from "../../features/catalog-rules.ts";
 import type { JudgedUnit } from "../drivers/driver.ts";
 import { isOurOwnSlip } from "../judge/holds.ts";
-import { isReported } from "../units/units.ts";
 import { readinessOf, withLacks } from "./readiness.ts";
+import { withCount } from "../../api/sleep.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { toSeconds } from "../../util/duration.ts";
+import { isReported } from "../units/unit.ts";
 
 /** The statuses and the summary of one decision share these, unless a write has failed. */
 const unfailed = new WeakMap<Decision, FeatureReport[]>();
@@ -55,6 +58,7 @@ function reportsOn(decision: Decision, problems: readonly Problem[]): FeatureRep
       ...(unknownBecause === undefined ? {} : { unknownBecause: clip(unknownBecause) }),
       ...(demand === "Unused" && historyOf(own)),
       ...(demand === "Unused" && possibleCallers.length > 0 && { possibleCallers }),
+      ...followingOf(unit, removeAt, decision.snapshot),
       ...(removeAt ? { removeAt } : {}),
       ...(overrides.length > 0 ? { overrides } : {}),
       ...(demand === "Unused" && savingAndCost(own, decision)),
@@ -62,10 +66,26 @@ function reportsOn(decision: Decision, problems: readonly Problem[]): FeatureRep
   });
 }
 
+function followingOf(
+  unit: JudgedUnit,
+  removeAt: string | undefined,
+  snapshot: Snapshot,
+): Pick<FeatureReport, "keptByCronJobs" | "callersAreAtRest" | "applications"> {
+  const { id, key, changes, followsRest, demand } = unit;
+  if (id.application && changes) {
+    const { namespace } = id.application;
+    const sleepsAt = sleepTimeOf(unit, removeAt, snapshot);
+    return { applications: { namespace, changedAt: toSeconds(changes.activity.changedAt), sleepsAt } };
+  }
+  const keptByCronJobs = snapshot.callers.get(key)?.following?.cronJobs?.slice(0, NEEDS_LISTED);
+  const areAtRest = followsRest && demand === "Unused" && unit.suspicion.count === 0;
+  return { ...(keptByCronJobs && { keptByCronJobs }), ...(areAtRest && { callersAreAtRest: true }) };
+}
+
 function savingAndCost(units: readonly JudgedUnit[], { snapshot }: Decision): Pick<FeatureReport, "saving" | "cost"> {
   const objects = units.flatMap((unit) => unit.objects);
   const asleep = listedWorkloads(units, snapshot).flatMap(({ live, asleepFrom }) =>
-    asleepFrom ? withValue(live, ["spec", "replicas"], asleepFrom) : [],
+    asleepFrom ? withCount(live, asleepFrom) : [],
   );
   // What nothing ever asked for would not have run without us either.
   const uninstalled = units.flatMap((unit) => {

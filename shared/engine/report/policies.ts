@@ -1,4 +1,10 @@
-import type { PolicyHold, PolicyReport } from "../../api/policy-report.ts";
+import {
+  describeCounts,
+  type Exemption,
+  type PolicyHold,
+  type PolicyReport,
+  type StateCounts,
+} from "../../api/policy-report.ts";
 import { type Change, type FeatureReport, type Problem } from "../../api/report.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { clip } from "../../util/text.ts";
@@ -6,6 +12,7 @@ import type { Policy } from "../../features/policy.ts";
 import type { Decision } from "../plan/decide.ts";
 import { addFootprints } from "../../features/footprint.ts";
 import { describeNotice } from "../../api/describe.ts";
+import { parseUnitKey } from "../../api/unit-id.ts";
 
 const EXAMPLES = 3;
 /** These messages have a time or a count in them, and would make each pass write the status. */
@@ -24,21 +31,22 @@ export function policyReports(
   return snapshot.policies.map((policy): PolicyReport => {
     const { namespaces = 0, exemptions = [], unknownBecause } = snapshot.coverage.get(policy.id) ?? {};
     const its = members.get(policy.id) ?? [];
-    const unused = its.filter(({ demand }) => demand !== "Needed");
-    const running = unused.filter(({ name }) => changes.has(name));
-    const held = [
-      ...running.flatMap(({ name }) => holdAmong(changes.get(name) ?? []) ?? []),
-      ...exemptions.flatMap(({ workloads: [object], ...cause }) => (object ? { object, ...cause } : [])),
-    ];
+    const [addOns, applications] = [false, true].map((wanted) =>
+      tally(
+        its.filter(({ name }) => (parseUnitKey(name).application !== undefined) === wanted),
+        exemptions.filter(({ areApplications = false }) => areApplications === wanted),
+        changes,
+      ),
+    ) as [Tally, Tally];
+    const held = [...addOns.holds, ...applications.holds];
+    const hasApplications = policy.covers?.applications !== undefined;
     const counts = {
       namespaces,
-      addOns: its.length + exemptions.length,
-      asleep: unused.filter(({ name, state }) => state === "Asleep" && !changes.has(name)).length,
-      used: its.length - unused.length,
-      waiting: running.length + exemptions.length - held.length,
-      held: held.length,
+      addOns: addOns.size,
+      ...addOns.counts,
+      ...(hasApplications && { applications: applications.counts }),
     };
-    const summary = `${counts.asleep} asleep, ${counts.used} used, ${counts.waiting} waiting and ${counts.held} held`;
+    const summary = `${describeCounts(addOns.counts)}${hasApplications ? `; of the namespaces' applications, ${describeCounts(applications.counts)}` : ""}`;
     return {
       name: policy.id,
       ...(whyNotReady(policy, unknownBecause, problems) ?? { ready: true, state: "Ready", message: summary }),
@@ -51,6 +59,32 @@ export function policyReports(
       saving: addFootprints(its.flatMap(({ saving }) => saving ?? [])),
     };
   });
+}
+
+interface Tally {
+  size: number;
+  counts: StateCounts;
+  holds: (Pick<Change, "object" | "message"> & { reason: string })[];
+}
+
+function tally(
+  units: readonly FeatureReport[],
+  exemptions: readonly Exemption[],
+  changes: ReadonlyMap<string, Change[]>,
+): Tally {
+  const unused = units.filter(({ demand }) => demand !== "Needed");
+  const running = unused.filter(({ name }) => changes.has(name));
+  const holds = [
+    ...running.flatMap(({ name }) => holdAmong(changes.get(name) ?? []) ?? []),
+    ...exemptions.flatMap(({ workloads: [object], reason, message }) => (object ? { object, reason, message } : [])),
+  ];
+  const counts = {
+    asleep: unused.filter(({ name, state }) => state === "Asleep" && !changes.has(name)).length,
+    used: units.length - unused.length,
+    waiting: running.length + exemptions.length - holds.length,
+    held: holds.length,
+  };
+  return { size: units.length + exemptions.length, counts, holds };
 }
 
 /** A preview also counts what will be held when its time is up. */

@@ -124,6 +124,7 @@ function statusOf(
   const status = {
     conditions: condition ? [{ ...condition, observedGeneration: undefined }] : [],
     asleep: asleep || undefined,
+    sleepsAt: workloads.flatMap(({ sleepsAt }) => sleepsAt ?? []).toSorted()[0],
     ...all,
   };
   if (sameJson(status, live?.status)) return status;

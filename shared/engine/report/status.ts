@@ -72,7 +72,11 @@ function policyStatusOf(
   decision: Decision,
   problems: readonly Problem[],
 ): PolicyStatus {
-  const { namespaces, addOns, asleep, used, waiting, held, holds } = report;
+  const { namespaces, addOns, asleep, used, waiting, held, applications } = report;
+  const remedy = decision.warnings.find(
+    ({ reason, feature }) => reason === "PutBack" && feature === policy.id,
+  )?.message;
+  const holds = report.holds.map((hold) => (hold.reason === "PutBack" && remedy ? { ...hold, message: remedy } : hold));
   return {
     observedGeneration: policy.object.metadata.generation,
     conditions: conditionsOf(policy, [readyCondition(report)], decision),
@@ -82,6 +86,7 @@ function policyStatusOf(
     used,
     waiting,
     held,
+    applications,
     holds: holds.length > 0 ? holds : undefined,
     problems: describeProblems(policy, problemsOfPolicy(policy, problems)),
   };

@@ -1,19 +1,22 @@
 import { type Change, type ChangeReason, type Subject } from "../../api/report.ts";
 import type { WorkloadEntry } from "../../api/service-report.ts";
-import { countOf, countToWakeWith, type Sleep } from "../../api/sleep.ts";
+import { countOf, countToWakeWith, isCronJob } from "../../api/sleep.ts";
 import { storedSleep } from "../../api/stored.ts";
 import type { JudgedUnit } from "../drivers/driver.ts";
 import type { Decision } from "../plan/decide.ts";
-import { ownerOf } from "../units/units.ts";
-import { refKey, refOf, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
+import { keyOf, refKey, refOf, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
 import { getOrInsert } from "../../util/collections.ts";
 import { toSeconds } from "../../util/duration.ts";
 import { clip } from "../../util/text.ts";
-import { describeNeed, describePossibleCallers } from "../../api/describe.ts";
+import { describeCronJobs, describeNeed, describePossibleCallers, describeUnchanged } from "../../api/describe.ts";
+import { sleepTimeOf } from "./workloads.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import { isUnchanged } from "../units/activity.ts";
+import { ownerOf } from "../units/unit.ts";
 
 /** What a team is told of its workloads. No message names an object of another namespace. */
 
-/** These holds' messages are about the workload itself. */
+/** These holds' messages are about the workload itself, or its own namespace. */
 const ABOUT_ITSELF = new Set<ChangeReason>([
   "HoldsData",
   "Kept",
@@ -21,6 +24,7 @@ const ABOUT_ITSELF = new Set<ChangeReason>([
   "PutBack",
   "ScaledByKeda",
   "CannotStoreCount",
+  "StillRunning",
 ]);
 
 const HELD_BECAUSE: Partial<Record<ChangeReason, string>> = {
@@ -51,7 +55,7 @@ export function workloadEntries({ units, steps, snapshot }: Decision): Map<strin
   for (const unit of units) {
     for (const key of unit.workloads) {
       const live = snapshot.workloads.get(key);
-      if (live) add(refOf(live), ownerOf(unit), stateOf(live, unit, storedSleep(snapshot, key), changes.get(key)));
+      if (live) add(refOf(live), ownerOf(unit), stateOf(live, unit, changes.get(key), snapshot));
     }
   }
   for (const [policy, { exemptions }] of snapshot.coverage)
@@ -60,23 +64,40 @@ export function workloadEntries({ units, steps, snapshot }: Decision): Map<strin
   return entries;
 }
 
+function whyUnused({ unusedReason, changes, followsRest }: JudgedUnit): string {
+  if (changes) return describeUnchanged(changes.activity.changedAt);
+  if (unusedReason === "Disabled") return "an operator has disabled its feature";
+  return followsRest ? "its callers are at rest" : "nothing that runs needs it";
+}
+
 function stateOf(
   live: KubeObject,
   unit: JudgedUnit,
-  sleep: Sleep | undefined,
   change: Change | undefined,
+  snapshot: Snapshot,
 ): Omit<WorkloadEntry, "kind" | "name" | "owner"> {
   const isHere = ({ source }: { source: Subject }): boolean =>
     "kind" in source && source.namespace === live.metadata.namespace;
-  const unused =
-    unit.unusedReason === "Disabled" ? "an operator has disabled its feature" : "nothing that runs needs it";
+  const sleep = storedSleep(snapshot, keyOf(live));
+  const unused = whyUnused(unit);
   const replicas = countToWakeWith(sleep, live);
   if (sleep && replicas) {
-    const message = unit.wake ? "it is to be woken, and has not been yet" : unused;
+    const waking = change?.reason === "AwaitingStores" ? change.message : undefined;
+    const message = waking ?? (unit.wake ? "it is to be woken, and has not been yet" : unused);
     return { state: "Asleep", message, replicas, asleepSince: toSeconds(sleep.at) };
   }
   if (countOf(live) === 0)
-    return { state: "Stopped", message: "someone else scaled it to zero, so it is theirs to wake" };
+    return {
+      state: "Stopped",
+      message: `someone else ${isCronJob(live) ? "suspended it" : "scaled it to zero"}, so it is theirs to wake`,
+    };
+  const cronJobs = snapshot.callers.get(unit.key)?.following?.cronJobs;
+  if (cronJobs?.every((source) => isHere({ source })) && !unit.id.application)
+    return { state: unit.demand === "Needed" ? "Needed" : "Held", message: describeCronJobs(cronJobs) };
+  if (unit.changes && unit.demand === "Needed" && !isUnchanged(unit, snapshot.now)) {
+    const message = `its namespace was changed at ${toSeconds(unit.changes.activity.changedAt)}`;
+    return { state: "Needed", message, sleepsAt: sleepTimeOf(unit, undefined, snapshot) };
+  }
   if (unit.demand === "Needed") {
     const need = unit.needs.find(isHere);
     const elsewhere = unit.needs.length > 0 ? "something outside this namespace needs it" : "its feature is enabled";

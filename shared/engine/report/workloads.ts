@@ -3,8 +3,13 @@ import { describeObject, type KubeObject } from "../../kubernetes/objects/object
 import { countOf, countToWakeWith } from "../../api/sleep.ts";
 import type { FeatureReport } from "../../api/report.ts";
 import { clip } from "../../util/text.ts";
-import type { Unit } from "../units/units.ts";
 import { storedSleep } from "../../api/stored.ts";
+import { unchangedFrom } from "../../api/memory.ts";
+import type { JudgedUnit } from "../drivers/driver.ts";
+import { isUnchanged } from "../units/activity.ts";
+import { gracePeriodOf } from "../units/waiting.ts";
+import { toSeconds } from "../../util/duration.ts";
+import type { Unit } from "../units/unit.ts";
 
 /** A feature's listed workloads that exist, each with its stored count if we put it to sleep. */
 export function listedWorkloads(
@@ -35,4 +40,14 @@ export function restingState(
       message: `${describeObject(stopped.live)} is at 0 replicas, and Housekeeper will not wake it`,
     }
   );
+}
+
+/** When applications go to sleep if nobody changes them. Undefined if more than time stands in the way. */
+export function sleepTimeOf(unit: JudgedUnit, removeAt: string | undefined, snapshot: Snapshot): string | undefined {
+  const { changes, demand, needs, findings } = unit;
+  if (!changes || demand !== "Needed") return removeAt && toSeconds(removeAt);
+  if (needs.length > 1 || isUnchanged(unit, snapshot.now) || findings.some(({ hold }) => hold?.says === "kept"))
+    return undefined;
+  const firstSleep = Date.parse(changes.activity.coveredAt) + gracePeriodOf(unit, snapshot);
+  return toSeconds(new Date(Math.max(unchangedFrom(changes.activity), firstSleep)).toISOString());
 }

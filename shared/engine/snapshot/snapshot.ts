@@ -7,9 +7,9 @@ import type { InstanceMemory } from "../../api/memory.ts";
 import type { Permit } from "../../api/permit.ts";
 import type { Front } from "../../traffic/subject.ts";
 import type { Coverage } from "../../features/coverage.ts";
-import type { Suspicion } from "../../add-ons/suspects.ts";
+import type { Suspect, Suspicion } from "../../add-ons/suspects.ts";
 import type { Finding } from "../judge/graph.ts";
-import type { Holder } from "../../features/claims.ts";
+import type { Behind, Holder } from "../../features/claims.ts";
 import type { Declared } from "../../features/feature.ts";
 import type { Configuration, Inventory, ReadIssues } from "../../reading/state.ts";
 import { INSTALLATION_NAME, RECORD_NAME, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../api/names.ts";
@@ -30,7 +30,7 @@ export interface Snapshot extends Configuration, ReadIssues {
   readonly readAt: number;
   /** Why demand could not be read quickly enough to delete by. Set only in an observation that precedes deletes. */
   readonly staleBecause?: string;
-  /** The features, and the add-ons that policies cover, by their keys' order. */
+  /** The features, and the add-ons and applications that policies cover, by their keys' order. */
   readonly declared: readonly Declared[];
   readonly sourceMatches: readonly SourceMatch[];
   /** By key: each remembered asker, as it is now. */
@@ -38,6 +38,8 @@ export interface Snapshot extends Configuration, ReadIssues {
   readonly inventory: Inventory;
   /** Set if callers were not looked for. What is needed without them is needed, so it is good for installing that, and no more. */
   readonly isPartial?: boolean;
+  /** If set, nothing outside these namespaces was read. What is needed there is needed, so it is good for waking that. */
+  readonly within?: readonly string[];
   /** If set, only these features' objects were read afresh. The snapshot is then good only for deleting those. */
   readonly narrowedTo?: ReadonlySet<string>;
   /** By key: each workload that is listed under `scaleToZero` or may be asleep. Null if there is none; left out if it is unreadable. */
@@ -92,6 +94,29 @@ export interface CallerFacts {
   fronts: Front[];
   /** What the memory must now say of its callers. */
   remembered: InstanceMemory["callers"];
+  following?: Following;
+  applications?: ApplicationFacts;
+}
+
+/** What a unit that follows its callers knows in addition. */
+export interface Following {
+  /** Its possible callers in its own namespace that may themselves be put to sleep. They are not in `suspicion`. */
+  neighbours: (Behind & { suspect: Suspect })[];
+  hasRestingCaller: boolean;
+  /** Set if these are all the callers that are not at rest. */
+  cronJobs?: ObjectRef[];
+}
+
+/** How a namespace's workloads stand now, its add-ons among them. */
+export interface ApplicationFacts {
+  /** A digest of each with its pod template, and when it was last changed. */
+  workloads: { digest: string; changedAt?: string }[];
+  /** The Jobs and Pods that no schedule or controller made, the newest first. */
+  runs: { digest: string; changedAt?: string }[];
+  /** Why an application cannot sleep. One that `ends` is a Job or a Pod. */
+  sleepless: { cause: string; ends: boolean }[];
+  /** By the key of each CronJob: the keys of the workloads that it calls. */
+  calledByCronJobs: ReadonlyMap<string, string[]>;
 }
 
 /** What the rules found in one definition, or in one object that an `object` rule names. */

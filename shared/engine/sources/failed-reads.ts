@@ -1,9 +1,9 @@
 import type { Edge } from "../judge/graph.ts";
 import { kept, type Source } from "./source.ts";
-import type { Unit } from "../units/units.ts";
 import { ownershipConflicts, ROOT } from "../../features/claims.ts";
 import type { UnknownCause } from "../../reading/state.ts";
 import { groupBy } from "../../util/collections.ts";
+import type { Unit } from "../units/unit.ts";
 
 /** Rule 2: whatever could not be read or understood might be asking. */
 export const failedReads: Source = {

@@ -7,6 +7,17 @@ import { silentAskers } from "./silent-askers.ts";
 import type { Source } from "./source.ts";
 import { traffic } from "./traffic.ts";
 import { workloads } from "./workloads.ts";
+import { applications } from "./applications.ts";
 
 /** Every command and every pass judges by this list. Where two sources say the same, the first one's words are used. */
-export const SOURCES: Source[] = [rules, callers, failedReads, owners, silentAskers, workloads, traffic, keda];
+export const SOURCES: Source[] = [
+  rules,
+  callers,
+  failedReads,
+  owners,
+  silentAskers,
+  workloads,
+  applications,
+  traffic,
+  keda,
+];

@@ -3,7 +3,6 @@ import { type Need } from "../../api/report.ts";
 import type { Edge } from "../judge/graph.ts";
 import type { SourceMatch } from "../snapshot/snapshot.ts";
 import { askingIf, type Facts, type Source } from "./source.ts";
-import { isReported, type Unit } from "../units/units.ts";
 import { ROOT } from "../../features/claims.ts";
 import { instanceName, instanceSourceOf, mayBeInstanceOf, sourceKey } from "../../features/instance-name.ts";
 import { refKey } from "../../kubernetes/objects/object.ts";
@@ -13,6 +12,7 @@ import { inlineCommand } from "../../util/shell.ts";
 import { BY_MODE, BY_NAME } from "../units/askers.ts";
 import { unitKeyOf } from "../../api/unit-id.ts";
 import { describeSubject } from "../../api/describe.ts";
+import { isReported, type Unit } from "../units/unit.ts";
 
 /** The definitions and objects that a feature's rules have matched, or that ask for it by name. */
 export const rules: Source = { edges: ruleEdges };

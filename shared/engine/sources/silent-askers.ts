@@ -2,8 +2,8 @@ import { cleanupCommand } from "../../api/unit-id.ts";
 import type { Finding } from "../judge/graph.ts";
 import type { Mode } from "../judge/mode.ts";
 import { kept, type Source } from "./source.ts";
-import type { Unit } from "../units/units.ts";
 import { indexBy } from "../../util/collections.ts";
+import type { Unit } from "../units/unit.ts";
 
 /** Rule 9: a unit stays if only our own side has changed, and what asked for it has not. */
 export const silentAskers: Source = {

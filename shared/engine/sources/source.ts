@@ -5,9 +5,9 @@ import type { Asking, Edge, Finding } from "../judge/graph.ts";
 import type { Mode } from "../judge/mode.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { Recalled } from "../units/recall.ts";
-import type { Unit } from "../units/units.ts";
 import { Claims, type Standing } from "../../features/claims.ts";
 import type { Reader } from "../../reading/reader.ts";
+import type { Unit } from "../units/unit.ts";
 
 /** What was read, and the units that it bears on. */
 export interface Facts {

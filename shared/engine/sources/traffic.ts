@@ -1,12 +1,12 @@
-import { subjectsOf, type Subject } from "../../traffic/subject.ts";
+import { gatewaySubjects, subjectsOf, type Subject } from "../../traffic/subject.ts";
 import { DEFAULT_WINDOW, type Traffic } from "../../api/traffic.ts";
 import type { Finding } from "../judge/graph.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { Source } from "./source.ts";
-import type { Unit } from "../units/units.ts";
 import { objectKeysOf } from "../../features/feature.ts";
 import { combined } from "../../traffic/verdict.ts";
 import { own } from "../../util/json.ts";
+import type { Unit } from "../units/unit.ts";
 
 const NO_PROMETHEUS = "this pass was given no Prometheus; run it with --prometheus";
 const PUT_OFF = "Prometheus is asked once nothing is waiting to be installed or woken";
@@ -21,16 +21,19 @@ export const traffic: Source = {
       return asking.map(({ unit }) => ({ unit: unit.key, rulesOut: ["mayCall"], proviso: PROVISO }));
 
     const measured = asking.length > 0 ? await measure?.(asking.flatMap(({ subjects }) => subjects)) : undefined;
-    return asking.map(({ unit: { key, spec }, subjects }): Finding => {
+    return asking.map(({ unit: { id, key, spec }, subjects }): Finding => {
       if (!measured) return findingOf(key, { state: "unknown", reason: measure ? PUT_OFF : NO_PROMETHEUS });
       const parts = subjects.flatMap((subject) => measured.get(subject) ?? []);
       const found = combined(spec.traffic?.quietFor ?? DEFAULT_WINDOW, parts);
-      return { ...findingOf(key, found), traffic: found };
+      // A gateway does not see what a mesh carries.
+      return { ...findingOf(key, found), ...(id.application && { rulesOut: undefined }), traffic: found };
     });
   },
 };
 
 function subjectsIn(unit: Unit, { workloads, inventory, callers, stored }: Snapshot): Subject[] {
+  const { application } = unit.id;
+  if (application) return gatewaySubjects(application.namespace, unit.spec.traffic ?? {});
   const objects = objectKeysOf(unit).flatMap((key) => workloads.get(key) ?? inventory.objects.get(key) ?? []);
   const { sleeps } = own(stored.memory?.instances, unit.partOf ?? unit.key) ?? {};
   return subjectsOf(objects, { spec: unit.spec.traffic ?? {}, fronts: callers.get(unit.key)?.fronts, sleeps });

@@ -5,9 +5,10 @@ import type { Snapshot } from "../snapshot/snapshot.ts";
 import { SOURCES } from "./index.ts";
 import type { Means } from "./source.ts";
 import { recall, type Recalled } from "../units/recall.ts";
-import { unitsIn, type Unit } from "../units/units.ts";
+import { unitsIn } from "../units/units.ts";
 import { Claims } from "../../features/claims.ts";
 import type { Declared } from "../../features/feature.ts";
+import type { Unit } from "../units/unit.ts";
 
 export interface Judgement {
   units: readonly Unit[];

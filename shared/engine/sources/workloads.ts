@@ -3,11 +3,11 @@ import { countOf, countToWakeWith } from "../../api/sleep.ts";
 import type { Finding } from "../judge/graph.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { kept, type Source } from "./source.ts";
-import type { Unit } from "../units/units.ts";
 import { keepDirectiveOn, whyNeverSleeps } from "../../features/keep.ts";
 import { isOurs } from "../../features/ownership.ts";
 import { storedSleep, whyUnstorable } from "../../api/stored.ts";
 import { describeLoss } from "../../api/describe.ts";
+import type { Unit } from "../units/unit.ts";
 
 /** What the workloads that a unit scales say for themselves. Half an add-on is of no use, so each speaks for all of it. */
 export const workloads: Source = {

@@ -3,13 +3,13 @@ import { unitKeyOf } from "../../api/unit-id.ts";
 import { Graph } from "../judge/graph.ts";
 import type { Snapshot, SourceMatch } from "../snapshot/snapshot.ts";
 import { MAX_ASKERS, reconsider } from "./askers.ts";
-import type { Unit } from "./units.ts";
 import { sourceKey } from "../../features/instance-name.ts";
 import { isOurs, unitIdOf } from "../../features/ownership.ts";
 import { refKey } from "../../kubernetes/objects/object.ts";
 import { groupBy, uniqueBy } from "../../util/collections.ts";
 import { own } from "../../util/json.ts";
 import { describeNeed } from "../../api/describe.ts";
+import type { Unit } from "./unit.ts";
 
 /** Rule 9, "only the asker lets go": which of a unit's remembered askers have gone silent with no change of their own. */
 

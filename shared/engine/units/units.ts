@@ -1,27 +1,35 @@
 import { lastNeededBy } from "../../api/memory.ts";
 import { countOf, countToWakeWith } from "../../api/sleep.ts";
-import { ownerKeyOf, parseUnitKey, policyOf, unitKeyOf, type OwnerId, type UnitId } from "../../api/unit-id.ts";
+import {
+  namespaceOfUnit,
+  ownerKeyOf,
+  parseUnitKey,
+  policyOf,
+  unitKeyOf,
+  type OwnerId,
+  type UnitId,
+} from "../../api/unit-id.ts";
 import type { Mode } from "../judge/mode.ts";
 import type { Snapshot, SourceMatch } from "../snapshot/snapshot.ts";
-import { isPerInstance, objectKeysOf, type Declared, type Feature } from "../../features/feature.ts";
+import { isPerInstance, objectKeysOf, type Declared } from "../../features/feature.ts";
 import { allDependencies, dependencyGraph } from "../../features/dependencies.ts";
 import { instanceName, instanceSourceOf } from "../../features/instance-name.ts";
 import { isSubstantial } from "../../features/keep.ts";
-import { featureKindNamed, type FeatureKind } from "../../features/kinds.ts";
+import { featureKindNamed } from "../../features/kinds.ts";
 import { isOurs, runningInstances, unitIdOf } from "../../features/ownership.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
-import { parseDuration } from "../../util/duration.ts";
 import { own } from "../../util/json.ts";
 import { ANNOTATION } from "../../api/names.ts";
 import { ourFields } from "../../kubernetes/apply/managed-fields.ts";
 import type { Configuration } from "../../reading/state.ts";
-import type { Subject } from "../../api/report.ts";
-import type { Node } from "../judge/graph.ts";
 import { storedSleep, type StoredRecord } from "../../api/stored.ts";
 import { hasInstances } from "../../api/feature-service.ts";
 import { isAlias } from "../../api/record.ts";
+import { addOnReturnsIn, changesTo, type Changes } from "./activity.ts";
+import { waitingOf } from "./waiting.ts";
+import type { Unit } from "./unit.ts";
 
 /** Every unit that is declared, that a definition may ask for, or of which something is left. They are in their keys' order. */
 export function unitsIn(snapshot: Snapshot, mode: Mode): Unit[] {
@@ -38,8 +46,11 @@ export function unitsIn(snapshot: Snapshot, mode: Mode): Unit[] {
   const graph = dependencyGraph(features);
 
   const units = new Map<string, Unit>();
-  const add = (one: Declared, more: Partial<Unit>): void =>
-    void units.set(one.key, { ...unitOf(one, labelled.get(one.key) ?? [], snapshot, mode), ...more });
+  const returns = addOnReturnsIn(snapshot);
+  const add = (one: Declared, more: Partial<Unit>): void => {
+    const changes = one.id.application && changesTo(one, snapshot, returns.get(one.id.application.namespace));
+    units.set(one.key, Object.assign(unitOf(one, labelled.get(one.key) ?? [], changes, snapshot, mode), more));
+  };
   for (const one of declared) {
     const dependsOn = one.spec.dependsOn ? allDependencies(graph, one.key) : [];
     add(one, { dependsOn });
@@ -62,6 +73,12 @@ export function unitsIn(snapshot: Snapshot, mode: Mode): Unit[] {
     const left = leftBehind(id, objects, snapshot);
     add({ id, key, spec: { gracePeriod: "0s" }, templates: [], workloads: new Set() }, left);
   }
+  const asleep = new Set(
+    [...units.values()].flatMap(
+      ({ id, sleep, isRunning }) => (sleep?.isAsleep && !isRunning && id.application?.namespace) || [],
+    ),
+  );
+  for (const unit of units.values()) unit.sleepsThroughDoubt = asleep.has(namespaceOfUnit(unit.id) ?? "");
   return sortedBy(units.values(), ({ key }) => key);
 }
 
@@ -83,7 +100,13 @@ function definitionsFor({ key, id, spec }: Declared, matches: readonly SourceMat
   );
 }
 
-function unitOf(declared: Declared, labelled: readonly KubeObject[], snapshot: Snapshot, mode: Mode): Unit {
+function unitOf(
+  declared: Declared,
+  labelled: readonly KubeObject[],
+  changes: Changes | undefined,
+  snapshot: Snapshot,
+  mode: Mode,
+): Unit {
   const { id, key, owner, spec, templates, workloads } = declared;
   const { settings, settingsUnread, policiesUnread, inventory, stored, now } = snapshot;
   const policy = policyOf(id);
@@ -92,9 +115,10 @@ function unitOf(declared: Declared, labelled: readonly KubeObject[], snapshot: S
   const applied = manifests.toReversed().flatMap((manifest) => inventory.objects.get(keyOf(manifest)) ?? []);
   const objects = [...awake, ...applied, ...labelled];
 
-  const gracePeriodMs = parseDuration(spec.gracePeriod ?? settings.gracePeriod) ?? Infinity;
   const marks = objects.flatMap((object) => own(stored.record.marks, keyOf(object)) ?? []);
-  const hasWaited = marks.length > 0 && marks.every(({ since }) => now >= Date.parse(since) + gracePeriodMs);
+  const markedAt = marks.length > 0 ? Math.max(...marks.map(({ since }) => Date.parse(since))) : now;
+  const { gracePeriodMs, followsRest } = waitingOf(declared, markedAt, changes, snapshot);
+  const sleep = sleepOf(declared, snapshot);
   const isSuspended = (owner ?? snapshot.policies.find((one) => one.id === policy))?.spec.suspend === true;
   return {
     ...declared,
@@ -106,10 +130,13 @@ function unitOf(declared: Declared, labelled: readonly KubeObject[], snapshot: S
     dependsOn: [],
     isRunning: objects.some(isSubstantial),
     isWhole:
-      awake.length === workloads.size && manifests.every((one) => isRbac(one) || inventory.objects.has(keyOf(one))),
-    isDue: hasWaited || gracePeriodMs === 0 || !mode.waitsOutGracePeriod,
+      (id.application ? !sleep?.isAsleep : awake.length === workloads.size) &&
+      manifests.every((one) => isRbac(one) || inventory.objects.has(keyOf(one))),
+    isDue: now >= markedAt + gracePeriodMs || !mode.waitsOutGracePeriod,
     gracePeriodMs,
-    sleep: sleepOf(declared, snapshot),
+    followsRest,
+    changes,
+    sleep,
     suspended: settings.suspend || isSuspended,
     wakesAreSuspended: (settings.suspend && !settingsUnread) || (isSuspended && !(policy && policiesUnread)),
     faulty: policy ? undefined : owner?.fault?.message,
@@ -162,31 +189,4 @@ function wasMadeUnder({ metadata: crd }: KubeObject, { metadata }: KubeObject): 
 function wasSeenWithOwner(object: KubeObject, { memory, configMap, fault }: StoredRecord): boolean {
   if (!memory) return configMap !== undefined && !fault && ourFields(object) !== undefined;
   return own(memory.instances, unitKeyOf(unitIdOf(object)))?.seen?.includes(object.metadata.uid ?? "") ?? false;
-}
-
-/** What comes and goes together: a feature, one instance of a per-definition feature, or an add-on. */
-export interface Unit extends Node, Declared {
-  /** The key of the policy that covers it. */
-  policy?: string;
-  kind: FeatureKind;
-  /** Its live objects, ours or not, in the order of removal. A workload that it scales is among them while it is awake. */
-  objects: readonly KubeObject[];
-  /** For an instance: a match that may ask for it, and its namespace or the object that holds its definition, or last did. */
-  definition?: SourceMatch;
-  source?: Subject;
-  suspended: boolean;
-  /** Why nothing of it may be written or removed. */
-  faulty?: string;
-  /** Why it cannot be told that its owner is really gone. */
-  ownerDoubt?: string;
-}
-
-/** The key of its feature, or of its policy. */
-export function ownerOf({ policy, feature }: Pick<Unit, "policy" | "feature">): string {
-  return policy ?? feature;
-}
-
-/** Whether it is what reports call a feature: neither one instance of that, nor left behind by one. */
-export function isReported<T extends Unit>(unit: T): unit is T & { owner: Feature } {
-  return unit.owner !== undefined && !unit.id.instance;
 }

@@ -11,6 +11,8 @@ export interface ObjectFingerprint {
   /** When each of our field managers last wrote. */
   ourWrites: string[];
   isTerminating: boolean;
+  /** When this watch last saw its signature change. */
+  changedAt?: number;
 }
 
 /** Older controllers hold their leader lock in a ConfigMap, and replace it every two seconds. */

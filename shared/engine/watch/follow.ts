@@ -13,6 +13,8 @@ export interface ObjectChange extends WatchEvent {
   isOurWrite: boolean;
   /** Set if it was waiting for a finalizer before this event. */
   wasTerminating: boolean;
+  /** Set if only its status has changed: how long ago the rest did. */
+  settlingMs?: number;
 }
 
 export interface FollowListener {
@@ -60,7 +62,7 @@ export async function follow(
 /** Returns only if the kind is not served. */
 async function listAndWatch(
   client: Client,
-  { query, followsStatus }: Target,
+  { query, followsStatus, tellsOfStatus }: Target,
   listener: FollowListener,
   signal: AbortSignal,
 ): Promise<void> {
@@ -77,14 +79,17 @@ async function listAndWatch(
   const onEvent = ({ type, object }: WatchEvent): void => {
     const [before, now] = [seen.get(keyOf(object)), fingerprintOf(object, followsStatus)];
     const isGone = type === "DELETED";
+    const isSame = !isGone && before?.signature === now.signature;
+    const changedAt = isSame ? before.changedAt : Date.now();
     if (isGone) seen.delete(keyOf(object));
-    else seen.set(keyOf(object), now);
-    if (!isGone && before?.signature === now.signature) return;
+    else seen.set(keyOf(object), { ...now, changedAt });
+    if (isSame && !tellsOfStatus) return;
     listener.onChange({
       type,
       object,
       isOurWrite: !isGone && isOurWrite(object, now, before),
       wasTerminating: before?.isTerminating === true,
+      settlingMs: isSame ? Date.now() - (changedAt ?? 0) : undefined,
     });
   };
 

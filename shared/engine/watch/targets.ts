@@ -1,6 +1,6 @@
 import { ANY } from "../../util/field-path.ts";
-import { CONFIG_MAPS, CRDS, NAMESPACES } from "../../kubernetes/objects/resources.ts";
-import { EMPTY_MEMORY, rememberedAskers, resourceOfAsker } from "../../api/memory.ts";
+import { AUTOSCALERS, CONFIG_MAPS, CRDS, NAMESPACES, PODS } from "../../kubernetes/objects/resources.ts";
+import { EMPTY_MEMORY, rememberedAskers, resourceOfAsker, unchangedFrom } from "../../api/memory.ts";
 import { INSTALLATION_NAME, LABEL, OWN_CRDS, RECORD_NAME, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../api/names.ts";
 import { FLAG_SERVICE_KIND } from "../../features/kinds.ts";
 import type { Matcher } from "../../openapi/walker.ts";
@@ -8,20 +8,24 @@ import type { Query } from "../../reading/reader.ts";
 import { compileRules } from "../../openapi/rules.ts";
 import { getIn } from "../../util/json.ts";
 import { parseDuration } from "../../util/duration.ts";
-import { endOfDoubt, resourceOfWorkload } from "../../api/sleep.ts";
+import { endOfDoubt, FOLLOWING_MS, MAX_STORE_WAIT_MS, resourceOfWorkload } from "../../api/sleep.ts";
 import { uniqueBy } from "../../util/collections.ts";
-import { WELL_KNOWN_KINDS } from "../../add-ons/kinds.ts";
+import { WELL_KNOWN_KINDS, WORKLOAD_KINDS } from "../../add-ons/kinds.ts";
 import { groupOf } from "../../kubernetes/objects/object.ts";
 import { sourceQueries } from "../../reading/definition-sources.ts";
 import type { Configuration } from "../../reading/state.ts";
 import { ownerKeyOf, parseUnitKey } from "../../api/unit-id.ts";
 import { EVERY_NAMESPACE } from "../../api/record.ts";
+import { SCALER_KINDS } from "../../add-ons/waking-marks.ts";
+import type { FeatureSpec } from "../../api/feature-service.ts";
 
 /** One metadata-only watch. */
 export interface Target {
   query: Query;
   /** Whether a change to the status alone matters, as when a workload turns ready. */
   followsStatus?: boolean;
+  /** Whether such a change is passed on all the same, for the watcher to weigh. */
+  tellsOfStatus?: boolean;
   /** Whether a change can alter what is to be watched, or when a grace period ends. */
   isConfiguration?: boolean;
   /** Whether its objects hold definitions, or a rule names them. */
@@ -47,8 +51,16 @@ export const OWN_TARGETS: Target[] = [
   { query: { type: CRDS }, followsStatus: true },
 ];
 
-export function targetKey({ query: { type, namespace, name, labels }, followsStatus }: Target): string {
-  return JSON.stringify([type.apiVersion, type.kind, namespace, name, labels, followsStatus === true]);
+export function targetKey({ query: { type, namespace, name, labels }, followsStatus, tellsOfStatus }: Target): string {
+  return JSON.stringify([
+    type.apiVersion,
+    type.kind,
+    namespace,
+    name,
+    labels,
+    followsStatus === true,
+    tellsOfStatus === true,
+  ]);
 }
 
 /** Exactly what the features read or hold. What asks for features comes first, in case there are too many. */
@@ -63,12 +75,15 @@ export function targetsOf({ features, policies, settings, stored }: Configuratio
   const searched = WELL_KNOWN_KINDS.filter(
     ({ apiVersion }) => !settings.ignoredApiGroups?.includes(groupOf(apiVersion)),
   );
+  const follows = [...features, ...policies].some(({ spec }) => spec.followCallers);
   const callers = ([...features, ...policies].some(({ spec }) => spec.findCallers) ? searched : []).map(
     ({ apiVersion, kind, plural }) => ({
       query: { type: { apiVersion, kind }, plural, anyVersion: true },
-      followsStatus: false,
+      tellsOfStatus: follows && (kind === "Rollout" || WORKLOAD_KINDS.some((one) => one.kind === kind)),
     }),
   );
+  const scalers = SCALER_KINDS.filter(({ kind }) => kind !== "Rollout" && kind !== AUTOSCALERS.kind);
+  const ofRest = (follows ? [PODS, ...scalers] : []).map((type) => ({ query: { type, anyVersion: true } }));
   const namespaces = policies.length > 0 ? [{ query: { type: NAMESPACES } }] : [];
   // A rule or a source that no longer leads to an asker must not hide its deletion, which ends the hold.
   const unheard = rememberedAskers(stored.memory ?? EMPTY_MEMORY).flatMap((asker) => {
@@ -97,7 +112,7 @@ export function targetsOf({ features, policies, settings, stored }: Configuratio
     followsStatus: true,
   }));
   return uniqueBy<Target>(
-    [...OWN_TARGETS, ...sources, ...callers, ...namespaces, ...unheard, ...flagFiles, ...workloads, ...held],
+    [...OWN_TARGETS, ...sources, ...callers, ...ofRest, ...namespaces, ...unheard, ...flagFiles, ...workloads, ...held],
     targetKey,
   );
 }
@@ -107,15 +122,27 @@ function readsStatus({ steps: [first], where, equals, oneOf = [], unless }: Matc
   return where.some(readsStatus) || [equals, unless, ...oneOf].some((value) => getIn(value, ["status"]) !== undefined);
 }
 
-/** When the next grace period ends, a doubt ends a sleep, or an `enabledUntil` passes. Infinity if there is none. */
+/** When the next wait of any sort ends, or an `enabledUntil` passes. Infinity if there is none. */
 export function nextRemoval({ features, policies, settings, stored }: Configuration, now: number): number {
-  const periods = new Map([...features, ...policies].map(({ id, spec }) => [id, spec.gracePeriod]));
-  const gracePeriodOf = (instance: string): number => {
-    const owner = ownerKeyOf(parseUnitKey(instance).owner);
-    return parseDuration(periods.get(owner) ?? settings.gracePeriod) ?? Infinity;
-  };
+  const specs = new Map([...features, ...policies].map(({ id, spec }) => [id, spec]));
+  const specOf = (instance: string): FeatureSpec | undefined => specs.get(ownerKeyOf(parseUnitKey(instance).owner));
+  const gracePeriodOf = (instance: string): number =>
+    parseDuration(specOf(instance)?.gracePeriod ?? settings.gracePeriod) ?? Infinity;
   const ends = [
-    ...Object.values(stored.record.marks).map(({ instance, since }) => Date.parse(since) + gracePeriodOf(instance)),
+    ...Object.values(stored.record.marks).flatMap(({ instance, since }) =>
+      [gracePeriodOf(instance), ...(specOf(instance)?.followCallers ? [FOLLOWING_MS] : [])].map(
+        (ms) => Date.parse(since) + ms,
+      ),
+    ),
+    ...Object.entries(stored.memory?.instances ?? {}).flatMap(([instance, { activity }]) => {
+      if (!activity) return [];
+      const { coveredAt, wakingSince = "" } = activity;
+      return [
+        unchangedFrom(activity),
+        Date.parse(coveredAt) + gracePeriodOf(instance),
+        Date.parse(wakingSince) + MAX_STORE_WAIT_MS,
+      ];
+    }),
     ...Object.values(stored.memory?.sleeping ?? {}).flatMap(({ feature, doubtedSince }) =>
       doubtedSince ? endOfDoubt(doubtedSince, gracePeriodOf(feature)) : [],
     ),

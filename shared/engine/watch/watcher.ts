@@ -14,11 +14,16 @@ import { uniqueBy } from "../../util/collections.ts";
 import type { Configuration } from "../../reading/state.ts";
 import type { PassOptions } from "../pass/pass.ts";
 import { SourceCache } from "../../reading/source-cache.ts";
+import { sleepersOf, urgencyOf, type Sleepers } from "./urgency.ts";
 
 export interface WatchOptions {
   signal: AbortSignal;
   /** Runs a pass, or has one run. If it resolves with false, it is called again after a while. `changed` aborts if another is due. */
-  wake: (cause: string, changed: AbortSignal, hint: Pick<PassOptions, "installsFirst">) => Promise<boolean>;
+  wake: (
+    cause: string,
+    changed: AbortSignal,
+    hint: Pick<PassOptions, "installsFirst" | "wakesFirst">,
+  ) => Promise<boolean>;
   onTrouble: (message: string) => void;
   /** Wake this long after the last pass even if nothing has changed. */
   resyncMs?: number;
@@ -30,6 +35,11 @@ const MAX_BURST_MS = 1_000;
 /** A cluster that never rests gets this many passes at once, and then one in each interval. */
 const PROMPT_WAKES = 20;
 const WAKE_INTERVAL_MS = 5_000;
+/** A cluster's pods come and go all day, and each may be the last of some caller. So those passes are spaced out. */
+const SETTLE_MS = 2_000;
+const SETTLE_INTERVAL_MS = 30_000;
+/** Looking at more namespaces than this one by one is no quicker than looking at all. */
+const MAX_STIRRED = 4;
 const FIRST_RETRY_MS = 2_000;
 const MAX_RETRY_MS = 300_000;
 /** Clocks that agree within this still agree that a grace period is over. */
@@ -55,11 +65,15 @@ class Watcher {
   #interrupt = new AbortController();
   #changed = new AbortController();
   #burst: { cause: string; first: number; last: number; installsFirst?: boolean } | undefined;
+  #sleepers: Sleepers = { asleep: new Set(), waking: new Set() };
+  /** Those in which something sleeps, and something has changed since the last pass began. */
+  readonly #stirred = new Set<string>();
   /** When the configuration is to be read again, a pass retried, a grace period over, and the next resync due. */
   #refreshAt = 0;
   #retryAt = Infinity;
   #removalAt = Infinity;
   #resyncAt = Infinity;
+  #settledAt = Infinity;
   #retryMs = FIRST_RETRY_MS;
   /** The rate limit. Each wake adds one interval to this time, and wakes wait while it is too far ahead. */
   #paidUntil = 0;
@@ -106,6 +120,7 @@ class Watcher {
     return [
       { at: Math.max(settled, this.#paidUntil - PROMPT_WAKES * WAKE_INTERVAL_MS), cause },
       { at: this.#removalAt + CLOCK_MARGIN_MS, cause: "a grace period ended" },
+      { at: this.#settledAt, cause: "pods have come or gone" },
       { at: this.#retryAt, cause: "the last pass did not finish" },
       { at: this.#resyncAt, cause: "nothing has woken a pass for a while" },
     ];
@@ -113,8 +128,14 @@ class Watcher {
 
   #onChange({ isConfiguration, asks, query }: Target, cause: string, change?: ObjectChange): void {
     if (isConfiguration) this.#refreshAt = 0;
-    if (!change || this.#matters(query, change)) {
-      const now = this.#client.now();
+    const [now, urgency] = [this.#client.now(), change && urgencyOf(change, this.#sleepers)];
+    if (urgency === "never") return;
+    if (urgency === "later") {
+      const isBusy = this.#paidUntil > now + SETTLE_INTERVAL_MS;
+      this.#settledAt = Math.min(this.#settledAt, now + (isBusy ? SETTLE_INTERVAL_MS : SETTLE_MS));
+    } else if (!change || urgency || this.#matters(query, change)) {
+      const { namespace = "" } = change?.object.metadata ?? {};
+      if (this.#sleepers.asleep.has(namespace) && change?.type !== "DELETED") this.#stirred.add(namespace);
       this.#burst = { cause, first: now, ...this.#burst, last: now };
       this.#burst.installsFirst ||= asks && change !== undefined && change.type !== "DELETED";
       this.#changed.abort();
@@ -151,7 +172,7 @@ class Watcher {
       !read || read.stored.fault?.kind === "unusable" || read.problems.some(({ reason }) => reason === "ReadFailed");
     if (isPartial) this.#refreshAt = Math.min(this.#refreshAt, this.#client.now() + WAKE_INTERVAL_MS);
     if (!read) return;
-    this.#configuration = read;
+    [this.#configuration, this.#sleepers] = [read, sleepersOf(read)];
     this.#removalAt = nextRemoval(read, this.#lastWakeAt - CLOCK_MARGIN_MS);
     // What could not be read may still name the kinds that are being watched.
     const targets = uniqueBy([...targetsOf(read), ...(isPartial ? this.#watches.targets : [])], targetKey);
@@ -166,12 +187,14 @@ class Watcher {
   async #wake(cause: string): Promise<void> {
     const now = this.#client.now();
     const { installsFirst } = this.#burst ?? {};
-    [this.#burst, this.#lastWakeAt] = [undefined, now];
+    const wakesFirst = this.#stirred.size > 0 && this.#stirred.size <= MAX_STIRRED ? [...this.#stirred] : undefined;
+    this.#stirred.clear();
+    [this.#burst, this.#lastWakeAt, this.#settledAt] = [undefined, now, Infinity];
     this.#paidUntil = Math.max(this.#paidUntil, now) + WAKE_INTERVAL_MS;
     if (this.#configuration) this.#removalAt = nextRemoval(this.#configuration, now - CLOCK_MARGIN_MS);
     this.#changed = new AbortController();
     this.#isPassing = true;
-    const isDone = await this.#options.wake(cause, this.#changed.signal, { installsFirst });
+    const isDone = await this.#options.wake(cause, this.#changed.signal, { installsFirst, wakesFirst });
     this.#isPassing = false;
     this.#retryAt = isDone ? Infinity : this.#client.now() + this.#retryMs;
     this.#retryMs = isDone ? FIRST_RETRY_MS : Math.min(2 * this.#retryMs, MAX_RETRY_MS);

@@ -1,0 +1,33 @@
+import { ok, warning, type CheckResult } from "./finding.ts";
+import type { StackDiagnosis } from "./stack.ts";
+import { LABEL, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import { countOf } from "../../../shared/api/sleep.ts";
+import { Client } from "../../../shared/kubernetes/client/client.ts";
+import { listAll } from "../../../shared/kubernetes/client/list.ts";
+import { DEPLOYMENTS } from "../../../shared/kubernetes/objects/resources.ts";
+import type { Configuration } from "../../../shared/reading/state.ts";
+import { command } from "../../../shared/util/shell.ts";
+
+/** A caller that comes up finds its add-on asleep until the next pass, so that pass must come at once. */
+export async function checkWatcher(
+  client: Client,
+  { features, policies }: Configuration,
+  stack?: StackDiagnosis,
+): Promise<CheckResult[]> {
+  const follower = [...policies, ...features].find(({ spec }) => spec.followCallers);
+  if (!follower) return [];
+  if (stack?.watches) return [ok("the function watch starts a pass as soon as a caller comes up")];
+  const pods = await listAll(client, DEPLOYMENTS, { namespace: SYSTEM_NAMESPACE, labelSelector: LABEL.chart });
+  if (pods.some((one) => countOf(one) > 0)) return [ok("the chart's pod starts a pass as soon as a caller comes up")];
+  const late = `${follower.id} follows callers, and ${stack ? "nothing watches the cluster" : "no watcher was found in the cluster"}, so a wake may be minutes late`;
+  return [
+    stack?.isOfFleet
+      ? warning(late, "a fleet has no watcher, so install the Helm chart in this cluster")
+      : stack
+        ? warning(late, command("housekeeper", "deploy", "--cluster", stack.cluster, "--watch"))
+        : warning(
+            late,
+            "deploy the functions with --watch, or install the Helm chart; `housekeeper doctor --eks NAME` sees a stack's watcher",
+          ),
+  ];
+}
