@@ -14,9 +14,11 @@ import {
   withFileNotices,
   withInstallOptions,
 } from "./install-options.ts";
+import { UsageError } from "../process/exit.ts";
 
 interface Options extends InstallFlags {
   print?: boolean;
+  forChart?: boolean;
   dryRun?: boolean;
   force?: boolean;
 }
@@ -25,6 +27,10 @@ export function register(program: Command): void {
   withInstallOptions(program.command("install"))
     .description("Set up or upgrade: the namespace, CRDs, settings, features and the functions' rights")
     .addOption(new Option("--print", "write the manifests for GitOps, with no cluster").conflicts("dryRun"))
+    .option(
+      "--for-chart",
+      "with --print: write only what the Helm chart lacks, such as your own features and their rights",
+    )
     .addOption(dryRunOption())
     .option("--force", "go ahead even if it is a downgrade")
     .addHelpText(
@@ -33,6 +39,7 @@ export function register(program: Command): void {
         examples("install --catalog kusk", "install -f features/ --dry-run", "install --catalog kusk --print"),
     )
     .action(async (options: Options, command: Command) => {
+      if (options.forChart && !options.print) throw new UsageError("--for-chart goes with --print");
       const session = new Session(command);
       const release = thisRelease();
       const choices = choicesFrom(options, release);
@@ -45,7 +52,12 @@ export function register(program: Command): void {
         );
         return;
       }
-      const { manifests, presumed, problems, notes } = await printInstallation(release, choices, files);
+      const { manifests, presumed, problems, notes } = await printInstallation(
+        release,
+        choices,
+        files,
+        options.forChart,
+      );
       const report = withFileNotices({ ...emptyReport(true, problems), notes }, contents);
       const header = presumed.length > 0 ? `# These namespaces must exist: ${presumed.join(", ")}\n` : "";
       const isJson = session.options.output === "json";

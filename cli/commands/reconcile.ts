@@ -4,6 +4,7 @@ import { passUntilReady } from "../operations/run/wait.ts";
 import { examples, timeoutOption, withPrometheusOptions } from "../session/options.ts";
 import { Session } from "../session/session.ts";
 import { askerArgument, findAsker, reportForAsker, type AskerName } from "../operations/run/needs-of.ts";
+import { capYoungHeap } from "../process/heap.ts";
 
 interface Options {
   wait?: boolean;
@@ -26,6 +27,7 @@ export function register(program: Command): void {
       examples("reconcile", "reconcile --wait --timeout 2m", "reconcile --wait --for configmap/shop/orders"),
     )
     .action(async ({ wait, timeout, for: name }: Options, command: Command) => {
+      capYoungHeap();
       const session = new Session(command);
       const client = await session.connect();
       const asker = name && (await findAsker(client, name));

@@ -10,6 +10,7 @@ import { watchCluster } from "../../shared/engine/watch/index.ts";
 import { toSeconds } from "../../shared/util/duration.ts";
 import type { ListenAddress } from "../operations/watch/endpoints.ts";
 import { SourceCache } from "../../shared/reading/source-cache.ts";
+import { messageOf } from "../../shared/util/errors.ts";
 
 /** As often as the stack's schedule. It finds what no watch covers, such as a right that was granted. */
 const RESYNC_MS = 300_000;
@@ -18,8 +19,9 @@ export function register(program: Command): void {
   withPrometheusOptions(program.command("watch"))
     .description("Run a pass whenever something relevant changes, until it is stopped")
     .option("--listen <host:port>", "serve /metrics, /healthz and /readyz there", listenArgument)
+    .option("--upgrade-crds", "first bring the Helm chart's CRDs up to this release, which Helm does not do")
     .addHelpText("after", examples("watch", "watch -o json", "watch --listen 127.0.0.1:8080"))
-    .action(async ({ listen }: { listen?: ListenAddress }, command: Command) => {
+    .action(async ({ listen, upgradeCrds }: { listen?: ListenAddress; upgradeCrds?: boolean }, command: Command) => {
       keepHeapSmall();
       const session = new Session(command);
       const client = await session.connect();
@@ -27,6 +29,11 @@ export function register(program: Command): void {
       const endpoints =
         listen && (await (await import("../operations/watch/endpoints.ts")).serveEndpoints(client, listen));
       lifetime.endsBySignal = true;
+      // The older CRDs keep unknown fields, so passes work with them too.
+      if (upgradeCrds)
+        await (await import("../operations/install/chart-crds.ts")).upgradeChartCrds(client).catch((error: unknown) => {
+          session.warn(`the CRDs could not be upgraded: ${messageOf(error)}`);
+        });
       const options = { ...session.manual, onProgress: undefined, onWait: undefined, sourceCache: new SourceCache() };
       const newsIn = newsFinder();
 

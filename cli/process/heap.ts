@@ -1,4 +1,4 @@
-import { setFlagsFromString } from "node:v8";
+import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 
 /**
  * Reading a cluster makes much garbage and keeps little. Where memory is plentiful, V8 answers by growing its heap to
@@ -14,4 +14,17 @@ export function keepYoungHeapSmall(): void {
 export function keepHeapSmall(): void {
   keepYoungHeapSmall();
   setFlagsFromString("--heap-growing-percent=40");
+}
+
+/** Up to this size a larger young heap saves time. Past it, it only costs memory. */
+const YOUNG_HEAP_BYTES = 16 * 2 ** 20;
+
+/** For one pass: the young heap grows as usual at first. V8 reads its own limit only at the start. */
+export function capYoungHeap(): void {
+  const timer = setInterval(() => {
+    const young = getHeapSpaceStatistics().find(({ space_name: name }) => name === "new_space");
+    if (!young || young.space_size < YOUNG_HEAP_BYTES) return;
+    keepYoungHeapSmall();
+    clearInterval(timer);
+  }, 20).unref();
 }

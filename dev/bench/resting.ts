@@ -81,6 +81,16 @@ export async function benchResting(cluster, runs) {
     while (woken.size < 2 * NAMESPACES.length) await sleep(200);
     samples.add("scaling", ms);
     samples.add("morning", Math.max(...woken.values()) - lastCaller);
+    // Between two wakes that are this far apart, the pass was reading.
+    const times = [lastCaller, ...[...woken.values()].filter((time) => time > lastCaller)].toSorted((a, b) => a - b);
+    const pauses = times
+      .slice(1)
+      .map((time, index) => time - times[index])
+      .filter((pause) => pause > 200);
+    samples.add(
+      "reading",
+      pauses.reduce((sum, pause) => sum + pause, 0),
+    );
     await until(async () => (await cluster.get(policy)).status.asleep === 0);
     assert.equal(watch.output.stderr, "");
   } finally {
@@ -100,6 +110,7 @@ export async function benchResting(cluster, runs) {
   return [
     beside(`${NAMESPACES.length} resting previews: from a scale-up to the wake`, "wake", "list", "the lists", 1.5),
     beside("  morning: from the last caller to the last wake", "morning", "scaling", "scaling the callers", 1),
+    row("  of that, with no wake under way", samples.time("reading"), ""),
     row("  peak memory, watch", "", "", probe.megabytes(), 350, " MB"),
   ];
 }

@@ -27,12 +27,16 @@ export interface Daemon {
 }
 
 /** Starts a program that cannot outlive this process, with its log in `directory`. */
-export function startDaemon(program: string, args: string[], directory: string): Daemon {
+export function startDaemon(program: string, args: string[], directory: string, env = process.env): Daemon {
   const name = basename(program);
   const logPath = join(directory, `${name}.log`);
   const log = openSync(logPath, "w");
   // Detached, so that Ctrl-C reaches only us and the cluster still answers while we finish with it.
-  const shell = spawn("/bin/sh", ["-c", TETHER, name, program, ...args], { stdio: ["pipe", log, log], detached: true });
+  const shell = spawn("/bin/sh", ["-c", TETHER, name, program, ...args], {
+    stdio: ["pipe", log, log],
+    detached: true,
+    env,
+  });
   closeSync(log);
 
   let running = true;

@@ -8,6 +8,15 @@ image:
 # Each replica reads the cluster, and one at a time writes.
 replicas: 2
 
+# The ready-made features to install, such as [mocking, envoy-gateway]. One that is taken out leaves its services running.
+catalogs: []
+
+# An operator's fields for those features, by name, such as mocking: { gracePeriod: 1h }.
+features: {}
+
+# More API groups to search for callers. Argo CD tells Helm only of the groups that can be watched.
+apiGroups: []
+
 # SleepPolicies by name, such as previews: { namespaceSelector: { matchLabels: { env: preview } } }.
 policies: {}
 

@@ -2,7 +2,14 @@ import * as z from "zod";
 import * as v from "./validation.ts";
 import { neededWhenSchema, unknownWhenSchema, type Rule } from "./rule.ts";
 import { workloadKey, workloadSchema } from "./sleep.ts";
-import { isDnsLabel, isKubeObject, isService, keyOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import {
+  groupKindOf,
+  isDnsLabel,
+  isKubeObject,
+  isService,
+  keyOf,
+  type KubeObject,
+} from "../kubernetes/objects/object.ts";
 import {
   DEFINITION,
   hasPlaceholder,
@@ -12,7 +19,7 @@ import {
   SOURCE_NAMESPACE,
 } from "./placeholders.ts";
 import { isRbac } from "../kubernetes/objects/resources.ts";
-import { asObject, getIn } from "../util/json.ts";
+import { asArray, asObject, getIn } from "../util/json.ts";
 import { ANNOTATION, API_VERSION } from "./names.ts";
 import { parseReadyWhen } from "./ready-when.ts";
 import { trafficSchema } from "./traffic.ts";
@@ -178,6 +185,12 @@ function templateFault(manifest: KubeObject, spec: FeatureSpec): string | undefi
   return undefined;
 }
 
+const ARGO_FINALIZER = "resources-finalizer.argocd.argoproj.io";
+
+function isArgoFinalizer(finalizer: unknown): boolean {
+  return ["", "/background", "/foreground"].some((policy) => finalizer === ARGO_FINALIZER + policy);
+}
+
 const specSchema = fields.superRefine((spec, context) => {
   const reject = (path: PropertyKey[], message: string): void => context.addIssue({ code: "custom", path, message });
   const per = spec.perDefinition ? "perDefinition" : spec.perNamespace && "perNamespace";
@@ -203,6 +216,14 @@ const specSchema = fields.superRefine((spec, context) => {
     const replicas = getIn(manifest, ["spec", "replicas"]) ?? 0;
     if (manifest.apiVersion === "apps/v1" && !v.count.safeParse(replicas).success)
       reject(["resources", index, "spec", "replicas"], "must be a whole number, with no quotes");
+    if (
+      groupKindOf(manifest) === "argoproj.io/Application" &&
+      !asArray(manifest.metadata.finalizers).some(isArgoFinalizer)
+    )
+      reject(
+        ["resources", index, "metadata", "finalizers"],
+        `must have ${ARGO_FINALIZER}, or deleting the Application would leave its objects behind`,
+      );
     const readyWhen = manifest.metadata.annotations?.[ANNOTATION.readyWhen];
     if (readyWhen !== undefined && !parseReadyWhen(readyWhen)) {
       reject(

@@ -70,6 +70,8 @@ export const ANNOTATION = {
   catalogGracePeriod: `${GROUP}/catalog-grace-period`,
   /** On the chart's settings: with no text, they are the defaults. So no sync overwrites what a person put there. */
   defaults: `${GROUP}/defaults`,
+  /** On a feature of the chart, if that has given the right to make its aliases. */
+  aliases: `${GROUP}/aliases`,
   wake: `${GROUP}/wake`,
 } as const;
 

@@ -33,6 +33,8 @@ export function isNeverRemoved(type: ObjectType): boolean {
 
 export function whyProtected(object: KubeObject): string | undefined {
   if (isNeverRemoved(object)) return `a ${object.kind} is never removed`;
+  if (groupKindOf(object) === "helm.toolkit.fluxcd.io/HelmRelease" && getIn(object, ["spec", "suspend"]) === true)
+    return "it is suspended, so Flux would skip the uninstall and leave the chart's objects behind; resume it";
   const policy = getIn(object, ["spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted"]);
   return policy === "Delete" ? "its volumes would be deleted with it" : undefined;
 }

@@ -53,3 +53,8 @@ export function runningInstances(objects: Iterable<KubeObject>): Map<string, Set
   const owners = groupBy([...objects].filter(isOurs).map(unitIdOf), ({ owner }) => ownerKeyOf(owner));
   return new Map([...owners].map(([id, group]) => [id, new Set(group.flatMap(({ instance }) => instance ?? []))]));
 }
+
+/** Whether the Helm chart has made it. The chart gives its features their rights. */
+export function isOfChart({ metadata }: KubeObject): boolean {
+  return metadata.labels?.[LABEL.chart] !== undefined;
+}

@@ -103,7 +103,10 @@ export async function observeConfiguration(
     savedCopies: copies.items,
     features: withCycleFaults([
       ...featuresRead.items.map((object) =>
-        withAliasesIfGranted(readFeatureService(object, reader.now()), mayHaveAliases),
+        withAliasesIfGranted(
+          readFeatureService(object, reader.now()),
+          mayHaveAliases || object.metadata.annotations?.[ANNOTATION.aliases] === "granted",
+        ),
       ),
       ...flags.features,
     ]),

@@ -1,4 +1,4 @@
-import { groupOf, versionOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import { versionOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { type Listing, type Query, type Reader, whole } from "./reader.ts";
 import { mapInParallel } from "../util/collections.ts";
 
@@ -93,13 +93,7 @@ export class SourceCache {
       return known.listing;
     const isWorthChecking = known?.fingerprint === fingerprint && known.characters >= this.#minCharacters;
     const checked = isWorthChecking ? await this.#readChanges(reader, query, known, evaluation) : undefined;
-    // Only a built-in kind's objects are the same for as long as their versions are.
-    const isReusable =
-      isWorthChecking && !checked && !evaluation.reuse && !groupOf(query.type.apiVersion).includes(".");
-    const results = new Map(isReusable ? known.listing.items.map((item) => [item.version, item]) : []);
-    const listing =
-      checked ?? (await reader.list(query, (object) => results.get(versionOf(object)) ?? evaluate(object)));
-
+    const listing = checked ?? (await reader.list(query, evaluate));
     this.#lists.delete(key);
     if (listing.state !== "complete") return listing;
     this.#lists.set(key, {

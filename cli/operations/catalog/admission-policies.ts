@@ -126,3 +126,8 @@ export function confinementManifests({ policy, resource, operations, allowed, re
     },
   );
 }
+
+/** The chart has its own, so that no object comes from both it and `install`. */
+export function inChart(confinement: Confinement): Confinement {
+  return { ...confinement, policy: confinement.policy.replace("housekeeper-", "housekeeper-pod-") };
+}

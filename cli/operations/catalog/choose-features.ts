@@ -17,7 +17,7 @@ import {
   SLEEP_POLICIES,
   SYSTEM_NAMESPACE,
 } from "../../../shared/api/names.ts";
-import { asArray, asObject, getIn, withValue } from "../../../shared/util/json.ts";
+import { asArray, asObject, getIn, sameJson, withValue } from "../../../shared/util/json.ts";
 import { OPERATOR_FIELDS } from "../../../shared/api/feature-service.ts";
 import { didYouMean } from "../../../shared/util/text.ts";
 import { applyPatch } from "../../../shared/kubernetes/apply/patch.ts";
@@ -28,6 +28,7 @@ import { readFeatureService } from "../../../shared/features/parse.ts";
 import { readPolicy } from "../../../shared/features/policy.ts";
 import { readSettings } from "../../../shared/features/settings.ts";
 import { managersOf } from "../../../shared/kubernetes/apply/managed-fields.ts";
+import { isOfChart } from "../../../shared/features/ownership.ts";
 
 /** Which of the catalogs' features and the user's files `install` applies. */
 
@@ -94,11 +95,12 @@ export function chooseFeatures(offered: KubeObject[], files: readonly KubeObject
     .filter((feature) => {
       const { name } = feature.metadata;
       const live = features.find((one) => keyOf(one) === keyOf(feature));
+      if (live && isOfChart(live)) return void notes.push(`${name} belongs to the Helm chart, and is left to it.`);
       const isReplaced =
         own.some((one) => keyOf(one) === keyOf(feature) && isWhole(one)) || (live && isUsers(live, feature));
       if (isReplaced)
         notes.push(`${name} is your own FeatureService, so the catalog's feature of that name is left out.`);
-      else if (live && isEdited(live))
+      else if (live && isEdited(live) && !hasSameResources(live, feature))
         notes.push(`The catalog has put back the resources of ${name}. Lasting changes go in spec.patches.`);
       return !isReplaced;
     });
@@ -134,6 +136,12 @@ function problemOf(object: KubeObject): Problem | undefined {
   }
   if (isPolicy(object)) return faultProblem(readPolicy(object));
   return object.kind === FEATURE_SERVICES.kind ? faultProblem(readFeatureService(object)) : undefined;
+}
+
+/** `kubectl` or a GitOps tool may have applied just what `install --print` gave it. */
+function hasSameResources(...both: KubeObject[]): boolean {
+  const [a, b] = both.map((feature) => getIn(feature, ["spec", "resources"]));
+  return sameJson(a, b);
 }
 
 function isEdited(feature: KubeObject): boolean {

@@ -4,10 +4,12 @@ import * as names from "../../../shared/api/names.ts";
 import { ownConfigMap } from "../../../shared/api/names.ts";
 import { defaultSettings } from "../../../shared/api/settings.ts";
 import { bareObject, withMetadata, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import { apiResource, RBAC_GROUP } from "../../../shared/kubernetes/objects/resources.ts";
+import { apiResource, DEPLOYMENTS, RBAC_GROUP } from "../../../shared/kubernetes/objects/resources.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
 import type { JsonObject } from "../../../shared/util/json.ts";
 import { type Grant, viewerGrants } from "../rights/grants.ts";
+import { Client } from "../../../shared/kubernetes/client/client.ts";
+import { listAll } from "../../../shared/kubernetes/client/list.ts";
 
 /** The objects that Housekeeper itself consists of. */
 
@@ -25,10 +27,6 @@ export function installed(object: KubeObject): KubeObject {
 
 export function isInstalled({ metadata }: KubeObject): boolean {
   return metadata.labels?.[names.LABEL.installed] === "true";
-}
-
-export function isOfChart({ metadata }: KubeObject): boolean {
-  return metadata.labels?.[names.LABEL.chart] !== undefined;
 }
 
 export function settingsManifest(): KubeObject {
@@ -80,4 +78,9 @@ export function reportReaderManifest(): KubeObject {
 
 export function ruleOf({ group, resource, verbs, names: only }: Grant): JsonObject {
   return { apiGroups: [group], resources: [resource], ...(only && { resourceNames: only }), verbs };
+}
+
+/** The Helm chart's Deployment, if it is installed. */
+export function chartPodsIn(client: Client): Promise<KubeObject[]> {
+  return listAll(client, DEPLOYMENTS, { namespace: names.SYSTEM_NAMESPACE, labelSelector: names.LABEL.chart });
 }

@@ -12,6 +12,7 @@ import {
   confinementManifests,
   confinementsOf,
   hasAdmissionPolicies,
+  inChart,
   policyManifests,
   type Confinement,
 } from "../catalog/admission-policies.ts";
@@ -68,8 +69,13 @@ export async function checkConfinement(
 ): Promise<CheckResult[]> {
   if (!confinementsOf(grants).includes(confinement)) return [];
   if (!(await hasAdmissionPolicies(client))) return [warning(confinement.withheld)];
-  const manifests = confinementManifests(confinement);
-  const live = await readAll(client, manifests);
+  const both = [confinement, inChart(confinement)].map(confinementManifests);
+  const found = await Promise.all(both.map((some) => readAll(client, some)));
+  const index = Math.max(
+    0,
+    found.findIndex((some) => !some.includes(undefined)),
+  );
+  const [manifests = [], live = []] = [both[index], found[index]];
   const right = `right to write ${confinement.resource.kind}s in every namespace`;
   if (live.includes(undefined)) return [failed(`nothing confines the functions' ${right}`, INSTALL_AGAIN)];
   const isCurrent = expressionsOf(live) === expressionsOf(manifests);

@@ -12,7 +12,7 @@ import { readRecord } from "../../../shared/api/record.ts";
 import { crdName, CRDS, PODS } from "../../../shared/kubernetes/objects/resources.ts";
 import { NEEDS_LISTED, type Problem } from "../../../shared/api/report.ts";
 import { checkObjectRules } from "../install/rule-check.ts";
-import type { Grant } from "../rights/grants.ts";
+import { withoutFlagGrants, type Grant } from "../rights/grants.ts";
 import { command } from "../../../shared/util/shell.ts";
 import {
   DEFAULT_WAKING_RESOURCES,
@@ -31,6 +31,7 @@ import { describeSubject } from "../../../shared/api/describe.ts";
 import { SUSPENDS } from "../catalog/admission-policies.ts";
 import { checkWatcher } from "./watcher.ts";
 import { SCALER_KINDS } from "../../../shared/add-ons/waking-marks.ts";
+import { chartPodsIn } from "../catalog/own-manifests.ts";
 
 /** Checks what is in the cluster. Without `stack`, kinds are compared with the default filter. */
 export async function diagnoseInstallation(client: Client, stack?: StackDiagnosis): Promise<Finding[]> {
@@ -46,7 +47,10 @@ export async function diagnoseInstallation(client: Client, stack?: StackDiagnosi
   // Everything else would only repeat that nothing is installed.
   if (configuration.problems.some(({ reason }) => reason === "NotInstalled")) return crds;
 
-  const { grants, absent } = await grantsFor(configuration, client);
+  // Where `install` has never run, all comes from the chart: its pod has the rights, and it runs no FlagService.
+  const isChartAlone = !configuration.installation && (await chartPodsIn(client).catch(() => [])).length > 0;
+  const { grants: needed, absent } = await grantsFor(configuration, client);
+  const grants = isChartAlone ? withoutFlagGrants(needed, configuration) : needed;
   // Only a watcher follows these, which is a check of its own.
   const ofRest = [PODS, ...SCALER_KINDS.filter(({ kind }) => kind !== "Rollout")];
   const inUse = grants.filter(({ resource }) => ![...absent, ...ofRest].some(({ plural }) => plural === resource));
@@ -69,17 +73,18 @@ export async function diagnoseInstallation(client: Client, stack?: StackDiagnosi
       checkPermissions(
         client,
         grants.filter(({ namespace }) => !gone.includes(namespace)),
+        isChartAlone,
       ).catch(unlessForbidden),
     ),
     check("Features' roles", () => checkFeatureRoles(client, configuration).catch(unlessForbidden)),
     check("Network policies", () => checkNetworkPolicies(client, configuration, onEks).catch(unlessForbidden)),
-    check("Flag policy", () => checkFlagPolicy(client, configuration).catch(unlessForbidden)),
+    check("Flag policy", () => (isChartAlone ? [] : checkFlagPolicy(client, configuration).catch(unlessForbidden))),
     check("Aliases", () => checkAliases(client, configuration, grants).catch(unlessForbidden)),
     check("CronJobs", () => checkConfinement(client, SUSPENDS, grants).catch(unlessForbidden)),
     check("Watcher", () => checkWatcher(client, configuration, stack).catch(unlessForbidden)),
     check("Askers", () => checkAskers(configuration)),
     check("Waking kinds", () =>
-      (stack ? stack.waking : onEks) ? checkWaking(inUse, stack?.waking, stack?.cluster) : [],
+      (stack ? stack.waking : onEks && !isChartAlone) ? checkWaking(inUse, stack?.waking, stack?.cluster) : [],
     ),
   ]);
   return [...crds, ...others.flat()];
@@ -125,7 +130,10 @@ function checkSettings({ problems, settings }: Configuration & ReadIssues): Chec
 function checkFeatures(configuration: Configuration): CheckResult | CheckResult[] {
   const features = [...configuration.features, ...configuration.policies];
   if (features.length === 0)
-    return warning("there are none", "run `housekeeper install` with --catalog NAME or -f PATH");
+    return warning(
+      "there are none",
+      "run `housekeeper install` with --catalog NAME or -f PATH, or set the chart's catalogs",
+    );
   const faults = features.flatMap(({ id, fault, object: { kind, metadata } }) => {
     const place = metadata.namespace ? ["--namespace", metadata.namespace] : [];
     const edit = command("kubectl", "edit", kind.toLowerCase(), metadata.name, ...place);

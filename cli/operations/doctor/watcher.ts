@@ -1,12 +1,10 @@
 import { ok, warning, type CheckResult } from "./finding.ts";
 import type { StackDiagnosis } from "./stack.ts";
-import { LABEL, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { countOf } from "../../../shared/api/sleep.ts";
 import { Client } from "../../../shared/kubernetes/client/client.ts";
-import { listAll } from "../../../shared/kubernetes/client/list.ts";
-import { DEPLOYMENTS } from "../../../shared/kubernetes/objects/resources.ts";
 import type { Configuration } from "../../../shared/reading/state.ts";
 import { command } from "../../../shared/util/shell.ts";
+import { chartPodsIn } from "../catalog/own-manifests.ts";
 
 /** A caller that comes up finds its add-on asleep until the next pass, so that pass must come at once. */
 export async function checkWatcher(
@@ -17,7 +15,7 @@ export async function checkWatcher(
   const follower = [...policies, ...features].find(({ spec }) => spec.followCallers);
   if (!follower) return [];
   if (stack?.watches) return [ok("the function watch starts a pass as soon as a caller comes up")];
-  const pods = await listAll(client, DEPLOYMENTS, { namespace: SYSTEM_NAMESPACE, labelSelector: LABEL.chart });
+  const pods = await chartPodsIn(client);
   if (pods.some((one) => countOf(one) > 0)) return [ok("the chart's pod starts a pass as soon as a caller comes up")];
   const late = `${follower.id} follows callers, and ${stack ? "nothing watches the cluster" : "no watcher was found in the cluster"}, so a wake may be minutes late`;
   return [

@@ -35,6 +35,7 @@ import {
 } from "../catalog/admission-policies.ts";
 import type { Installation } from "../../../shared/api/installation.ts";
 import { SOURCE_NAMESPACE } from "../../../shared/api/placeholders.ts";
+import { isOfChart } from "../../../shared/features/ownership.ts";
 
 /** Everything that `install` applies, in order. The same plan is printed for GitOps. */
 export interface InstallPlan {
@@ -119,7 +120,9 @@ export async function planInstallation(
     );
   }
 
-  const ofFeatures = configuration.features.flatMap((feature) => administered(feature, configuration));
+  const ofFeatures = configuration.features.flatMap((feature) =>
+    isOfChart(feature.object) ? [] : administered(feature, configuration),
+  );
   const declared = configuration.features.flatMap(({ templates }) => templates.map(({ manifest }) => manifest));
   const seenTo = new Set([...ofFeatures.map(keyOf), ...(cluster.rbac ?? [])]);
   const rbac = [...new Set(declared.filter(isRbac).map(keyOf))].filter((key) => seenTo.has(key)).toSorted();
@@ -164,7 +167,10 @@ export async function planInstallation(
   };
 }
 
-function administered(feature: Feature, { features, settings }: Configuration): KubeObject[] {
+export function administered(
+  feature: Feature,
+  { features, settings }: Pick<Configuration, "features" | "settings">,
+): KubeObject[] {
   if (feature.fault || feature.spec.suspend || settings.suspend) return [];
   const templates = feature.templates.filter(
     ({ manifest }) => isRbac(manifest) || groupKindOf(manifest) === "/Namespace",

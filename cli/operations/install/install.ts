@@ -13,7 +13,7 @@ import {
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { Release } from "../../../infra/catalog/index.ts";
 import type { Report } from "../../../shared/api/report.ts";
-import { CONFIG_MAPS, isRbac, NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
+import { CONFIG_MAPS, CRDS, isRbac, NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
 import {
   ANNOTATION,
   FEATURE_SERVICES,
@@ -34,7 +34,7 @@ import { ChangeSet } from "../../access/change-set.ts";
 import { guessResource } from "../files/known-kinds.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { mapInParallel, uniqueBy } from "../../../shared/util/collections.ts";
-import { isInstalled, isOfChart, ROLE_BINDINGS, ROLE_NAME, ROLES } from "../catalog/own-manifests.ts";
+import { isInstalled, ROLE_BINDINGS, ROLE_NAME, ROLES } from "../catalog/own-manifests.ts";
 import { diffOfValues } from "../inspect/diff.ts";
 import { explainToPerson } from "../../process/exit.ts";
 import { FIELD_MANAGER } from "../../../shared/kubernetes/apply/managed-fields.ts";
@@ -42,7 +42,7 @@ import { listAll } from "../../../shared/kubernetes/client/list.ts";
 import { keepingPermits } from "./require-permits.ts";
 import { INSTALL_MANAGER } from "../../../shared/features/catalog-rules.ts";
 import { keepDirectiveOn } from "../../../shared/features/keep.ts";
-import { isOurs } from "../../../shared/features/ownership.ts";
+import { isOfChart, isOurs } from "../../../shared/features/ownership.ts";
 import { readSettings } from "../../../shared/features/settings.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { whole } from "../../../shared/reading/reader.ts";
@@ -85,9 +85,9 @@ export async function install(client: Client, release: Release, options: Install
       `the cluster has Housekeeper ${before.version}, and this is ${release.version}; \`housekeeper install\` with --force downgrades`,
     );
   }
-  const labelled = features.items.flatMap(
-    ({ metadata }) => metadata.labels?.[LABEL.catalog]?.split(CATALOG_SEPARATOR) ?? [],
-  );
+  const labelled = features.items
+    .filter((one) => !isOfChart(one))
+    .flatMap(({ metadata }) => metadata.labels?.[LABEL.catalog]?.split(CATALOG_SEPARATOR) ?? []);
   const choices = mergeChoices(before ?? { ...NO_CHOICES, catalogs: labelled }, options.choices);
   const hasSettings = settings !== undefined && !isBlank(settings);
   const cluster = {
@@ -186,7 +186,8 @@ class Installer {
     // Sharing its fields would make the chart's next upgrade fail.
     if (live && isOfChart(live) && live.kind !== CONFIG_MAPS.kind) {
       const chartVersion = live.metadata.labels?.[LABEL.chart];
-      if (chartVersion !== VERSION)
+      if (live.kind !== CRDS.kind) this.changeSet.keep(live, "the Helm chart has it; change it in the chart's values");
+      else if (chartVersion !== VERSION)
         this.changeSet.note(`The CRDs belong to the Helm chart, which is at ${chartVersion}. Upgrade that too.`);
       return true;
     }

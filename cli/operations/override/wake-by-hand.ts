@@ -90,7 +90,7 @@ async function wakeChosen(
       features.includes(instance) ? key : [],
     );
     if (isInOrder)
-      await writeStored(client, stored, afterWakingByHand(stored, [...awake, ...marked], whole, client.now()));
+      await writeStored(client, stored, afterWakingByHand(stored, { awake, marked, changed: whole }, client.now()));
     if (!changeSet.failed && whole.length === 0)
       changeSet.note("If nothing needs it, it sleeps again after a new grace period.");
     return changeSet.report;
@@ -104,14 +104,15 @@ async function wakeChosen(
 }
 
 /** What must be stored once a person has woken these workloads: no count, no mark, and no fight with another tool. */
-function afterWakingByHand(
+export function afterWakingByHand(
   { record, memory }: RecordContent,
-  keys: readonly string[],
-  changed: readonly string[],
+  { awake, marked, changed }: Record<"awake" | "marked" | "changed", readonly string[]>,
   now: number,
 ): RecordContent {
+  // One that could not be woken keeps its count, though it may still have its mark.
+  const keys = new Set([...awake, ...marked.filter((key) => !own(memory?.sleeping, key)?.replicas)]);
   const without = <T>(entries: Record<string, T> = {}): Record<string, T> =>
-    Object.fromEntries(Object.entries(entries).filter(([key]) => !keys.includes(key)));
+    Object.fromEntries(Object.entries(entries).filter(([key]) => !keys.has(key)));
   const marks = without(record.marks);
   if (!memory) return { record: { ...record, marks } };
 

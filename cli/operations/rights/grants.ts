@@ -182,6 +182,14 @@ export function requiredGrants(
   ]);
 }
 
+/** Without what it takes to run a FlagService, which needs `install`. */
+export function withoutFlagGrants(grants: readonly Grant[], { settings }: Pick<Configuration, "settings">): Grant[] {
+  const ofFlags = FEATURE_KINDS.flatMap(({ fixedResources = [] }) => fixedResources).map(({ plural }) => plural);
+  return grants.filter(
+    ({ namespace, resource }) => namespace !== settings.flagNamespace || !ofFlags.includes(resource),
+  );
+}
+
 /** What it takes to run `status`, `plan` and `why`, as rights for the whole cluster. */
 export function viewerGrants(grants: readonly Grant[]): Grant[] {
   const reads = grants.map((grant) => ({

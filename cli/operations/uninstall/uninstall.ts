@@ -8,7 +8,6 @@ import {
   CONFIG_MAPS,
   crdName,
   CRDS,
-  DEPLOYMENTS,
   LEASES,
   NAMESPACES,
   type Resource,
@@ -25,6 +24,7 @@ import { observeConfiguration } from "../../../shared/reading/configuration.ts";
 import { observeWorkloads } from "../../../shared/reading/workloads.ts";
 import { hasAdmissionPolicies, POLICIES, POLICY_BINDINGS, SUSPENDS } from "../catalog/admission-policies.ts";
 import { InputError } from "../../../shared/util/errors.ts";
+import { isOfChart } from "../../../shared/features/ownership.ts";
 
 const { SYSTEM_NAMESPACE } = names;
 const OWN_CONFIG_MAPS = [names.SETTINGS_NAME, names.RECORD_NAME, names.INSTALLATION_NAME];
@@ -40,7 +40,7 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
       live &&
       !name.startsWith(own.WAKE_ROLE_PREFIX) &&
       name !== SUSPENDS.policy &&
-      !own.isOfChart(live) &&
+      !isOfChart(live) &&
       keepDirectiveOn(live);
     if (live && directive) changeSet.keep(live, `it is marked ${directive}`);
     else if (live)
@@ -53,7 +53,7 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
     }
   };
 
-  const [pod] = await listAll(client, DEPLOYMENTS, { namespace: SYSTEM_NAMESPACE, labelSelector: names.LABEL.chart });
+  const [pod] = await own.chartPodsIn(client);
   if (pod) {
     changeSet.refuse(pod, "the Helm chart's pod would go on; uninstall that release first, and then run this again");
     return changeSet.report;

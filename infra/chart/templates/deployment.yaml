@@ -21,19 +21,14 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      serviceAccountName: housekeeper
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile:
-          type: RuntimeDefault
+      {{- include "housekeeper.pod" . | nindent 6 }}
       containers:
         - name: watch
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          {{- include "housekeeper.container" . | nindent 10 }}
           args:
             - watch
             - --listen=:8080
+            - --upgrade-crds
             {{- with $prometheus.url }}
             - {{ printf "--prometheus=%s" . | quote }}
             {{- range $name, $value := $prometheus.labels }}
@@ -66,13 +61,6 @@ spec:
           readinessProbe:
             httpGet: { path: /readyz, port: metrics }
             timeoutSeconds: 10
-          resources:
-            {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
           {{- if $prometheus.tokenSecret.name }}
           volumeMounts:
             - name: prometheus
@@ -93,11 +81,6 @@ spec:
           labelSelector:
             matchLabels:
               {{- include "housekeeper.selector" . | nindent 14 }}
-      {{- range $field, $value := dict "imagePullSecrets" .Values.image.pullSecrets "nodeSelector" .Values.nodeSelector "tolerations" .Values.tolerations "priorityClassName" .Values.priorityClassName }}
-      {{- with $value }}
-      {{ $field }}: {{ toJson . }}
-      {{- end }}
-      {{- end }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -11,22 +11,17 @@ metadata:
     {{- include "housekeeper.kept" . | nindent 4 }}
 {{- end }}
 
-{{- range (.Files.Get "generated/crds.yaml" | fromYaml).items }}
-{{- if not (include "housekeeper.isForeign" (list $ (lookup .apiVersion .kind "" .metadata.name))) }}
+{{- /*
+Helm installs crds/ before it reads any template, so policies and features are plain objects of the release from the start.
+It does so only at the first install. So a CRD that a later version adds is rendered here, and is the release's from then on.
+*/}}
+{{- range $_, $file := (include "housekeeper.isLive" . | empty | ternary dict (.Files.Glob "crds/*")) }}
+{{- $crd := toString $file | fromYaml }}
+{{- if not (include "housekeeper.isForeign" (list $ (lookup $crd.apiVersion $crd.kind "" $crd.metadata.name))) }}
 ---
-apiVersion: {{ .apiVersion }}
-kind: {{ .kind }}
-metadata:
-  name: {{ .metadata.name }}
-  labels:
-    {{- include "housekeeper.labels" $ | nindent 4 }}
-  annotations:
-    {{- include "housekeeper.kept" $ | nindent 4 }}
-spec:
-  {{- toYaml .spec | nindent 2 }}
+{{ toYaml $crd }}
 {{- end }}
 {{- end }}
-
 {{- if not (include "housekeeper.isForeign" (list $ (lookup "v1" "ConfigMap" "housekeeper-system" "housekeeper"))) }}
 ---
 apiVersion: v1

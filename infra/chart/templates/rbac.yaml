@@ -1,5 +1,5 @@
-{{- $rules := .Files.Get "generated/rules.yaml" | fromYaml }}
-{{- $groups := list }}
+{{- $chosen := include "housekeeper.chosen" . | fromJson }}
+{{- $groups := .Values.apiGroups | default list }}
 {{- range .Capabilities.APIVersions }}
 {{- /* An entry is a version or a group, and what follows it. A version alone is the core group, which has Secrets. */}}
 {{- $first := first (splitList "/" .) }}
@@ -14,26 +14,28 @@ metadata:
     {{- toYaml . | nindent 4 }}
   {{- end }}
 {{- $everyGroup := dict "apiGroups" ($groups | uniq | sortAlpha) "resources" (list "*") "verbs" (list "list" "watch") }}
-{{- range $kind, $own := dict "ClusterRole" (append $rules.cluster $everyGroup) "Role" $rules.namespace }}
+{{- $_ := set $chosen.rules "" (append (get $chosen.rules "") $everyGroup) }}
+{{- range $namespace, $own := $chosen.rules }}
+{{- $kind := empty $namespace | ternary "ClusterRole" "Role" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
 metadata:
   name: housekeeper-pod
-  {{- if eq $kind "Role" }}
-  namespace: housekeeper-system
+  {{- with $namespace }}
+  namespace: {{ . }}
   {{- end }}
   labels:
     {{- include "housekeeper.labels" $ | nindent 4 }}
 rules:
-  {{- toYaml $own | nindent 2 }}
+  {{- uniq $own | toYaml | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding
 metadata:
   name: housekeeper-pod
-  {{- if eq $kind "Role" }}
-  namespace: housekeeper-system
+  {{- with $namespace }}
+  namespace: {{ . }}
   {{- end }}
   labels:
     {{- include "housekeeper.labels" $ | nindent 4 }}
@@ -59,3 +61,11 @@ rules:
   - apiGroups: [housekeeper.dev]
     resources: [servicereports]
     verbs: [get, list, watch]
+{{- $confinements := (.Files.Get "generated/rules.json" | mustFromJson).confinements }}
+{{- $first := dict "argocd.argoproj.io/sync-wave" "-1" }}
+{{- range $chosen.confined }}
+{{- range get $confinements . }}
+---
+{{ merge . (dict "metadata" (dict "labels" (include "housekeeper.labels" $ | fromYaml) "annotations" $first)) | toYaml }}
+{{- end }}
+{{- end }}

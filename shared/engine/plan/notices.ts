@@ -17,6 +17,7 @@ import { sameJson } from "../../util/json.ts";
 import { describeNotice } from "../../api/describe.ts";
 import type { Mode } from "../judge/mode.ts";
 import { fightOver } from "../units/put-back.ts";
+import { isOfChart } from "../../features/ownership.ts";
 
 /** What is wrong with the features themselves. */
 export function configurationProblems({ features }: Snapshot): Problem[] {
@@ -68,7 +69,7 @@ function holdWarnings(units: readonly JudgedUnit[]): Warning[] {
 }
 
 function rbacWarnings(feature: Feature, { installation }: Snapshot): Warning[] {
-  return feature.templates
+  return (isOfChart(feature.object) ? [] : feature.templates)
     .filter(({ manifest }) => installation && isRbac(manifest) && !installation.rbac.includes(keyOf(manifest)))
     .map(({ manifest }) =>
       noticeOf(feature, "RbacNotInstalled", `no pass writes its ${describeObject(manifest)}; ${INSTALL_AGAIN}`),

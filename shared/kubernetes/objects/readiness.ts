@@ -77,8 +77,15 @@ const CHECKS: Record<string, (object: never) => string | undefined> = {
     const isRefused = accepted.length > 0 && accepted.every(({ status }) => status === "False");
     return isRefused ? clip(`no gateway accepts it: ${textOf(accepted[0]?.message)}`, 200) : undefined;
   },
-  "argoproj.io/Application": (object) =>
-    getIn(object, ["status", "health", "status"]) === "Healthy" ? undefined : "it is not Healthy",
+  // An Application whose objects are missing, but for one, is Healthy.
+  "argoproj.io/Application": ({ status }: KubeObject) => {
+    const { health, sync, operationState } = asObject(status);
+    const { phase, message } = asObject(operationState);
+    const failure =
+      phase === "Failed" || phase === "Error" ? clip(`; its last sync failed: ${textOf(message)}`, 200) : "";
+    if (getIn(sync, ["status"]) !== "Synced") return `it is not Synced${failure}`;
+    return getIn(health, ["status"]) === "Healthy" ? undefined : `it is not Healthy${failure}`;
+  },
 };
 
 /** Any other kind is ready unless its own status says otherwise. */

@@ -43,7 +43,8 @@ export function relianceAmong(objects: readonly KubeObject[]): Map<KubeObject, R
 
 /** An operator that cleans up after a resource may act as the ServiceAccount that it names, and read whatever else it names. */
 function isNamedBy(object: KubeObject, { kind, metadata: { name, namespace } }: KubeObject): boolean {
-  const key = kind.toLowerCase();
+  // Argo CD looks an Application's project up in order to delete its objects.
+  const key = kind === "AppProject" ? "project" : kind.toLowerCase();
   const isMeant = (value: unknown): boolean => {
     const { name: named = value, namespace: where = object.metadata.namespace } = asObject(value);
     return named === name && (namespace === undefined || namespace === where);

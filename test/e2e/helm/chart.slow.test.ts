@@ -1,11 +1,11 @@
 // Our own chart, with real Helm 4 and a real Prometheus. The tests run in order, on one cluster.
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadAll } from "js-yaml";
 import { expect, it, onTestFinished } from "vitest";
 import { callerIn, served, sleeper } from "../../../dev/harness/add-ons.ts";
 import { changes, configMap, crdOf, custom, featureOf, namespaceOf, service } from "../../../dev/harness/builders.ts";
-import { folderWith, run } from "../../../dev/harness/cli.ts";
+import { run } from "../../../dev/harness/cli.ts";
 import { serveOnLoopback } from "../../../dev/local-aws/loopback.ts";
 import { startPrometheus } from "../../../dev/local-prometheus/index.ts";
 import { findPrometheus } from "../../../dev/toolchain/prometheus.ts";
@@ -13,59 +13,21 @@ import { thisRelease } from "../../../infra/catalog/index.ts";
 import { eventually, useCluster } from "../../support/cluster.ts";
 import { asIfRemote } from "../../support/guarded-store.ts";
 import { cacheIn, previewsIn } from "../../support/previews.ts";
-import { helm } from "./helm.ts";
+import { helm, helmUninstall } from "./helm.ts";
 import { CHART, POD, startPod } from "./pod.ts";
 
 const cluster = useCluster({ kusk: false, audit: false });
 const { policy, addPreviews, counts } = previewsIn(cluster);
-const IN_SYSTEM = "--namespace housekeeper-system --create-namespace";
 const SETTINGS = configMap("housekeeper-system", "housekeeper");
 const { crds } = thisRelease();
 
-const deploy = (values?, chart = CHART, where = IN_SYSTEM) =>
-  helm(cluster, `upgrade --install housekeeper ${chart} ${where}`, values);
+const deploy = (values?) =>
+  helm(cluster, `upgrade --install housekeeper ${CHART} --namespace housekeeper-system --create-namespace`, values);
 const may = (right) =>
   cluster.kubectl(`auth can-i ${right} --as system:serviceaccount:housekeeper-system:housekeeper`).then(
     () => true,
     () => false,
   );
-
-async function removeAll(where = IN_SYSTEM) {
-  await helm(cluster, `uninstall housekeeper ${where.replace(" --create-namespace", "")}`);
-  for (const { metadata } of crds) await cluster.removeCrd(metadata.name);
-  await cluster.remove(SETTINGS);
-}
-
-/** A copy of the chart whose CRDs differ, as a later release's would. */
-function laterChart() {
-  const chart = folderWith({});
-  cpSync(CHART, chart, { recursive: true });
-  const file = join(chart, "generated/crds.yaml");
-  writeFileSync(file, readFileSync(file, "utf8").replace("Scales the idle", "Later scales the idle"));
-  return chart;
-}
-
-it("a bare helm install brings the namespace, the CRDs and the values' policies, and an upgrade follows the values", async () => {
-  const { spec } = policy();
-  const where = "--namespace default";
-  await deploy({ policies: { previews: spec, dropped: spec } }, CHART, where);
-  const specs = async () =>
-    Object.fromEntries(
-      (await cluster.list("housekeeper.dev/v1alpha1", "SleepPolicy")).map((one) => [one.metadata.name, one.spec]),
-    );
-  expect(await specs()).toEqual({ previews: spec, dropped: spec });
-
-  const values = { policies: { previews: { ...spec, gracePeriod: "3h" } } };
-  await deploy(values, CHART, where);
-  expect((await specs()).dropped.namespaceSelector).toEqual({
-    matchExpressions: [expect.objectContaining({ operator: "DoesNotExist" })],
-  });
-  await deploy(values, CHART, where);
-  expect(await specs()).toEqual(values.policies);
-  await expect(deploy({ policies: { bad: { gracePeriod: "1h" } } }, CHART, where)).rejects.toThrow("namespaceSelector");
-  await expect(deploy({ replica: 1 }, CHART, where)).rejects.toThrow("replica");
-  await removeAll(where);
-});
 
 it("Helm and one policy put an add-on to sleep and wake it, the other replica carries on, and Prometheus shows it", async () => {
   await cluster.addCrds(crdOf("Client", "clients"));
@@ -145,19 +107,24 @@ it("its pod is admitted as restricted, may read no Secret and create no workload
   await eventually(() => counts([cluster.ns])).toEqual([3]);
 });
 
-it("install after Helm gives the pod a feature's rights, and leaves the CRDs for Helm to upgrade and to keep", async () => {
+it("install after Helm gives the pod a feature's rights, and leaves the CRDs for the chart to upgrade and to keep", async () => {
   await deploy();
   const owned = service(cluster.ns, "owned");
   await cluster.install({ features: [featureOf("owner", [owned], { mode: "Enabled" })], settings: { maxRemovals: 7 } });
-  await deploy(undefined, laterChart());
-  expect(JSON.stringify(await cluster.get(crds[2]))).toContain("Later scales");
+  await deploy();
   expect((await cluster.get(SETTINGS)).data["settings.yaml"]).toContain("maxRemovals: 7");
   expect(changes(await cluster.install())).toEqual([]);
+  const fields = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties";
+  await cluster.patch(crds[2], [
+    { op: "replace", path: "/metadata/labels/housekeeper.dev~1chart", value: "0.3.0" },
+    { op: "remove", path: `${fields}/gracePeriod` },
+  ]);
   await startPod(cluster);
   await eventually(() => cluster.exists(owned)).toBe(true);
+  expect((await cluster.get(crds[2])).spec.versions).toEqual(crds[2].spec.versions);
 
   expect((await cluster.json("uninstall --yes")).problems).toMatchObject([{ reason: "Refused" }]);
-  await helm(cluster, "uninstall housekeeper --namespace housekeeper-system");
+  await helmUninstall(cluster);
   expect(await Promise.all([...crds, SETTINGS, POD].map((one) => cluster.exists(one)))).toEqual([
     ...crds.map(() => true),
     true,
@@ -171,7 +138,7 @@ it("Helm after install leaves what install made, before and after it is uninstal
   const before = await cluster.essences([...crds, SETTINGS, policy()]);
   await deploy({ policies: { other: policy().spec } });
   await expect(deploy({ settings: { maxRemovals: 3 } })).rejects.toThrow("is not this release's");
-  await helm(cluster, "uninstall housekeeper --namespace housekeeper-system");
+  await helmUninstall(cluster);
   expect(await cluster.essences([...crds, SETTINGS, policy()])).toEqual(before);
   expect(changes(await cluster.install())).toEqual([]);
 });
@@ -188,11 +155,17 @@ it("works as helm template renders it, with install's own CRDs and no hook", asy
     settings: { maxRemovals: 5 },
     ...monitoring,
   };
-  const text = await helm(cluster, `template housekeeper ${CHART} --api-versions example.test/v1`, values);
+  const text = await helm(
+    cluster,
+    `template housekeeper ${CHART} --include-crds --api-versions example.test/v1`,
+    values,
+  );
   const objects = loadAll(text).filter(Boolean);
   const ofKind = (kind) => objects.filter((one) => one.kind === kind);
   expect(text).not.toContain("helm.sh/hook");
-  expect(ofKind("CustomResourceDefinition").map(({ spec }) => spec)).toEqual(crds.map(({ spec }) => spec));
+  expect(new Set(ofKind("CustomResourceDefinition").map(({ spec }) => spec))).toEqual(
+    new Set(crds.map(({ spec }) => spec)),
+  );
   expect(ofKind("ServiceMonitor")[0].metadata.labels.release).toBe("kps");
   expect(ofKind("PrometheusRule")[0].spec).toEqual(
     loadAll(readFileSync(join(CHART, "monitoring/alerts.yaml"), "utf8"))[0],

@@ -8,10 +8,13 @@ import { onTestFinished } from "vitest";
 import { freePort } from "../../../dev/control-plane/ports.ts";
 import { deployment } from "../../../dev/harness/builders.ts";
 import { folderWith } from "../../../dev/harness/cli.ts";
+import { finishJob } from "../../../dev/harness/nodes.ts";
+import { until } from "../../../dev/harness/until.ts";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 
 export const CHART = join(PACKAGE_ROOT, "infra/chart");
 export const POD = deployment("housekeeper-system", "housekeeper");
+const GIVE_BACK = { apiVersion: "batch/v1", kind: "Job", metadata: { ...POD.metadata, name: "housekeeper-give-back" } };
 const ACCOUNT = "var/run/secrets/kubernetes.io/serviceaccount";
 
 /** A folder with only the files that the image would hold and the pod would mount, and the image's entry point in it. */
@@ -39,10 +42,10 @@ async function podRoot(cluster, { serviceAccountName, volumes = [], containers: 
   return { root, server: new URL(server), script: join(root, JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)[1])[1]) };
 }
 
-/** Runs the installed Deployment's command and environment. Node's permissions let it write no file, and read no other. */
-export async function startPod(cluster) {
-  const { spec } = (await cluster.get(POD)).spec.template;
-  const [{ args, env }] = spec.containers;
+/** Runs the installed workload's command and environment. Node's permissions let it write no file, and read no other. */
+export async function startPod(cluster, workload = POD) {
+  const { spec } = (await cluster.get(workload)).spec.template;
+  const [{ args, env = [] }] = spec.containers;
   const { root, server, script } = await podRoot(cluster, spec);
   const address = `127.0.0.1:${await freePort()}`;
   const node = ["--permission", `--allow-fs-read=${root}`, "--require", join(root, "mounts.cjs")];
@@ -69,4 +72,16 @@ export async function startPod(cluster) {
       () => 0,
     );
   return Object.assign(pod, { statusOf });
+}
+
+/** Waits for the chart's last Job, runs it, and reports its outcome as a node would. */
+export async function runGiveBack(cluster) {
+  await until(async () => {
+    const job = await cluster.get(GIVE_BACK);
+    return job && !job.status.startTime;
+  });
+  const pod = await startPod(cluster, GIVE_BACK);
+  const [status] = await pod.ended;
+  await finishJob(cluster, GIVE_BACK, status === 0);
+  return pod.log;
 }
