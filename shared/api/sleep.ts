@@ -3,7 +3,8 @@ import * as v from "./validation.ts";
 import { bareObject, keyOf, refOfKey, type KubeObject } from "../kubernetes/objects/object.ts";
 import { CRON_JOBS, DEPLOYMENTS, STATEFUL_SETS, type Resource } from "../kubernetes/objects/resources.ts";
 import { getIn, withValue } from "../util/json.ts";
-import { command } from "../util/shell.ts";
+import { command, type NextStep } from "../util/shell.ts";
+import { managersOf } from "../kubernetes/apply/managed-fields.ts";
 
 /** Workloads that someone else installed. Where one of our objects would be deleted, such a workload is scaled to zero. */
 
@@ -39,6 +40,8 @@ export const sleepSchema = z.object({
   doubtedSince: z.iso.datetime().optional(),
   /** Since when the workload has been gone. It may come back at zero, as after `kubectl replace --force` or a restore. */
   missingSince: z.iso.datetime().optional(),
+  /** Kept for a short while after the wake of a workload that Argo CD manages. */
+  woken: z.object({ replicas: z.int().min(1), at: z.iso.datetime() }).optional(),
 });
 
 export type Workload = z.infer<typeof sleeperSchema>;
@@ -91,18 +94,36 @@ export function describeWake(workload: { kind: string }, count: number): string 
   return isCronJob(workload) ? "it is resumed" : `it gets back its count of ${count}`;
 }
 
-export function scaleCommand(
+export function scaleStep(
   { kind, name, namespace }: Omit<Workload, "apiVersion" | "kind"> & { kind: string },
   replicas: number,
-): string {
+): NextStep {
   const patch = JSON.stringify({ spec: { suspend: replicas === 0 } });
-  if (isCronJob({ kind })) return command("kubectl", "patch", "cronjob", name, "--namespace", namespace, "-p", patch);
-  return command("kubectl", "scale", kind.toLowerCase(), name, "--namespace", namespace, `--replicas=${replicas}`);
+  if (isCronJob({ kind }))
+    return { words: ["kubectl", "patch", "cronjob", name, "--namespace", namespace, "-p", patch] };
+  return { words: ["kubectl", "scale", kind.toLowerCase(), name, "--namespace", namespace, `--replicas=${replicas}`] };
+}
+
+export function scaleCommand(...given: Parameters<typeof scaleStep>): string {
+  return command(...scaleStep(...given).words);
 }
 
 /** The count to wake a workload with. Undefined unless it is at zero, and we put one of its name to sleep. */
 export function countToWakeWith(sleep: Sleep | undefined, live: KubeObject): number | undefined {
   return countOf(live) === 0 ? sleep?.replicas : undefined;
+}
+
+export const ARGO_CD_MANAGER = "argocd-controller";
+
+/**
+ * A sync applies the count that it read when it began. So a sync that causes a wake can write the zero back, and the
+ * workload is then asleep as before.
+ */
+export function afterStaleSync(sleep: Sleep, live: KubeObject): Sleep {
+  const { uid, generation = 1 } = live.metadata;
+  if (!sleep.woken || sleep.replicas || sleep.uid !== uid || countOf(live) > 0) return sleep;
+  const isSynced = managersOf(live, isCronJob(live) ? "suspend" : "replicas").includes(ARGO_CD_MANAGER);
+  return isSynced ? { ...sleep, replicas: sleep.woken.replicas, generation: generation - 1 } : sleep;
 }
 
 const MAX_DOUBT_MS = 10 * 60_000;

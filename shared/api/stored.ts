@@ -1,8 +1,8 @@
 import * as v from "./validation.ts";
 import { EMPTY_MEMORY, type InstanceMemory } from "./memory.ts";
-import { whyTooNew, type ReadRecord, type RecordContent, type RecordParts } from "./record.ts";
+import { whyTooNew, type ReadRecord, type RecordParts } from "./record.ts";
 import { REPORT_MEMORY_VERSION, reportMemorySchema, type ReportMemory } from "./service-report.ts";
-import { sleeperOfKey, workloadKey, type Sleep } from "./sleep.ts";
+import { afterStaleSync, sleeperOfKey, workloadKey, type Sleep } from "./sleep.ts";
 import { namespaceOfUnit, parseUnitKey } from "./unit-id.ts";
 import { refKey, refOfKey, versionOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { uniqueBy } from "../util/collections.ts";
@@ -119,8 +119,12 @@ export function homeOf(unit: string, { workloads: [first] = [] }: InstanceMemory
   return first ? refOfKey(first).namespace : namespaceOfUnit(parseUnitKey(unit));
 }
 
-export function storedSleep({ stored }: { stored: RecordContent }, key: string): Sleep | undefined {
-  return own(stored.memory?.sleeping, key);
+export function storedSleep(
+  { stored, workloads }: { stored: Pick<StoredRecord, "memory">; workloads?: ReadonlyMap<string, KubeObject | null> },
+  key: string,
+): Sleep | undefined {
+  const [sleep, live] = [own(stored.memory?.sleeping, key), workloads?.get(key)];
+  return sleep && live ? afterStaleSync(sleep, live) : sleep;
 }
 
 /** Why nothing can be stored about this namespace's workloads. */

@@ -227,6 +227,21 @@ describe("a sleeping namespace", () => {
     expect([cluster.running(), cluster.get(web).spec.replicas]).toEqual([ALL, 3]);
   });
 
+  it.for([
+    ["a sync that was under way", "argocd-controller", 0, ALL],
+    ["a sync much later", "argocd-controller", 3 * MINUTE, ["nightly"]],
+    ["a person", "kubectl", 0, ["nightly"]],
+  ])("wakes again only from a zero that a running sync wrote back: %s", async ([, writer, later, running]) => {
+    const cluster = await asleep();
+    for (const one of [db, changed(api), web]) cluster.apply(withCount(one, 0), "argocd-controller");
+    await cluster.pass();
+    expect(cluster.running()).toEqual(ALL);
+    await cluster.wait(later);
+    for (const one of [db, api, web]) cluster.scale(one, 0, writer);
+    await cluster.pass();
+    expect([cluster.running(), cluster.get(web).spec.replicas]).toEqual([running, running === ALL ? 3 : 0]);
+  });
+
   it("is left awake once Argo CD has put a count back, and the policy gives the setting once", async () => {
     const cluster = await asleep();
     for (const one of [api, web]) cluster.scale(one, 1, "argocd-controller");

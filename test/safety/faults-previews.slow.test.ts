@@ -65,6 +65,6 @@ async function preparePass() {
 }
 
 it.for(["Lost answer", "Lasting 500", "Killed after a write"])(
-  "it loses nothing with this fault at each request: %s",
+  "a pass loses nothing with this fault at each request: %s",
   (name) => expectRecoveryFromEach(cluster, name, preparePass),
 );

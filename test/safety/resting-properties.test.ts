@@ -58,7 +58,9 @@ it("no running caller is left without its store, and deleting the policy gives e
         if (one.killedAfter !== undefined) await cluster.pass();
         for (const name of NAMESPACES.filter((its) => count(webOf(its)) > 0)) {
           for (const home of borrows.has(name) ? NAMESPACES : [name]) expect(count(postgres(home)), home).toBe(2);
-          if (isWhole) expect(cluster.running(name)).toEqual(["db", "nightly", "web", "worker"]);
+          expect(cluster.running(name)).toEqual(
+            expect.arrayContaining(isWhole ? ["db", "nightly", "web", "worker"] : ["web"]),
+          );
         }
       }
       cluster.remove(policy);

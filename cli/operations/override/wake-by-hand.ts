@@ -127,7 +127,7 @@ export function afterWakingByHand(
     const sleeps = [...byWorkload.values()].flatMap((its) => its.slice(-SLEEPS_PER_WORKLOAD));
     // As the last to need it, a person gets the whole grace period, and not the few minutes of a resting caller.
     const need = before.follows && {
-      lastNeededBy: [{ source: refOfKey(workload), at: "housekeeper wake" }],
+      lastNeededBy: [{ source: refOfKey(workload), at: "woken by hand" }],
       lastNeededAt: at,
     };
     instances[id] = { ...before, ...need, idleSince: undefined, sleeps: sleeps.length > 0 ? sleeps : undefined };

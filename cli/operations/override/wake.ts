@@ -2,6 +2,7 @@ import { Client } from "../../../shared/kubernetes/client/client.ts";
 import { ChangeSet } from "../../access/change-set.ts";
 import { getIn } from "../../../shared/util/json.ts";
 import {
+  afterStaleSync,
   countOf,
   countToWakeWith,
   describeWake,
@@ -60,7 +61,7 @@ export async function wakeAll(
   const awake: string[] = [];
   for (const [, turn] of sortedBy(turns, ([rank]) => String(rank))) {
     const woken = await mapInParallel(turn, async ({ key, sleep, found }) =>
-      !found || (await wakeOne(client, sleep, found, changeSet, waking)) ? key : [],
+      !found || (await wakeOne(client, afterStaleSync(sleep, found), found, changeSet, waking)) ? key : [],
     );
     awake.push(...woken.flat());
   }

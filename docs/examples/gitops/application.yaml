@@ -22,6 +22,8 @@ spec:
     automated: { prune: true, selfHeal: true }
     syncOptions: [RespectIgnoreDifferences=true]
   ignoreDifferences: # or self-healing undoes each sleep
-    - { group: apps, kind: Deployment, jsonPointers: [/spec/replicas] }
+    - group: apps
+      kind: Deployment # all but Housekeeper's own
+      jqPathExpressions: ['select(.metadata.namespace != "housekeeper-system") | .spec.replicas']
     - { group: apps, kind: StatefulSet, jsonPointers: [/spec/replicas] }
     - { group: batch, kind: CronJob, jsonPointers: [/spec/suspend] }

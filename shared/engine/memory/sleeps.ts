@@ -1,5 +1,12 @@
 import type { Snapshot } from "../snapshot/snapshot.ts";
-import { countOf, countToWakeWith, sleeperOfKey, type Sleep } from "../../api/sleep.ts";
+import {
+  afterStaleSync,
+  ARGO_CD_MANAGER,
+  countOf,
+  countToWakeWith,
+  sleeperOfKey,
+  type Sleep,
+} from "../../api/sleep.ts";
 import { own, sameJson } from "../../util/json.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { isPlanned, type JudgedUnit, type Step } from "../drivers/driver.ts";
@@ -12,6 +19,8 @@ import type { Unit } from "../units/unit.ts";
 
 /** A scaling that got no answer may still arrive. Its count stays stored for so long, so that it can be undone. */
 const LATE_WRITE_MS = 600_000;
+/** A sync that was under way at a wake has applied its objects within this. */
+const SYNC_MS = 120_000;
 /** How long the count of a workload that is gone, and that nothing lists, stays stored. */
 const AWAITED_MS = 3_600_000;
 
@@ -47,7 +56,10 @@ export function planSleeping(
       lister ?? (missingSince && sleep.replicas && snapshot.now - Date.parse(missingSince) < AWAITED_MS);
     const isAwaited = live === null && mayReturn && !snapshot.goneNamespaces.has(sleep.workload.namespace);
     const isUnseen = live === undefined || (!lister && mayHideListers);
-    const next = isUnseen || isAwaited ? sleep : live && carriedOver(sleep, live, standing, snapshot.now, mode);
+    const next =
+      isUnseen || isAwaited
+        ? sleep
+        : live && carriedOver(afterStaleSync(sleep, live), live, standing, snapshot.now, mode);
     if (next) sleeping.set(key, { ...next, doubtedSince: standing?.doubtedSince, missingSince });
   }
 
@@ -103,7 +115,13 @@ function carriedOver(
   const returns = isForgiven ? 0 : returnsOf(sleep, live, now);
   const mayArrive = isCountStored(sleep, live) && now - Date.parse(sleep.at) < LATE_WRITE_MS;
   if (mayArrive || countToWakeWith(sleep, live)) return { ...sleep, feature, returns };
-  return returns > 0 ? { ...sleep, feature, returns, replicas: undefined } : undefined;
+  if (returns > 0) return { ...sleep, feature, returns, replicas: undefined, woken: undefined };
+  const isSynced = live.metadata.managedFields?.some(({ manager }) => manager === ARGO_CD_MANAGER);
+  const {
+    woken = sleep.replicas && isSynced ? { replicas: countOf(live), at: new Date(now).toISOString() } : undefined,
+  } = sleep;
+  const maySyncAgain = woken && countOf(live) > 0 && now - Date.parse(woken.at) < SYNC_MS;
+  return maySyncAgain ? { ...sleep, feature, returns, replicas: undefined, woken } : undefined;
 }
 
 /** The sleeps that have ended, with any that this pass finds over. They explain a gap in its traffic, and `why` shows the last. */

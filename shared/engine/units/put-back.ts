@@ -1,4 +1,4 @@
-import { countOf, isCronJob, type Sleep } from "../../api/sleep.ts";
+import { ARGO_CD_MANAGER, countOf, isCronJob, type Sleep } from "../../api/sleep.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { clip } from "../../util/text.ts";
 import { cleanupCommand } from "../../api/unit-id.ts";
@@ -28,7 +28,7 @@ export function returnsOf(sleep: Sleep | undefined, live: KubeObject, now: numbe
   return now - Date.parse(sleep.at) < QUICK_RETURN_MS ? sleep.returns + 1 : 1;
 }
 
-const GIT_OPS_WRITERS = ["argocd-controller", "kustomize-controller", "helm-controller"];
+const GIT_OPS_WRITERS = [ARGO_CD_MANAGER, "kustomize-controller", "helm-controller"];
 
 function writersOf(live: KubeObject): string[] {
   return managersOf(live, isCronJob(live) ? "suspend" : "replicas");

@@ -14,7 +14,7 @@ it("the manual's Git repository works under the real Argo CD", async (context) =
   // Nothing can be fetched from inside.
   await findArgoCd();
   const vitest = join(PACKAGE_ROOT, "node_modules/vitest/vitest.mjs");
-  const config = join(import.meta.dirname, "vitest.config.ts");
+  const config = join(PACKAGE_ROOT, "vitest.isolated.config.ts");
   const { status, stdout, stderr } = await isolated(process.execPath, vitest, "run", "--config", config);
   expect(status, stdout + stderr).toBe(0);
 });

@@ -5,9 +5,18 @@ import { join } from "node:path";
 import { dump, load } from "js-yaml";
 import { afterAll, beforeAll, beforeEach, expect, it } from "vitest";
 import { asJob, calling, resource } from "../../../dev/harness/add-ons.ts";
-import { configMap, demandFor, deployment, feature, featureOf, statefulSet } from "../../../dev/harness/builders.ts";
+import {
+  configMap,
+  demandFor,
+  deployment,
+  feature,
+  featureOf,
+  MINUTE,
+  statefulSet,
+} from "../../../dev/harness/builders.ts";
 import { folderWith } from "../../../dev/harness/cli.ts";
-import { finishJob, keepWorkloadsReady } from "../../../dev/harness/nodes.ts";
+import { keepWorkloadsReady } from "../../../dev/control-plane/stand-in-nodes.ts";
+import { finishJob } from "../../../dev/harness/jobs.ts";
 import { TestCluster } from "../../../dev/harness/test-cluster.ts";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { countOf } from "../../../shared/api/sleep.ts";
@@ -40,9 +49,9 @@ const platform = load(
   readFileSync(join(GUIDE, "application.yaml"), "utf8")
     .replace("https://git.example.com/platform.git", `file://${repository}`)
     .replace("2h", "0s")
-    .replace("3d", "4s"),
+    .replace("3d", "8s"),
 );
-let [programs, stopNodes] = [[], undefined];
+let [programs, stopNodes, printedSetting] = [[], undefined, undefined];
 
 const counts = () => Promise.all(PREVIEW.map(async (one) => countOf(await cluster.get(one))));
 const statusOf = async (application = platform) => (await cluster.get(application)).status ?? {};
@@ -57,6 +66,8 @@ async function refresh() {
   await cluster.patch(platform, { metadata: { annotations: { [REFRESH]: "hard" } } });
   await eventually(async () => (await cluster.get(platform)).metadata.annotations?.[REFRESH]).toBeUndefined();
 }
+
+const synced = () => eventually(stateOf).toMatch(/^Synced \w+ Succeeded$/);
 
 async function commit(path, change) {
   mkdirSync(join(repository, path, ".."), { recursive: true });
@@ -77,7 +88,7 @@ beforeAll(async () => {
   git("add", "--all");
   git("commit", "--message", "Start");
   programs = await startArgoCd(cluster);
-  stopNodes = keepWorkloadsReady(cluster);
+  stopNodes = keepWorkloadsReady(cluster.admin);
 });
 beforeEach(({ onTestFailed }) =>
   onTestFailed(async () => {
@@ -109,6 +120,9 @@ it("one Application gives a team its mock and puts a preview to sleep, and stays
   await eventually(() => cluster.exists(budget)).toBe(true);
   await cluster.patch(budget, { status: { conditions: [allowed] } }, "/status");
   await eventually(stateOf).toBe("Synced Healthy Succeeded");
+  // The chart grants the API groups that Argo CD tells it of, which now include its own.
+  await refresh();
+  await synced();
   const pod = await startPod(cluster);
   await eventually(async () => (await cluster.report("shop"))?.status?.conditions?.[0].status).toBe("True");
   expect((await cluster.get(aliasOf("shop", "stock"))).spec.type).toBe("ExternalName");
@@ -121,25 +135,30 @@ it("one Application gives a team its mock and puts a preview to sleep, and stays
   expect(pod.log).not.toMatch(/warning|Problems/i);
 });
 
-it("a commit that changes a pod template wakes it", async () => {
+it("a commit that changes a pod template wakes it, while its sync is still under way", async () => {
+  const pod = await startPod(cluster);
+  await eventually(() => pod.statusOf("/readyz")).toBe(200);
   await commit("apps/preview.yaml", (text) => text.replace("web:1", "web:2"));
-  await eventually(async () => JSON.stringify(await cluster.get(PREVIEW[1]))).toContain("web:2");
-  expect(await counts()).toEqual(ASLEEP);
-  await startPod(cluster);
+  await synced();
   await eventually(counts).toEqual(AWAKE);
   await eventually(counts).toEqual(ASLEEP);
+  expect(pod.log).not.toMatch(/warning|Problems/i);
 });
 
 it("a PreSync hook wakes the database that it migrates", async () => {
   const annotations = { "argocd.argoproj.io/hook": "PreSync", "argocd.argoproj.io/hook-delete-policy": "HookFailed" };
   const hook = withMetadata(asJob(calling("pr-42", "migrate", "db")), { annotations });
-  await startPod(cluster);
+  const pod = await startPod(cluster);
   await commit("apps/migrate.yaml", `${dump(hook)}---\n${dump(configMap("pr-42", "schema"))}`);
   await eventually(counts).toEqual(AWAKE);
   expect(await cluster.exists(configMap("pr-42", "schema"))).toBe(false);
+  // With these short times, the next sleep could fall into the sync.
+  await pod.stop();
   await finishJob(cluster, hook);
   await eventually(() => cluster.exists(configMap("pr-42", "schema"))).toBe(true);
   await commit("apps/migrate.yaml", dump(configMap("pr-42", "schema")));
+  await synced();
+  await startPod(cluster);
   await eventually(counts).toEqual(ASLEEP);
 });
 
@@ -188,16 +207,26 @@ it("without the setting the preview is put back, and the policy prints that sett
   const advice = async () =>
     JSON.stringify((await cluster.json("status")).warnings).match(/ignoreDifferences: \[.*?\]}\]/g);
   await eventually(advice).toHaveLength(1);
-  expect(load((await advice())[0]).ignoreDifferences).toEqual(platform.spec.ignoreDifferences);
+  printedSetting = load((await advice())[0]);
   await eventually(counts).toEqual(AWAKE);
-
-  await cluster.patch(platform, { spec: { ignoreDifferences: platform.spec.ignoreDifferences } });
-  await cluster.cli("cleanup --feature SleepPolicy/previews --skip-grace-period --yes");
-  await eventually(counts).toEqual(ASLEEP);
 });
 
-it("deleting the Application wakes what sleeps first", async () => {
+it("with that setting, the cleanup that it printed lets the preview sleep again", async () => {
+  await cluster.patch(platform, { spec: printedSetting });
+  await refresh();
+  // A cleanup does not retry within a minute of the last sleep.
+  cluster.advance(2 * MINUTE);
+  await cluster.pass({ cleanup: { features: ["SleepPolicy/previews"] }, whenBusy: "wait" }, cluster.admin);
+  await eventually(() => cluster.pass({}, cluster.admin).then(counts)).toEqual(ASLEEP);
+  await refresh();
+  expect(await counts()).toEqual(ASLEEP);
+});
+
+it("deleting the Application wakes what sleeps first, and applying it again starts the pods", async () => {
   await cluster.remove(platform);
   await runGiveBack(cluster);
-  expect(await counts()).toEqual(AWAKE);
+  expect([await counts(), countOf(await cluster.get(POD))]).toEqual([AWAKE, 0]);
+  await eventually(() => cluster.exists(platform)).toBe(false);
+  await cluster.apply(platform);
+  await eventually(() => cluster.get(POD).then(countOf)).toBe(2);
 });

@@ -16,6 +16,7 @@ spec:
       containers:
         - name: web
           image: registry.example.com/web:1
+          resources: { requests: { cpu: 250m, memory: 512Mi } }
           env: [{ name: DATABASE_URL, value: "postgres://db:5432/shop" }]
 ---
 apiVersion: batch/v1
@@ -47,6 +48,7 @@ spec:
       containers:
         - name: postgres
           image: postgres:17
+          resources: { requests: { cpu: 500m, memory: 1Gi } }
           env: [{ name: POSTGRES_PASSWORD, valueFrom: { secretKeyRef: { name: db, key: password } } }]
           volumeMounts: [{ name: data, mountPath: /var/lib/postgresql/data }]
   volumeClaimTemplates:
