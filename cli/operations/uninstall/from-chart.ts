@@ -34,7 +34,8 @@ export async function giveBack(base: Client, options: CommandOptions): Promise<R
     report = await exclusively(base, { ...options, servesRequeue: false }, (locked) => wakeEverything(locked, options));
     return report;
   } finally {
-    if (report?.problems.length !== 0) await scale(countOf);
+    // An attempt that was killed has left the count at zero.
+    if (report?.problems.length !== 0) await scale((found) => Math.max(1, countOf(found)));
   }
 }
 

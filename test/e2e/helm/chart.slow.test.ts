@@ -171,6 +171,9 @@ it("works as helm template renders it, with install's own CRDs and no hook", asy
     loadAll(readFileSync(join(CHART, "monitoring/alerts.yaml"), "utf8"))[0],
   );
 
+  for (const { metadata } of crds) await cluster.removeCrd(metadata.name);
+  await cluster.kubectl(`apply -f ${CHART}/crds`);
+  await cluster.kubectl("wait --for condition=Established crd --all");
   await cluster.kubectl(
     "apply -f -",
     objects.filter(({ apiVersion }) => !apiVersion.startsWith("monitoring.")),

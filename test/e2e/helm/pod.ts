@@ -8,7 +8,7 @@ import { onTestFinished } from "vitest";
 import { freePort } from "../../../dev/control-plane/ports.ts";
 import { deployment } from "../../../dev/harness/builders.ts";
 import { folderWith } from "../../../dev/harness/cli.ts";
-import { finishJob } from "../../../dev/harness/nodes.ts";
+import { finishJob } from "../../../dev/harness/jobs.ts";
 import { until } from "../../../dev/harness/until.ts";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 
@@ -61,9 +61,10 @@ export async function startPod(cluster, workload = POD) {
   });
   const pod = { child, address, log: "", ended: once(child, "close") };
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (pod.log += text));
+  const stop = () => (child.kill(), pod.ended);
   onTestFinished(async ({ task }) => {
-    child.kill("SIGKILL");
-    await pod.ended;
+    // It gives the Lease back, so that the next test need not wait for that.
+    await stop();
     if (task.result?.errors) console.log(pod.log);
   });
   const statusOf = (path) =>
@@ -71,7 +72,7 @@ export async function startPod(cluster, workload = POD) {
       ({ status }) => status,
       () => 0,
     );
-  return Object.assign(pod, { statusOf });
+  return Object.assign(pod, { statusOf, stop });
 }
 
 /** Waits for the chart's last Job, runs it, and reports its outcome as a node would. */

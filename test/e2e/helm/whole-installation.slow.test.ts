@@ -6,7 +6,7 @@ import { chartCatalogs } from "../../../dev/chart/catalogs.ts";
 import { sleepPolicy } from "../../../dev/harness/add-ons.ts";
 import { feature, service } from "../../../dev/harness/builders.ts";
 import { folderWith } from "../../../dev/harness/cli.ts";
-import { keepWorkloadsReady } from "../../../dev/harness/nodes.ts";
+import { keepWorkloadsReady } from "../../../dev/control-plane/stand-in-nodes.ts";
 import { TestCluster } from "../../../dev/harness/test-cluster.ts";
 import { thisRelease } from "../../../infra/catalog/index.ts";
 import { eventually } from "../../support/cluster.ts";
@@ -35,7 +35,7 @@ describe.for(HELMS)("under $name", ({ version, flags }) => {
   beforeAll(async () => {
     await cluster.start({ kusk: false, audit: false });
     await cluster.reset();
-    stopNodes = keepWorkloadsReady(cluster);
+    stopNodes = keepWorkloadsReady(cluster.admin);
   });
   afterAll(async () => {
     await stopNodes?.();
@@ -73,7 +73,7 @@ describe.for(HELMS)("under $name", ({ version, flags }) => {
 
   it("a later catalog advances the image, and keeps what an operator set in the values or in the cluster", async () => {
     await cluster.patch(feature("valkey"), { spec: { mode: "Enabled" } });
-    await deploy({ catalogs: CATALOGS, features: { mocking: { gracePeriod: "7h" } } }, laterChart());
+    await deploy({ catalogs: [...CATALOGS, "kong"], features: { mocking: { gracePeriod: "7h" } } }, laterChart());
     expect(await specsOf("FeatureService")).toMatchObject({
       mocking: { gracePeriod: "7h" },
       valkey: { mode: "Enabled" },
@@ -86,7 +86,9 @@ describe.for(HELMS)("under $name", ({ version, flags }) => {
 
   it("a catalog that leaves the values leaves its services running, and says so", async () => {
     const notes = await deploy({ catalogs: ["envoy-gateway"] });
-    expect(notes).toContain("mocking is in no catalog any more. What it installed keeps running");
+    expect(notes).toMatch(
+      /mocking is in no catalog any more. What it installed keeps running.*opa loses the rules of the catalog kong/s,
+    );
     expect(Object.keys(await specsOf("FeatureService"))).toEqual(["opa", "otel-collector", "valkey"]);
     const pod = await startPod(cluster);
     await eventually(() => pod.statusOf("/readyz")).toBe(200);
@@ -102,8 +104,7 @@ describe.for(HELMS)("under $name", ({ version, flags }) => {
     await deploy({ policies: { previews: spec } });
     const pod = await startPod(cluster);
     await eventually(() => counts(preview)).toEqual(ASLEEP);
-    pod.child.kill("SIGTERM");
-    await pod.ended;
+    await pod.stop();
 
     const role = {
       apiVersion: "rbac.authorization.k8s.io/v1",
