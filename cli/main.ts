@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import { CommanderError } from "commander";
 import { StackOptionsError } from "../infra/stack/options-error.ts";
 import { EXIT, explainToPerson, interruption, lifetime, UsageError } from "./process/exit.ts";
-import { addressed, type Destination } from "./output/destination.ts";
+import { addressed, type Destination } from "./output/next-steps.ts";
 import { plain, tell } from "./output/terminal.ts";
 import { createProgram } from "./program.ts";
 import { CLEAR_LINE } from "./output/progress.ts";

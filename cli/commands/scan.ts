@@ -48,7 +48,7 @@ export function register(program: Command): void {
     )
     .addHelpText(
       "after",
-      `\nIt only reads, and needs no installation.\n${examples("scan", "scan -n shop --read-secrets", "scan --prometheus http://localhost:9090", "scan --price cpu=20 --price memory=2.5", "scan -o html > scan.html")}`,
+      `\nIt only reads, and needs no installation.\n${examples("scan", "scan --all", "scan -n shop --read-secrets", "scan --prometheus http://localhost:9090", "scan --price cpu=20 --price memory=2.5", "scan -o html > scan.html")}`,
     )
     .action(async ({ price = [], allContexts, ...flags }: Options, command: Command) => {
       keepYoungHeapSmall();
@@ -60,20 +60,13 @@ export function register(program: Command): void {
         asUsage(() => prometheus && checkSharedTarget(prometheus, prometheusLabel));
         return session.show(
           await scanContexts(session.wholeKubeconfig(), { ...session.manual, ...options }),
-          contextsScanView,
+          (result) => contextsScanView(result, flags),
         );
       }
       const result = await scan(await session.connect(), { ...session.manual, ...options });
       interruption.signal.throwIfAborted();
-      return session.show(result, () => scanView(result, trafficFlagsOf(flags)));
+      return session.show(result, () => scanView(result, flags));
     });
-}
-
-function trafficFlagsOf({ prometheus, prometheusLabel = [], prometheusAllowHttp, window }: Options): string[] {
-  if (!prometheus) return [];
-  const labels = prometheusLabel.flatMap((label) => ["--prometheus-label", label]);
-  const allowHttp = prometheusAllowHttp ? ["--prometheus-allow-http"] : [];
-  return ["--prometheus", prometheus, ...labels, ...allowHttp, ...(window ? ["--window", window] : [])];
 }
 
 function unchangedForArgument(text: string): string {

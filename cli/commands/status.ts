@@ -3,10 +3,11 @@ import { runPass } from "../../shared/engine/index.ts";
 import { examples, namespaceOption, withPrometheusOptions } from "../session/options.ts";
 import { Session } from "../session/session.ts";
 import { fleetView } from "../output/views/fleet.ts";
-import { statusView } from "../output/views/status.ts";
+import { askerOf, statusView } from "../output/views/status.ts";
 import { surveyContexts } from "../operations/fleet/overview.ts";
 import { teamStatus } from "../operations/team/report.ts";
 import { teamView } from "../output/views/team.ts";
+import { uniqueBy } from "../../shared/util/collections.ts";
 
 export function register(program: Command): void {
   withPrometheusOptions(program.command("status"))
@@ -26,7 +27,9 @@ export function register(program: Command): void {
       // A page has room for every asker, and its filter must find each.
       const features = report.features.map((feature) => ({
         ...feature,
-        neededBy: decision?.verdicts.get(feature.name)?.needs.slice(0, session.needsListed) ?? [],
+        ...(session.options.output === "html" && {
+          neededBy: uniqueBy(decision?.verdicts.get(feature.name)?.needs ?? [], askerOf).slice(0, session.needsListed),
+        }),
       }));
       const notes = decision?.snapshot.featuresUnread
         ? ["With rights in one namespace only, add -n NAMESPACE."]

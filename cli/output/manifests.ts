@@ -8,6 +8,11 @@ export function manifestsYaml(manifests: readonly KubeObject[]): string {
   return manifests.map((manifest) => `---\n${dump(jsonClone(manifest), { lineWidth: -1 })}`).join("");
 }
 
+/** Each field of its metadata and its spec stands on one line. */
+export function compactYaml(manifest: KubeObject): string {
+  return `---\n${dump(jsonClone(manifest), { lineWidth: -1, flowLevel: 2 })}`;
+}
+
 /** A rule or a workload stands on one line. A manifest is written out. */
 export function draftYaml(draft: Draft): string {
   const { spec: _spec, ...head } = featureServiceOf(draft);

@@ -1,3 +1,5 @@
+import { lineOf, type NextStep } from "../../shared/util/shell.ts";
+
 /** What a command shows to people. A view holds plain text and no layout; each format prints and escapes it. */
 
 export type Tone = "good" | "bad" | "caution" | "quiet" | "strong";
@@ -7,8 +9,9 @@ export interface Cell {
   tone?: Tone;
   /** Set for Housekeeper's own vocabulary. Any other text may be a user's. */
   isOwnWord?: boolean;
-  /** Set for a line that a person pastes into a shell. */
-  isCommand?: boolean;
+  /** Set for a line that a person pastes into a shell. The text is the step's, after any `lead`. */
+  step?: NextStep;
+  lead?: string;
   /** What the page says in its place. A page has more room, and is read later. */
   onPage?: string;
   /** What the page sorts it by, if not its text. */
@@ -21,6 +24,8 @@ export interface Row {
   details?: Cell[];
   /** For the page: counts in equal periods, oldest first, with null where data is missing. */
   plot?: { periods: (number | null)[]; span: string };
+  /** For the page: what the row can be selected by, such as its state. */
+  facets?: Record<string, string[]>;
   /** A table under the row, such as a feature's changes. */
   rows?: Row[];
 }
@@ -82,8 +87,8 @@ export function shownOnly(format: Block["only"], blocks: readonly Block[]): Bloc
   return blocks.map((block) => ({ ...block, only: format }));
 }
 
-export function commandCell(text: string): Cell {
-  return { text, isCommand: true };
+export function commandCell(step: NextStep, lead = ""): Cell {
+  return { text: lead + lineOf(step), step, lead };
 }
 
 export function linesBlock(lines: readonly (string | Cell)[]): Block {
@@ -91,7 +96,7 @@ export function linesBlock(lines: readonly (string | Cell)[]): Block {
 }
 
 /** A column with nothing in it is left out, to spare the width. */
-export function tableBlock(headings: readonly string[], rows: readonly Row[]): Block {
+export function tableBlock(headings: readonly string[], rows: readonly Row[]): Block & { kind: "table" } {
   const isUsed = headings.map((_, column) => rows.some(({ cells }) => cells[column]?.text));
   const used = <T>(items: readonly T[]): T[] => items.filter((_, column) => isUsed[column]);
   return { kind: "table", headings: used(headings), rows: rows.map((row) => ({ ...row, cells: used(row.cells) })) };

@@ -11,6 +11,7 @@ import type {
 import { formatDuration, toSeconds } from "../../shared/util/duration.ts";
 import { clip, counted } from "../../shared/util/text.ts";
 import { groupBy } from "../../shared/util/collections.ts";
+import { inlineCommand } from "../../shared/util/shell.ts";
 
 /** The report's vocabulary in words, for every format that people read. */
 
@@ -39,7 +40,7 @@ const CAUSES: Partial<Record<ChangeReason, string>> = {
   Orphaned: "its feature is gone",
   Suspended: "suspended",
   TooManyRemovals: "too many removals are due at once",
-  AwaitingPermit: "it waits for the fleet's permit; `housekeeper fleet status --fleet NAME` shows any hold",
+  AwaitingPermit: `it waits for the fleet's permit; ${inlineCommand("housekeeper", "fleet", "status", "--fleet", "NAME")} shows any hold`,
   Terminating: "it is being deleted",
 };
 

@@ -11,7 +11,7 @@ import { json, plain, tell } from "../output/terminal.ts";
 import { NEEDS_LISTED, type Report } from "../../shared/api/report.ts";
 import { stamped, VERSION } from "../../shared/api/version.ts";
 import { inUtc, linesBlock, type View } from "../output/view.ts";
-import { addressed, type Destination, withDestination } from "../output/destination.ts";
+import { addressed, type Destination, withDestination } from "../output/next-steps.ts";
 import { asHtml } from "../output/formats/html.ts";
 import { asMarkdown } from "../output/formats/markdown.ts";
 import { asText, screenOf } from "../output/formats/text.ts";
@@ -19,10 +19,10 @@ import { commentView, reportView } from "../output/views/report.ts";
 import { fit, widthOf } from "../output/wrap.ts";
 import { noticeBlocks } from "../output/views/notices.ts";
 import type { FORMATS } from "./options.ts";
-import { trafficMeterFor, type PrometheusOptions } from "../../shared/aws/traffic-meter.ts";
+import { trafficMeterFor } from "../../shared/aws/traffic-meter.ts";
 import type { TrafficMeter } from "../../shared/traffic/meter.ts";
 
-export interface GlobalOptions extends PrometheusOptions, Destination {
+export interface GlobalOptions extends Destination {
   output: (typeof FORMATS)[number];
 }
 

@@ -65,9 +65,7 @@ export const ephemeralDataSchema = z
 export const followCallersSchema = z
   .boolean()
   .optional()
-  .describe(
-    "A caller that is at rest does not count, so this sleeps soon after its last caller and wakes with the first.",
-  );
+  .describe("Callers that are at rest do not count, so this sleeps and wakes with them.");
 
 const manifestSchema = z.looseObject({
   apiVersion: v.apiVersion,
@@ -94,13 +92,15 @@ const fields = v.strict({
   possibleCallers: possibleCallersSchema,
   ephemeralData: ephemeralDataSchema,
   traffic: trafficSchema.optional(),
-  byName: z.boolean().optional().describe("With false, x-housekeeper cannot ask for it."),
+  byName: z.boolean().optional().describe("Whether x-housekeeper can ask for it. Set true if it has no rules."),
   dependsOn: z.array(z.string()).optional().describe("Features that are installed first and removed last."),
   resources: z.array(manifestSchema).optional().describe("Whole manifests, each with its namespace. No Secrets."),
   scaleToZero: z
     .array(workloadSchema)
     .optional()
-    .describe("Workloads that another tool installed, to scale to zero while unused."),
+    .describe(
+      "Workloads that another tool installed, to scale to zero while unused. Not with perDefinition or perNamespace.",
+    ),
   perDefinition: z.boolean().optional().describe("Install once for each definition that needs the feature."),
   perNamespace: z
     .boolean()

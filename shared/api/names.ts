@@ -7,6 +7,7 @@ import {
   type Metadata,
   type ObjectRef,
 } from "../kubernetes/objects/object.ts";
+import { inlineCommand } from "../util/shell.ts";
 
 /** The names that Housekeeper stores in a cluster. All of them are public and permanent. */
 
@@ -75,7 +76,7 @@ export const ANNOTATION = {
   wake: `${GROUP}/wake`,
 } as const;
 
-export const INSTALL_AGAIN = "run `housekeeper install` again";
+export const INSTALL_AGAIN = `run ${inlineCommand("housekeeper", "install")} again`;
 
 /** Where the API server wants the Events of a cluster-scoped object. */
 export const EVENT_NAMESPACE = "default";

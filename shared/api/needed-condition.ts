@@ -14,7 +14,9 @@ export type NewCondition = Pick<StatusCondition, "type" | "status" | "reason" | 
 export function neededCondition(report: FeatureReport): NewCondition {
   const { demand, mode, neededBy, neededByCount, unknownBecause = "", heldBecause, lastNeededAt } = report;
   const type = "Needed";
-  const more = neededByCount > 1 ? ` and ${neededByCount - 1} more` : "";
+  const { askerCount = neededByCount } = report;
+  const places = neededByCount > askerCount ? `, in ${neededByCount} places` : "";
+  const more = `${askerCount > 1 ? ` and ${askerCount - 1} more` : ""}${places}`;
   const askers = neededBy[0] && `${describeNeed(neededBy[0])}${more}`;
   if (demand === "Unknown") return { type, status: "Unknown", reason: "Unknown", message: unknownBecause };
   if (mode === "Disabled") {

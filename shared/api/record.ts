@@ -7,6 +7,7 @@ import type { ObjectType } from "../kubernetes/objects/resources.ts";
 import { getIn } from "../util/json.ts";
 import { sleepSchema } from "./sleep.ts";
 import { LABEL } from "./names.ts";
+import { inlineCommand } from "../util/shell.ts";
 
 export const RECORD_VERSION = 1;
 
@@ -151,7 +152,7 @@ export function garbledText({ configMap, fault }: Pick<ReadRecord, "configMap" |
 }
 
 const IF_GARBLED: Record<string, string> = {
-  [RECORD_KEY]: "grace periods start again, and `housekeeper cleanup --deep --yes` finds what it named",
+  [RECORD_KEY]: `grace periods start again, and ${inlineCommand("housekeeper", "cleanup", "--deep", "--yes")} finds what it named`,
   [MEMORY_KEY]: "who last needed each feature is forgotten",
   [SPARE_KEY]: "it is made again from the ServiceReports",
   [POLICY_STATE_KEY]: "the counts of the workloads that policies have put to sleep are forgotten",

@@ -189,7 +189,10 @@ export interface FeatureReport {
   /** Set for an add-on that a policy covers: `SleepPolicy/<name>`. */
   policy?: string;
   demand: Demand;
+  /** How many places ask for it. One definition can do so in each of its operations. */
   neededByCount: number;
+  /** How many objects those places are in, if that is fewer. */
+  askerCount?: number;
   neededBy: Need[];
   mode: "Auto" | "Enabled" | "Disabled";
   /** Set while its mode is `Enabled` only for a time. */

@@ -1,6 +1,6 @@
 import { isKubeObject, keyOf, withoutNullMetadata, type KubeObject } from "../kubernetes/objects/object.ts";
 import { ownerIdOf, type Fault, type Feature } from "./feature.ts";
-import { asObject, getIn, nestedObjects, withValue } from "../util/json.ts";
+import { asArray, asObject, getIn, nestedObjects, withValue } from "../util/json.ts";
 import { describeIssues, validate, type Issue } from "../api/validation.ts";
 import { featureServiceSchema, type FeatureSpec } from "../api/feature-service.ts";
 import type { Installation } from "../api/installation.ts";
@@ -10,6 +10,7 @@ import { featureKindNamed } from "./kinds.ts";
 import { applyOverrides } from "./overrides.ts";
 import { workloadKey, workloadSchema } from "../api/sleep.ts";
 import { ownerKeyOf } from "../api/unit-id.ts";
+import { neededWhenSchema } from "../api/rule.ts";
 
 /** Turns stored FeatureServices and FlagServices into features. A bad one becomes a feature with a fault. */
 
@@ -100,5 +101,13 @@ function invalid(object: KubeObject, issues: Issue[]): Feature {
     }),
   };
   const feature = faulty(object, { reason: "InvalidFeature", message: describeIssues(issues), issues });
-  return { ...feature, spec: { suspend: getIn(spec, ["suspend"]) === true }, mentions };
+  // The rules that parse still find its askers, who must be told that they get nothing.
+  const neededWhen = asArray(getIn(spec, ["neededWhen"])).flatMap(
+    (rule) => neededWhenSchema.safeParse([rule]).data ?? [],
+  );
+  return {
+    ...feature,
+    spec: { suspend: getIn(spec, ["suspend"]) === true, ...(neededWhen[0] && { neededWhen }) },
+    mentions,
+  };
 }

@@ -33,6 +33,7 @@ import type { Feature } from "../features/feature.ts";
 import { SourceCache } from "./source-cache.ts";
 import { observeReports, recordFrom, reportProblems } from "./stored.ts";
 import { describeSubject } from "../api/describe.ts";
+import { inlineCommand } from "../util/shell.ts";
 
 /** Nothing could be read at all. */
 export class ClusterUnreachable extends Error {}
@@ -86,7 +87,11 @@ export async function observeConfiguration(
     recordProblem,
     featuresProblem,
     featuresRead.state === "absent" &&
-      problem(kindRef(FEATURE_SERVICES), "NotInstalled", "its CRD is not in the cluster; run `housekeeper install`"),
+      problem(
+        kindRef(FEATURE_SERVICES),
+        "NotInstalled",
+        `its CRD is not in the cluster; run ${inlineCommand("housekeeper", "install")}`,
+      ),
     installationProblem,
     readProblem(copies, kindRef(CONFIG_MAPS, SYSTEM_NAMESPACE)),
   ];

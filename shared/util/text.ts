@@ -6,13 +6,21 @@ import { compareText } from "./collections.ts";
  * replaced, because the API server would store another character, and the status would never look up to date.
  */
 export function clip(text: string, length = 500): string {
-  return (text.length > length ? `${text.slice(0, length - 1)}…` : text).toWellFormed();
+  const start = withoutDirection(text.slice(0, length + 1));
+  return (start.length > length ? `${start.slice(0, length - 1)}…` : start).toWellFormed();
+}
+
+/** A character that turns the direction of text could make a name read as another, wherever it is shown. */
+export function withoutDirection(text: string): string {
+  return text.replace(/\p{Bidi_Control}/gu, unicodeEscape);
 }
 
 /** Shortens a message whose cause stands at its end, after a long quoted value. */
 export function clipMiddle(text: string, length: number): string {
   const half = Math.floor(length / 2);
-  return text.length > length ? `${clip(text, half)}${text.slice(-half).toWellFormed()}` : text;
+  return text.length > length
+    ? `${clip(text, half)}${withoutDirection(text.slice(-half)).toWellFormed()}`
+    : withoutDirection(text);
 }
 
 /** A character as JSON escapes it, such as `\u001b`. */

@@ -8,6 +8,7 @@ import { refOf } from "../kubernetes/objects/object.ts";
 import { EVENTS } from "../kubernetes/objects/resources.ts";
 import { explain } from "../reading/explain.ts";
 import { mapInParallel, uniqueBy } from "../util/collections.ts";
+import { withoutDirection } from "../util/text.ts";
 
 /** An Event that cannot be stored gives a warning, and does not fail the pass. */
 export async function writeEvents(client: Client, events: readonly ClusterEvent[]): Promise<Warning[]> {
@@ -30,7 +31,7 @@ export async function writeEvents(client: Client, events: readonly ClusterEvent[
         source: { component: "housekeeper" },
         type,
         reason,
-        message: message.replace(/\p{Cc}/gu, " "),
+        message: withoutDirection(message.replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, " ")),
         count: 1,
         firstTimestamp: timestamp,
         lastTimestamp: timestamp,

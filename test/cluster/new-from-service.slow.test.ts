@@ -20,7 +20,7 @@ describe("new --service", () => {
     const slept = await cluster.pass();
     expect([changes(slept), slept.problems]).toEqual([["sleep done Unused StatefulSet/valkey"], []]);
     expect(await scanned()).toMatchObject([{ state: "asleep", idle: false, cost: { pods: 0 } }]);
-    expect((await cluster.cli("scan")).stdout).toContain("0 of 1 add-on idle, holding about $0.00");
+    expect((await cluster.cli("scan")).stdout).toContain("asleep  saves $36.03");
     expect((await cluster.cli("status")).stdout).toContain("sessions is unused, and still costs 20Gi storage.");
     await cluster.apply(client("late", { args: [`valkey-headless.${ns}`] }));
     expect(changes(await cluster.pass())).toEqual(["wake done Needed StatefulSet/valkey"]);

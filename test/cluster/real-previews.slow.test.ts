@@ -1,5 +1,6 @@
 // What a policy saves on thirty previews of public applications, under the functions' own rights.
 import { setTimeout as sleep } from "node:timers/promises";
+import { load } from "js-yaml";
 import { beforeEach, expect, it } from "vitest";
 import { deployment, MINUTE } from "../../dev/harness/builders.ts";
 import { needsOutsideData } from "../../dev/harness/outside-data.ts";
@@ -57,7 +58,14 @@ it("scan prices the waste, plan agrees with what then happens, and deleting the 
   expect(candidates.find(({ service }) => service.namespace === "resting-netbox-0").cautions).toContainEqual(
     expect.stringContaining("CronJob resting-netbox-0/netbox-housekeeping"),
   );
-  console.info(JSON.stringify({ savings, addOns: candidates.reduce((sum, { cost }) => sum + cost.monthly, 0) }));
+  const { stdout } = await cluster.cli("scan --unchanged-for 10s", { env: { COLUMNS: "120" } });
+  expect(stdout.split("\n").length, stdout).toBeLessThanOrEqual(30);
+  expect(stdout).toMatch(/^Sleep would save about \$\d.* and 1 like it/s);
+  expect(load(stdout.slice(stdout.indexOf("---\n")))).toEqual(policy);
+  console.info(
+    stdout,
+    JSON.stringify({ savings, addOns: candidates.reduce((sum, { cost }) => sum + cost.monthly, 0) }),
+  );
 
   // The clock is about to jump, so the previews in use are changed again after the policy has first seen them.
   const installed = { ...policy, spec: { ...policy.spec, applications: { unchangedFor: "3d" } } };

@@ -158,7 +158,7 @@ describe("scan", () => {
       { state: "unknown", idle: false, possibleCallers: [{ reason: "SameNamespace", source: { name: "shop" } }] },
     ]);
     expect((await cluster.cli("scan")).stdout).toMatch(
-      /may be used through Deployment \S+shop.*\n +to settle it, [^]*0 of 1 add-on idle, holding about \$0\.00.*\n1 unknown, holding about \$37\.63/,
+      /^Nothing can be put to sleep now[^]*Might be saved +\$36\.03 +not counted[^]*may be used through Deployment \S+shop.*\n +to settle it, /,
     );
   });
 
@@ -221,7 +221,7 @@ describe("scan", () => {
     expect([code, problems]).toEqual([1, [{ subject: "dead", message: expect.any(String) }]]);
     expect(clusters.flatMap(({ candidates }) => candidates)).toMatchObject([{ runs: "Valkey", state: "idle" }]);
     expect((await cluster.cli("scan --all-contexts", options)).stdout).toMatch(
-      /CLUSTER +SERVICE[^]*1 of 1 add-on idle/,
+      /^There are no totals[^]*CLUSTER +SERVICE[^]*1 add-on found: 1 idle/,
     );
   });
 

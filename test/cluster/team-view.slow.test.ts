@@ -1,7 +1,7 @@
 // What a team with only `view` in its own namespace can find out.
 import { describe, expect, it } from "vitest";
 import { callerIn } from "../../dev/harness/add-ons.ts";
-import { configMap, definition, definitionMap, MOCKED, UNREADABLE } from "../../dev/harness/builders.ts";
+import { configMap, definition, definitionMap, featureOf, MOCKED, UNREADABLE } from "../../dev/harness/builders.ts";
 import { run } from "../../dev/harness/cli.ts";
 import { eventually, useCluster } from "../support/cluster.ts";
 import { previewsIn } from "../support/previews.ts";
@@ -183,4 +183,33 @@ it("a new definition's objects do not wait for a policy's search, and nothing sl
     cluster.proxy.requests.findIndex((one) => one.method === method && ending.test(one.path));
   const [created, searched] = [first("PATCH", /services\/stock-mock$/), first("GET", /\/cronjobs$/)];
   expect([created > 0, created < searched, await counts(previews)]).toEqual([true, true, [3, 0]]);
+});
+
+it("wait fails for a new asker whose rule matches an invalid feature, though its mock is ready", async () => {
+  await cluster.install({ catalogs: ["mocking"] });
+  await cluster.apply(
+    featureOf("limits", [], { gracePeriod: "soon" }),
+    asking(cluster.ns, "stock", ["mocking"], { "x-limits": true }),
+  );
+  await cluster.pass();
+  await cluster.makeReady(await mockOf("stock"));
+  await cluster.pass();
+  expect(await servicesOf("stock")).toMatchObject([{ feature: "limits", state: "InvalidFeature" }, { state: "Ready" }]);
+  expect(await wait(await teamWith("view"))).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining("InvalidFeature"),
+  });
+});
+
+it("a name that turns the direction of text is escaped in the Event and in the report", async () => {
+  await cluster.install({ catalogs: ["mocking"] });
+  await cluster.apply(asking(cluster.ns, "stock", ["gnik\u202Ecom"]));
+  await cluster.pass();
+  const told = [await cluster.list("v1", "Event", cluster.ns), await cluster.report()].map((one) =>
+    JSON.stringify(one),
+  );
+  expect(told.map((text) => [text.includes("u202e"), text.includes("\u202E")])).toEqual([
+    [true, false],
+    [true, false],
+  ]);
 });

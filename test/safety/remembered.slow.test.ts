@@ -4,6 +4,7 @@ import { callerIn, fromSecret, redis, served, withVariables } from "../../dev/ha
 import { changes, reasons, statefulSet } from "../../dev/harness/builders.ts";
 import { onFirst, status } from "../../dev/harness/proxy.ts";
 import { withoutServerFields } from "../../shared/kubernetes/objects/object.ts";
+import { mapInParallel } from "../../shared/util/collections.ts";
 import { useCluster } from "../support/cluster.ts";
 import { cacheIn, PAST_POLICY_GRACE, previewsIn } from "../support/previews.ts";
 import { RECORD, reportOf } from "./support/scenes.ts";
@@ -85,29 +86,49 @@ describe("one namespace", () => {
     expect(JSON.stringify((await cluster.report(forger)).memory)).not.toContain(victim);
   });
 
-  it("does not push another's former caller out of the memory", async () => {
-    const [quiet, loud] = await addPreviews(2);
-    const shop = await cluster.freshNamespace();
-    cluster.leftovers.push(shop);
-    await cluster.apply(withVariables(shop, "api", { STORE: `cache.${quiet}:6379` }));
-    await cluster.install({ features: [policy()] });
+  it.for([1000, 5000])(
+    "does not push another's former caller out of the memory, with %i Secret references in each workload",
+    async (length) => {
+      const [quiet, loud] = await addPreviews(2);
+      const shop = await cluster.freshNamespace();
+      cluster.leftovers.push(shop);
+      await cluster.apply(withVariables(shop, "api", { STORE: `cache.${quiet}:6379` }));
+      await cluster.install({ features: [policy()] });
+      await cluster.pass();
+      await cluster.apply(withVariables(shop, "api", { STORE: fromSecret("store", "url") }));
+      for (let index = 0; index < 45; index++) {
+        const env = Array.from({ length }, (_, at) => ({
+          name: `V${at}`,
+          valueFrom: fromSecret(`s${index}`, `k${at}`),
+        }));
+        await cluster.apply(
+          statefulSet(loud, `noisy-${index}`, {
+            container: { env: [{ name: "URL", value: "redis://cache" }, ...env] },
+          }),
+        );
+      }
+      const { features } = await afterGrace();
+      expect(await counts([quiet, loud])).toEqual([3, 3]);
+      expect(features.find(({ name }) => name.includes(`/${quiet}/`)).possibleCallers[0]).toMatchObject({
+        reason: "MovedToSecret",
+      });
+      expect(JSON.stringify(await cluster.report(loud)).length).toBeLessThan(256_000);
+    },
+  );
+
+  it("with 1,900 add-ons at zero takes no other out of the policy", async () => {
+    const [other] = await asleep(1);
+    const [crowded] = await addPreviews(1);
+    const addOns = Array.from({ length: 1900 }, (_, index) =>
+      redis(crowded, `redis-${index}`, { spec: { replicas: 0 } }),
+    );
+    await mapInParallel(addOns, (one) => cluster.apply(one));
+    const report = await afterGrace();
+    expect([await counts([other]), changes(report).filter((one) => one.startsWith("wake"))]).toEqual([[0], []]);
+    await cluster.apply(callerIn(other));
     await cluster.pass();
-    await cluster.apply(withVariables(shop, "api", { STORE: fromSecret("store", "url") }));
-    for (let index = 0; index < 45; index++) {
-      const env = Array.from({ length: 1000 }, (_, at) => ({
-        name: `V${at}`,
-        valueFrom: fromSecret(`s${index}`, `k${at}`),
-      }));
-      await cluster.apply(
-        statefulSet(loud, `noisy-${index}`, { container: { env: [{ name: "URL", value: "redis://cache" }, ...env] } }),
-      );
-    }
-    const { features } = await afterGrace();
-    expect(await counts([quiet, loud])).toEqual([3, 3]);
-    expect(features.find(({ name }) => name.includes(`/${quiet}/`)).possibleCallers).toMatchObject([
-      { reason: "MovedToSecret" },
-    ]);
-    expect(JSON.stringify(await cluster.report(loud)).length).toBeLessThan(256_000);
+    expect(await counts([other])).toEqual([3]);
+    await cluster.kubectl(`delete --raw /apis/apps/v1/namespaces/${crowded}/deployments`);
   });
 
   it("that fills its report keeps only its own further add-ons awake", async () => {

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, beforeEach, expect } from "vitest";
 import { TestCluster } from "../../dev/harness/test-cluster.ts";
 
-export const eventually = (read) => expect.poll(() => read(), { timeout: 25_000, interval: 50 });
+export const eventually = (read) => expect.poll(() => read(), { timeout: 60_000, interval: 50 });
 
 /** `kusk: false` leaves Kusk's CRDs out. Other options go to the control plane. */
 export function useCluster(options = {}) {

@@ -68,7 +68,14 @@ export function scanResult(name = "orders") {
     monthlySaving: 18,
   });
   const candidates = [candidate("old", "idle", []), candidate("valkey", "used", [needOf("KongPlugin", "shop", name)])];
-  return { candidates, prices: pricesFrom([]), problems: [] };
+  const none = { workloads: 0, namespaces: 0, monthly: 0 };
+  const savings = {
+    idle: { workloads: 1, namespaces: 1, monthly: 18 },
+    restingCallers: none,
+    unchangedNamespaces: none,
+    withDataLoss: none,
+  };
+  return { candidates, savings, prices: pricesFrom([]), problems: [] };
 }
 
 /** Every tenth cluster is dead, and `opa` is held. */

@@ -6,7 +6,7 @@ import { didYouMean } from "../../../shared/util/text.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import { mapInParallel } from "../../../shared/util/collections.ts";
 import { UsageError } from "../../process/exit.ts";
-import { command, inlineCommand } from "../../../shared/util/shell.ts";
+import { inlineCommand } from "../../../shared/util/shell.ts";
 import { mergeServices, servesXds, type Service } from "./merge.ts";
 import { featureOf, isOurs } from "../../../shared/features/ownership.ts";
 import { failureOf, type Reader } from "../../../shared/reading/reader.ts";
@@ -70,7 +70,7 @@ export async function consolidate(
     result.warnings.push(...group.replaces.flatMap(ownedWarning));
     const going = all.filter((one) => one !== kept);
     result.notes.push(
-      `${kept} can replace ${all.join(", ")}. Once no client uses the old names: ${command("kubectl", "-n", namespace, "delete", "service", ...going)}`,
+      `${kept} can replace ${all.join(", ")}. Once no client uses the old names: ${inlineCommand("kubectl", "-n", namespace, "delete", "service", ...going)}`,
     );
     if (first && servesXds(first) && first.metadata.name !== kept) {
       result.notes.push(

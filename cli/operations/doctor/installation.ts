@@ -13,7 +13,7 @@ import { crdName, CRDS, PODS } from "../../../shared/kubernetes/objects/resource
 import { NEEDS_LISTED, type Problem } from "../../../shared/api/report.ts";
 import { checkObjectRules } from "../install/rule-check.ts";
 import { withoutFlagGrants, type Grant } from "../rights/grants.ts";
-import { command } from "../../../shared/util/shell.ts";
+import { command, inlineCommand } from "../../../shared/util/shell.ts";
 import {
   DEFAULT_WAKING_RESOURCES,
   GATEWAY_GROUPS,
@@ -98,7 +98,7 @@ async function isEks(client: Client): Promise<boolean> {
 /** A 403 means that this person may not run the check. It says nothing about the installation. */
 function unlessForbidden(error: unknown): CheckResult {
   if (!hasStatus(error, 403)) throw error;
-  return warning(`not checked: ${error.message}`, "run `housekeeper doctor` as an administrator");
+  return warning(`not checked: ${error.message}`, `run ${inlineCommand("housekeeper", "doctor")} as an administrator`);
 }
 
 async function checkCrds(client: Client): Promise<CheckResult> {
@@ -112,7 +112,7 @@ async function checkCrds(client: Client): Promise<CheckResult> {
     );
   });
   if (unserved.length === 0) return ok(names.join(", "));
-  return failed(`missing or being deleted: ${unserved.join(", ")}`, "run `housekeeper install`");
+  return failed(`missing or being deleted: ${unserved.join(", ")}`, `run ${inlineCommand("housekeeper", "install")}`);
 }
 
 function checkSettings({ problems, settings }: Configuration & ReadIssues): CheckResult | CheckResult[] {
@@ -132,7 +132,7 @@ function checkFeatures(configuration: Configuration): CheckResult | CheckResult[
   if (features.length === 0)
     return warning(
       "there are none",
-      "run `housekeeper install` with --catalog NAME or -f PATH, or set the chart's catalogs",
+      `run ${inlineCommand("housekeeper", "install")} with --catalog NAME or -f PATH, or set the chart's catalogs`,
     );
   const faults = features.flatMap(({ id, fault, object: { kind, metadata } }) => {
     const place = metadata.namespace ? ["--namespace", metadata.namespace] : [];
@@ -158,7 +158,7 @@ function checkAskers({ stored }: Configuration): CheckResult[] {
 async function checkRules(client: Client, { features }: Configuration): Promise<CheckResult[]> {
   const slips = await checkObjectRules(client, features);
   return slips.map(({ feature, message }) =>
-    warning(`${feature}: ${message}`, "correct the rule, and run `housekeeper install`"),
+    warning(`${feature}: ${message}`, `correct the rule, and run ${inlineCommand("housekeeper", "install")}`),
   );
 }
 

@@ -3,7 +3,7 @@ import type { StackDiagnosis } from "./stack.ts";
 import { countOf } from "../../../shared/api/sleep.ts";
 import { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { Configuration } from "../../../shared/reading/state.ts";
-import { command } from "../../../shared/util/shell.ts";
+import { command, inlineCommand } from "../../../shared/util/shell.ts";
 import { chartPodsIn } from "../catalog/own-manifests.ts";
 
 /** A caller that comes up finds its add-on asleep until the next pass, so that pass must come at once. */
@@ -25,7 +25,7 @@ export async function checkWatcher(
         ? warning(late, command("housekeeper", "deploy", "--cluster", stack.cluster, "--watch"))
         : warning(
             late,
-            "deploy the functions with --watch, or install the Helm chart; `housekeeper doctor --eks NAME` sees a stack's watcher",
+            `deploy the functions with --watch, or install the Helm chart; ${inlineCommand("housekeeper", "doctor", "--eks", "NAME")} sees a stack's watcher`,
           ),
   ];
 }

@@ -39,7 +39,16 @@ export class Hub {
       const overview = overviewOf(cluster, result, result && mode !== "paused" && isStale(result, now, intervalMs));
       return hasWorkerDied(row, now) ? withDeadWorker(overview) : overview;
     });
-    const removals = countLosses(state, now).filter(({ losing }) => losing.length > 0);
+    const removals = countLosses(state, now).flatMap((count) => {
+      const losing = new Set(count.losing);
+      const approved = state.clusters.flatMap(({ cluster, result }) =>
+        !losing.has(cluster) &&
+        result?.removals.some(({ feature, lossSince }) => feature === count.feature && lossSince !== undefined)
+          ? cluster
+          : [],
+      );
+      return approved[0] ? { ...count, approved } : losing.size > 0 ? count : [];
+    });
     const held = removals
       .filter(({ isHeld }) => isHeld)
       .map(({ feature, losing, lost, limit }) => ({

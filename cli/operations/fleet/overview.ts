@@ -23,8 +23,8 @@ export interface FleetOverview {
   fleet?: string;
   mode?: Control["mode"];
   clusters: ClusterOverview[];
-  /** The features that some cluster would lose, and whether the guard holds them. */
-  removals: FeatureCount[];
+  /** The features that some cluster would lose, and whether the guard holds them. An approved loss stays until it happens. */
+  removals: (FeatureCount & { approved?: string[] })[];
   /** Trouble with the fleet itself, and each cluster that is not served. */
   problems: { subject: string; message: string }[];
 }

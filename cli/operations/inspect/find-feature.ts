@@ -3,6 +3,7 @@ import { didYouMean } from "../../../shared/util/text.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import type { Feature } from "../../../shared/features/feature.ts";
 import { FEATURE_SERVICE_KIND } from "../../../shared/features/kinds.ts";
+import { inlineCommand } from "../../../shared/util/shell.ts";
 
 export function findFeature(snapshot: Snapshot, name: string): Feature {
   const { declared, pruneBlockedReason } = snapshot;
@@ -15,7 +16,9 @@ export function findFeature(snapshot: Snapshot, name: string): Feature {
   const ids = features.map(({ id }) => id);
   if (ids.length === 0 && pruneBlockedReason) throw new InputError(pruneBlockedReason);
   const known =
-    ids.length > 0 ? `there are: ${ids.slice(0, 20).join(", ")}` : "there are none; run `housekeeper install`";
+    ids.length > 0
+      ? `there are: ${ids.slice(0, 20).join(", ")}`
+      : `there are none; run ${inlineCommand("housekeeper", "install")}`;
   throw new InputError(`there is no feature "${name}"${didYouMean(name, ids)}; ${known}`);
 }
 

@@ -116,7 +116,7 @@ export async function planInstallation(
   if (cluster.client && guessed.length > 0) {
     const list = guessed.map(({ kind }) => kind).join(", ");
     notes.push(
-      `The cluster does not serve ${list}. Once it does, run \`housekeeper doctor\` to check the functions' rights.`,
+      `The cluster does not serve ${list}. Once it does, run ${inlineCommand("housekeeper", "doctor")} to check the functions' rights.`,
     );
   }
 

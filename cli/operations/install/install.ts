@@ -47,6 +47,7 @@ import { readSettings } from "../../../shared/features/settings.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { whole } from "../../../shared/reading/reader.ts";
 import { confinementManifests } from "../catalog/admission-policies.ts";
+import { inlineCommand } from "../../../shared/util/shell.ts";
 
 export interface InstallOptions {
   choices: Choices;
@@ -82,7 +83,7 @@ export async function install(client: Client, release: Release, options: Install
   }
   if (before && valid(before.version) && compare(before.version, release.version) > 0 && !force) {
     throw new InputError(
-      `the cluster has Housekeeper ${before.version}, and this is ${release.version}; \`housekeeper install\` with --force downgrades`,
+      `the cluster has Housekeeper ${before.version}, and this is ${release.version}; ${inlineCommand("housekeeper", "install")} with --force downgrades`,
     );
   }
   const labelled = features.items

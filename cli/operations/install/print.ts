@@ -18,6 +18,7 @@ import { uniqueBy } from "../../../shared/util/collections.ts";
 import { rbacManifests, WAKE_ROLE_PREFIX } from "../catalog/own-manifests.ts";
 import { suspendGrants, wakeGrants } from "../rights/search-grants.ts";
 import { confinementManifests, SUSPENDS } from "../catalog/admission-policies.ts";
+import { inlineCommand } from "../../../shared/util/shell.ts";
 
 export interface Printed {
   manifests: KubeObject[];
@@ -65,7 +66,7 @@ export async function printInstallation(
   const presumed = plan.namespaces.filter(({ name, wanted }) => wanted && !printed.has(name)).map(({ name }) => name);
   const notes = plan.confinements.map(
     ({ granted }) =>
-      `${granted} That takes Kubernetes 1.30; on an older server, run \`housekeeper install\` in place of applying this.`,
+      `${granted} That takes Kubernetes 1.30; on an older server, run ${inlineCommand("housekeeper", "install")} in place of applying this.`,
   );
   if (ofCatalogs[0]) notes.push("The catalogs' features are left out. Name the same catalogs in the chart's values.");
   return { manifests, presumed, problems, notes };

@@ -32,6 +32,7 @@ import { InvalidArgumentError } from "commander";
 import { isFailed } from "../../../shared/api/service-report.ts";
 import type { ObjectType } from "../../../shared/kubernetes/objects/resources.ts";
 import { withUnknownNamesFailing } from "../inspect/unknown-names.ts";
+import { inlineCommand } from "../../../shared/util/shell.ts";
 
 /** `KIND/NAMESPACE/NAME`, or `KIND/NAME` for a cluster-scoped object. The kind may be written as kubectl takes it. */
 export interface AskerName {
@@ -140,7 +141,9 @@ export function reportForAsker(whole: Report, decision: Decision, asker: ObjectR
   const notes = [
     ...services.flatMap(({ warnings = [] }) => warnings),
     ...(names.size === 0 && problems.length === 0 ? [`${describeRef(asker)} needs no feature.`] : []),
-    ...(others > 0 ? [`${counted(others, "other problem")} left out; \`housekeeper status\` lists them all.`] : []),
+    ...(others > 0
+      ? [`${counted(others, "other problem")} left out; ${inlineCommand("housekeeper", "status")} lists them all.`]
+      : []),
   ];
   return {
     ...report,

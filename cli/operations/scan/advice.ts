@@ -8,6 +8,7 @@ import { isAtZero, isDoubt, isMeasured, lossOf, openSuspicionOf, trafficOf } fro
 import type { JudgedAddOn } from "../../../shared/engine/index.ts";
 import { describeCronJobs } from "../../../shared/api/describe.ts";
 import type { Profile } from "../../../shared/add-ons/profile.ts";
+import { digest } from "../../../shared/util/json.ts";
 
 /** The one step that would turn `unknown` into an answer. */
 export interface Settling {
@@ -90,6 +91,8 @@ export function settlingOf(finding: JudgedAddOn, { readSecrets, prometheus }: Me
   if (addOn.services.length === 0) return { advice: "ask its owners what reaches its pods" };
   const ask = "ask the owners of these whether they use it; if none does";
   if (owned && !owned.policy) return { advice: `${ask}, set possibleCallers: Ignore on the feature ${owned.feature}` };
+  if (finding.workloads.some(whyCannotSleep))
+    return { advice: `${ask}, remove it by hand, since it cannot be put to sleep` };
   const draft = command(
     "housekeeper",
     "new",
@@ -100,9 +103,15 @@ export function settlingOf(finding: JudgedAddOn, { readSecrets, prometheus }: Me
   return { advice: `${ask}, set possibleCallers: Ignore in what this prints`, command: draft };
 }
 
-/** For a feature whose add-on may have namesakes in other namespaces. It is cut to the length of a label. */
+/**
+ * A feature's name is the whole cluster's, and add-ons have namesakes in other namespaces. A digest keeps `a-b/c` apart from
+ * `a/b-c`, and long names apart from each other.
+ */
 export function qualifiedFeatureName({ namespace, name }: ServiceName): string {
-  return `${namespace}-${name}`.slice(0, 63).replace(/-+$/, "");
+  const joined = `${namespace}-${name}`;
+  return joined.length <= 63 && !name.includes("-")
+    ? joined
+    : `${joined.slice(0, 58).replace(/-+$/, "")}-${digest([namespace, name], 4)}`;
 }
 
 /** Such as CloudNativePG's, which runs its Pods with no StatefulSet. */

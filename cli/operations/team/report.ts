@@ -6,6 +6,7 @@ import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
+import { inlineCommand } from "../../../shared/util/shell.ts";
 
 /** What a namespace's ServiceReport says. Reading it takes only the built-in role `view` there. */
 export interface TeamView extends Pick<ReportStatus, "askers" | "workloads" | "omitted"> {
@@ -19,10 +20,12 @@ export interface TeamView extends Pick<ReportStatus, "askers" | "workloads" | "o
 export function readOwnReport(client: Client, namespace: string): Promise<KubeObject | undefined> {
   return client.get(SERVICE_REPORTS, { namespace, name: REPORT_NAME }).catch((error: unknown) => {
     if (hasStatus(error, 404))
-      throw new InputError("this cluster has no ServiceReports; ask an administrator to run `housekeeper install`");
+      throw new InputError(
+        `this cluster has no ServiceReports; ask an administrator to run ${inlineCommand("housekeeper", "install")}`,
+      );
     if (hasStatus(error, 403))
       throw new InputError(
-        `you may not read the ServiceReport of ${namespace}; that takes the role view there, and an administrator must have run \`housekeeper install\``,
+        `you may not read the ServiceReport of ${namespace}; that takes the role view there, and an administrator must have run ${inlineCommand("housekeeper", "install")}`,
       );
     throw error;
   });

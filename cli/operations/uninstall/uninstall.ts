@@ -25,6 +25,7 @@ import { observeWorkloads } from "../../../shared/reading/workloads.ts";
 import { hasAdmissionPolicies, POLICIES, POLICY_BINDINGS, SUSPENDS } from "../catalog/admission-policies.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import { isOfChart } from "../../../shared/features/ownership.ts";
+import { inlineCommand } from "../../../shared/util/shell.ts";
 
 const { SYSTEM_NAMESPACE } = names;
 const OWN_CONFIG_MAPS = [names.SETTINGS_NAME, names.RECORD_NAME, names.INSTALLATION_NAME];
@@ -99,7 +100,9 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
     if (tenant) changeSet.keep(namespace, tenant);
     else await remove(NAMESPACES, SYSTEM_NAMESPACE);
   }
-  changeSet.note("If you deployed the functions, `housekeeper deploy --cluster NAME --remove` removes their stack.");
+  changeSet.note(
+    `If you deployed the functions, ${inlineCommand("housekeeper", "deploy", "--cluster", "NAME", "--remove")} removes their stack.`,
+  );
   return changeSet.report;
 }
 

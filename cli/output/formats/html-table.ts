@@ -1,10 +1,13 @@
-import type { Block, Cell, Row } from "../view.ts";
+import { cell, type Block, type Cell, type Row } from "../view.ts";
 import { markup, type Markup } from "./markup.ts";
+import { groupBy } from "../../../shared/util/collections.ts";
+import { counted } from "../../../shared/util/text.ts";
 
 /** A table with more rows than this gets a filter even if its rows are short. */
 const MANY_ROWS = 3;
 /** With more columns than this, paper has no room for them side by side. */
 const MANY_COLUMNS = 8;
+const LINES_SHOWN = 3;
 
 export function table({
   rows,
@@ -14,6 +17,8 @@ export function table({
 }: Block & { kind: "table" }): Markup {
   const hasDetails = rows.some((row) => detailsOf(row).length > 0);
   const hasPlots = rows.some((row) => row.plot);
+  const isFiltered =
+    rows.length > MANY_ROWS || rows.some(({ cells }) => cells.some(({ onPage }) => onPage?.includes("\n")));
   const top = [
     ...headings.map((heading) => markup`<th scope="col" data-sorts>${heading}</th>`),
     ...(hasPlots ? ["TRAFFIC"] : [])
@@ -23,21 +28,46 @@ export function table({
   const body = rows.map((row) => {
     const [first, ...rest] = row.cells;
     const traffic = hasPlots && markup`<td>${row.plot && plot(row.plot)}</td>`;
-    const details = hasDetails && markup`<td class="details">${detailsOf(row).map(detail)}</td>`;
-    return markup`\n<tr><th scope="row">${first?.text}</th>${rest.map((one, index) => dataCell(one, headings[index + 1]))}${traffic}${details}</tr>`;
+    const details = hasDetails && markup`<td class="details">${folded(detailsOf(row))}</td>`;
+    return markup`\n<tr${isFiltered && row.facets && markup` data-facets="${JSON.stringify(row.facets)}"`}><th scope="row">${first?.text}</th>${rest.map((one, index) => dataCell(one, headings[index + 1]))}${traffic}${details}</tr>`;
   });
-  const isFiltered =
-    rows.length > MANY_ROWS || rows.some(({ cells }) => cells.some(({ onPage }) => onPage?.includes("\n")));
   // With no `autocomplete`, going back would fill the box in again and leave the rows as they were.
-  return markup`${isFiltered && markup`<label hidden>Filter <input type="search" autocomplete="off"> <output class="quiet"></output></label>`}${hasPlots && plotLegend()}
+  return markup`${isFiltered && markup`<form class="filter" autocomplete="off" hidden>${selects(rows)}<label>Filter <input type="search"></label> <output class="quiet"></output></form>`}${hasPlots && plotLegend()}
 <div class="frame" tabindex="0" role="region" aria-label="${title}"><table class="${headings.length > MANY_COLUMNS && "wide"}">${
     headings.length > 0 && markup`<thead><tr>${top}</tr></thead>`
   }<tbody>${body}</tbody></table></div>`;
 }
 
+/** One list for each facet in which the rows differ. */
+function selects(rows: readonly Row[]): Markup[] {
+  const facets = groupBy(
+    rows.flatMap((row) => Object.entries(row.facets ?? {})),
+    ([name]) => name,
+  );
+  return [...facets].flatMap(([name, entries]) => {
+    const values = [...new Set(entries.flatMap(([, its]) => its))].toSorted();
+    const options = values.map((value) => markup`<option>${value}</option>`);
+    return values.length > 1
+      ? markup`<label>${name} <select name="${name}"><option value="">any</option>${options}</select></label> `
+      : [];
+  });
+}
+
+/** The first few lines say why. A command, or a long list, would push the other rows off the screen. */
+function folded(lines: readonly Cell[]): Markup {
+  const texts = lines.filter(({ step }) => !step);
+  const shown = texts.length > LINES_SHOWN + 1 ? texts.slice(0, LINES_SHOWN) : texts;
+  const rest = lines.filter((line) => !shown.includes(line));
+  const summary = shown.length === texts.length ? "the command" : `show ${counted(rest.length, "more line")}`;
+  return markup`${shown.map(detail)}${rest[0] && markup`<details><summary>${summary}</summary>${rest.map(detail)}</details>`}`;
+}
+
 function dataCell({ text, onPage = text, tone, order }: Cell, heading = ""): Markup {
-  const lines = onPage.split("\n").map((line, index) => markup`${index > 0 && markup` <br>`}${line}`);
-  const content = onPage && (tone ? markup`<span class="${tone}">${lines}</span>` : lines);
+  const lines = onPage.split("\n");
+  const content =
+    lines.length > 1
+      ? folded(lines.map((line) => cell(`${line} `)))
+      : onPage && (tone ? markup`<span class="${tone}">${onPage}</span>` : onPage);
   return markup`<td data-label="${heading}"${order !== undefined && markup` data-order="${order}"`}>${content}</td>`;
 }
 
@@ -47,8 +77,8 @@ function detailsOf({ details = [], rows = [] }: Row): Cell[] {
   return [...details, ...rows.flatMap((row) => [asLine(row), ...detailsOf(row)])];
 }
 
-function detail({ text, onPage = text, tone, isCommand }: Cell): Markup {
-  return isCommand ? markup`<pre>${text}</pre>` : markup`<div class="${tone}">${onPage}</div>`;
+function detail({ text, onPage = text, tone, step }: Cell): Markup {
+  return step ? markup`<pre>${text}</pre>` : markup`<div class="${tone}">${onPage}</div>`;
 }
 
 const HEIGHT = 10;

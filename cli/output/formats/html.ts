@@ -29,7 +29,7 @@ function section(block: Block): Markup {
 function contentOf(block: Block): Markup {
   switch (block.kind) {
     case "lines":
-      return markup`${block.lines.map(({ text, isCommand }) => (isCommand ? markup`<pre>${text}</pre>` : markup`<p>${text}</p>`))}`;
+      return markup`${block.lines.map(({ text, step }) => (step ? markup`<pre>${text}</pre>` : markup`<p>${text}</p>`))}`;
     case "file":
       return markup`<pre>${block.lines.map((line) => markup`${line}\n`)}</pre>`;
     case "notices":

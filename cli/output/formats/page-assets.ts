@@ -34,7 +34,9 @@ table { width: 100%; border-spacing: 0; font-size: 14px; overflow-wrap: break-wo
 th, td { padding: 6px 10px; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
 tbody tr:last-child > * { border-bottom: 0; }
 thead th { position: sticky; top: 0; z-index: 1; background: var(--panel); font-size: 12px; white-space: nowrap; }
-.wide tbody th { position: sticky; left: 0; background: var(--page); white-space: nowrap; }
+.wide tbody th { position: sticky; left: 0; background: var(--page); }
+tbody th { max-width: 20em; }
+.wide tbody th { min-width: 10em; }
 th button { padding: 0; border: 0; background: none; color: inherit; font: inherit; cursor: pointer; }
 th button::after { content: " \\2195"; color: var(--quiet); }
 [aria-sort=ascending] button::after { content: " \\2191"; }
@@ -44,7 +46,11 @@ td span.good, td span.bad, td span.caution { padding: 1px 8px; border-radius: 10
 .details { min-width: 20em; overflow-wrap: anywhere; }
 .details div { color: var(--tone, inherit); }
 .details pre { margin: 4px 0; padding: 4px 8px; }
-input { margin: 0 8px 8px; padding: 4px 8px; font: inherit; }
+summary { color: var(--quiet); cursor: pointer; }
+label { display: inline-block; max-width: 100%; }
+input, select { max-width: 14em; margin: 0 8px 8px 4px; padding: 4px 8px; font: inherit; }
+.printed, .needs { display: none; }
+.needs { padding-left: 20px; }
 .plot { width: 140px; height: 28px; }
 .legend span { margin-left: 8px; white-space: nowrap; }
 .legend .plot { width: 18px; height: 14px; vertical-align: middle; }
@@ -55,11 +61,14 @@ input { margin: 0 8px 8px; padding: 4px 8px; font: inherit; }
 .picture text { fill: var(--text); dominant-baseline: central; }
 .picture .state { fill: var(--tone); text-anchor: end; }
 .picture path { fill: none; stroke: var(--quiet); stroke-width: 1.5; }
+@media screen and (max-width: 1000px) { .frame:has(.picture) { display: none; } .needs { display: block; } }
 @media screen and (max-width: 700px) { body { padding: 12px; } .frame { max-height: none; } ${asCards("table")} }
 @media print {
   body { padding: 0; }
   .frame, .notices { max-height: none; overflow: visible; }
-  label, th button::after { display: none; }
+  label, th button, summary, output:not(.narrowed) { display: none; }
+  .printed { display: inline; }
+  details::details-content { content-visibility: visible; }
   table { font-size: 11px; }
   tr { break-inside: avoid; }
   th, td { padding: 4px; }
@@ -77,33 +86,42 @@ function asCards(table: string): string {
   ${table}, ${table} thead, ${table} tbody { display: block; }
   ${table} tr:not([hidden]) { display: flex; flex-wrap: wrap; gap: 2px 12px; padding: 8px 10px; border-bottom: 1px solid var(--line); }
   ${table} thead tr { background: var(--panel); }
-  ${table} tr > *, ${table}.wide tbody th { position: static; min-width: 0; padding: 0; border: 0; white-space: normal; overflow-wrap: anywhere; }
+  ${table} tr > *, ${table}.wide tbody th { position: static; min-width: 0; max-width: none; padding: 0; border: 0; white-space: normal; overflow-wrap: anywhere; }
   ${table} tbody th, ${table} .details { flex-basis: 100%; min-width: 0; }
   ${table} td:empty, ${table} thead th:not([data-sorts]) { display: none; }
   ${table} td[data-label]::before { content: attr(data-label) " "; color: var(--quiet); font-size: 11px; }
   ${table} td span { white-space: normal !important; }`;
 }
 
-/** Filters by every word typed, and sorts by a heading. Without scripts, neither control shows and all rows do. */
+/** Filters by facets and by every word typed, and sorts by a heading. Without scripts, no control shows and all rows do. */
 export const PAGE_SCRIPT = `
-for (const label of document.querySelectorAll("label")) {
-  const [input, count] = label.children;
-  const rows = [...label.parentElement.querySelectorAll("tbody tr")];
+for (const form of document.forms) {
+  const [input, count] = [form.querySelector("input"), form.querySelector("output")];
+  const rows = [...form.parentElement.querySelectorAll("tbody tr")];
   const texts = rows.map((row) => [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase());
+  const facets = rows.map((row) => JSON.parse(row.dataset.facets ?? "{}"));
   const filter = () => {
-    const words = input.value.toLowerCase().split(" ");
-    rows.forEach((row, index) => (row.hidden = !words.every((word) => texts[index].includes(word))));
-    count.value = rows.filter((row) => !row.hidden).length + " of " + rows.length;
+    const words = input.value.toLowerCase().split(" ").filter(Boolean);
+    const chosen = [...form.querySelectorAll("select")].filter((select) => select.value);
+    rows.forEach((row, index) => {
+      const isChosen = chosen.every(({ name, value }) => facets[index][name]?.includes(value));
+      row.hidden = !isChosen || !words.every((word) => texts[index].includes(word));
+    });
+    const terms = [...chosen.map(({ name, value }) => name + " " + value), ...words].join(", ");
+    count.value = rows.filter((row) => !row.hidden).length + " of " + rows.length + (terms && ", filtered by " + terms);
+    count.classList.toggle("narrowed", terms !== "");
   };
-  input.oninput = filter;
+  form.oninput = filter;
+  form.onsubmit = () => false;
   addEventListener("pageshow", filter);
-  label.hidden = false;
+  form.hidden = false;
 }
 const { compare } = new Intl.Collator("en", { numeric: true });
 for (const heading of document.querySelectorAll("[data-sorts]")) {
   const button = document.createElement("button");
   button.append(...heading.childNodes);
-  heading.append(button);
+  // A browser leaves a button blank where it repeats the headings on later sheets.
+  heading.append(button, Object.assign(document.createElement("span"), { className: "printed", textContent: button.textContent }));
   button.onclick = () => {
     const [body] = heading.closest("table").tBodies;
     const sign = heading.ariaSort === "ascending" ? -1 : 1;

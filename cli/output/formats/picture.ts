@@ -39,9 +39,16 @@ export function picture(asked: readonly Asked[]): Markup {
   }
   const height = Math.max(nextLeft, nextRight) * BOX.pitch;
   const left = asked.length - targets.length;
-  return markup`<div class="frame" tabindex="0"><svg class="picture" viewBox="0 0 ${WIDTH} ${height}" role="img" aria-label="What asks for what">${shapes}</svg></div>${
+  return markup`<div class="frame" tabindex="0"><svg class="picture" viewBox="0 0 ${WIDTH} ${height}" role="img" aria-label="What asks for what">${shapes}</svg></div><ul class="needs">${targets.map(asItem)}</ul>${
     left > 0 && markup`<p class="quiet">The table has ${left} more.</p>`
   }`;
+}
+
+/** What a narrow screen has in place of the picture. */
+function asItem({ name, state, askers, unlisted }: Asked): Markup {
+  const more = unlisted + askers.slice(ASKERS_DRAWN).length;
+  const labels = [...askers.slice(0, ASKERS_DRAWN), ...(more > 0 ? [`and ${more} more, in the table`] : [])];
+  return markup`<li><b>${name}</b> <span class="${state.tone}">${state.text}</span><ul>${labels.map((label) => markup`<li>${label}</li>`)}</ul></li>`;
 }
 
 function middleOf(row: number): number {

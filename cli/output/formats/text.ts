@@ -27,7 +27,7 @@ export function asText(blocks: readonly Block[], screen: Screen): string {
 function linesOf(block: Block, screen: Screen): string[] {
   switch (block.kind) {
     case "lines":
-      return block.lines.flatMap((line) => flow(line, screen, line.isCommand ? "  " : ""));
+      return block.lines.flatMap((line) => flow(line, screen, line.step ? "  " : ""));
     case "file":
       return block.lines.map(plain);
     case "notices":
@@ -58,8 +58,8 @@ function paint(text: string, tone: Tone | undefined, { colours }: Screen): strin
 }
 
 /** One text over as many lines as it needs. The first line begins with `first`, and the others with `rest`. */
-function flow({ text, tone, isCommand }: Cell, screen: Screen, first: string, rest = first): string[] {
-  const lines = (isCommand ? wrapCommand : wrap)(plain(text), Math.max(10, screen.width - rest.length));
+function flow({ text, tone, step }: Cell, screen: Screen, first: string, rest = first): string[] {
+  const lines = (step ? wrapCommand : wrap)(plain(text), Math.max(10, screen.width - rest.length));
   return lines.map((line, index) => (index === 0 ? first : rest) + paint(line, tone, screen));
 }
 
@@ -107,7 +107,7 @@ function tableLines(rows: readonly Row[], screen: Screen, indent: string, headin
         line.trimEnd(),
       ),
       ...(moved.length > 0 && !(headings && index === 0) ? flow(cell(moved.join("; "), "quiet"), screen, under) : []),
-      ...details.flatMap((detail) => flow(detail, screen, under, detail.isCommand ? under : `${under}  `)),
+      ...details.flatMap((detail) => flow(detail, screen, under, detail.step ? under : `${under}  `)),
       ...tableLines(inner, screen, `${indent}  `),
     ];
   });

@@ -20,6 +20,7 @@ import { shortNames, withShortNames } from "./cluster-names.ts";
 import { atListPrices } from "./money.ts";
 import { noticeBlocks } from "./notices.ts";
 import { addFootprints } from "../../../shared/features/footprint.ts";
+import { parseClusterArn } from "../../../shared/aws/fleet/names.ts";
 
 type ClusterFeature = ClusterOverview["features"][number];
 
@@ -47,20 +48,21 @@ export function fleetView(overview: FleetOverview, now: number): View {
     if (STANDINGS[health] === "bad") return health;
     return heldIn.has(cluster) ? "Held" : suspended ? "Paused" : health;
   };
-  const healthy = clusters.filter(({ health }) => health === "Healthy").length;
+  const [healthy = 0, pending = 0] = ["Healthy", "Pending"].map(
+    (word) => clusters.filter((one) => standingOf(one) === word).length,
+  );
+  const troubled = clusters.length - healthy - pending;
   const fresh = clusters.filter((one) => !isStale(one));
   const savings = fresh.map(({ saving }) => saving);
   const saved = describeFootprint(addFootprints(savings));
+  const where =
+    fresh.length < clusters.length ? `in the ${counted(fresh.length, "cluster")} that could be read` : undefined;
   const figure = (label: string, count: number, tone: Tone): { label: string; value: Cell } => ({
     label,
     value: cell(String(count), count > 0 ? tone : undefined),
   });
   const figures = [
-    figure(
-      "Clusters that need a person",
-      clusters.filter((one) => !["Healthy", "Pending"].includes(standingOf(one))).length,
-      "bad",
-    ),
+    figure("Clusters that need a person", troubled, "bad"),
     figure("Features held", held.size, "bad"),
     figure(
       "Unknown",
@@ -68,10 +70,14 @@ export function fleetView(overview: FleetOverview, now: number): View {
       "caution",
     ),
     { label: "Clusters", value: cell(String(clusters.length)) },
-    { label: "Saved a month, at list prices", value: cell(atListPrices(savings), "good") },
+    {
+      label: "Saved a month, at list prices",
+      value: fresh[0] ? cell(atListPrices(savings), "good") : cell("not known"),
+      remark: fresh[0] && where,
+    },
   ];
   const none = `The fleet has no cluster yet. Add one with ${fleetCommand(fleet ?? "NAME", "enrol", "CLUSTER")}.`;
-  const summary = `${healthy} of ${counted(clusters.length, "cluster")} healthy.${saved && ` What has been stopped is not costing ${saved}.`}`;
+  const summary = `${healthy} of ${counted(clusters.length, "cluster")} healthy${troubled > 0 ? `, and ${troubled} in need of a person` : ""}.${saved && ` What has been stopped${where ? ` ${where}` : ""} is not costing ${saved}.`}`;
   const notices = noticeBlocks({ problems: withShortNames(problems, clusters), notes: modeNotes(overview) });
   return {
     title: fleet ? `Housekeeper: the fleet ${fleet}` : "Housekeeper: all contexts",
@@ -98,7 +104,7 @@ function isStale({ health }: ClusterOverview): boolean {
 }
 
 function grid(
-  { clusters, fleet }: FleetOverview,
+  { clusters, fleet, mode = "run" }: FleetOverview,
   standingOf: (cluster: ClusterOverview) => keyof typeof STANDINGS,
   held: ReadonlySet<string>,
   now: number,
@@ -124,9 +130,19 @@ function grid(
       const standing = standingOf(one);
       const others = features.filter(({ name }) => !columns.includes(name));
       const dated = (state: Cell): Cell => (isStale(one) && state.text ? cell(`stale: ${state.text}`, "quiet") : state);
-      const stateIn = (column: string): Cell => {
-        const feature = features.find(({ name }) => name === column);
-        return dated(stateOf(feature && isStale(one) ? { ...feature, removeAt: undefined } : feature, held, now));
+      const isPaused = mode !== "run" || one.suspended === true;
+      const states = new Map(
+        features.map((feature) => [
+          feature.name,
+          stateOf(isStale(one) ? { ...feature, removeAt: undefined } : feature, held, isPaused, now),
+        ]),
+      );
+      const stateIn = (column: string): Cell => dated(states.get(column) ?? cell(""));
+      const { region, account } = parseClusterArn(cluster) ?? {};
+      const facets = {
+        Health: [standing],
+        Feature: [...states].flatMap(([name, { text }]) => [name, `${name}: ${text.replace(/ in .*/, " soon")}`]),
+        ...(region && account && { Region: [region], Account: [account] }),
       };
       return {
         cells: [
@@ -141,6 +157,7 @@ function grid(
           dated(cell(others.length > 0 ? `${others.filter(({ runs }) => runs).length} of ${others.length} run` : "")),
           { ...dated(cell(describeFootprint(saving))), order: saving.cpuMillis },
         ],
+        facets,
       };
     });
   return tableBlock(
@@ -149,27 +166,28 @@ function grid(
   );
 }
 
-function stateOf(feature: ClusterFeature | undefined, held: ReadonlySet<string>, now: number): Cell {
-  if (!feature) return cell("");
+function stateOf(feature: ClusterFeature, held: ReadonlySet<string>, isPaused: boolean, now: number): Cell {
   const { name, demand, state, runs, removeAt, sleeps } = feature;
   if (demand === "Unknown") return cell("unknown", "caution");
   if (demand === "Needed") return state === "Ready" ? cell("ready", "good") : cell("not ready", "bad");
   if (!runs) return cell(state === "NotInstalled" ? "absent" : "asleep", "quiet");
   if (held.has(name)) return cell("held", "bad");
-  if (!removeAt) return cell("unused", "caution");
+  if (!removeAt || isPaused) return cell("unused", "caution");
   return timeCell(sleeps ? "sleeps " : "deleted ", removeAt, `in ${timeLeft(removeAt, now)}`, "caution");
 }
 
-function timetable({ removals, clusters }: FleetOverview, now: number): Block {
-  const rows = removals.map(({ feature, losing, limit, isHeld }) => {
+function timetable({ removals, clusters, mode = "run" }: FleetOverview, now: number): Block {
+  const rows = removals.map(({ feature, losing, approved = [], limit, isHeld }) => {
     const [first] = clusters
       .flatMap(({ features }) => features.flatMap(({ name, removeAt }) => (name === feature && removeAt) || []))
       .toSorted();
     const due = first
       ? timeCell("the first ", first, `in ${timeLeft(first, now)}`, "caution")
       : cell("with the next permit", "caution");
-    const when = isHeld ? cell("held until approved", "bad") : due;
-    return { cells: [cell(feature), cell(counted(losing.length, "cluster")), cell(String(limit)), when] };
+    const when = isHeld ? cell("held until approved", "bad") : mode === "run" ? due : cell("paused", "caution");
+    const from =
+      counted(losing.length + approved.length, "cluster") + (approved[0] ? `, ${approved.length} approved` : "");
+    return { cells: [cell(feature), cell(from), cell(String(limit)), when] };
   });
   return tableBlock(["FEATURE", "WOULD GO FROM", "LIMIT", "WHEN"], rows);
 }

@@ -10,3 +10,10 @@ export function atListPrices(costs: readonly (Footprint & Partial<Cost>)[]): str
   const prices = pricesFrom([]);
   return dollars(costs.reduce((sum, cost) => sum + monthlyCost({ storageBytes: 0, ...cost }, prices), 0));
 }
+
+export const NO_TOTAL = "There are no totals, since not everything could be read.";
+
+/** Whether a read failed, so that any count or sum may be short. */
+export function isPartlyUnread({ problems }: { problems: readonly { reason: string }[] }): boolean {
+  return problems.some(({ reason }) => ["ClusterUnreachable", "ReadFailed", "InvalidRecord"].includes(reason));
+}

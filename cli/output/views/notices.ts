@@ -1,9 +1,10 @@
-import { cell, linesBlock, ownWord, type Block, type Tone, type View } from "../view.ts";
+import { cell, commandCell, linesBlock, ownWord, type Block, type Cell, type Tone, type View } from "../view.ts";
 import { type Subject } from "../../../shared/api/report.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
 import type { Finding } from "../../operations/doctor/finding.ts";
 import { counted } from "../../../shared/util/text.ts";
 import { describeSubject } from "../../../shared/api/describe.ts";
+import { stepOf } from "../next-steps.ts";
 
 interface Message {
   subject: Subject | string;
@@ -39,10 +40,15 @@ export function noticeBlocks(result: {
 
 const TONES: Record<Finding["status"], Tone> = { ok: "good", warning: "caution", failed: "bad" };
 
+function fixCell(fix: string): Cell {
+  const step = stepOf(fix);
+  return step ? commandCell(step, "fix: ") : cell(`fix: ${fix}`);
+}
+
 export function findingsBlock(findings: readonly Finding[]): Block {
   const rows = findings.map(({ status, check, message, fix }) => ({
     cells: [ownWord(status, TONES[status]), cell(check), cell(message)],
-    details: fix ? [{ text: `fix: ${fix}`, isCommand: /^(aws|kubectl|housekeeper) [^,;]*$/.test(fix) }] : [],
+    details: fix ? [fixCell(fix)] : [],
   }));
   return { kind: "table", rows };
 }

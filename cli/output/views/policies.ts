@@ -3,7 +3,7 @@ import { REMOVING, type Report } from "../../../shared/api/report.ts";
 import { counted } from "../../../shared/util/text.ts";
 import { type Block, cell, type Row, tableBlock } from "../view.ts";
 import { describeFootprint } from "../wording.ts";
-import { atListPrices } from "./money.ts";
+import { atListPrices, isPartlyUnread } from "./money.ts";
 import { addFootprints } from "../../../shared/features/footprint.ts";
 
 const HEADINGS = ["POLICY", "STATE", "NAMESPACES", "ASLEEP", "USED", "WAITING", "HELD"];
@@ -42,7 +42,7 @@ function rowOf({
 }
 
 /** What the sleeps in a plan would save. Volumes and load balancers go on costing, so they are left out. */
-export function savingLines({ features, changes, dryRun }: Report): string[] {
+export function savingLines({ features, changes, dryRun, problems }: Report): string[] {
   const due = new Set(changes.flatMap(({ action, feature }) => (dryRun && REMOVING.includes(action) ? feature : [])));
   const sleeping = features.filter(({ name, policy }) => policy && due.has(name));
   const costs = sleeping.flatMap(({ cost }) => cost ?? []);
@@ -52,7 +52,7 @@ export function savingLines({ features, changes, dryRun }: Report): string[] {
     ...(whole > 0 ? [`the applications of ${counted(whole, "namespace")}`] : []),
   ];
   const total = { ...addFootprints(costs), loadBalancers: 0 };
-  if (costs.length === 0) return [];
+  if (total.pods === 0 || isPartlyUnread({ problems })) return [];
   return [
     `Putting ${what.join(" and ")} to sleep saves ${describeFootprint(total)}, about ${atListPrices([total])} a month.`,
   ];

@@ -6,6 +6,8 @@ import { dollars } from "./money.ts";
 import { trafficLines } from "./traffic.ts";
 import { describeNeed, describePossibleCallers } from "../../../shared/api/describe.ts";
 import type { ScanCandidate } from "../../operations/scan/candidate.ts";
+import { type NextStep } from "../../../shared/util/shell.ts";
+import { stepOf } from "../next-steps.ts";
 
 const TONES: Record<ScanCandidate["state"], Tone> = {
   used: "good",
@@ -20,12 +22,12 @@ export interface RowOptions {
   /** Unset where each command would need its own `--context`. */
   hasCommands?: boolean;
   /** A page lists every caller, and this command beside an idle add-on. */
-  page?: { command?: string };
+  page?: { step?: NextStep };
 }
 
 export function rowOf(candidate: ScanCandidate, { queries, hasCommands, page }: RowOptions): Row {
-  const { runs, state, cost, toSettle, traffic } = candidate;
-  const command = hasCommands ? (toSettle?.command ?? page?.command) : undefined;
+  const { runs, state, cost, monthlySaving, toSettle, traffic } = candidate;
+  const command = hasCommands ? (stepOf(toSettle?.command ?? "") ?? page?.step) : undefined;
   const [facts, evidence] = [factsOf(candidate), evidenceOf(candidate, page ? Infinity : CALLERS_IN_TEXT)];
   const measured = trafficLines(traffic, queries);
   const quiet = (text: string): Cell => cell(text, "quiet");
@@ -36,9 +38,13 @@ export function rowOf(candidate: ScanCandidate, { queries, hasCommands, page }: 
     cells: [
       cell(formatServiceName(candidate.service)),
       cell(runs),
-      cell(state, TONES[state]),
-      { text: dollars(cost.monthly), order: cost.monthly },
+      stateCell(candidate),
+      {
+        text: state === "asleep" && monthlySaving ? `saves ${dollars(monthlySaving)}` : dollars(cost.monthly),
+        order: cost.monthly,
+      },
     ],
+    facets: { State: [state], Runs: [runs] },
     plot: traffic?.history.length ? { periods: traffic.history, span: traffic.window } : undefined,
     details: [
       ...(page
@@ -53,6 +59,10 @@ export function rowOf(candidate: ScanCandidate, { queries, hasCommands, page }: 
       ...(command ? [commandCell(command)] : []),
     ],
   };
+}
+
+export function stateCell({ state }: ScanCandidate): Cell {
+  return cell(state, TONES[state]);
 }
 
 function factsOf({ managedBy, feature, policy, cost }: ScanCandidate): string[] {
@@ -75,7 +85,10 @@ function evidenceOf(candidate: ScanCandidate, room: number): string[] {
   const isToldElsewhere =
     unknownBecause === describePossibleCallers(possibleCallers) ||
     (traffic && unknownBecause?.endsWith(traffic.reason));
+  const { sleepsWith, monthlySaving } = candidate;
+  const cause = sleepsWith === "restingCallers" ? "its callers are at rest" : "its namespace is unchanged";
   return [
+    ...(sleepsWith ? [`the suggested policy would save ${dollars(monthlySaving)} a month on it, since ${cause}`] : []),
     ...firstFew(
       usedBy.map((need) => `used by ${describeNeed(need)}`),
       usedByCount,

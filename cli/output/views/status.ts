@@ -21,7 +21,7 @@ import {
   type Report,
 } from "../../../shared/api/report.ts";
 import { DEMAND_TONES } from "./report.ts";
-import { atListPrices } from "./money.ts";
+import { atListPrices, isPartlyUnread, NO_TOTAL } from "./money.ts";
 import { causeOf, describeFootprint, timeLeft } from "../wording.ts";
 import { describeRef } from "../../../shared/kubernetes/objects/object.ts";
 import { noticeBlocks } from "./notices.ts";
@@ -44,20 +44,23 @@ export function statusView(report: Report, now: number): View {
         cell(feature.name),
         cell(feature.demand, DEMAND_TONES[feature.demand]),
         cell(own.some(({ reason }) => reason === "NotOurs") ? `${feature.state}, not ours` : feature.state),
-        askers(feature),
+        askersCell(feature),
         cell(overrides(feature)),
         next(feature, own, now),
         { ...cell(feature.saving ? describeFootprint(feature.saving) : ""), order: feature.saving?.cpuMillis ?? 0 },
       ],
+      facets: { Demand: [feature.demand], State: [feature.state] },
     };
   };
   const [plain, covered] = [
     report.features.filter(({ policy }) => !policy),
     report.features.filter(({ policy }) => policy),
   ];
-  const asked = plain.map((feature) =>
-    askedFor(feature.name, cell(feature.demand, DEMAND_TONES[feature.demand]), feature.neededBy, feature.neededByCount),
-  );
+  const asked = plain.map((feature): Asked => ({
+    name: feature.name,
+    state: cell(feature.demand, DEMAND_TONES[feature.demand]),
+    ...askersOf(feature),
+  }));
   const notices = noticeBlocks(report);
   return {
     title: "Housekeeper: features",
@@ -83,24 +86,21 @@ export function statusView(report: Report, now: number): View {
   };
 }
 
-function figures({ features }: Report): Block {
+function figures(report: Report): Block {
+  const { features } = report;
+  if (isPartlyUnread(report)) return { ...linesBlock([NO_TOTAL]), only: "page" };
   const count = (demand: Demand): Cell => {
     const { length } = features.filter((feature) => feature.demand === demand);
     return cell(String(length), demand === "Unknown" && length > 0 ? "caution" : undefined);
   };
+  const [saved, cost] = [features.flatMap(({ saving }) => saving ?? []), features.flatMap((one) => one.cost ?? [])];
   return {
     kind: "figures",
     only: "page",
     figures: [
       ...DEMANDS.map((demand) => ({ label: demand, value: count(demand) })),
-      {
-        label: "Saved a month, at list prices",
-        value: cell(atListPrices(features.flatMap(({ saving }) => saving ?? [])), "good"),
-      },
-      {
-        label: "Unused, and still costing a month",
-        value: cell(atListPrices(features.flatMap(({ cost }) => cost ?? []))),
-      },
+      { label: "Saved a month, at list prices", value: cell(atListPrices(saved), "good") },
+      { label: "Unused, and still costing a month", value: cell(atListPrices(cost)) },
     ],
   };
 }
@@ -118,21 +118,34 @@ const WAITS_FOR_A_PERSON = new Set([
   "Suspended",
 ]);
 
+/** Features with the same trouble share a row. */
 function attention({ features }: Report, changes: ReadonlyMap<string, Change[]>, now: number): Block {
-  const row = (name: string, what: Cell, why: string): Row => ({ cells: [cell(name), what, cell(why)] });
-  const rows = [
+  const troubles = [
     ...features.flatMap(({ name, demand, ready, policy, message }) =>
-      demand === "Needed" && !ready && !policy ? row(name, cell("not ready", "bad"), message) : [],
+      demand === "Needed" && !ready && !policy ? { name, what: cell("not ready", "bad"), why: message } : [],
     ),
-    ...features.flatMap(({ name, unknownBecause }) =>
-      unknownBecause ? row(name, cell("Unknown", "caution"), unknownBecause) : [],
+    ...features.flatMap(({ name, unknownBecause: why }) =>
+      why ? { name, what: cell("Unknown", "caution"), why } : [],
     ),
     ...[...changes].flatMap(([name, own]) => {
       const held = own.find((change) => WAITS_FOR_A_PERSON.has(holdOf(change) ?? ""));
-      return held ? row(name, cell(`held: ${holdOf(held)}`, "caution"), causeOf(held, now)) : [];
+      if (!held) return [];
+      const why = held.thenHeld
+        ? `once its grace period ends: ${held.thenHeld.message ?? held.thenHeld.reason}`
+        : causeOf(held, now);
+      return { name, what: cell(`held: ${holdOf(held)}`, "caution"), why };
     }),
   ];
-  return { ...tableBlock(["FEATURE", "WHAT", "WHY"], rows), title: "Needs a person" };
+  const rows = [...groupBy(troubles, ({ what, why }) => what.text + why).values()].flatMap(
+    ([first, ...others]): Row[] => {
+      if (!first) return [];
+      const subject = others[0] ? `${first.name} and ${others.length} more` : first.name;
+      return [
+        { cells: [cell(subject), first.what, cell(first.why)], details: others.map(({ name }) => cell(name, "quiet")) },
+      ];
+    },
+  );
+  return { ...tableBlock(["FEATURE", "WHAT", "WHY"], rows), title: "Needs a person", detailsHeading: "THE OTHERS" };
 }
 
 /** The hold that it has, or will meet when its time is up. */
@@ -168,18 +181,15 @@ function remarks({ features, policies, changes, problems }: Report, plain: reado
       cost ? `${name} is unused, and still costs ${describeFootprint(cost)}.` : [],
     ),
     ...(changes.some(({ proviso }) => proviso) ? ["With --prometheus, status shows what traffic decides."] : []),
-    ...(total ? [`What has been stopped is not costing ${total}.`] : []),
+    ...(total && !isPartlyUnread({ problems }) ? [`What has been stopped is not costing ${total}.`] : []),
   ];
 }
 
-function askers({ neededBy, neededByCount }: FeatureReport): Cell {
-  const [first, ...others] = neededBy.map(askerOf);
-  const unlisted = neededByCount - neededBy.length;
-  const all = [...new Set([first, ...others]), ...(unlisted > 0 ? [`and ${unlisted} more`] : [])];
-  return {
-    ...cell(first && neededByCount > 1 ? `${first} +${neededByCount - 1}` : (first ?? "")),
-    onPage: all.join("\n"),
-  };
+function askersCell(feature: FeatureReport): Cell {
+  const { askers, unlisted } = askersOf(feature);
+  const others = askers.length + unlisted - 1;
+  const all = [...askers, ...(unlisted > 0 ? [`and ${unlisted} more`] : [])];
+  return { ...cell(others > 0 ? `${askers[0]} +${others}` : (askers[0] ?? "")), onPage: all.join("\n") };
 }
 
 function overrides({ mode, enabledUntil, suspended, overrides: fields = [] }: FeatureReport): string {
@@ -214,7 +224,11 @@ export function askerOf({ source, at }: Need): string {
   return at === "dependsOn" && "name" in source ? source.name : describeSubject(source);
 }
 
-/** `needs` are those that a result lists, out of `count`. */
-function askedFor(name: string, state: Cell, needs: readonly Need[], count: number): Asked {
-  return { name, state, askers: needs.map(askerOf), unlisted: count - needs.length };
+function askersOf({
+  neededBy,
+  neededByCount,
+  askerCount = neededByCount,
+}: FeatureReport): Pick<Asked, "askers" | "unlisted"> {
+  const askers = [...new Set(neededBy.map(askerOf))];
+  return { askers, unlisted: askerCount - askers.length };
 }

@@ -3,10 +3,13 @@ import { cell, commandCell, tableBlock, timeCell, type Row, type View } from "..
 import { noticeBlocks } from "./notices.ts";
 import { timeLeft } from "../wording.ts";
 import { isFailed } from "../../../shared/api/service-report.ts";
-import { scaleCommand } from "../../../shared/api/sleep.ts";
+import { scaleStep } from "../../../shared/api/sleep.ts";
+import { recallStepsFor } from "../next-steps.ts";
 
 /** One namespace, by its ServiceReport. */
 export function teamView({ namespace, askers = [], workloads = [], problems, notes }: TeamView, now: number): View {
+  for (const { feature } of askers.flatMap(({ services }) => services)) recallStepsFor(feature ?? "");
+  for (const { owner, name } of workloads) [owner, `${owner}/${namespace}/${name}`].forEach(recallStepsFor);
   const services = askers.flatMap(({ kind, name, services: own }) =>
     own.map((service): Row => {
       const {
@@ -48,7 +51,7 @@ export function teamView({ namespace, askers = [], workloads = [], problems, not
       cell(message),
     ],
     details: replicas
-      ? [cell("To wake it now:", "quiet"), commandCell(scaleCommand({ kind, namespace, name }, replicas))]
+      ? [cell("To wake it now:", "quiet"), commandCell(scaleStep({ kind, namespace, name }, replicas))]
       : [],
   }));
   return {

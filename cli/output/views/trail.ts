@@ -1,15 +1,18 @@
 import { VIEWER_ROLE } from "../../../shared/api/names.ts";
 import type { Report } from "../../../shared/api/report.ts";
-import { isCronJob, scaleCommand } from "../../../shared/api/sleep.ts";
+import { isCronJob, scaleStep } from "../../../shared/api/sleep.ts";
 import { describeRef } from "../../../shared/kubernetes/objects/object.ts";
 import { toSeconds } from "../../../shared/util/duration.ts";
-import { command } from "../../../shared/util/shell.ts";
+import { inlineCommand } from "../../../shared/util/shell.ts";
 import { counted } from "../../../shared/util/text.ts";
 import type { Trail } from "../../operations/inspect/trail.ts";
 import { type Cell, commandCell, linesBlock, type View } from "../view.ts";
 import { noticeBlocks } from "./notices.ts";
 import { changeRows } from "./report.ts";
 import { neededCondition } from "../../../shared/api/needed-condition.ts";
+
+/** An Event ends with a command that knows nothing of this reader's cluster. `waysBack` gives one that does. */
+const WAY_BACK = / To (undo that|wake the whole namespace)\b.*/;
 
 export function trailView(report: Report & { workloads: Trail[] }, now: number): View {
   const blocks = report.workloads.flatMap((trail) => {
@@ -53,7 +56,7 @@ function standingOf(trail: Trail): string[] {
   if (exemptBecause) return [`A policy matches its namespace, and leaves it alone: ${exemptBecause}.`];
   if (!feature)
     return [
-      "No feature or policy covers it, so Housekeeper does not scale it. `housekeeper scan` says whether it is an idle add-on.",
+      `No feature or policy covers it, so Housekeeper does not scale it. ${inlineCommand("housekeeper", "scan")} says whether it is an idle add-on.`,
     ];
   return state === "asleep" ? [] : [`It is under ${ownerOf(trail)}.`];
 }
@@ -61,14 +64,14 @@ function standingOf(trail: Trail): string[] {
 function historyOf({ lastSleep, lastEvent }: Trail): string[] {
   return [
     ...(lastSleep ? [`An earlier sleep lasted from ${toSeconds(lastSleep.from)} to ${toSeconds(lastSleep.to)}.`] : []),
-    ...(lastEvent ? [`Its last Event, at ${lastEvent.at}: ${lastEvent.message}`] : []),
+    ...(lastEvent ? [`Its last Event, at ${lastEvent.at}: ${lastEvent.message.replace(WAY_BACK, "")}`] : []),
   ];
 }
 
 function waysBack({ workload, state, replicas }: Trail): (string | Cell)[] {
   if (state === "running" || !replicas) return [];
-  const scale = commandCell(scaleCommand(workload, replicas));
+  const scale = commandCell(scaleStep(workload, replicas));
   if (state === "stopped") return ["To give it that count:", scale];
-  const wake = commandCell(command("housekeeper", "wake", `${workload.namespace}/${workload.name}`));
+  const wake = commandCell({ words: ["housekeeper", "wake", `${workload.namespace}/${workload.name}`] });
   return ["It wakes by itself when it is needed, or may be. To wake it now, run either of these:", wake, scale];
 }

@@ -5,6 +5,7 @@ import { noticeBlocks } from "./notices.ts";
 import { neededCondition } from "../../../shared/api/needed-condition.ts";
 import { narrowedTo } from "../../../shared/api/health.ts";
 import { describeSubject } from "../../../shared/api/describe.ts";
+import { counted } from "../../../shared/util/text.ts";
 
 function dependentsOf(feature: FeatureReport | undefined): string[] {
   return (feature?.neededBy ?? []).flatMap(({ at, source }) =>
@@ -64,5 +65,7 @@ function askersOf(feature: FeatureReport, report: Report, above: readonly string
     };
   });
   const unlisted = feature.neededByCount - branches.length;
-  return unlisted > 0 ? [...branches, { text: `and ${unlisted} more`, branches: [] }] : branches;
+  const { askerCount } = feature;
+  const text = `and ${unlisted} more${askerCount ? ` ${unlisted === 1 ? "place" : "places"}; it has ${counted(askerCount, "asker")} in all` : ""}`;
+  return unlisted > 0 ? [...branches, { text, branches: [] }] : branches;
 }

@@ -495,7 +495,7 @@ spec:
                   description: Needed while anything in the cluster holds the address of a Service that leads to its workloads.
                 followCallers:
                   type: boolean
-                  description: A caller that is at rest does not count, so this sleeps soon after its last caller and wakes with the first.
+                  description: Callers that are at rest do not count, so this sleeps and wakes with them.
                 possibleCallers:
                   type: string
                   description: Whether a caller that cannot be ruled out keeps it running. Hold if unset.
@@ -524,7 +524,7 @@ spec:
                       description: 'With counter: a series that each replica reports even when it is unused.'
                 byName:
                   type: boolean
-                  description: With false, x-housekeeper cannot ask for it.
+                  description: Whether x-housekeeper can ask for it. Set true if it has no rules.
                 dependsOn:
                   type: array
                   description: Features that are installed first and removed last.
@@ -563,7 +563,7 @@ spec:
                             nullable: true
                 scaleToZero:
                   type: array
-                  description: Workloads that another tool installed, to scale to zero while unused.
+                  description: Workloads that another tool installed, to scale to zero while unused. Not with perDefinition or perNamespace.
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true

@@ -191,7 +191,7 @@ spec:
                   description: How long an unused add-on stays awake. A day if unset.
                 followCallers:
                   type: boolean
-                  description: A caller that is at rest does not count, so this sleeps soon after its last caller and wakes with the first.
+                  description: Callers that are at rest do not count, so this sleeps and wakes with them.
                 applications:
                   type: object
                   description: Puts a namespace's other workloads to sleep too, once nobody changes them. It implies followCallers.

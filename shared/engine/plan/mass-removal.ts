@@ -11,6 +11,7 @@ import { crowdLimit } from "../../features/policy.ts";
 import { hasInstances } from "../../api/feature-service.ts";
 import { isAlias } from "../../api/record.ts";
 import { gracePeriodOf } from "../units/waiting.ts";
+import { inlineCommand } from "../../util/shell.ts";
 
 /** Rule 7: too many removals at once are more likely a mistake than a wish. */
 
@@ -35,7 +36,7 @@ export function massRemovalsAmong(due: readonly JudgedUnit[], { settings: { maxR
     );
     const count = feature ? Math.max(sources.size, 1) : units.length;
     const what = feature ? `sources' instances of ${feature}` : "instances";
-    const message = `${count} ${what} are due for removal, and maxRemovals is ${maxRemovals}; if that is right, \`housekeeper cleanup --yes\` lets them go`;
+    const message = `${count} ${what} are due for removal, and maxRemovals is ${maxRemovals}; if that is right, ${inlineCommand("housekeeper", "cleanup", "--yes")} lets them go`;
     const subject = ownRef("ConfigMap", SETTINGS_NAME);
     return count > maxRemovals ? [{ units, problem: { subject, reason: "TooManyRemovals", message } }] : [];
   });

@@ -1,6 +1,6 @@
-import { NEEDS_LISTED, type FeatureReport, type Problem } from "../../api/report.ts";
+import { NEEDS_LISTED, type FeatureReport, type Need, type Problem } from "../../api/report.ts";
 import type { Decision } from "../plan/decide.ts";
-import { getOrInsert, groupBy } from "../../util/collections.ts";
+import { getOrInsert, groupBy, uniqueBy } from "../../util/collections.ts";
 import { clip } from "../../util/text.ts";
 import { listedWorkloads, sleepTimeOf } from "./workloads.ts";
 import { asObject, type JsonObject } from "../../util/json.ts";
@@ -18,6 +18,7 @@ import { withCount } from "../../api/sleep.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { toSeconds } from "../../util/duration.ts";
 import { isReported } from "../units/unit.ts";
+import { describeSubject } from "../../api/describe.ts";
 
 /** The statuses and the summary of one decision share these, unless a write has failed. */
 const unfailed = new WeakMap<Decision, FeatureReport[]>();
@@ -47,8 +48,7 @@ function reportsOn(decision: Decision, problems: readonly Problem[]): FeatureRep
       name: key,
       ...(policy && { policy }),
       demand,
-      neededByCount: needCount,
-      neededBy: needs.slice(0, NEEDS_LISTED),
+      ...listedNeeds(needs, needCount),
       mode: owner.spec.mode ?? "Auto",
       ...(owner.spec.enabledUntil && { enabledUntil: owner.spec.enabledUntil }),
       suspended: own.some(({ suspended }) => suspended),
@@ -64,6 +64,22 @@ function reportsOn(decision: Decision, problems: readonly Problem[]): FeatureRep
       ...(demand === "Unused" && savingAndCost(own, decision)),
     };
   });
+}
+
+/** Each asker gets a place in the list before any gets a second. */
+function listedNeeds(
+  needs: readonly Need[],
+  count: number,
+): Pick<FeatureReport, "neededByCount" | "askerCount" | "neededBy"> {
+  const firsts = uniqueBy(needs, ({ source }) => describeSubject(source));
+  const chosen = new Set(
+    [...new Set([...firsts.slice(0, NEEDS_LISTED), ...needs.slice(0, 2 * NEEDS_LISTED)])].slice(0, NEEDS_LISTED),
+  );
+  return {
+    neededByCount: count,
+    ...(firsts.length < count && { askerCount: firsts.length }),
+    neededBy: needs.filter((need) => chosen.has(need)),
+  };
 }
 
 function followingOf(

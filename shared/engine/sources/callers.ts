@@ -9,11 +9,12 @@ import { joinedSuspicion, suspicionOf } from "../../add-ons/suspects.ts";
 import { NEEDS_LISTED } from "../../api/report.ts";
 import { isUnchanged } from "../units/activity.ts";
 import type { Unit } from "../units/unit.ts";
+import { inlineCommand } from "../../util/shell.ts";
 
 /** On a policy, `Ignore` would also stop every add-on whose possible caller is real. */
 const IGNORE = {
   feature: "set possibleCallers: Ignore",
-  policy: "give this add-on a feature of its own with possibleCallers: Ignore, as `housekeeper scan` shows",
+  policy: `give this add-on a feature of its own with possibleCallers: Ignore, as ${inlineCommand("housekeeper", "scan")} shows`,
 };
 
 /** What the search has found: the objects that hold a unit's address, and those that might be calling it. */

@@ -2,7 +2,6 @@ import type { Subject } from "../../api/report.ts";
 import type { Node } from "../judge/graph.ts";
 import type { SourceMatch } from "../snapshot/snapshot.ts";
 import type { Changes } from "./activity.ts";
-import type { Waiting } from "./waiting.ts";
 import type { Declared, Feature } from "../../features/feature.ts";
 import type { FeatureKind } from "../../features/kinds.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
@@ -34,4 +33,11 @@ export function ownerOf({ policy, feature }: Pick<Unit, "policy" | "feature">): 
 /** Whether it is what reports call a feature: neither one instance of that, nor left behind by one. */
 export function isReported<T extends Unit>(unit: T): unit is T & { owner: Feature } {
   return unit.owner !== undefined && !unit.id.instance;
+}
+
+/** How long an unused unit stays. */
+export interface Waiting {
+  gracePeriodMs: number;
+  /** Set if its callers are still there, and at rest. Rule 7 is about callers that were lost, so it does not count this. */
+  followsRest?: boolean;
 }

@@ -4,17 +4,11 @@ import { storedSleep } from "../../api/stored.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import type { Changes } from "./activity.ts";
 import { returnsOf } from "./put-back.ts";
+import type { Waiting } from "./unit.ts";
 import type { Declared } from "../../features/feature.ts";
 import { refKey } from "../../kubernetes/objects/object.ts";
 import { parseDuration } from "../../util/duration.ts";
 import { own } from "../../util/json.ts";
-
-/** How long an unused unit stays. */
-export interface Waiting {
-  gracePeriodMs: number;
-  /** Set if its callers are still there, and at rest. Rule 7 is about callers that were lost, so it does not count this. */
-  followsRest?: boolean;
-}
 
 export function gracePeriodOf({ spec }: Pick<Declared, "spec">, { settings }: Snapshot): number {
   return parseDuration(spec.gracePeriod ?? settings.gracePeriod) ?? Infinity;

@@ -32,7 +32,10 @@ export function useBrowser() {
       .on("console", (message) => unwanted.push(message.text()))
       .on("pageerror", (error) => unwanted.push(error.message));
     onTestFinished(async () => {
-      if (name && process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
+      const path = name && process.env.SCREENSHOTS && `${process.env.SCREENSHOTS}/${name}`;
+      if (path) await page.screenshot({ path: `${path}.png`, fullPage: name === "status-phone" });
+      if (path && name.endsWith("-paper"))
+        await page.pdf({ path: `${path}.pdf`, format: "A4", pageRanges: name.startsWith("fleet") ? "1-3" : "" });
       await page.close();
       expect(unwanted).toEqual([]);
     });

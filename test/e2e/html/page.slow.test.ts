@@ -6,6 +6,7 @@ import { asHtml } from "../../../cli/output/formats/html.ts";
 import { fleetView } from "../../../cli/output/views/fleet.ts";
 import { scanView } from "../../../cli/output/views/scan.ts";
 import { statusView } from "../../../cli/output/views/status.ts";
+import { writeKubeconfig } from "../../../dev/control-plane/kubeconfig.ts";
 import { callerIn, redis, served, sleeper } from "../../../dev/harness/add-ons.ts";
 import { deployment, MINUTE, namespaceOf } from "../../../dev/harness/builders.ts";
 import { housekeeper } from "../../../dev/harness/cli.ts";
@@ -68,7 +69,7 @@ describe("the page of scan", () => {
     const html = await htmlOf(`scan --prometheus ${prometheus.url}`);
     const page = await open(html, { name: "scan", viewport: { width: 1280, height: 1100 } });
     expect(await page.locator("dl").innerText()).toMatch(
-      /Can be saved now\s+\$32\.79.*Might be saved\s+\$62\.34.*Already saved\s+\$10\.63/s,
+      /Can be saved\s+\$32\.79.*Might be saved\s+\$62\.34.*Already saved\s+\$10\.63/s,
     );
     const table = sectionOf(page, "Add-ons, by cost");
     expect(await shownRows(table)).toEqual(["reports/cache", "archive/cache", "shop/cache", "trial/cache"]);
@@ -78,10 +79,27 @@ describe("the page of scan", () => {
     expect(await plotOf("archive")).toMatch(/: 0 with use, [1-9]\d* silent, 0 with no data/);
     expect(await plotOf("shop")).toMatch(/: [1-9] with use/);
     expect(await plotOf("reports")).toMatch(/: 0 with use, [1-9]\d* silent, [1-9]\d* with no data/);
-    expect(await rowOf("reports").innerText()).toContain("Deployment reports/nightly");
+    expect(await rowOf("reports").textContent()).toContain("Deployment reports/nightly");
+    expect((await rowOf("shop").innerText()).match(/orders-\d/g)).toHaveLength(3);
+    await rowOf("shop").locator("summary").click();
     expect((await rowOf("shop").innerText()).match(/orders-\d/g)).toHaveLength(9);
-    expect(await rowOf("archive").locator("pre").innerText()).toMatch(/^housekeeper new .* --service archive\/cache/);
+    await rowOf("shop").locator("summary").click();
+    expect(await rowOf("trial").innerText()).toContain("saves $10.63");
+    expect(await rowOf("archive").locator("pre").textContent()).toMatch(/^housekeeper new .* --service archive\/cache/);
     await expectToFitPhoneAndPaper(html, "scan");
+  });
+
+  it("is narrowed to a state, and says so on paper, under headings that are no buttons", async () => {
+    await fourAddOns();
+    const page = await open(await htmlOf("scan"), { ...PAPER, name: "scan-filtered" });
+    const table = sectionOf(page, "Add-ons, by cost");
+    await table.locator("select[name=State]").selectOption("used");
+    await page.emulateMedia({ media: "print" });
+    expect(await shownRows(table)).toEqual(["shop/cache"]);
+    expect(await table.innerText()).toMatch(/1 of 4, filtered by State used\s+SERVICE\s+RUNS.*orders-9/s);
+    expect(await table.getByRole("button").count()).toBe(0);
+    const narrowed = await open(await htmlOf("scan -n shop"));
+    expect(await narrowed.getByRole("heading", { level: 1 }).innerText()).toContain("in the namespace shop");
   });
 
   it("is filtered and sorted by keyboard, and the box agrees with the rows after Back", async () => {
@@ -122,8 +140,17 @@ describe("the page of status", () => {
     await features.getByLabel("Filter").fill("");
 
     const phone = await expectToFitPhoneAndPaper(html, "status");
-    const asker = phone.getByRole("img", { name: "What asks for what" }).locator(".asker text").first();
-    expect((await asker.boundingBox()).height).toBeGreaterThan(12);
+    expect(await sectionOf(phone, "What asks for what").innerText()).toMatch(
+      /shop-cache Needed\s+ConfigMap shop\/orders-1/,
+    );
+  });
+
+  it("gives no total for a cluster that cannot be reached", async () => {
+    const KUBECONFIG = `${cluster.plane.directory}/gone.kubeconfig`;
+    writeKubeconfig(KUBECONFIG, { server: "https://127.0.0.1:1", token: "any" });
+    const text = await (await open(await htmlOf("status", { env: { KUBECONFIG } }))).locator("main").innerText();
+    expect(text).toContain("There are no totals");
+    expect(text).not.toMatch(/\$|no features|No known/);
   });
 
   it("for all contexts, gives the time of the last pass and not of its own read", async () => {
@@ -176,8 +203,27 @@ it("a fleet of 1,000 has those that need a person first, and marks what is stale
   ];
   expect(Math.abs(heading.y - frame.y)).toBeLessThan(3);
   await grid.getByLabel("Filter").fill("unreachable");
-  expect(await grid.locator("output").innerText()).toBe("10 of 1000");
+  expect(await grid.locator("output").innerText()).toBe("10 of 1000, filtered by unreachable");
+  await grid.getByLabel("Filter").fill("");
+  const isHeld = await grid.locator("select[name=Feature] option", { hasText: ": held" }).innerText();
+  await grid.locator("select[name=Feature]").selectOption(isHeld);
+  expect(await grid.locator("output").innerText()).toMatch(/^200 of 1000/);
+  expect(await page.locator("main > section").last().innerText()).toContain(
+    "790 of 1000 clusters healthy, and 210 in need",
+  );
   await expectToFitPhoneAndPaper(html, "fleet");
+});
+
+it("a fleet is narrowed to a region or an account, and a long name leaves its columns on the screen", async () => {
+  const overview = fleetOverview(6);
+  overview.clusters[0].cluster = `arn:aws:eks:us-east-2:444455556666:cluster/${"x".repeat(100)}`;
+  const page = await open(asHtml(fleetView(overview, NOW)), { name: "fleet-long" });
+  const grid = sectionOf(page, "Clusters by features");
+  expect(await overflowOf(page)).toBe(0);
+  await grid.locator("select[name=Region]").selectOption("eu-west-1");
+  expect(await shownRows(grid)).toHaveLength(5);
+  await grid.locator("select[name=Account]").selectOption("444455556666");
+  expect(await shownRows(grid)).toEqual([]);
 });
 
 it.each([

@@ -4,8 +4,18 @@ import { dirname, join } from "node:path";
 import { transform } from "esbuild";
 import { parseAst } from "vitest/node";
 import { describe, expect, it } from "vitest";
-import { callerIn, fromSecret, redis, resource, served, sleeper, withVariables } from "../../../dev/harness/add-ons.ts";
-import { deployment, featureOf, service } from "../../../dev/harness/builders.ts";
+import { withCount } from "../../../shared/api/sleep.ts";
+import {
+  callerIn,
+  calling,
+  fromSecret,
+  redis,
+  resource,
+  served,
+  sleeper,
+  withVariables,
+} from "../../../dev/harness/add-ons.ts";
+import { demandFor, deployment, featureOf, service } from "../../../dev/harness/builders.ts";
 import { CLI, folderWith, run } from "../../../dev/harness/cli.ts";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { useCluster } from "../../support/cluster.ts";
@@ -35,6 +45,7 @@ describe("a command in real output does what the output says", () => {
   const count = async () => (await cluster.get(redis(cluster.ns))).spec.replicas;
   const installed = (spec?) => cluster.install({ features: [sleeper(redis(cluster.ns), spec)] });
   const asleep = () => installed().then(() => cluster.cleanup({ features: ["cache"], skipGracePeriod: true }));
+  const asDaemonSet = (workload) => ({ ...workload, kind: "DaemonSet" });
   const isAwake = async () => (await count()) === 1;
   const isAsleep = async () => (await count()) === 0;
 
@@ -42,7 +53,7 @@ describe("a command in real output does what the output says", () => {
     {
       from: "scan",
       next: /^housekeeper new/,
-      works: async (_, shell) => (await shell("housekeeper validate cache.yaml")).status === 0,
+      works: async (_, shell) => (await shell(`housekeeper validate ${cluster.ns}-cache.yaml`)).status === 0,
     },
     {
       given: () =>
@@ -60,8 +71,44 @@ describe("a command in real output does what the output says", () => {
       next: /^housekeeper new/,
       works: (text) => text.includes("findCallers: true"),
     },
+    {
+      given: () => cluster.apply(...served(asDaemonSet(redis(cluster.ns, "agent"))), deployment(cluster.ns, "app")),
+      from: "scan",
+      next: /^housekeeper new/,
+      works: (text) => text.includes("name: cache"),
+    },
+    {
+      from: "scan --prometheus http://127.0.0.1:1 --window 1d",
+      given: () => cluster.apply(deployment(cluster.ns, "app")),
+      next: /^housekeeper new/,
+      works: (text) => text.includes("quietFor: 1d"),
+    },
+    {
+      async given() {
+        await cluster.apply(withCount(calling(cluster.ns, "app", "cache"), 0));
+        await cluster.install();
+      },
+      from: "scan",
+      next: /^housekeeper plan -f policy.yaml/,
+      works: (text) => /sleep +Deployment \S+cache/.test(text),
+    },
     { given: asleep, from: "why NS/cache", next: /^housekeeper wake/, works: isAwake },
     { given: asleep, from: "why NS/cache", next: /^kubectl scale/, works: isAwake },
+    {
+      async given() {
+        await installed({ gracePeriod: "0s" });
+        // A cleanup does not retry a sleep of the last minute.
+        cluster.advance(-120_000);
+        for (let returns = 0; returns < 3; returns++) {
+          await cluster.pass();
+          await cluster.patch(redis(cluster.ns), { spec: { replicas: 1 } });
+        }
+        await cluster.pass();
+      },
+      from: "status -n NS",
+      next: /^housekeeper cleanup --feature/,
+      works: isAsleep,
+    },
     { given: asleep, from: "restore cache", next: /^housekeeper enable/, works: isAwake },
     {
       async given() {
@@ -110,6 +157,7 @@ describe("a command in real output does what the output says", () => {
     const { text } = await shell(`housekeeper ${from.replace("NS", cluster.ns)}${flag}`);
     const line = commandsIn(text).find((one) => next.test(one.replace(flag, "")));
     expect(line, text).toBeDefined();
+    if (text.includes("\n---\n")) await shell(`cat > policy.yaml <<'END'${text.slice(text.indexOf("\n---\n"))}END`);
     const result = await shell(line);
     expect([result.status, await works(result.text, shell)], `${line}\n${result.text}`).toEqual([0, true]);
   });
@@ -135,6 +183,11 @@ async function commandsInSource() {
         ),
       );
     }
+    // A next step that stands alone.
+    if (node.type === "Property" && node.key.name === "words" && node.value.elements)
+      found.add(
+        node.value.elements.map(({ type, value = "?" }) => (type === "SpreadElement" ? "..." : value)).join(" "),
+      );
     for (const child of Object.values(node).flat()) if (child && typeof child === "object") visit(child);
   };
   for (const file of files) visit(parseAst((await transform(readFileSync(file, "utf8"), { loader: "ts" })).code));
@@ -171,7 +224,8 @@ it("every command in the source is accepted, and none only previews", async () =
   await cluster.install({ features: [feature] });
   const shell = terminal({ "feature.json": feature, "manifest.json": service(ns, "new") });
   const lines = (await commandsInSource())
-    .filter((line) => !MENTIONS.has(line))
+    // These need a saved policy or a CronJob.
+    .filter((line) => !MENTIONS.has(line) && !/^kubectl patch|policy.yaml$/.test(line))
     .map((line) => fillings(ns).reduce((text, [unknown, filling]) => text.replace(unknown, filling), line));
   expect(lines.length).toBeGreaterThan(35);
 

@@ -1,0 +1,47 @@
+import { expect, it } from "vitest";
+import { addressed, withDestination } from "../../../cli/output/next-steps.ts";
+import { cell, commandCell, linesBlock } from "../../../cli/output/view.ts";
+import { inlineCommand } from "../../../shared/util/shell.ts";
+
+const PROD = { context: "prod eu" };
+const EKS = { eks: "prod", region: "eu-west-1" };
+const MEASURED = { prometheus: "http://localhost:9090", prometheusLabel: ["cluster=a"], window: "3d" };
+
+it.for([
+  [{}, "housekeeper install", "housekeeper install"],
+  [PROD, "housekeeper install", "housekeeper --context 'prod eu' install"],
+  [PROD, "kubectl -n a delete service b", "kubectl --context 'prod eu' -n a delete service b"],
+  [PROD, "housekeeper deploy --cluster a", "housekeeper deploy --cluster a"],
+  [PROD, "aws eks list-clusters", "aws eks list-clusters"],
+  [EKS, "housekeeper why a", "housekeeper --eks prod --region eu-west-1 why a"],
+  [EKS, "housekeeper doctor --eks b", "housekeeper --region eu-west-1 doctor --eks b"],
+  [EKS, "kubectl edit configmap a", "kubectl --context CONTEXT edit configmap a"],
+  [MEASURED, "housekeeper plan", "housekeeper plan --prometheus http://localhost:9090 --prometheus-label cluster=a"],
+  [
+    MEASURED,
+    "housekeeper new a",
+    "housekeeper new a --prometheus http://localhost:9090 --prometheus-label cluster=a --window 3d",
+  ],
+  [MEASURED, "housekeeper install", "housekeeper install"],
+])("with %j, the step %s is printed as %s", ([destination, step, expected]) => {
+  expect(addressed(`run ${inlineCommand(...step.split(" "))}`, destination)).toBe(`run \`${expected}\``);
+});
+
+it.for([
+  "it says `kubectl delete namespace shop`",
+  "then: kubectl -n a scale b",
+  "`housekeeper` and `housekeeper uninstall --yes`",
+])("leaves a user's own words as they are: %s", (text) =>
+  expect(addressed(`${text}; ${inlineCommand("housekeeper", "status")}`, { context: "b" })).toBe(
+    `${text}; \`housekeeper --context b status\``,
+  ),
+);
+
+it("builds a step that stands alone from its words, and leaves a file as it is", () => {
+  const file = { kind: "file", lines: [`# ${inlineCommand("housekeeper", "install")}`] };
+  const rows = [
+    { cells: [cell("a")], details: [commandCell({ words: ["housekeeper", "new", "a"], into: "a b.yaml" }, "fix: ")] },
+  ];
+  const [table, , same] = withDestination([{ kind: "table", rows }, linesBlock([]), file], { context: "b" });
+  expect([table.rows[0].details[0].text, same]).toEqual(["fix: housekeeper --context b new a > 'a b.yaml'", file]);
+});
