@@ -1,45 +1,47 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { messageOf } from "../../shared/util/errors.ts";
-import { playEvidence } from "./evidence.ts";
-import { setStage, type Stage } from "./stage.ts";
-import { playStory, say, show, showReport } from "./story.ts";
-import { isFinished } from "../../shared/api/health.ts";
-import { watchCluster } from "../../shared/engine/watch/index.ts";
+import { command } from "../../shared/util/shell.ts";
+import { keepWorkloadsReady } from "../control-plane/stand-in-nodes.ts";
+import { show, tell } from "./narrate.ts";
+import { COMMAND, setStage, type Stage } from "./stage.ts";
+import { comesAndGoes, sleepsAndWakes, waitsForItsMock } from "./stories.ts";
 
-const stopping = new AbortController();
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stopping.abort());
+async function keepRunning({ plane, admin }: Stage): Promise<void> {
+  const { kubeconfig } = plane.admin;
+  const bin = join(plane.directory, "bin");
+  mkdirSync(bin);
+  symlinkSync(COMMAND, join(bin, "housekeeper"));
+  symlinkSync(plane.kubectl, join(bin, "kubectl"));
+  tell(
+    "The cluster stays up until Ctrl-C, with `housekeeper watch` running here. In another terminal, in this folder:",
+  );
+  show(`export KUBECONFIG=${command(kubeconfig)} PATH=${command(bin)}:"$PATH"`);
+  console.log();
 
-async function keepRunning(stage: Stage): Promise<void> {
-  say("The cluster stays up until Ctrl-C, and each change wakes a pass. In another terminal, in this folder:");
-  show(`export KUBECONFIG=${stage.plane.admin.kubeconfig}`);
-  show(`${stage.plane.kubectl} apply -f docs/examples/orders-api.yaml\nnode dist/cli/housekeeper.js scan`);
-
-  let lastProblems = "[]";
-  await watchCluster(stage.admin, {
-    signal: stopping.signal,
-    onTrouble: console.error,
-    async wake(cause) {
-      const report = await stage.tick();
-      const problems = JSON.stringify(report.problems);
-      if (problems !== lastProblems || report.changes.some(({ outcome }) => outcome === "done")) {
-        say(`${new Date().toLocaleTimeString()} ${cause}`);
-        showReport(report);
-      }
-      lastProblems = problems;
-      return isFinished(report);
-    },
+  const stopNodes = keepWorkloadsReady(admin);
+  const watch = spawn(process.execPath, [COMMAND, "watch", "--kubeconfig", kubeconfig], {
+    stdio: "inherit",
+    detached: true,
   });
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => watch.kill());
+  await once(watch, "exit");
+  await stopNodes();
 }
 
 let stage: Stage | undefined;
 try {
   const { values } = parseArgs({ options: { keep: { type: "boolean" } } });
-  console.log("Starting a real Kubernetes control plane on loopback…");
+  console.log(
+    "Starting a real Kubernetes API server on loopback. It has no nodes, so a stand-in reports pods as ready.",
+  );
   stage = await setStage();
-  await playStory(stage);
-  await playEvidence(stage);
+  for (const story of [comesAndGoes, waitsForItsMock, sleepsAndWakes]) await story(stage);
   if (values.keep) await keepRunning(stage);
-  else console.log("\n`npm start -- --keep` leaves the cluster up to play with.");
+  else console.log("\n`npm start -- --keep` leaves the cluster up, for the README's first five minutes.");
 } catch (error) {
   console.error(`error: ${messageOf(error)}`);
   process.exitCode = 1;

@@ -27,13 +27,19 @@ function isExecutable(path) {
 }
 
 /**
- * Runs a set-up step. All that it prints goes to stderr, which leaves stdout to the command being set up.
+ * Runs a set-up step. What it prints is shown only if it fails, and on stderr, since stdout is the command's being set up.
  *
  * @param {string} program
  * @param {string[]} args
  * @param {import("node:child_process").SpawnOptions} [options]
  */
 export async function runStep(program, args, options) {
-  const [code, signal] = await once(spawn(program, args, { stdio: ["ignore", 2, 2], ...options }), "exit");
-  if (code !== 0) throw new Error(`${basename(program)} ended with ${signal ?? `status ${code}`}`);
+  const child = spawn(program, args, { stdio: ["ignore", "pipe", "pipe"], ...options });
+  /** @type {Buffer[]} */
+  const output = [];
+  for (const stream of [child.stdout, child.stderr]) stream?.on("data", (chunk) => output.push(chunk));
+  const [code, signal] = await once(child, "close");
+  if (code === 0) return;
+  process.stderr.write(Buffer.concat(output));
+  throw new Error(`${basename(program)} ended with ${signal ?? `status ${code}`}`);
 }

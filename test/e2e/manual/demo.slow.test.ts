@@ -1,35 +1,32 @@
 import { existsSync } from "node:fs";
-import { expect, it } from "vitest";
-import { housekeeperJson, run } from "../../../dev/harness/cli.ts";
+import { expect, it, onTestFinished } from "vitest";
+import { run } from "../../../dev/harness/cli.ts";
 import { eventually } from "../../support/cluster.ts";
+import { blocksOf, commandsOf } from "./pages.ts";
 
-it("npm start plays the story, and with --keep leaves events flowing until it is stopped", async () => {
+it("npm start tells its stories, and with --keep leaves a cluster on which the README's commands work as printed", async () => {
   const demo = run(process.execPath, ["dev/demo/main.ts", "--keep"]);
-  try {
-    await eventually(() => demo.output.stdout + demo.output.stderr).toMatch(
-      /apply -f docs\/examples\/orders-api.yaml|error/,
-    );
-    expect(demo.output.stdout).toMatch(
-      /\+ created .*auth-service.*\? marked .*auth-service.*- deleted .*auth-service.*core Services are untouched.*Valkey +unknown.*Valkey +idle/s,
-    );
+  onTestFinished(() => (demo.child.kill(), demo.then(() => {})));
+  await expect
+    .poll(() => demo.output.stdout + demo.output.stderr, { timeout: 180_000 })
+    .toMatch(/export KUBECONFIG.*\n|error/);
+  expect(demo.output.stdout, demo.output.stderr).toMatch(
+    /created .*auth-service.*marked .*auth-service.*deleted .*auth-service.*Ready +stock-mock.*asleep StatefulSet.*woken StatefulSet.*woken CronJob/s,
+  );
 
-    const [, KUBECONFIG, kubectl] = /export KUBECONFIG=(.*)\n +(.*) apply/.exec(demo.output.stdout);
-    await run(kubectl, ["apply", "-f", "docs/examples/orders-api.yaml"], { env: { KUBECONFIG } });
-    await eventually(() => demo.output.stdout).toMatch(/until Ctrl-C.*\+ created/s);
-    expect((await housekeeperJson("status", { env: { KUBECONFIG } })).features[0]).toMatchObject({
-      demand: "Needed",
-      ready: true,
-    });
-
-    // The README's first five minutes can be tried on what the demo leaves.
-    await eventually(
-      async () => (await housekeeperJson("scan -n ratelimit", { env: { KUBECONFIG } })).candidates[0].state,
-    ).toBe("idle");
-
-    demo.child.kill("SIGTERM");
-    await demo;
-    expect(existsSync(KUBECONFIG)).toBe(false);
-  } finally {
-    demo.child.kill("SIGKILL");
+  const [exported, kubeconfig] = /export KUBECONFIG=(\S+).*/.exec(demo.output.stdout);
+  const shell = (line) => run("sh", ["-c", `${exported}; ${line}`]);
+  let output = "";
+  for (const line of commandsOf("README.md").filter((one) => !one.includes(" deploy "))) {
+    const { status, stdout, stderr } = await shell(line.replace(/ > .*/, ""));
+    expect(status, `${line}\n${stdout}${stderr}`).toBe(0);
+    output += stdout;
   }
+  expect(output).toContain(blocksOf("README.md", "text").find((block) => block.startsWith("ASKER")));
+  expect(output).toMatch(/web +Asleep.*woken +StatefulSet pr-42\/db/s);
+  await eventually(async () => (await shell("kubectl get deployment web -n pr-42")).stdout).toContain("2/2");
+
+  demo.child.kill("SIGTERM");
+  await demo;
+  expect(existsSync(kubeconfig)).toBe(false);
 });
