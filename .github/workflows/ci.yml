@@ -8,23 +8,20 @@ on:
 permissions:
   contents: read
 
+env:
+  DEBIAN_MIRROR: ${{ vars.DEBIAN_MIRROR }}
+
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      # The oldest supported Node, so that the set-up which users depend on is run too.
-      - uses: actions/setup-node@v4
-        with:
-          node-version: "20.19"
-          cache: npm
-      # conda-forge has the controller manager, which the envtest archives lack.
-      - uses: mamba-org/setup-micromamba@v2
-      # The newer Prometheus servers come from Debian, whose mirror the repository's variable names.
-      - run: sudo apt-get install --yes debian-archive-keyring
-      - run: .ci/run
-        env:
-          DEBIAN_MIRROR: ${{ vars.DEBIAN_MIRROR }}
+      - uses: ./.github/actions/set-up
+      - run: npm run format:check
+      - run: npm run lint
+      - run: npm run typecheck
+      - run: npm test
+      - run: npm run test:separate -- test/safety

@@ -2,6 +2,7 @@ import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 import { kubeconfigOnly } from "./kubeconfig-only.js";
+import { NOTICES_FILE, noticesOf } from "./notices.js";
 import { BUNDLE_OPTIONS } from "./options.js";
 
 /** The compile cache helps only what is loaded after it is switched on, so the command itself holds nothing else. */
@@ -19,7 +20,7 @@ await import("./main.js");
  * @param {string} directory
  */
 export async function bundleCli(entry, directory) {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     ...BUNDLE_OPTIONS,
     entryPoints: { main: entry },
     outdir: directory,
@@ -32,7 +33,7 @@ export async function bundleCli(entry, directory) {
     write: false,
   });
   const files = new Map(outputFiles.map(({ path, text }) => [basename(path), text]));
-  await replaceFiles(directory, files.set("housekeeper.js", LAUNCHER));
+  await replaceFiles(directory, files.set("housekeeper.js", LAUNCHER).set(NOTICES_FILE, noticesOf(metafile)));
 }
 
 /**

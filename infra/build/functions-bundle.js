@@ -1,6 +1,7 @@
 import { readdir, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
+import { NOTICES_FILE, noticesOf } from "./notices.js";
 import { BUNDLE_OPTIONS } from "./options.js";
 import { PACKAGE_ROOT } from "./package-root.js";
 
@@ -22,7 +23,7 @@ export async function bundleFunctions(dist) {
       format: "cjs",
       banner: {},
       target: "node20",
-    }),
+    }).then(({ metafile }) => writeFile(join(dist, NOTICES_FILE), noticesOf(metafile))),
   ]);
 }
 
@@ -31,7 +32,7 @@ export async function bundleFunctions(dist) {
  * @param {string} outdir
  */
 async function bundleFunction(source, outdir) {
-  await build({
+  const { metafile } = await build({
     ...BUNDLE_OPTIONS,
     entryPoints: { index: join(PACKAGE_ROOT, "functions", source) },
     outdir,
@@ -42,6 +43,7 @@ async function bundleFunction(source, outdir) {
     minifyWhitespace: true,
     minifySyntax: true,
   });
+  await writeFile(join(outdir, NOTICES_FILE), noticesOf(metafile));
   // `invoke local` cannot load .mjs.
   await writeFile(join(outdir, "package.json"), '{ "type": "module" }\n');
 }

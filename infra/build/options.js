@@ -16,5 +16,6 @@ export const BUNDLE_OPTIONS = {
     js: 'import { createRequire as createBundleRequire } from "node:module"; const require = createBundleRequire(import.meta.url);',
   },
   plugins: [lazyBuiltins],
+  metafile: /** @type {const} */ (true),
   logLevel: "warning",
 };

@@ -8,6 +8,7 @@ RUN npm ci
 
 FROM gcr.io/distroless/nodejs24-debian13:nonroot
 COPY --from=build /source/package.json /housekeeper/package.json
+COPY --from=build /source/LICENSE /housekeeper/LICENSE
 COPY --from=build /source/dist/cli /housekeeper/dist/cli
 COPY --from=build /source/infra/catalog /housekeeper/infra/catalog
 USER 65532:65532
