@@ -13,6 +13,8 @@ const { mockOf, servicesOf } = teamsIn(cluster);
 const SYSTEM = "housekeeper-system";
 /** These need AWS, so their commands are only parsed. */
 const ON_AWS = ["docs/deploying.md", "docs/fleets.md", "docs/functions.md"];
+/** The tests of the demo and of Argo CD run these. */
+const RUN_ELSEWHERE = ["README.md", "docs/gitops.md"];
 const everythingOn = () =>
   cluster.kubectl("apply -f -", [namespaceOf("kusk-system"), ...kuskCore(), ...kuskOptionalParts()]);
 const SLEEP_AND_WAKE = /asleep +Deployment ratelimit\/valkey.*valkey is asleep.*woken +Deployment ratelimit\/valkey/s;
@@ -20,18 +22,9 @@ const portal = deployment("kusk-system", "kusk-devportal");
 
 /** What each page takes as given, and what must hold once its commands have run. */
 const SCENES = {
-  "README.md": {
-    before: () => idleValkey().then(() => cluster.addCrds(looseCrd("gateway.example.com", "RateLimit", "ratelimits"))),
-    async after(output) {
-      await cluster.kubectl("apply -f docs/examples/own-policy.yaml");
-      await cluster.rbacInForce();
-      await cluster.pass();
-      return (
-        output.startsWith(blocksOf("README.md", "text")[0]) &&
-        SLEEP_AND_WAKE.test(output) &&
-        cluster.exists(service("limits", "counters"))
-      );
-    },
+  "docs/previews.md": {
+    before: () => cluster.kubectl("apply -f docs/examples/gitops/apps/preview.yaml"),
+    after: (output) => /SleepPolicy\/previews\/pr-42.*sleeps at/s.test(output),
   },
   "docs/idle-add-ons.md": { before: idleValkey, after: (output) => /Valkey +idle.*sleeps in (24h|1d)/s.test(output) },
   "docs/policies.md": {
@@ -75,6 +68,7 @@ const SCENES = {
   "docs/writing-a-feature.md": {
     before: () =>
       cluster.addCrds(
+        looseCrd("gateway.example.com", "RateLimit", "ratelimits"),
         looseCrd("source.toolkit.fluxcd.io", "HelmRepository", "helmrepositories"),
         looseCrd("helm.toolkit.fluxcd.io", "HelmRelease", "helmreleases", { version: "v2" }),
       ),
@@ -119,14 +113,14 @@ async function watchOnePass() {
 }
 
 describe("the manual's commands", () => {
-  it.each(PAGES.filter((page) => commandsOf(page).length > 0 && !ON_AWS.includes(page)))(
+  it.each(PAGES.filter((page) => commandsOf(page).length > 0 && ![...ON_AWS, ...RUN_ELSEWHERE].includes(page)))(
     "work as %s shows them",
     async (page) => {
       const scene = SCENES[page] ?? { before: () => cluster.install() };
       await cluster.apply(namespaceOf("shop"));
       await cluster.kubectl("-n shop delete configmaps,apis --all");
-      for (const namespace of ["limits", "ratelimit"])
-        await cluster.kubectl(`-n ${namespace} delete deployments,services --all`);
+      for (const namespace of ["limits", "ratelimit", "pr-42"])
+        await cluster.kubectl(`-n ${namespace} delete deployments,statefulsets,cronjobs,services --all`);
       await scene.before?.();
       let output = "";
       const written = new Map();

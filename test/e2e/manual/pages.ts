@@ -24,7 +24,7 @@ export function commandsOf(page) {
   return lines.filter((line) => /^(housekeeper|kubectl) /.test(line)).map((line) => line.replace(/\s+#.*/, ""));
 }
 
-export const withSubcommands = (command) => [command, ...command.commands.flatMap(withSubcommands)];
+const withSubcommands = (command) => [command, ...command.commands.flatMap(withSubcommands)];
 
 /** Throws if the command line would be refused. Nothing is run. */
 export async function parseCommandLine(line) {

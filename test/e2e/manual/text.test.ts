@@ -3,17 +3,13 @@ import { dirname, join } from "node:path";
 import { load } from "js-yaml";
 import { describe, expect, it } from "vitest";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
-import { blocksOf, commandsOf, PAGES, parseCommandLine, textOf, withSubcommands } from "./pages.ts";
-import { createProgram } from "../../../cli/program.ts";
+import { blocksOf, commandsOf, PAGES, parseCommandLine, textOf } from "./pages.ts";
+import { withTables } from "../../../dev/manual/tables.ts";
 import { featureOf } from "../../../dev/harness/builders.ts";
 import { planPaths } from "../../support/offline.ts";
 import { folderWith, housekeeper } from "../../../dev/harness/cli.ts";
 import { ACTIONS, CHANGE_REASONS, OUTCOMES, PROBLEM_REASONS, WARNING_REASONS } from "../../../shared/api/report.ts";
-import { featureServiceSchema } from "../../../shared/api/feature-service.ts";
-import { flagServiceSchema } from "../../../shared/api/flag-service.ts";
-import { sleepPolicySchema } from "../../../shared/api/sleep-policy.ts";
 import { DEFAULT_WAKING_RESOURCES } from "../../../shared/aws/lambda/audit-filter.ts";
-import { settingsSchema } from "../../../shared/api/settings.ts";
 import { LIMITS } from "../../../shared/openapi/yaml.ts";
 import { OBJECT_LIMITS } from "../../../shared/openapi/object-budget.ts";
 import { MAX_MATCHES } from "../../../shared/engine/observe/source-matches.ts";
@@ -26,30 +22,44 @@ const EXAMPLES = readdirSync(join(PACKAGE_ROOT, "docs/examples"), { withFileType
 const missingFrom = (page, words) => words.filter((word) => !textOf(page).includes(`\`${word}`));
 
 describe("the manual", () => {
-  it.each(PAGES)("%s links only to files and headings that exist", (page) => {
-    const broken = [...textOf(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)].filter(([, file, anchor]) => {
-      const target = file ? join(dirname(page), file) : page;
-      if (!existsSync(join(PACKAGE_ROOT, target))) return true;
-      const headings = anchor ? textOf(target).match(/^#+ .*/gm) : [];
-      return (
-        anchor &&
-        !headings.some(
-          (text) =>
-            text
-              .toLowerCase()
-              .replace(/^#+ |[^\w -]/g, "")
-              .replaceAll(" ", "-") === anchor,
-        )
-      );
-    });
-    expect(broken.map(([link]) => link)).toEqual([]);
-  });
+  it.each([...PAGES, "CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md"])(
+    "%s links only to files and headings that exist",
+    (page) => {
+      const broken = [...textOf(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)].filter(([, file, anchor]) => {
+        const target = file ? join(dirname(page), file) : page;
+        if (!existsSync(join(PACKAGE_ROOT, target))) return true;
+        const headings = anchor ? textOf(target).match(/^#+ .*/gm) : [];
+        return (
+          anchor &&
+          !headings.some(
+            (text) =>
+              text
+                .toLowerCase()
+                .replace(/^#+ |[^\w -]/g, "")
+                .replaceAll(" ", "-") === anchor,
+          )
+        );
+      });
+      expect(broken.map(([link]) => link)).toEqual([]);
+    },
+  );
 
   it("lists every page in the README, and shows every example as it is in its file", () => {
     expect(PAGES.slice(1).filter((page) => !textOf("README.md").includes(`(${page})`))).toEqual([]);
     const shown = PAGES.flatMap((page) => blocksOf(page, "yaml"));
     const unshown = EXAMPLES.filter((name) => !shown.includes(textOf(`docs/examples/${name}`)));
-    expect(unshown).toEqual(["idle-valkey.yaml", "orders-api.yaml"]);
+    expect(unshown).toEqual(["idle-valkey.yaml", "orders-api.yaml", "previews-trial.yaml"]);
+  });
+
+  it.each(["docs/cli.md", "docs/resources.md"])(
+    "%s has the tables that the source gives; --update writes them",
+    async (page) => {
+      await expect(await withTables(textOf(page))).toMatchFileSnapshot(join(PACKAGE_ROOT, page));
+    },
+  );
+
+  it("shows the GitOps guide's Application as it is in its file", () => {
+    expect(blocksOf("docs/gitops.md", "yaml")).toContain(textOf("docs/examples/gitops/application.yaml"));
   });
 
   it("has no paragraph in a table's cell", () => {
@@ -63,7 +73,12 @@ describe("the manual", () => {
     const manifests = EXAMPLES.filter((name) => name.endsWith(".yaml")).map((name) =>
       join(PACKAGE_ROOT, "docs/examples", name),
     );
-    expect(await planPaths(manifests, ["kusk", "mocking"])).toMatchObject({ problems: [], warnings: [] });
+    // Several show the same policy, each in another form.
+    const [policies, others] = [true, false].map((wanted) =>
+      manifests.filter((path) => /\/previews[^/]*$/.test(path) === wanted),
+    );
+    for (const paths of [others, ...policies.map((one) => [one])])
+      expect(await planPaths(paths, ["kusk", "mocking"])).toMatchObject({ problems: [], warnings: [] });
   });
 
   it("has only command lines that parse, those for AWS and the pull request included", async () => {
@@ -77,7 +92,7 @@ describe("the manual", () => {
   });
 
   it.each([
-    ["README.md", "text", "plan -f docs/examples/own-gateway.yaml -f docs/examples/own-policy.yaml"],
+    ["docs/writing-a-feature.md", "text", "plan -f docs/examples/own-gateway.yaml -f docs/examples/own-policy.yaml"],
     ["docs/cli.md", "text", "plan -f docs/examples/orders-api.yaml"],
     [
       "docs/writing-a-feature.md",
@@ -104,18 +119,10 @@ describe("the manual", () => {
     }
   });
 
-  it("names every command, field, setting, word of the report and limit", async () => {
-    const commands = (await createProgram()).commands.flatMap(withSubcommands).map((command) => command.name());
-    expect(missingFrom("docs/cli.md", [...commands, ...ACTIONS, ...OUTCOMES, ...CHANGE_REASONS])).toEqual([]);
+  it("names every word of the report and every limit", () => {
+    expect(missingFrom("docs/cli.md", [...ACTIONS, ...OUTCOMES, ...CHANGE_REASONS])).toEqual([]);
     expect(missingFrom("docs/troubleshooting.md", [...PROBLEM_REASONS, ...WARNING_REASONS])).toEqual([]);
     expect(missingFrom("docs/functions.md", DEFAULT_WAKING_RESOURCES)).toEqual([]);
-    const shapes = [
-      featureServiceSchema.shape.spec.unwrap().shape,
-      flagServiceSchema.shape.spec.shape,
-      sleepPolicySchema.shape.spec.shape,
-      settingsSchema.shape,
-    ];
-    expect(missingFrom("docs/resources.md", shapes.flatMap(Object.keys))).toEqual([]);
     expect(
       [...Object.values(LIMITS), ...Object.values(OBJECT_LIMITS), MAX_MATCHES, MAX_KEPT_BYTES].filter(
         (limit) => !textOf("docs/definitions.md").includes(limit.toLocaleString("en")),
