@@ -15,7 +15,7 @@ import {
   sleeper,
   withVariables,
 } from "../../../dev/harness/add-ons.ts";
-import { demandFor, deployment, featureOf, service } from "../../../dev/harness/builders.ts";
+import { deployment, featureOf, service } from "../../../dev/harness/builders.ts";
 import { CLI, folderWith, run } from "../../../dev/harness/cli.ts";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { useCluster } from "../../support/cluster.ts";
