@@ -13,11 +13,13 @@ import { thisRelease } from "../../../infra/catalog/index.ts";
 import { eventually, useCluster } from "../../support/cluster.ts";
 import { asIfRemote } from "../../support/guarded-store.ts";
 import { cacheIn, previewsIn } from "../../support/previews.ts";
+import { aliasOf, asking, teamsIn } from "../../support/teams.ts";
 import { helm, helmUninstall } from "./helm.ts";
 import { CHART, POD, startPod } from "./pod.ts";
 
 const cluster = useCluster({ kusk: false, audit: false });
 const { policy, addPreviews, counts } = previewsIn(cluster);
+const { mockOf } = teamsIn(cluster);
 const SETTINGS = configMap("housekeeper-system", "housekeeper");
 const { crds } = thisRelease();
 
@@ -141,6 +143,23 @@ it("Helm after install leaves what install made, before and after it is uninstal
   await helmUninstall(cluster);
   expect(await cluster.essences([...crds, SETTINGS, policy()])).toEqual(before);
   expect(changes(await cluster.install())).toEqual([]);
+});
+
+it("a catalog moves from install to the chart as the changelog says, and its mock is not made again", async () => {
+  await cluster.json("install --catalog mocking");
+  await cluster.apply(asking(cluster.ns, "orders"));
+  await cluster.pass();
+  const { uid } = (await mockOf("orders")).metadata;
+  await expect(deploy({ catalogs: ["mocking"] })).rejects.toThrow("delete it first");
+  await cluster.kubectl("delete featureservice mocking");
+  await cluster.pass();
+  await deploy({ catalogs: ["mocking"] });
+  expect((await cluster.json("install")).notes).toContain("mocking belongs to the Helm chart, and is left to it.");
+  await cluster.apply(asking(cluster.ns, "later"));
+  await startPod(cluster);
+  await eventually(() => cluster.exists(aliasOf(cluster.ns, "later"))).toBe(true);
+  expect((await mockOf("orders")).metadata.uid).toBe(uid);
+  await helmUninstall(cluster);
 });
 
 it("works as helm template renders it, with install's own CRDs and no hook", async () => {
