@@ -7,6 +7,8 @@ import { DEPLOYMENTS, STATEFUL_SETS } from "../../shared/kubernetes/objects/reso
 import { getIn } from "../../shared/util/json.ts";
 
 const COUNTS = ["replicas", "updatedReplicas", "readyReplicas", "availableReplicas"];
+/** The client's own name is Housekeeper's, and a watcher starts no pass for what Housekeeper wrote. */
+const AS_A_CONTROLLER = { fieldManager: "kube-controller-manager" };
 
 /** Makes every Deployment and StatefulSet ready at its count. */
 export async function makeWorkloadsReady(client: Client): Promise<void> {
@@ -16,7 +18,13 @@ export async function makeWorkloadsReady(client: Client): Promise<void> {
       if (getIn(one, ["status", "observedGeneration"]) === observedGeneration) continue;
       const status = { ...Object.fromEntries(COUNTS.map((field) => [field, countOf(one)])), observedGeneration };
       const path = `${pathOf(resource, one.metadata)}/status`;
-      await client.request({ method: "PATCH", path, body: { status }, contentType: "application/merge-patch+json" });
+      await client.request({
+        method: "PATCH",
+        path,
+        query: AS_A_CONTROLLER,
+        body: { status },
+        contentType: "application/merge-patch+json",
+      });
     }
 }
 

@@ -25,6 +25,11 @@ it("npm start tells its stories, and with --keep leaves a cluster on which the R
   expect(output).toContain(blocksOf("README.md", "text").find((block) => block.startsWith("ASKER")));
   expect(output).toMatch(/web +Asleep.*woken +StatefulSet pr-42\/db/s);
   await eventually(async () => (await shell("kubectl get deployment web -n pr-42")).stdout).toContain("2/2");
+  // Under Housekeeper's name, a pod's turning ready would start no pass, and `wait` could take five minutes.
+  const { metadata } = JSON.parse(
+    (await shell("kubectl get deployment web -n pr-42 --show-managed-fields -o json")).stdout,
+  );
+  expect(metadata.managedFields.find(({ subresource }) => subresource === "status").manager).not.toBe("housekeeper");
 
   demo.child.kill("SIGTERM");
   await demo;
