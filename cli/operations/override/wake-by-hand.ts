@@ -4,6 +4,7 @@ import { countOf, countToWakeWith, scaleCommand, sleeperOfKey } from "../../../s
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { describeObject, keyOf, refOf, refOfKey } from "../../../shared/kubernetes/objects/object.ts";
 import { InputError } from "../../../shared/util/errors.ts";
+import { UsageError } from "../../process/exit.ts";
 import { own } from "../../../shared/util/json.ts";
 import { ChangeSet } from "../../access/change-set.ts";
 import { exclusively, followedBy, type CommandOptions } from "../../access/exclusively.ts";
@@ -44,7 +45,7 @@ export function wakeByHand(base: Client, name: ServiceName, options: CommandOpti
 export async function wakeNamespace(base: Client, namespace: string, options: CommandOptions): Promise<Report> {
   const client = base.with({ signal: options.signal });
   if (!(await mayRunPasses(client))) return wakeAsTeam(client, namespace, options);
-  if (!(await client.get(NAMESPACES, { name: namespace }))) throw new InputError(`there is no namespace ${namespace}`);
+  if (!(await client.get(NAMESPACES, { name: namespace }))) throw new UsageError(`there is no namespace ${namespace}`);
   return wakeChosen(base, namespace, options, async (_reader, { memory, record }, changeSet) => {
     const isHere = ([key]: [string, unknown]): boolean => refOfKey(key).namespace === namespace;
     const units = [
