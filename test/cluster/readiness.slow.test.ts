@@ -191,7 +191,7 @@ it("a feature that turns invalid is a failure for those that asked by rule", asy
   await cluster.patch(feature("mocking"), { spec: { gracePeriod: "soon" } });
   await passTwice();
   expect([await servicesOf("both"), await servicesOf("one")]).toMatchObject([
-    [{ state: "Ready" }, { feature: "mocking", state: "InvalidFeature" }],
+    [{ feature: "mocking", state: "InvalidFeature" }, { state: "Ready" }],
     [{ state: "InvalidFeature" }],
   ]);
   cluster.proxy.requests.length = 0;

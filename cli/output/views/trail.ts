@@ -11,7 +11,7 @@ import { noticeBlocks } from "./notices.ts";
 import { changeRows } from "./report.ts";
 import { neededCondition } from "../../../shared/api/needed-condition.ts";
 
-/** An Event ends with a command that knows nothing of this reader's cluster. `waysBack` gives one that does. */
+/** An Event ends with a command that knows nothing of this reader's cluster. `waysBack` gives one that does, unless only the Event knows the count. */
 const WAY_BACK = / To (undo that|wake the whole namespace)\b.*/;
 
 export function trailView(report: Report & { workloads: Trail[] }, now: number): View {
@@ -61,10 +61,11 @@ function standingOf(trail: Trail): string[] {
   return state === "asleep" ? [] : [`It is under ${ownerOf(trail)}.`];
 }
 
-function historyOf({ lastSleep, lastEvent }: Trail): string[] {
+function historyOf({ lastSleep, lastEvent, isUncertain }: Trail): string[] {
+  const told = isUncertain ? lastEvent?.message : lastEvent?.message.replace(WAY_BACK, "");
   return [
     ...(lastSleep ? [`An earlier sleep lasted from ${toSeconds(lastSleep.from)} to ${toSeconds(lastSleep.to)}.`] : []),
-    ...(lastEvent ? [`Its last Event, at ${lastEvent.at}: ${lastEvent.message.replace(WAY_BACK, "")}`] : []),
+    ...(lastEvent ? [`Its last Event, at ${lastEvent.at}: ${told}`] : []),
   ];
 }
 

@@ -17,7 +17,7 @@ import { readinessOf, withLacks, type Readiness } from "./readiness.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { instanceName, instanceSourceOf } from "../../features/instance-name.ts";
 import { addressOf, publishedHostsOf } from "../../features/routes.ts";
-import { isService, keyOf, refKey, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
+import { groupOf, isService, keyOf, refKey, type KubeObject, type ObjectRef } from "../../kubernetes/objects/object.ts";
 import { describeTextProblem } from "../../openapi/document/unreadable.ts";
 import { getOrInsert, groupBy, memoised } from "../../util/collections.ts";
 import { toSeconds } from "../../util/duration.ts";
@@ -75,7 +75,7 @@ export function askerStandings(decision: Decision, problems: readonly Problem[])
     const isSame = ({ feature, key }: ServiceEntry): boolean => feature === service.feature && key === service.key;
     const before = earlierIn(reportNamespaceOf(source))
       .get(source.name)
-      ?.find(({ kind }) => kind === source.kind);
+      ?.find(({ apiVersion, kind }) => kind === source.kind && groupOf(apiVersion) === source.group);
     const earlier = before?.services.find(isSame);
     // An edit that starts no rollout mends nothing.
     const stands = before?.version === entry.version || (earlier?.state === "Degraded" && !service.hasDeadline);

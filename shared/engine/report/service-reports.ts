@@ -79,9 +79,10 @@ function withDoubted(entries: AskerEntry[], earlier: readonly AskerEntry[], doub
   const fresh = new Map(entries.map((entry) => [identityOf(entry), entry]));
   const hidden = earlier.flatMap((before) => {
     const entry = fresh.get(identityOf(before));
-    const services = before.services
-      .filter(({ feature, key }) => !entry?.services.some((one) => one.feature === feature && one.key === key))
-      .flatMap((service) => doubtOf(service) ?? []);
+    // An invalid feature has one entry, whichever keys ask for it.
+    const isTold = ({ feature, key }: ServiceEntry): boolean | undefined =>
+      entry?.services.some((one) => one.feature === feature && (one.key === key || one.state === "InvalidFeature"));
+    const services = before.services.flatMap((service) => (isTold(service) ? [] : (doubtOf(service) ?? [])));
     if (entry?.version === before.version) entry.services.push(...services);
     return entry || services.length === 0
       ? []
