@@ -10,10 +10,10 @@ export function keepYoungHeapSmall(): void {
   setFlagsFromString("--semi-space-growth-factor=1");
 }
 
-/** For a process that runs for weeks: the old heap is also collected once it has grown by two fifths. */
+/** For a process that runs for weeks: the old heap is also collected once it has grown by a quarter. */
 export function keepHeapSmall(): void {
   keepYoungHeapSmall();
-  setFlagsFromString("--heap-growing-percent=40");
+  setFlagsFromString("--heap-growing-percent=25");
 }
 
 /** Up to this size a larger young heap saves time. Past it, it only costs memory. */
