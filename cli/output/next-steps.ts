@@ -1,6 +1,5 @@
-import { command, lineOf, writtenSteps, type NextStep } from "../../shared/util/shell.ts";
+import { lineOf, writtenSteps, type NextStep } from "../../shared/util/shell.ts";
 import type { Block, Cell } from "./view.ts";
-import { cleanupCommand } from "../../shared/api/unit-id.ts";
 
 /** A next step must reach the cluster that the output is about, and judge by the same evidence. */
 
@@ -33,14 +32,6 @@ export function withDestination(blocks: readonly Block[], destination: Destinati
 /** Undefined for a text that `command` did not write, such as one that a user has quoted. */
 export function stepOf(line: string): NextStep | undefined {
   return writtenSteps.get(line);
-}
-
-/** A stored message was written by another process. These are the steps that a pass can name for a feature or a policy. */
-export function recallStepsFor(name: string): void {
-  cleanupCommand(name);
-  command("housekeeper", "adopt", name, "--yes");
-  command("housekeeper", "enable", name);
-  command("housekeeper", "why", name);
 }
 
 /** A message, with each of our own steps in it written for this reader. */

@@ -4,7 +4,8 @@ import { noticeBlocks } from "./notices.ts";
 import { timeLeft } from "../wording.ts";
 import { isFailed } from "../../../shared/api/service-report.ts";
 import { scaleStep } from "../../../shared/api/sleep.ts";
-import { recallStepsFor } from "../next-steps.ts";
+import { cleanupCommand } from "../../../shared/api/unit-id.ts";
+import { command } from "../../../shared/util/shell.ts";
 
 /** One namespace, by its ServiceReport. */
 export function teamView({ namespace, askers = [], workloads = [], problems, notes }: TeamView, now: number): View {
@@ -62,4 +63,12 @@ export function teamView({ namespace, askers = [], workloads = [], problems, not
       ...noticeBlocks({ problems, notes }),
     ],
   };
+}
+
+/** A stored message was written by another process. These are the steps that a pass can name for a feature or a policy. */
+function recallStepsFor(name: string): void {
+  cleanupCommand(name);
+  command("housekeeper", "adopt", name, "--yes");
+  command("housekeeper", "enable", name);
+  command("housekeeper", "why", name);
 }
