@@ -48,7 +48,7 @@ dashboard:
   labels:
     grafana_dashboard: "1"
 
-# Enough for some thousands of workloads. The limit leaves room for twice the peak that the benchmarks show.
+# Enough for some thousands of workloads. With 6,000 of them, the benchmarks show a peak of two thirds of the limit.
 resources:
   requests:
     cpu: 100m
