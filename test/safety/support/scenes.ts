@@ -17,7 +17,8 @@ export const LEASE = {
   metadata: { name: "housekeeper", namespace: SYSTEM },
 };
 
-export const isDelete = ({ method }) => method === "DELETE";
+/** A pass also deletes a ServiceReport that has nothing to say, and that is no removal. */
+export const isDelete = ({ method, path }) => method === "DELETE" && !path.includes("/servicereports/");
 export const isWrite = ({ method }) => method !== "GET";
 export const isLeaseWrite = (request) => isWrite(request) && request.path.includes("/leases/");
 export const isRecordWrite = (request) => isWrite(request) && request.path.endsWith("/housekeeper-record");
