@@ -115,6 +115,11 @@ export function countToWakeWith(sleep: Sleep | undefined, live: KubeObject): num
 
 export const ARGO_CD_MANAGER = "argocd-controller";
 
+/** The field managers of a workload's count. */
+export function writersOf(live: KubeObject): string[] {
+  return managersOf(live, isCronJob(live) ? "suspend" : "replicas");
+}
+
 /**
  * A sync applies the count that it read when it began. So a sync that causes a wake can write the zero back, and the
  * workload is then asleep as before.
@@ -122,7 +127,7 @@ export const ARGO_CD_MANAGER = "argocd-controller";
 export function afterStaleSync(sleep: Sleep, live: KubeObject): Sleep {
   const { uid, generation = 1 } = live.metadata;
   if (!sleep.woken || sleep.replicas || sleep.uid !== uid || countOf(live) > 0) return sleep;
-  const isSynced = managersOf(live, isCronJob(live) ? "suspend" : "replicas").includes(ARGO_CD_MANAGER);
+  const isSynced = writersOf(live).includes(ARGO_CD_MANAGER);
   return isSynced ? { ...sleep, replicas: sleep.woken.replicas, generation: generation - 1 } : sleep;
 }
 

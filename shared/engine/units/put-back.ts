@@ -1,8 +1,7 @@
-import { ARGO_CD_MANAGER, countOf, isCronJob, type Sleep } from "../../api/sleep.ts";
+import { ARGO_CD_MANAGER, countOf, writersOf, type Sleep } from "../../api/sleep.ts";
 import { keyOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { clip } from "../../util/text.ts";
 import { cleanupCommand } from "../../api/unit-id.ts";
-import { managersOf } from "../../kubernetes/apply/managed-fields.ts";
 import { storedSleep } from "../../api/stored.ts";
 import type { Mode } from "../judge/mode.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
@@ -29,10 +28,6 @@ export function returnsOf(sleep: Sleep | undefined, live: KubeObject, now: numbe
 }
 
 const GIT_OPS_WRITERS = [ARGO_CD_MANAGER, "kustomize-controller", "helm-controller"];
-
-function writersOf(live: KubeObject): string[] {
-  return managersOf(live, isCronJob(live) ? "suspend" : "replicas");
-}
 
 /** A person who scales an application up means to wake its namespace. A tool that heals drift does not. */
 export function isHealed(sleep: Sleep, live: KubeObject, now: number): boolean {
