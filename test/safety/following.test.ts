@@ -165,6 +165,12 @@ describe("what a policy covers", () => {
     ["no store without followCallers", db, { followCallers: undefined }, false],
     ["a store that runs names", db, { followCallers: undefined, runs: ["PostgreSQL"] }, true],
     ["a store of one replica", kafka(1), {}, true],
+    [
+      "no store that an operator owns",
+      { ...db, metadata: { ...db.metadata, ownerReferences: [{ kind: "Cluster", name: "db", controller: true }] } },
+      {},
+      false,
+    ],
     ["no store that needs a quorum", kafka(3), {}, false],
     ["such a store if runs names it", kafka(3), { runs: ["Kafka"] }, true],
   ])("%s", async ([, store, spec, expected]) => expect(await sleeps(store, spec)).toBe(expected));
