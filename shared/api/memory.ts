@@ -45,7 +45,7 @@ const activitySchema = z.object({
   wakingSince: z.iso.datetime().optional(),
 });
 
-const instanceSchema = z.object({
+export const instanceSchema = z.object({
   askers: z.array(askerSchema).optional(),
   /** The UID of the FeatureService in which it was last `Enabled`. */
   enabledIn: z.string().optional(),

@@ -23,7 +23,7 @@ const scopeSchema = z.object({
  * A mark starts an object's grace period. It names the UID and the instance, so a recreated or moved object gets a new
  * one.
  */
-const markSchema = z.object({ uid: z.string(), instance: z.string(), since: z.iso.datetime() });
+export const markSchema = z.object({ uid: z.string(), instance: z.string(), since: z.iso.datetime() });
 
 export const recordSchema = z.object({
   version: z.literal(RECORD_VERSION),
@@ -56,7 +56,7 @@ const MAX_UNPACKED_BYTES = 32_000_000;
 const QUALITY = { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } };
 
 /** What is remembered about some workloads. */
-export const workloadMemorySchema = z
+const workloadMemorySchema = z
   .object({ marks: recordSchema.shape.marks, ...memorySchema.pick({ instances: true, sleeping: true }).shape })
   .partial();
 

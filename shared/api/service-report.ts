@@ -1,5 +1,7 @@
 import * as z from "zod";
-import { workloadMemorySchema } from "./record.ts";
+import { instanceSchema } from "./memory.ts";
+import { markSchema, type WorkloadMemory } from "./record.ts";
+import { sleepSchema } from "./sleep.ts";
 import { conditionSchema } from "./status.ts";
 import type { KubeObject } from "../kubernetes/objects/object.ts";
 import { digest, isNestedDeeperThan } from "../util/json.ts";
@@ -10,10 +12,20 @@ export const MAX_REPORT_BYTES = 250_000;
 const MAX_DIGESTED_NESTING = 200;
 export const REPORT_MEMORY_VERSION = 1;
 
+/**
+ * Maps are stored as lists of pairs. Their keys differ in every report, and once V8 has met some 1,500 objects that each
+ * begin with another key, it handles all small objects slowly.
+ */
+function pairsOf<T extends z.ZodType>(value: T): z.ZodOptional<z.ZodArray<z.ZodTuple<[z.ZodString, T], null>>> {
+  return z.array(z.tuple([z.string(), value])).optional();
+}
+
 /** What is remembered about a namespace's workloads. It stands outside `status`, which a restore drops. */
 export const reportMemorySchema = z.object({
   version: z.literal(REPORT_MEMORY_VERSION),
-  ...workloadMemorySchema.shape,
+  marks: pairsOf(markSchema),
+  instances: pairsOf(instanceSchema),
+  sleeping: pairsOf(sleepSchema),
 });
 
 const serviceSchema = z.object({
@@ -60,6 +72,15 @@ export type ReportStatus = z.infer<typeof reportStatusSchema>;
 export type AskerEntry = z.infer<typeof askerSchema>;
 export type ServiceEntry = z.infer<typeof serviceSchema>;
 export type WorkloadEntry = z.infer<typeof workloadSchema>;
+
+export function asReportMemory({ marks = {}, instances = {}, sleeping = {} }: WorkloadMemory): ReportMemory {
+  return {
+    version: REPORT_MEMORY_VERSION,
+    marks: Object.entries(marks),
+    instances: Object.entries(instances),
+    sleeping: Object.entries(sleeping),
+  };
+}
 
 /** Whether waiting will not help. */
 export function isFailed({ state }: Pick<ServiceEntry, "state">): boolean {

@@ -16,7 +16,7 @@ import {
   type Spare,
   type WorkloadMemory,
 } from "./record.ts";
-import { REPORT_MEMORY_VERSION, type ReportMemory } from "./service-report.ts";
+import { asReportMemory, REPORT_MEMORY_VERSION, type ReportMemory } from "./service-report.ts";
 import type { Sleep } from "./sleep.ts";
 import { homeOf, picked, whyUnstorable, type StoredRecord } from "./stored.ts";
 import { namespaceOfUnit, parseUnitKey } from "./unit-id.ts";
@@ -88,18 +88,23 @@ function divided({ record, memory }: RecordContent): {
   const partFor = (namespace: string): ReportMemory =>
     getOrInsert(parts, namespace, () => ({ version: REPORT_MEMORY_VERSION }));
   const marks: PassRecord["marks"] = {};
-  for (const [key, mark] of Object.entries(record.marks))
-    (isMarkOfWorkload(key, mark.instance, memory) ? (partFor(refOfKey(key).namespace).marks ??= {}) : marks)[key] =
-      mark;
-  for (const [key, sleep] of Object.entries(memory?.sleeping ?? {}))
-    (partFor(sleep.workload.namespace).sleeping ??= {})[key] = sleep;
-  const entries = Object.entries(memory?.instances ?? {}).flatMap(([key, whole]): Entry[] => {
+  for (const [key, mark] of inOrder(record.marks)) {
+    if (!isMarkOfWorkload(key, mark.instance, memory)) marks[key] = mark;
+    else (partFor(refOfKey(key).namespace).marks ??= []).push([key, mark]);
+  }
+  for (const [key, sleep] of inOrder(memory?.sleeping))
+    (partFor(sleep.workload.namespace).sleeping ??= []).push([key, sleep]);
+  const entries = inOrder(memory?.instances).flatMap(([key, whole]): Entry[] => {
     const home = homeOf(key, whole);
     const [local, rest] = home === undefined ? [undefined, whole] : parted(key, whole, home);
-    if (local && home) (partFor(home).instances ??= {})[key] = local;
+    if (local && home) (partFor(home).instances ??= []).push([key, local]);
     return rest ? [[key, rest]] : [];
   });
   return { parts, marks, entries };
+}
+
+function inOrder<T>(map: Record<string, T> = {}): [string, T][] {
+  return sortedBy(Object.entries(map), ([key]) => key);
 }
 
 /** What goes into the report, and what stays in the record because it names something elsewhere. */
@@ -129,7 +134,7 @@ function withinReport(part: ReportMemory): ReportMemory {
     announced,
     callers: OVERFLOWED,
   });
-  return { ...part, instances: Object.fromEntries(shrunkBy(excess, Object.entries(part.instances ?? {}), shrink)) };
+  return { ...part, instances: sortedBy(shrunkBy(excess, part.instances ?? [], shrink), ([key]) => key) };
 }
 
 /** A unit whose callers cannot be remembered is held once they have gone. */
@@ -182,9 +187,14 @@ function spareOf(
   const isUnmoved = (namespace: string): boolean => parts.has(namespace) && !reports.get(namespace)?.memory;
   // An add-on's callers from afar are in the record for good. Only an earlier release listed its workloads there too.
   const unconverted = [...divided(inRecord).parts].filter(
-    ([, part]) => part.marks ?? part.sleeping ?? picked(part.instances, (_, one) => one.workloads !== undefined),
+    ([, part]) => part.marks ?? part.sleeping ?? part.instances?.some(([, one]) => one.workloads),
   );
-  const earlier = [...unconverted, ...Object.entries(inRecord.spare?.unmoved ?? {})];
+  const earlier = [
+    ...unconverted,
+    ...Object.entries(inRecord.spare?.unmoved ?? {}).map(
+      ([namespace, part]) => [namespace, asReportMemory(part)] as const,
+    ),
+  ];
   const unmoved = Object.fromEntries(
     earlier.flatMap(([namespace, part]) =>
       isUnmoved(namespace) ? [[namespace, updated(part, parts.get(namespace))]] : [],
@@ -208,15 +218,15 @@ function spareOf(
 }
 
 /** What stays in the record is kept up to date, but gains no entry and no caller. So no namespace can fill the record. */
-function updated(earlier: WorkloadMemory, now: WorkloadMemory = {}): WorkloadMemory {
-  const instances = Object.entries(now.instances ?? {}).flatMap(([key, memory]): Entry[] => {
-    const before = own(earlier.instances, key);
-    return before ? [[key, { ...memory, callers: before.callers }]] : [];
-  });
+function updated(earlier: ReportMemory, now?: ReportMemory): WorkloadMemory {
+  const [marks, instances, sleeping] = [new Map(earlier.marks), new Map(earlier.instances), new Map(earlier.sleeping)];
+  const kept = (now?.instances ?? []).flatMap(([key, memory]): Entry[] =>
+    instances.has(key) ? [[key, { ...memory, callers: instances.get(key)?.callers }]] : [],
+  );
   return {
-    marks: picked(now.marks, (key) => own(earlier.marks, key) !== undefined),
-    instances: Object.fromEntries(instances),
-    sleeping: picked(now.sleeping, (key) => own(earlier.sleeping, key) !== undefined),
+    marks: picked(Object.fromEntries(now?.marks ?? []), (key) => marks.has(key)),
+    instances: Object.fromEntries(kept),
+    sleeping: picked(Object.fromEntries(now?.sleeping ?? []), (key) => sleeping.has(key)),
   };
 }
 

@@ -1,7 +1,7 @@
 import * as v from "./validation.ts";
 import { EMPTY_MEMORY, type InstanceMemory } from "./memory.ts";
 import { whyTooNew, type ReadRecord, type RecordParts } from "./record.ts";
-import { REPORT_MEMORY_VERSION, reportMemorySchema, type ReportMemory } from "./service-report.ts";
+import { asReportMemory, REPORT_MEMORY_VERSION, reportMemorySchema, type ReportMemory } from "./service-report.ts";
 import { afterStaleSync, sleeperOfKey, workloadKey, type Sleep } from "./sleep.ts";
 import { namespaceOfUnit, parseUnitKey } from "./unit-id.ts";
 import { refKey, refOfKey, versionOf, type KubeObject } from "../kubernetes/objects/object.ts";
@@ -55,9 +55,9 @@ function trusted({ version, marks, instances, sleeping }: ReportMemory, namespac
       (!askers && Object.keys(rest).every((field) => field === "callers")));
   return {
     version,
-    marks: picked(marks, (key, { instance }) => isHere(key) && sleeperOfKey(key) !== undefined && mayOwn(instance)),
-    instances: picked(instances, isLocal),
-    sleeping: picked(sleeping, (key, one) => isHere(key) && workloadKey(one.workload) === key && mayOwn(one.feature)),
+    marks: marks?.filter(([key, { instance }]) => isHere(key) && sleeperOfKey(key) !== undefined && mayOwn(instance)),
+    instances: instances?.filter(([unit, memory]) => isLocal(unit, memory)),
+    sleeping: sleeping?.filter(([key, one]) => isHere(key) && workloadKey(one.workload) === key && mayOwn(one.feature)),
   };
 }
 
@@ -77,12 +77,14 @@ export function joined(
   const { record, memory } = read;
   const [marks, sleeping] = [new Map(Object.entries(record.marks)), new Map(Object.entries(memory?.sleeping ?? {}))];
   const instances = new Map(Object.entries(memory?.instances ?? {}));
-  const unmoved = Object.entries(spare?.unmoved ?? {}).filter(([namespace]) => !reports.get(namespace)?.memory);
+  const unmoved = Object.entries(spare?.unmoved ?? {}).flatMap(([namespace, part]) =>
+    reports.get(namespace)?.memory ? [] : [[namespace, asReportMemory(part)] as const],
+  );
   const moved = [...reports].map(([namespace, report]) => [namespace, report.memory] as const);
   for (const [namespace, part] of [...moved, ...unmoved]) {
-    for (const [key, mark] of Object.entries(part?.marks ?? {})) marks.set(key, mark);
-    for (const [key, sleep] of Object.entries(part?.sleeping ?? {})) sleeping.set(key, sleep);
-    for (const [key, local] of Object.entries(part?.instances ?? {})) {
+    for (const [key, mark] of part?.marks ?? []) marks.set(key, mark);
+    for (const [key, sleep] of part?.sleeping ?? []) sleeping.set(key, sleep);
+    for (const [key, local] of part?.instances ?? []) {
       const rest = instances.get(key);
       if (!rest || (homeOf(key, rest) ?? namespace) === namespace)
         instances.set(key, rest ? united(local, rest) : local);

@@ -48,6 +48,8 @@ export async function writeReport(
   change: { memory: ReportMemory | undefined } | { status: ReportStatus | undefined },
 ): Promise<StoredReport | undefined> {
   const report: KubeObject = { ...bareObject(SERVICE_REPORTS, REPORT_NAME, namespace), ...live, ...change };
+  // This ends the server's tracking of who wrote which field. Nobody needs it here, and it is a third of what a list costs.
+  if (live) report.metadata = { ...live.metadata, managedFields: [{}] };
   // The memory matters more. A status that fits beside it is written next.
   if ("memory" in change && bytesOf(report) > MAX_REPORT_BYTES) report.status = undefined;
   if (report.memory ?? report.status)

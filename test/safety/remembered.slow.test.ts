@@ -143,7 +143,7 @@ describe("one namespace", () => {
     const slept = (await cluster.list("apps/v1", "Deployment", crowded)).filter(({ spec }) => spec.replicas === 0);
     const stored = await cluster.report(crowded);
     expect(slept.length).toBeGreaterThan(100);
-    expect(Object.keys(stored.memory.sleeping)).toHaveLength(slept.length);
+    expect(stored.memory.sleeping).toHaveLength(slept.length);
     expect(slept.length).toBeLessThan(300);
     expect(JSON.stringify(stored).length).toBeLessThan(256_000);
   });
@@ -170,4 +170,23 @@ it("a warm pass does not go by a list that is older than the count which it read
   await cluster.apply(callerIn(preview));
   await cluster.pass(warm);
   expect(await counts([preview])).toEqual([5]);
+});
+
+it("a report that has been rewritten carries no managed fields, which every list would pay for", async () => {
+  const [preview] = await asleep(1);
+  const { metadata, memory } = await cluster.report(preview);
+  expect([metadata.managedFields, memory.sleeping.map(([key]) => key)]).toEqual([
+    undefined,
+    [`apps/Deployment/${preview}/cache`],
+  ]);
+});
+
+it("a warm pass sees a namespace leave a policy, and get a keep directive", async () => {
+  const [left, kept, same] = await asleep(3);
+  const warm = { sourceCache: new SourceCache(0) };
+  for (const _ of [1, 2]) await cluster.pass(warm);
+  await cluster.kubectl(`label namespace ${left} env-`);
+  await cluster.kubectl(`annotate namespace ${kept} housekeeper.dev/keep=true`);
+  await cluster.pass(warm);
+  expect(await counts([left, kept, same])).toEqual([3, 3, 0]);
 });

@@ -36,7 +36,7 @@ export async function wakeAsTeam(
 ): Promise<Report> {
   const changeSet = new ChangeSet(dryRun);
   const report = await readOwnReport(client, namespace);
-  const sleeps = Object.values((report && readReport(report).memory?.sleeping) ?? {}).filter(
+  const sleeps = [...new Map(report && readReport(report).memory?.sleeping).values()].filter(
     ({ replicas }) => replicas,
   );
   const [addOns = [], applications = []] = [false, true].map((wanted) =>
