@@ -2,7 +2,7 @@ import { AddressBook } from "../addresses/address-book.ts";
 import type { ServiceName } from "../addresses/service-name.ts";
 import { ANY_NAMESPACE, VARIABLE_NAMESPACE } from "../addresses/spelling.ts";
 import { refKey } from "../kubernetes/objects/object.ts";
-import { getOrInsert, groupBy, indexBy, sortedBy } from "../util/collections.ts";
+import { getOrInsert, groupBy, indexBy, memoised, sortedBy } from "../util/collections.ts";
 import type { Profile } from "./profile.ts";
 import { labelPairsOf, leadsTo, selectorPairsOf, type ServiceFacts } from "./services.ts";
 
@@ -103,10 +103,10 @@ export class Survey {
     return this.#runs.get(namespace) ?? [];
   }
 
-  servicesOf(workload: Profile): ServiceFacts[] {
+  readonly servicesOf = memoised((workload: Profile): readonly ServiceFacts[] => {
     const candidates = new Set(labelPairsOf(workload).flatMap((pair) => this.#servicesByPair.get(pair) ?? []));
     return [...candidates].filter((service) => leadsTo(service, workload));
-  }
+  });
 
   /** The workloads that mount a ConfigMap or a Secret, or take variables from it. */
   usersOf(key: string): readonly Profile[] {

@@ -1,6 +1,6 @@
 import { versionOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { type Listing, type Query, type Reader, whole } from "./reader.ts";
-import { mapInParallel } from "../util/collections.ts";
+import { getOrInsert, mapInParallel } from "../util/collections.ts";
 
 /** What came of one version of one object. */
 export interface Evaluated {
@@ -11,7 +11,7 @@ export interface Evaluated {
 
 export interface Evaluation<T> {
   /** Who lists. Each purpose has results of its own type. */
-  purpose: "rules" | "callers" | "reports";
+  purpose: "rules" | "callers" | "reports" | "policies";
   /** Differs whenever the same object could give another result. */
   fingerprint: string;
   evaluate: (object: KubeObject) => T;
@@ -39,6 +39,8 @@ interface KnownList<T> {
 
 /** A smaller list is one short request, so checking it first would save nothing. */
 const MIN_CHARACTERS = 256 * 1024;
+/** Examining any object takes as long as reading this much more of it. */
+const OBJECT_CHARACTERS = 200;
 /** Each changed object is a request of its own. */
 const MAX_CHANGED = 32;
 /** After a slow read, listing everything again would only be slow again. */
@@ -57,7 +59,7 @@ export class SourceCache {
   #derived: { inputs: string; result: unknown } | undefined;
   #storedVersion: string | undefined;
   /** A reader serves one observation, so no list in here is older than that. */
-  readonly #begun = new WeakMap<Reader, Map<KnownList<Evaluated>, Promise<Listing<Version>>>>();
+  readonly #begun = new WeakMap<Reader, Map<string, Promise<Listing<Version>>>>();
 
   constructor(minCharacters = MIN_CHARACTERS) {
     this.#minCharacters = minCharacters;
@@ -72,11 +74,13 @@ export class SourceCache {
   }
 
   /** Starts to check the large lists that will certainly be asked for, so that the server and the client work side by side. */
-  checkAhead(reader: Reader, purpose: Evaluation<Evaluated>["purpose"], isCertain: (query: Query) => boolean): void {
+  checkAhead(reader: Reader, isCertain: (purpose: Evaluation<Evaluated>["purpose"], query: Query) => boolean): void {
     const due = [...this.#lists.values()].filter(
-      (known) => known.purpose === purpose && known.characters >= this.#minCharacters && isCertain(known.query),
+      ({ purpose, query, characters }) => characters >= this.#minCharacters && isCertain(purpose, query),
     );
-    this.#begun.set(reader, new Map(due.map((known) => [known, listVersions(reader, known.query)])));
+    const begun = new Map<string, Promise<Listing<Version>>>();
+    for (const { query } of due) getOrInsert(begun, keyOfQuery(query), () => listVersions(reader, query));
+    this.#begun.set(reader, begun);
   }
 
   /** Demand must be no older than what is stored about it. So those lists count only if nothing was stored meanwhile. */
@@ -87,7 +91,7 @@ export class SourceCache {
 
   async list<T extends Evaluated>(reader: Reader, query: Query, evaluation: Evaluation<T>): Promise<Listing<T>> {
     const { purpose, fingerprint, evaluate } = evaluation;
-    const key = JSON.stringify([purpose, query.type.apiVersion, query.type.kind, query.namespace, query.labels]);
+    const key = purpose + keyOfQuery(query);
     const known = this.#lists.get(key) as KnownList<T> | undefined;
     if (known?.fingerprint === fingerprint && known.listedAt >= (evaluation.trustedSince ?? Infinity))
       return known.listing;
@@ -101,7 +105,7 @@ export class SourceCache {
       query,
       fingerprint,
       crdVersion: listing.crd && versionOf(listing.crd),
-      characters: listing.items.reduce((total, item) => total + item.characters, 0),
+      characters: listing.items.reduce((total, item) => total + item.characters + OBJECT_CHARACTERS, 0),
       listing,
       listedAt: reader.now(),
     });
@@ -126,7 +130,7 @@ export class SourceCache {
     { evaluate, reuse = (earlier) => earlier }: Evaluation<T>,
   ): Promise<Listing<T> | undefined> {
     const { listing: before, crdVersion } = known;
-    const listing = await (this.#begun.get(reader)?.get(known) ?? listVersions(reader, query));
+    const listing = await (this.#begun.get(reader)?.get(keyOfQuery(query)) ?? listVersions(reader, query));
     if (listing.state !== "complete" || (listing.crd && versionOf(listing.crd)) !== crdVersion) return undefined;
     const results = new Map(before.items.map((item) => [item.version, item]));
     const changed = listing.items.filter(({ version }) => !results.has(version));
@@ -150,6 +154,10 @@ export class SourceCache {
     }
     return { ...listing, items };
   }
+}
+
+function keyOfQuery({ type, namespace, labels, checkCrd }: Query): string {
+  return JSON.stringify([type.apiVersion, type.kind, namespace, labels, checkCrd]);
 }
 
 function listVersions(reader: Reader, query: Query): Promise<Listing<Version>> {

@@ -113,7 +113,10 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
     onlyWakes: within !== undefined,
   };
   if (!previous && !options.skipsCallers)
-    sourceCache.checkAhead(reader, "callers", ({ type }) => isWellKnown(kindRef(type)));
+    sourceCache.checkAhead(
+      reader,
+      (purpose, { type }) => purpose === "policies" || (purpose === "callers" && isWellKnown(kindRef(type))),
+    );
   const whole = surveyed?.configuration ?? (await observeConfiguration(reader, sourceCache, previous));
   sourceCache.confirmAhead(reader, storedVersionOf(whole.stored));
   const lacksCallers =

@@ -1,17 +1,18 @@
 import { SLEEP_POLICIES } from "../../api/names.ts";
 import { type Problem, type Warning } from "../../api/report.ts";
-import { kindRef, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { kindRef, versionOf, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { CRON_JOBS, DEPLOYMENTS, NAMESPACES, SERVICES, STATEFUL_SETS } from "../../kubernetes/objects/resources.ts";
 import { cover, matches, rememberedUnder, type Coverage } from "../../features/coverage.ts";
 import { faultProblem, type Declared } from "../../features/feature.ts";
 import { unreadPolicy, type Policy } from "../../features/policy.ts";
 import { searchFor, type CallerOptions } from "../callers/observe-callers.ts";
 import type { CallerSearch } from "../callers/search.ts";
-import { failureOf, type Reader } from "../../reading/reader.ts";
+import { failureOf, type Listing, type Reader } from "../../reading/reader.ts";
 import { type Snapshot } from "../snapshot/snapshot.ts";
 import { mergeIssues, type Configuration, type ReadIssues } from "../../reading/state.ts";
 import { namespaceOfUnit, parseUnitKey } from "../../api/unit-id.ts";
 import { describeNotice } from "../../api/describe.ts";
+import { charactersIn, SourceCache, type Evaluated } from "../../reading/source-cache.ts";
 
 export interface WithPolicies extends Configuration, ReadIssues, Pick<Snapshot, "coverage" | "goneNamespaces"> {
   units: readonly Declared[];
@@ -37,16 +38,18 @@ export async function withPolicies(
     const nothing = { units: [], coverage: new Map(), goneNamespaces: new Set<string>(), search: options.search };
     return { ...installed, ...mergeIssues(installed, { warnings }), ...nothing };
   }
-  const listing = await reader.list({ type: NAMESPACES, metadataOnly: true }, withoutManagedFields);
+  // The search asks for the server's kinds next.
+  const [listing] = await Promise.all([listNamespaces(reader, options.cache), reader.kinds()]);
   const matched = listing.items.filter((namespace) => policies.some((policy) => matches(policy, namespace)));
-  const remembered = rememberedNamespaces(installed);
+  const had = rememberedUnits(installed);
+  const remembered = [...new Set(had.flatMap((id) => namespaceOfUnit(id) ?? []))];
   const covered = [...matched.map(({ metadata }) => metadata.name), ...remembered];
   const hasApplications = (namespace: KubeObject): boolean =>
     policies.some((policy) => policy.covers?.applications && matches(policy, namespace));
   const whole = new Set(
     [
       ...matched.filter(hasApplications).map(({ metadata }) => metadata.name),
-      ...rememberedUnits(installed).flatMap(({ application }) => application?.namespace ?? []),
+      ...had.flatMap(({ application }) => application?.namespace ?? []),
     ].toSorted(),
   );
   const search = options.search ?? searchFor(reader, installed, options, covered, whole);
@@ -84,8 +87,16 @@ export async function withPolicies(
   };
 }
 
-function withoutManagedFields(object: KubeObject): KubeObject {
-  return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
+/** Through the cache, one list tells both this and the search for callers which of them have changed. */
+async function listNamespaces(reader: Reader, cache = new SourceCache(Infinity)): Promise<Listing<KubeObject>> {
+  const evaluate = (object: KubeObject): Evaluated & { object: KubeObject } => ({
+    version: versionOf(object),
+    characters: charactersIn(object),
+    object: { ...object, metadata: { ...object.metadata, managedFields: undefined } },
+  });
+  const query = { type: NAMESPACES, metadataOnly: true };
+  const listing = await cache.list(reader, query, { purpose: "policies", fingerprint: "", evaluate });
+  return { ...listing, items: listing.items.map(({ object }) => object) };
 }
 
 /** The add-ons and applications that policies have had. */
@@ -96,10 +107,6 @@ function rememberedUnits({ stored: { memory } }: Configuration): ReturnType<type
 
 function rememberedPolicies(installed: Configuration): Policy[] {
   return [...new Set(rememberedUnits(installed).map(({ owner }) => owner.name))].map(unreadPolicy);
-}
-
-function rememberedNamespaces(installed: Configuration): string[] {
-  return [...new Set(rememberedUnits(installed).flatMap((id) => namespaceOfUnit(id) ?? []))];
 }
 
 /** What keeps every policy from knowing its add-ons. */

@@ -132,8 +132,8 @@ export function isService(object: KubeObject): boolean {
 
 /** The inverse of `refKey`. */
 export function refOfKey(key: string): ObjectRef {
-  const [group = "", kind = "", namespace = "", ...name] = key.split("/");
-  return { group, kind, namespace, name: name.join("/") };
+  const [, group = "", kind = "", namespace = "", name = ""] = /^([^/]*)\/?([^/]*)\/?([^/]*)\/?(.*)/s.exec(key) ?? [];
+  return { group, kind, namespace, name };
 }
 
 export function isDnsLabel(text: string): boolean {
