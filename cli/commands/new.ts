@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { examples, filesOption, namespaceOption, windowOption, withPrometheusOptions } from "../session/options.ts";
+import { examples, filesOption, namespaceOption, withPrometheusOptions } from "../session/options.ts";
 import { Session } from "../session/session.ts";
 import { interruption, UsageError } from "../process/exit.ts";
 import { featureServiceOf, TRAFFIC_COMMENT, type Draft } from "../operations/new/draft.ts";
@@ -14,6 +14,7 @@ import { draftFromManifests } from "../operations/new/from-manifests.ts";
 import { dnsLabel } from "../../shared/api/validation.ts";
 import { DEFAULT_WINDOW } from "../../shared/api/traffic.ts";
 import { readFeatureService } from "../../shared/features/parse.ts";
+import { windowOption } from "../session/window-option.ts";
 
 interface Options {
   prometheus?: string;

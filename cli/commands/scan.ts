@@ -1,12 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import {
-  asUsage,
-  examples,
-  namespaceOption,
-  repeatable,
-  windowOption,
-  withPrometheusOptions,
-} from "../session/options.ts";
+import { asUsage, examples, namespaceOption, repeatable, withPrometheusOptions } from "../session/options.ts";
 import { Session } from "../session/session.ts";
 import { interruption, UsageError } from "../process/exit.ts";
 import { scanContexts } from "../operations/scan/all-contexts.ts";
@@ -14,10 +7,11 @@ import { pricesFrom } from "../operations/scan/cost.ts";
 import { scan } from "../operations/scan/scan.ts";
 import { contextsScanView, scanView } from "../output/views/scan.ts";
 import type { PrometheusOptions } from "../../shared/aws/traffic-meter.ts";
-import { keepYoungHeapSmall } from "../process/heap.ts";
+import { keepHeapSmall } from "../process/heap.ts";
 import { checkSharedTarget } from "../../infra/stack/shared-prometheus.ts";
 import { DEFAULT_UNCHANGED_FOR } from "../operations/scan/savings.ts";
 import { parseDuration } from "../../shared/util/duration.ts";
+import { windowOption } from "../session/window-option.ts";
 
 interface Options extends PrometheusOptions {
   window?: string;
@@ -51,7 +45,7 @@ export function register(program: Command): void {
       `\nIt only reads, and needs no installation.\n${examples("scan", "scan --all", "scan -n shop --read-secrets", "scan --prometheus http://localhost:9090", "scan --price cpu=20 --price memory=2.5", "scan -o html > scan.html")}`,
     )
     .action(async ({ price = [], allContexts, ...flags }: Options, command: Command) => {
-      keepYoungHeapSmall();
+      keepHeapSmall(100);
       const session = new Session(command);
       const { prometheus, prometheusLabel, window } = flags;
       if (window && !prometheus) throw new UsageError("--window goes with --prometheus");

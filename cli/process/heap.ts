@@ -6,14 +6,14 @@ import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
  */
 
 /** It costs a scan up to a tenth of its time, and saves a third of its memory. */
-export function keepYoungHeapSmall(): void {
+function keepYoungHeapSmall(): void {
   setFlagsFromString("--semi-space-growth-factor=1");
 }
 
-/** For a process that runs for weeks: the old heap is also collected once it has grown by a quarter. */
-export function keepHeapSmall(): void {
+/** The old heap is also collected once it has grown by this much. A process that runs for weeks can afford that often. */
+export function keepHeapSmall(growthPercent: number): void {
   keepYoungHeapSmall();
-  setFlagsFromString("--heap-growing-percent=25");
+  setFlagsFromString(`--heap-growing-percent=${growthPercent}`);
 }
 
 /** Up to this size a larger young heap saves time. Past it, it only costs memory. */

@@ -2,7 +2,6 @@ import { InvalidArgumentError, Option, type Command } from "commander";
 import { plain, tell } from "../output/terminal.ts";
 import { isDnsLabel } from "../../shared/kubernetes/objects/object.ts";
 import { parseDuration } from "../../shared/util/duration.ts";
-import { isWindow, MAX_WINDOW } from "../../shared/api/traffic.ts";
 import { parseLabel, parseTarget } from "../../shared/traffic/target.ts";
 import { messageOf } from "../../shared/util/errors.ts";
 import { UsageError } from "../process/exit.ts";
@@ -102,13 +101,4 @@ export function asUsage(check: () => unknown): void {
   } catch (error) {
     throw new UsageError(messageOf(error));
   }
-}
-
-export function windowOption(): Option {
-  return new Option("--window <duration>", "with --prometheus: how far back to look (default: 7d)").argParser(
-    (text) => {
-      if (isWindow(text)) return text;
-      throw new InvalidArgumentError(`It must be a duration from 1s to ${MAX_WINDOW}, such as 7d.`);
-    },
-  );
 }
