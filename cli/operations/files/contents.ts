@@ -104,14 +104,19 @@ function addFile(contents: Contents, { file, text, named }: UserFile & { text: s
     } else if (isObject(document) && KINDS_THAT_MATTER.includes(String(document.kind))) {
       refuse(`a ${String(document.kind)} needs apiVersion and metadata.name`);
     } else if (named) {
-      refuse("it is neither an OpenAPI definition nor a Kubernetes manifest");
+      refuse(whyUnknown(document));
     } else {
-      const message = `${where}passed over: it is neither an OpenAPI definition nor a Kubernetes manifest`;
+      const message = `${where}passed over: ${whyUnknown(document)}`;
       contents.warnings.push({ subject: { file }, reason: "SkippedFile", message });
     }
   };
   for (const [index, document] of documents)
     add(document, [index], documents.length > 1 ? `document ${index + 1}: ` : "");
+}
+
+function whyUnknown(document: unknown): string {
+  const lacksKind = isObject(document) && document.apiVersion && document.metadata && !document.kind;
+  return `it is neither an OpenAPI definition nor a Kubernetes manifest${lacksKind ? ", since it has no kind" : ""}`;
 }
 
 function isList(document: unknown): document is JsonObject & { items: unknown[] } {

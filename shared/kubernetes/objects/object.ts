@@ -38,6 +38,7 @@ export function isKubeObject(value: unknown): value is KubeObject {
     isObject(value) &&
     typeof value.apiVersion === "string" &&
     typeof value.kind === "string" &&
+    value.kind !== "" &&
     isObject(value.metadata) &&
     typeof value.metadata.name === "string"
   );

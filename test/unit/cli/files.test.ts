@@ -155,3 +155,9 @@ it("says that it read no cluster, if a feature of the files looks for its caller
     (await planFiles({ "a.yaml": sleeper(redis("shop"), { findCallers }) })).notes;
   expect([await notesFor(true), await notesFor(false)]).toEqual([[expect.stringContaining("--with")], undefined]);
 });
+
+it.for(["", "kind:\n", 'kind: ""\n'])("says that a manifest with %j has no kind", async (kind) => {
+  const folder = folderWith({ "a.yaml": `apiVersion: v1\n${kind}metadata: { name: a }\n` });
+  const { problems } = await planPaths([join(folder, "a.yaml")]);
+  expect(problems).toMatchObject([{ message: expect.stringContaining("it has no kind") }]);
+});
