@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import { CommanderError } from "commander";
 import { StackOptionsError } from "../infra/stack/options-error.ts";
 import { EXIT, explainToPerson, interruption, lifetime, UsageError } from "./process/exit.ts";
-import { addressed, type Destination } from "./output/next-steps.ts";
+import { writtenFor, type Destination } from "./output/next-steps.ts";
 import { plain, tell } from "./output/terminal.ts";
 import { createProgram } from "./program.ts";
 import { CLEAR_LINE } from "./output/progress.ts";
@@ -28,7 +28,7 @@ function statusFor(error: unknown, destination: Destination): number {
   const isBug = [TypeError, RangeError, ReferenceError].some((type) => error instanceof type);
   const stack = isBug && error instanceof Error ? `This is a bug in Housekeeper.\n${error.stack}\n` : "";
   if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);
-  tell(`error: ${addressed(explainToPerson(error), destination).split("\n").map(plain).join("\n  ")}`);
+  tell(`error: ${writtenFor(destination, explainToPerson(error)).split("\n").map(plain).join("\n  ")}`);
   process.stderr.write(stack);
   return error instanceof UsageError || error instanceof StackOptionsError ? EXIT.usage : EXIT.failed;
 }

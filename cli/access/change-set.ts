@@ -1,12 +1,13 @@
 import { emptyReport, type Action, type Change, type Report } from "../../shared/api/report.ts";
 import { refOf, type KubeObject } from "../../shared/kubernetes/objects/object.ts";
 import { explainToPerson } from "../process/exit.ts";
+import { advice, bare, type Message } from "../../shared/util/message.ts";
 
 type Details = Partial<Pick<Change, "feature" | "message" | "diff" | "reason">>;
 
 /** The report of a command that a person gave, filled in as it goes. In a preview it runs no write. */
 export class ChangeSet {
-  readonly report: Report & { notes: string[] };
+  readonly report: Report & { notes: Message[] };
 
   constructor(dryRun: boolean) {
     this.report = { ...emptyReport(dryRun), notes: [] };
@@ -30,13 +31,13 @@ export class ChangeSet {
       change.outcome = "done";
     } catch (error) {
       change.outcome = "failed";
-      change.message = `${action} failed: ${explainToPerson(error)}`;
+      change.message = advice`${action} failed: ${explainToPerson(error)}`;
       this.report.problems.push({ subject: change.object, reason: "WriteFailed", message: change.message });
     }
     return change.outcome === "done";
   }
 
-  keep(object: KubeObject, message: string, details: Details = {}): void {
+  keep(object: KubeObject, message: Message, details: Details = {}): void {
     this.#add(object, { action: "keep", outcome: "held", reason: "Kept", message, ...details });
   }
 
@@ -46,11 +47,11 @@ export class ChangeSet {
     return change;
   }
 
-  refuse(object: KubeObject, message: string): void {
+  refuse(object: KubeObject, message: Message): void {
     this.report.problems.push({ subject: refOf(object), reason: "Refused", message });
   }
 
-  note(text: string): void {
-    if (!this.report.notes.includes(text)) this.report.notes.push(text);
+  note(text: Message): void {
+    if (!this.report.notes.some((note) => bare(note) === bare(text))) this.report.notes.push(text);
   }
 }

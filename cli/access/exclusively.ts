@@ -5,7 +5,8 @@ import { hasStatus } from "../../shared/kubernetes/client/errors.ts";
 import { InputError } from "../../shared/util/errors.ts";
 import { explainToPerson } from "../process/exit.ts";
 import { acquireLease, type LeaseOptions } from "../../shared/writing/lease.ts";
-import { inlineCommand } from "../../shared/util/shell.ts";
+import { nextStep } from "../../shared/util/shell.ts";
+import { advice } from "../../shared/util/message.ts";
 
 export interface CommandOptions extends Omit<LeaseOptions, "whenBusy"> {
   dryRun?: boolean;
@@ -22,7 +23,7 @@ export async function exclusively(
   const lease = await acquireLease(client.with({ signal }), { ...options, whenBusy: "wait" }).catch(
     (error: unknown) => {
       throw new InputError(
-        `cannot take the Lease: ${explainToPerson(error)}${hasStatus(error, 404) ? `; run ${inlineCommand("housekeeper", "install")}` : ""}`,
+        advice`cannot take the Lease: ${explainToPerson(error)}${hasStatus(error, 404) ? advice`; run ${nextStep("housekeeper", "install")}` : ""}`,
       );
     },
   );

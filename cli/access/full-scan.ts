@@ -8,6 +8,7 @@ import type { Resource } from "../../shared/kubernetes/objects/resources.ts";
 import { mapInParallel } from "../../shared/util/collections.ts";
 import { explainToPerson } from "../process/exit.ts";
 import { isOurs } from "../../shared/features/ownership.ts";
+import { bare } from "../../shared/util/message.ts";
 
 export interface Search {
   found: { resource: Resource; object: KubeObject }[];
@@ -41,7 +42,7 @@ export async function searchEveryKind(
       wanted(object) ? { resource, object } : undefined,
     );
     search.found.push(...items);
-    if (error) fail(resource, explainToPerson(error));
+    if (error) fail(resource, bare(explainToPerson(error)));
   });
   return search;
 }

@@ -12,7 +12,9 @@ import type { AwsAccess } from "../access/aws.ts";
 import { stackNameOf } from "../../infra/stack/names.ts";
 import { asText, screenOf } from "../output/formats/text.ts";
 import { findingsBlock } from "../output/views/notices.ts";
-import { inlineCommand } from "../../shared/util/shell.ts";
+import { nextStep } from "../../shared/util/shell.ts";
+import { advice, type Message } from "../../shared/util/message.ts";
+import { withDestination } from "../output/next-steps.ts";
 
 type Flags = Partial<StackOptions & FleetOptions>;
 type Options = Flags & { reset?: boolean; package?: boolean; remove?: boolean };
@@ -66,13 +68,14 @@ export function register(program: Command): void {
         : remove
           ? removeStack(flags, session)
           : deployStack(flags, session, reset));
-      const { message, ...fields } = result;
-      session.say({ stack: stackNameOf(targetOf(flags)), ...fields }, ...message.split("\n"));
+      const { message, next, ...fields } = result;
+      session.say({ stack: stackNameOf(targetOf(flags)), ...fields }, ...message.split("\n"), ...(next ? [next] : []));
     });
 }
 
 interface Result {
   message: string;
+  next?: Message;
   account?: string;
   region?: string;
   options?: StackOptions | FleetOptions;
@@ -111,15 +114,18 @@ async function deployStack(flags: Flags, session: Session, reset = false): Promi
   const findings = await ("cluster" in options
     ? preflight(described, options, aws)
     : check("Topic", () => (topic ? checkTopic(topic, aws.region) : [])));
-  if (findings.length > 0) process.stderr.write(`${asText([findingsBlock(findings)], screenOf(process.stderr))}\n`);
+  if (findings.length > 0)
+    process.stderr.write(
+      `${asText(withDestination([findingsBlock(findings)], session.options), screenOf(process.stderr))}\n`,
+    );
   if (anyFailed(findings)) throw new InputError("a check failed, so nothing was deployed");
 
   const place = await act("deploy", options, aws, described.arn);
   const next =
     "cluster" in options
-      ? `Check it with ${inlineCommand("housekeeper", "doctor", "--eks", options.cluster)}.`
-      : `Add clusters with ${inlineCommand("housekeeper", "fleet", "enrol", "--fleet", options.fleet, "CLUSTER")}.`;
-  return { ...place, options, message: `Deployed ${name} in ${place.region}, with ${flagsOf(options)}\n${next}` };
+      ? advice`Check it with ${nextStep("housekeeper", "doctor", "--eks", options.cluster)}.`
+      : advice`Add clusters with ${nextStep("housekeeper", "fleet", "enrol", "--fleet", options.fleet, "CLUSTER")}.`;
+  return { ...place, options, message: `Deployed ${name} in ${place.region}, with ${flagsOf(options)}`, next };
 }
 
 /** It asks nothing about the cluster, which may be gone. */

@@ -23,6 +23,7 @@ import { enrolmentView } from "../output/views/enrolment.ts";
 import { fleetView } from "../output/views/fleet.ts";
 import { counted } from "../../shared/util/text.ts";
 import { describeNotice } from "../../shared/api/describe.ts";
+import { advice, type Message } from "../../shared/util/message.ts";
 
 interface EnrolFlags extends InstallFlags {
   fleet: string;
@@ -88,7 +89,7 @@ export function register(program: Command): void {
       session.say({ dryRun, feature, clusters }, heading, ...clusters);
     });
 
-  const setMode = async (command: Command, mode: Control["mode"], message: string): Promise<void> => {
+  const setMode = async (command: Command, mode: Control["mode"], message: Message): Promise<void> => {
     const session = new Session(command);
     await (await hubOf(session, command)).setMode(mode);
     session.say({ mode }, message);
@@ -98,8 +99,8 @@ export function register(program: Command): void {
     .action(({ removals, fleet: name }: { removals?: boolean; fleet: string }, command: Command) => {
       const resume = fleetCommand(name, "resume");
       return removals
-        ? setMode(command, "no-removals", `Nothing is removed until ${resume}. Installing goes on.`)
-        : setMode(command, "paused", `No pass begins, and nothing is removed, until ${resume}.`);
+        ? setMode(command, "no-removals", advice`Nothing is removed until ${resume}. Installing goes on.`)
+        : setMode(command, "paused", advice`No pass begins, and nothing is removed, until ${resume}.`);
     });
   subcommand("resume", "End a pause").action((_: unknown, command: Command) =>
     setMode(command, "run", "Passes and removals go on from the next tick."),

@@ -1,10 +1,8 @@
 import type { Command } from "commander";
 import { examples, filesOption, offlineCatalogOption } from "../session/options.ts";
 import { mermaid } from "../output/mermaid.ts";
-import { json } from "../output/terminal.ts";
 import { previewFor, type PreviewOptions } from "../operations/inspect/preview.ts";
 import { Session } from "../session/session.ts";
-import { stamped } from "../../shared/api/version.ts";
 
 export function register(program: Command): void {
   program
@@ -19,6 +17,6 @@ export function register(program: Command): void {
       const diagram = mermaid(decision);
       const { output } = session.options;
       const text = output === "markdown" ? `\`\`\`mermaid\n${diagram}\n\`\`\`` : diagram;
-      session.finishWithDocument(output === "json" ? json(stamped({ ...report, diagram })) : text, report);
+      session.finishWithDocument(output === "json" ? session.json({ ...report, diagram }) : text, report);
     });
 }

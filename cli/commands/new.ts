@@ -15,6 +15,7 @@ import { dnsLabel } from "../../shared/api/validation.ts";
 import { DEFAULT_WINDOW } from "../../shared/api/traffic.ts";
 import { readFeatureService } from "../../shared/features/parse.ts";
 import { windowOption } from "../session/window-option.ts";
+import { advice } from "../../shared/util/message.ts";
 
 interface Options {
   prometheus?: string;
@@ -40,7 +41,7 @@ export function register(program: Command): void {
       interruption.signal.throwIfAborted();
       const featureService = featureServiceOf(draft);
       const { fault } = readFeatureService(featureService);
-      if (fault) throw new InputError(`these manifests do not make a valid feature: ${fault.message}`);
+      if (fault) throw new InputError(advice`these manifests do not make a valid feature: ${fault.message}`);
       const document = session.options.output === "json" ? json(featureService) : draftYaml(draft);
       session.finishWithDocument(document, { ...emptyReport(true), warnings: draft.warnings, notes: draft.notes });
     });

@@ -1,5 +1,7 @@
-import { lineOf, writtenSteps, type NextStep } from "../../shared/util/shell.ts";
+import { NextStep } from "../../shared/util/shell.ts";
 import type { Block, Cell } from "./view.ts";
+import type { JsonObject } from "../../shared/util/json.ts";
+import { Advice, type Message } from "../../shared/util/message.ts";
 
 /** A next step must reach the cluster that the output is about, and judge by the same evidence. */
 
@@ -17,30 +19,30 @@ export interface Destination {
 const ASK_PROMETHEUS = ["cleanup", "new", "plan", "reconcile", "scan", "status", "watch", "why"];
 const TAKE_A_WINDOW = ["new", "scan"];
 
+/** The blocks, with the text of each step and each piece of advice written for this reader. */
 export function withDestination(blocks: readonly Block[], destination: Destination): Block[] {
   const visit = (value: unknown): unknown => {
-    if (typeof value === "string") return addressed(value, destination);
     if (Array.isArray(value)) return value.map(visit);
     if (typeof value !== "object" || value === null) return value;
-    const { step, lead = "" } = value as Partial<Cell>;
-    if (step) return { ...value, text: lead + lineOf(withFlags(step, destination)) };
+    const { step, lead = "", advice } = value as Partial<Cell>;
+    const next = step ?? advice;
+    if (next) return { ...value, text: lead + writtenFor(destination, next) };
     return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, visit(inner)]));
   };
-  return blocks.map((block) => (block.kind === "file" ? block : (visit(block) as Block)));
+  return blocks.map((block) => visit(block) as Block);
 }
 
-/** Undefined for a text that `command` did not write, such as one that a user has quoted. */
-export function stepOf(line: string): NextStep | undefined {
-  return writtenSteps.get(line);
+export function writtenFor(destination: Destination, message: Message | NextStep): string {
+  if (message instanceof NextStep) return withFlags(message, destination).line;
+  return typeof message === "string" ? message : message.write((step) => withFlags(step, destination));
 }
 
-/** A message, with each of our own steps in it written for this reader. */
-export function addressed(message: string, destination: Destination): string {
-  const parts = message.split("`").map((part, index, all) => {
-    const step = index > 0 && index < all.length - 1 && stepOf(part);
-    return step ? lineOf(withFlags(step, destination)) : part;
-  });
-  return parts.join("`");
+/** For `JSON.stringify`, which has called `toJSON` by the time that it hands over a value. */
+export function replacerFor(destination: Destination): (this: JsonObject, key: string, value: unknown) => unknown {
+  return function (key, value) {
+    const given = this[key];
+    return given instanceof Advice || given instanceof NextStep ? writtenFor(destination, given) : value;
+  };
 }
 
 function withFlags(step: NextStep, destination: Destination): NextStep {
@@ -48,11 +50,12 @@ function withFlags(step: NextStep, destination: Destination): NextStep {
   const [program = "", ...rest] = step.words;
   // We do not know the context of an EKS cluster. Left as it is, the placeholder fails and harms nothing.
   if (program === "kubectl")
-    return { ...step, words: [program, ...flagsOf({ kubeconfig, context: eks ? "CONTEXT" : context }), ...rest] };
+    return new NextStep([program, ...flagsOf({ kubeconfig, context: eks ? "CONTEXT" : context }), ...rest], step.file);
+  if (program === "aws") return new NextStep([...step.words, ...flagsOf({ region })], step.file);
   if (program !== "housekeeper") return step;
   const namesItsCluster = rest[0] === "deploy" || rest[0] === "fleet" || rest.includes("--eks");
   const place = flagsOf(namesItsCluster ? { region } : { kubeconfig, context, eks, region });
-  return { ...step, words: [program, ...place, ...rest, ...trafficFlags(rest, destination)] };
+  return new NextStep([program, ...place, ...rest, ...trafficFlags(rest, destination)], step.file);
 }
 
 function trafficFlags([subcommand = "", ...rest]: readonly string[], destination: Destination): string[] {

@@ -18,8 +18,8 @@ export function plain(text: string): string {
   return text.replace(NOT_TEXT, unicodeEscape);
 }
 
-export function json(value: unknown, indent = 2): string {
-  return JSON.stringify(value, null, indent).replace(NOT_TEXT, (character) =>
+export function json(value: unknown, indent = 2, replacer?: (key: string, value: unknown) => unknown): string {
+  return JSON.stringify(value, replacer, indent).replace(NOT_TEXT, (character) =>
     character === "\n" ? character : unicodeEscape(character),
   );
 }

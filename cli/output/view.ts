@@ -1,4 +1,5 @@
-import { lineOf, type NextStep } from "../../shared/util/shell.ts";
+import { type NextStep } from "../../shared/util/shell.ts";
+import { Advice, bare, type Message } from "../../shared/util/message.ts";
 
 /** What a command shows to people. A view holds plain text and no layout; each format prints and escapes it. */
 
@@ -12,6 +13,8 @@ export interface Cell {
   /** Set for a line that a person pastes into a shell. The text is the step's, after any `lead`. */
   step?: NextStep;
   lead?: string;
+  /** Set for a sentence with a next step in it. The text is what it says to a reader with no flags. */
+  advice?: Advice;
   /** What the page says in its place. A page has more room, and is read later. */
   onPage?: string;
   /** What the page sorts it by, if not its text. */
@@ -52,7 +55,7 @@ export type Block = {
   | { kind: "lines"; lines: Cell[] }
   /** A file to save, which no format may wrap. */
   | { kind: "file"; lines: string[] }
-  | { kind: "notices"; title: string; tone: Tone; notices: { subject: string; message: string }[] }
+  | { kind: "notices"; title: string; tone: Tone; notices: { subject: string; message: Cell }[] }
   | { kind: "table"; headings?: string[]; rows: Row[]; detailsHeading?: string }
   | { kind: "tree"; root: Cell[]; branches: Branch[] }
   | { kind: "figures"; figures: { label: string; value: Cell; remark?: string }[] }
@@ -66,8 +69,8 @@ export interface View {
   blocks: Block[];
 }
 
-export function cell(text: string, tone?: Tone): Cell {
-  return { text, tone };
+export function cell(text: Message, tone?: Tone): Cell {
+  return { text: bare(text), tone, ...(text instanceof Advice && { advice: text }) };
 }
 
 export function ownWord(text: string, tone?: Tone): Cell {
@@ -88,11 +91,14 @@ export function shownOnly(format: Block["only"], blocks: readonly Block[]): Bloc
 }
 
 export function commandCell(step: NextStep, lead = ""): Cell {
-  return { text: lead + lineOf(step), step, lead };
+  return { text: lead + step.line, step, lead };
 }
 
-export function linesBlock(lines: readonly (string | Cell)[]): Block {
-  return { kind: "lines", lines: lines.map((line) => (typeof line === "string" ? cell(line) : line)) };
+export function linesBlock(lines: readonly (Message | Cell)[]): Block {
+  return {
+    kind: "lines",
+    lines: lines.map((line) => (typeof line === "string" || line instanceof Advice ? cell(line) : line)),
+  };
 }
 
 /** A column with nothing in it is left out, to spare the width. */

@@ -11,7 +11,8 @@ import type {
 import { formatDuration, toSeconds } from "../../shared/util/duration.ts";
 import { clip, counted } from "../../shared/util/text.ts";
 import { groupBy } from "../../shared/util/collections.ts";
-import { inlineCommand } from "../../shared/util/shell.ts";
+import { nextStep } from "../../shared/util/shell.ts";
+import { advice, bare, type Message } from "../../shared/util/message.ts";
 
 /** The report's vocabulary in words, for every format that people read. */
 
@@ -30,7 +31,7 @@ export const VERBS: Record<Action, { sign: string; planned: string; done: string
   wake: { sign: "+", planned: "wake", done: "woken" },
 };
 
-const CAUSES: Partial<Record<ChangeReason, string>> = {
+const CAUSES: Partial<Record<ChangeReason, Message>> = {
   Changed: "its manifest has changed",
   Drifted: "someone changed a field that the feature sets",
   ChangedHands: "it was another feature's",
@@ -40,7 +41,7 @@ const CAUSES: Partial<Record<ChangeReason, string>> = {
   Orphaned: "its feature is gone",
   Suspended: "suspended",
   TooManyRemovals: "too many removals are due at once",
-  AwaitingPermit: `it waits for the fleet's permit; ${inlineCommand("housekeeper", "fleet", "status", "--fleet", "NAME")} shows any hold`,
+  AwaitingPermit: advice`it waits for the fleet's permit; ${nextStep("housekeeper", "fleet", "status", "--fleet", "NAME")} shows any hold`,
   Terminating: "it is being deleted",
 };
 
@@ -54,17 +55,17 @@ export function timeLeft(removeAt: string, now: number): string {
   return formatDuration(Date.parse(removeAt) - now);
 }
 
-export function causeOf(change: Change, now: number, feature?: FeatureReport): string {
+export function causeOf(change: Change, now: number, feature?: FeatureReport): Message {
   const { reason, message, removeAt, thenHeld, proviso } = change;
   if (removeAt && thenHeld)
-    return `its grace period ends at ${toSeconds(removeAt)}, and then it is held: ${thenHeld.message ?? thenHeld.reason}`;
+    return advice`its grace period ends at ${toSeconds(removeAt)}, and then it is held: ${thenHeld.message ?? thenHeld.reason}`;
   if (proviso && !removeAt) return `only ${proviso}`;
   if (removeAt) {
     const when = `${change.sleeps ? "sleeps" : "is deleted"} in ${timeLeft(removeAt, now)}, at ${toSeconds(removeAt)}${proviso ? `, ${proviso}` : ""}`;
-    return reason === "Dropped" ? `${CAUSES.Dropped}; ${when}` : when;
+    return reason === "Dropped" ? advice`${CAUSES.Dropped}; ${when}` : when;
   }
   // The feature's own line has said why.
-  if (reason === "Unknown" && (!message || message === feature?.unknownBecause)) return "it may be needed";
+  if (reason === "Unknown" && (!message || bare(message) === bare(feature?.unknownBecause))) return "it may be needed";
   if (reason === "TooManyRemovals" && change.sleeps) return "too many are due to sleep at once";
   return message ?? CAUSES[reason] ?? "";
 }

@@ -11,7 +11,7 @@ import { json, plain, tell } from "../output/terminal.ts";
 import { NEEDS_LISTED, type Report } from "../../shared/api/report.ts";
 import { stamped, VERSION } from "../../shared/api/version.ts";
 import { inUtc, linesBlock, type View } from "../output/view.ts";
-import { addressed, type Destination, withDestination } from "../output/next-steps.ts";
+import { replacerFor, type Destination, withDestination, writtenFor } from "../output/next-steps.ts";
 import { asHtml } from "../output/formats/html.ts";
 import { asMarkdown } from "../output/formats/markdown.ts";
 import { asText, screenOf } from "../output/formats/text.ts";
@@ -21,6 +21,7 @@ import { noticeBlocks } from "../output/views/notices.ts";
 import type { FORMATS } from "./options.ts";
 import { trafficMeterFor } from "../../shared/aws/traffic-meter.ts";
 import type { TrafficMeter } from "../../shared/traffic/meter.ts";
+import type { Message } from "../../shared/util/message.ts";
 
 export interface GlobalOptions extends Destination {
   output: (typeof FORMATS)[number];
@@ -105,18 +106,18 @@ export class Session {
     if (text) process.stdout.write(text.endsWith("\n") ? text : `${text}\n`);
   }
 
-  warn(message: string): void {
-    tell(`warning: ${plain(addressed(message, this.options))}`);
+  warn(message: Message): void {
+    tell(`warning: ${plain(writtenFor(this.options, message))}`);
   }
 
   /** One entry of a command that goes on running: the `news` under a heading, or the `whole` report as a line of JSON. */
   log(heading: string, news: Report, whole: Report): void {
-    if (this.options.output === "json") return this.print(json(this.#stamped(whole), 0));
+    if (this.options.output === "json") return this.print(this.json(whole, 0));
     if (this.options.output === "markdown") {
-      const { title, blocks } = this.#addressed(commentView(news, this.#now()));
+      const { title, blocks } = this.#forReader(commentView(news, this.#now()));
       return this.print(`${asMarkdown({ title, blocks: [linesBlock([heading]), ...blocks] })}\n\n`);
     }
-    const text = asText(this.#addressed(reportView(news, this.#now())).blocks, screenOf(process.stdout));
+    const text = asText(this.#forReader(reportView(news, this.#now())).blocks, screenOf(process.stdout));
     return this.print(`${fit(plain(heading), widthOf(process.stdout))}\n${text}\n\n`);
   }
 
@@ -128,13 +129,13 @@ export class Session {
   /** Prints any result in the chosen format. If it has problems, the exit status is 1. */
   show<Result extends object>(result: Result & { problems?: readonly unknown[] }, viewOf: ViewOf<Result>): void {
     const now = this.#now();
-    const view = (): View => this.#addressed(viewOf(result, now));
+    const view = (): View => this.#forReader(viewOf(result, now));
     const subtitle = [this.#cluster, inUtc(new Date(now).toISOString()), `Housekeeper ${VERSION}`]
       .filter(Boolean)
       .join(" · ");
     const formats = {
       text: () => asText(view().blocks, screenOf(process.stdout)),
-      json: () => json(this.#stamped(result)),
+      json: () => this.json(result),
       markdown: () => asMarkdown(view()),
       html: () => asHtml({ ...view(), subtitle }),
     };
@@ -143,7 +144,7 @@ export class Session {
   }
 
   /** For a result that a few sentences describe. */
-  say(result: object, ...lines: string[]): void {
+  say(result: object, ...lines: Message[]): void {
     this.show(result, () => ({ title: "Housekeeper", blocks: [linesBlock(lines)] }));
   }
 
@@ -155,16 +156,16 @@ export class Session {
     if (report.problems.length > 0) process.exitCode = EXIT.failed;
   }
 
-  #addressed(view: View): View {
+  json(result: object, indent?: number): string {
+    return json(stamped(result, this.#cluster, this.#client?.now()), indent, replacerFor(this.options));
+  }
+
+  #forReader(view: View): View {
     return { ...view, blocks: withDestination(view.blocks, this.options) };
   }
 
   #now(): number {
     return this.#client?.now() ?? Date.now();
-  }
-
-  #stamped(result: object): object {
-    return stamped(result, this.#cluster, this.#client?.now());
   }
 }
 

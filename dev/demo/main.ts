@@ -4,7 +4,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { messageOf } from "../../shared/util/errors.ts";
-import { command } from "../../shared/util/shell.ts";
+import { nextStep } from "../../shared/util/shell.ts";
 import { keepWorkloadsReady } from "../control-plane/stand-in-nodes.ts";
 import { show, tell } from "./narrate.ts";
 import { COMMAND, setStage, type Stage } from "./stage.ts";
@@ -19,7 +19,7 @@ async function keepRunning({ plane, admin }: Stage): Promise<void> {
   tell(
     "The cluster stays up until Ctrl-C, with `housekeeper watch` running here. In another terminal, in this folder:",
   );
-  show(`export KUBECONFIG=${command(kubeconfig)} PATH=${command(bin)}:"$PATH"`);
+  show(`export KUBECONFIG=${nextStep(kubeconfig).line} PATH=${nextStep(bin).line}:"$PATH"`);
   console.log();
 
   const stopNodes = keepWorkloadsReady(admin);

@@ -222,9 +222,9 @@ export class TestCluster {
     );
   }
 
-  /** One pass as the functions' user, under the RBAC that `install` made. */
+  /** One pass as the functions' user, under the RBAC that `install` made. Its report is as a function returns it. */
   async pass(options = {}, client = this.functions) {
-    return (await this.runPass(options, client)).report;
+    return jsonClone((await this.runPass(options, client)).report);
   }
 
   /** The same, with the pass's whole result. */

@@ -10,7 +10,7 @@ function quoted(context) {
   /** @type {(node: Node, before: unknown) => void} */
   const check = (node, before) => {
     if (typeof before !== "string" || !OPEN_COMMAND.test(before)) return;
-    context.report({ node, message: "Write this with command() or inlineCommand(), from shared/util/shell.ts." });
+    context.report({ node, message: "Write this with nextStep(), from shared/util/shell.ts." });
   };
   return {
     /** @param {Node} node */

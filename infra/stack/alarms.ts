@@ -1,8 +1,9 @@
 import { METRIC_NAMESPACE, metricDimensions, type MetricName } from "../../shared/aws/lambda/metrics.ts";
-import { inlineCommand } from "../../shared/util/shell.ts";
+import { nextStep } from "../../shared/util/shell.ts";
 import { stackName } from "./names.ts";
 import type { StackOptions, CommonOptions } from "./options.ts";
 import type { Resources, TemplateResource } from "./template.ts";
+import { advice, bare } from "../../shared/util/message.ts";
 
 const HELD_FOR_SECONDS = 3600;
 /** Longer than a rollout may take. */
@@ -50,7 +51,7 @@ export function alarms(options: StackOptions): Resources {
   const period = periodSeconds(options);
   const alarm = alarmMaker(stackName(cluster), options);
   const ours = (metric: MetricName): object => ownMetric(metric, metricDimensions(cluster));
-  const run = (command: string): string => `Run ${inlineCommand("housekeeper", command, "--eks", cluster)}.`;
+  const run = (command: string): string => bare(advice`Run ${nextStep("housekeeper", command, "--eks", cluster)}.`);
 
   return {
     NoSuccessfulPassAlarm: alarm("no-successful-pass", `No pass has succeeded lately. ${run("doctor")}`, {

@@ -1,6 +1,7 @@
 import type { Need, PossibleCaller, Subject } from "./report.ts";
 import { describeRef, type ObjectRef } from "../kubernetes/objects/object.ts";
 import { toSeconds } from "../util/duration.ts";
+import { advice, bare, type Message } from "../util/message.ts";
 
 /** The parts of a report, in words. */
 
@@ -10,8 +11,13 @@ export function describeSubject(subject: Subject): string {
   return subject.file ? `${object} (${subject.file})` : object;
 }
 
-export function describeNotice({ subject, message }: { subject: Subject; message: string }): string {
-  return `${describeSubject(subject)}: ${message}`;
+export function describeNotice({ subject, message }: { subject: Subject; message: Message }): Message {
+  return advice`${describeSubject(subject)}: ${message}`;
+}
+
+/** For sorting notices, and telling them apart. */
+export function noticeKey(notice: Parameters<typeof describeNotice>[0]): string {
+  return bare(describeNotice(notice));
 }
 
 function describeKind({ group, kind, namespace }: ObjectRef): string {

@@ -7,6 +7,7 @@ import { jsonClone, objectsIn, type JsonObject } from "../util/json.ts";
 import { withMetadata, type KubeObject } from "../kubernetes/objects/object.ts";
 import { applyPatch } from "../kubernetes/apply/patch.ts";
 import { ingressSpecOf } from "./routes.ts";
+import { advice, type Message } from "../util/message.ts";
 
 const PORTS = { flagd: 8013, management: 8014, sync: 8015, ofrep: 8016 };
 const ROUTES = [
@@ -29,10 +30,10 @@ export interface FlagdInputs {
 }
 
 /** Converts a FlagService to the FeatureService spec that it stands for, so that it gets the same plan and guards. */
-export function convertFlagService(spec: FlagSpec, inputs: FlagdInputs): FeatureSpec | { missing: string } {
+export function convertFlagService(spec: FlagSpec, inputs: FlagdInputs): FeatureSpec | { missing: Message } {
   const { name, namespace, crdUid, files, installation } = inputs;
   const image = spec.images?.flagd ?? installation?.flagdImage;
-  if (image === undefined) return { missing: `flagd's default image is not known; ${INSTALL_AGAIN}` };
+  if (image === undefined) return { missing: advice`flagd's default image is not known; ${INSTALL_AGAIN}` };
   const labels = { "app.kubernetes.io/name": "flagd", "app.kubernetes.io/instance": name };
   const manifest = (type: Pick<Resource, "apiVersion" | "kind">, body: JsonObject, annotations = {}): KubeObject =>
     withMetadata(

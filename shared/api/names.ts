@@ -7,7 +7,8 @@ import {
   type Metadata,
   type ObjectRef,
 } from "../kubernetes/objects/object.ts";
-import { inlineCommand } from "../util/shell.ts";
+import { nextStep } from "../util/shell.ts";
+import { advice } from "../util/message.ts";
 
 /** The names that Housekeeper stores in a cluster. All of them are public and permanent. */
 
@@ -76,7 +77,7 @@ export const ANNOTATION = {
   wake: `${GROUP}/wake`,
 } as const;
 
-export const INSTALL_AGAIN = `run ${inlineCommand("housekeeper", "install")} again`;
+export const INSTALL_AGAIN = advice`run ${nextStep("housekeeper", "install")} again`;
 
 /** Where the API server wants the Events of a cluster-scoped object. */
 export const EVENT_NAMESPACE = "default";

@@ -7,8 +7,9 @@ import {
   describePossibleCallers,
   describeUnchanged,
 } from "./describe.ts";
+import { advice, type Message } from "../util/message.ts";
 
-export type NewCondition = Pick<StatusCondition, "type" | "status" | "reason" | "message">;
+export type NewCondition = Pick<StatusCondition, "type" | "status" | "reason"> & { message: Message };
 
 /** A feature's demand in words, for its status and for every view. */
 export function neededCondition(report: FeatureReport): NewCondition {
@@ -28,7 +29,7 @@ export function neededCondition(report: FeatureReport): NewCondition {
     };
   }
   if (heldBecause)
-    return { type, status: "False", reason: "ConfigurationChanged", message: `it is kept: ${heldBecause}` };
+    return { type, status: "False", reason: "ConfigurationChanged", message: advice`it is kept: ${heldBecause}` };
   const { applications, keptByCronJobs, callersAreAtRest } = report;
   if (applications && demand === "Unused")
     return { type, status: "False", reason: REASON.unused, message: describeUnchanged(applications.changedAt) };

@@ -1,5 +1,6 @@
 import type { ObjectRef } from "../kubernetes/objects/object.ts";
 import type { Footprint } from "./footprint.ts";
+import type { Message } from "../util/message.ts";
 
 /** An add-on in a policy's namespaces that the policy leaves awake, whoever calls it. */
 export interface Exemption {
@@ -31,7 +32,7 @@ export interface PolicyHold {
   /** The first few, as `NAMESPACE/NAME`. */
   examples: string[];
   /** What holds the first of them. */
-  message?: string;
+  message?: Message;
 }
 
 export interface PolicyReport extends PolicyCounts {
@@ -40,7 +41,7 @@ export interface PolicyReport extends PolicyCounts {
   ready: boolean;
   /** The reason and message of the `Ready` condition. */
   state: string;
-  message: string;
+  message: Message;
   holds: PolicyHold[];
   exemptions: Exemption[];
   saving: Footprint;

@@ -7,7 +7,8 @@ import type { ObjectType } from "../kubernetes/objects/resources.ts";
 import { getIn } from "../util/json.ts";
 import { sleepSchema } from "./sleep.ts";
 import { LABEL } from "./names.ts";
-import { inlineCommand } from "../util/shell.ts";
+import { nextStep } from "../util/shell.ts";
+import { advice, type Message } from "../util/message.ts";
 
 export const RECORD_VERSION = 1;
 
@@ -86,7 +87,7 @@ export interface ReadRecord extends RecordParts {
    * A garbled record is replaced, and grace periods start again. An unusable one is newer or could not be read, and is
    * never overwritten.
    */
-  fault?: { kind: "garbled" | "unusable"; key?: string; message: string };
+  fault?: { kind: "garbled" | "unusable"; key?: string; message: Message };
   /** Set if a part that may hold the only counts of sleeping workloads cannot be read. */
   hasLostCounts?: boolean;
 }
@@ -151,8 +152,8 @@ export function garbledText({ configMap, fault }: Pick<ReadRecord, "configMap" |
   return text && Buffer.from(text).toString("utf8", 0, MAX_GARBLED_BYTES);
 }
 
-const IF_GARBLED: Record<string, string> = {
-  [RECORD_KEY]: `grace periods start again, and ${inlineCommand("housekeeper", "cleanup", "--deep", "--yes")} finds what it named`,
+const IF_GARBLED: Record<string, Message> = {
+  [RECORD_KEY]: advice`grace periods start again, and ${nextStep("housekeeper", "cleanup", "--deep", "--yes")} finds what it named`,
   [MEMORY_KEY]: "who last needed each feature is forgotten",
   [SPARE_KEY]: "it is made again from the ServiceReports",
   [POLICY_STATE_KEY]: "the counts of the workloads that policies have put to sleep are forgotten",
@@ -165,7 +166,7 @@ function readKey<T>(
   schema: z.ZodType<T>,
 ): { value?: T; fault?: ReadRecord["fault"] } {
   const garbled = (cause: string): Pick<ReadRecord, "fault"> => ({
-    fault: { kind: "garbled", key, message: `${cause}; ${IF_GARBLED[key]}` },
+    fault: { kind: "garbled", key, message: advice`${cause}; ${IF_GARBLED[key]}` },
   });
   let json: unknown;
   try {

@@ -1,6 +1,7 @@
 import type { Cost, Footprint } from "./footprint.ts";
 import type { PolicyReport } from "./policy-report.ts";
 import { kindRef, type ObjectRef } from "../kubernetes/objects/object.ts";
+import type { Message } from "../util/message.ts";
 
 /** The one vocabulary from which output, logs, metrics, Events and conditions are all derived. */
 
@@ -139,13 +140,13 @@ export interface Position {
   /** If the field holds a text, such as a definition: the line within that text. */
   line?: number;
   /** What is wrong there, without the line. */
-  message: string;
+  message: Message;
 }
 
 export interface Notice<Reason> {
   subject: Subject;
   reason: Reason;
-  message: string;
+  message: Message;
   /** Set when the notice concerns one feature alone. */
   feature?: string;
   /** For finding the line in a file. They are left out of the JSON. */
@@ -201,11 +202,11 @@ export interface FeatureReport {
   ready: boolean;
   /** The reason and message of the `Ready` condition. */
   state: string;
-  message: string;
+  message: Message;
   /** Why the demand is `Unknown`. */
-  unknownBecause?: string;
+  unknownBecause?: Message;
   /** Why it is kept although it is `Unused`: the change was on our own side. */
-  heldBecause?: string;
+  heldBecause?: Message;
   /** Set while it is `Unused`, if it has `findCallers` and does not ignore them: the first few. */
   possibleCallers?: PossibleCaller[];
   /** Set if it follows its callers, and these CronJobs are all that keeps it awake. */
@@ -236,10 +237,10 @@ export interface Change {
   /** Set for the objects of a per-definition feature. */
   instance?: string;
   object: ObjectRef;
-  message?: string;
+  message?: Message;
   removeAt?: string;
   /** In a preview, beside `removeAt`: the hold that it will meet then, if nothing changes. */
-  thenHeld?: { reason: ChangeReason; message?: string };
+  thenHeld?: { reason: ChangeReason; message?: Message };
   /** In a preview: what the removal depends on, and the preview could not find out. */
   proviso?: string;
   /** Set on a mark or a hold of a workload that would be scaled to zero, and not deleted. */
@@ -269,7 +270,7 @@ export interface Report {
   /** Set when the pass left work undone: it asked the Lease's holder to do it, or it ran out of time. */
   deferred?: "LeaseHeld" | "OutOfTime";
   /** What a command has to say beyond its changes. Passes have none. */
-  notes?: string[];
+  notes?: Message[];
 }
 
 export function emptyReport(dryRun: boolean, problems: Problem[] = []): Report {

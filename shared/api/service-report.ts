@@ -5,6 +5,7 @@ import { sleepSchema } from "./sleep.ts";
 import { conditionSchema } from "./status.ts";
 import type { KubeObject } from "../kubernetes/objects/object.ts";
 import { digest, isNestedDeeperThan } from "../util/json.ts";
+import { type Message } from "../util/message.ts";
 
 /** A ServiceReport is one namespace's whole view of Housekeeper. It names no object of another team. */
 
@@ -28,11 +29,17 @@ export const reportMemorySchema = z.object({
   sleeping: pairsOf(sleepSchema),
 });
 
+const partsSchema = z
+  .array(z.object({ text: z.string().optional(), command: z.array(z.string()).optional() }))
+  .optional()
+  .describe("If the message names a command: its parts, so that a reader's flags can be given to that.");
+
 const serviceSchema = z.object({
   feature: z.string().optional().describe("Unset for a definition that cannot be read."),
   key: z.string().optional().describe("The key or field of the definition, where it has an instance of its own."),
   state: z.string().describe("Ready, Progressing, or the reason of a failure."),
   message: z.string().optional(),
+  parts: partsSchema,
   since: z.string().optional().describe("When it began to be Progressing."),
   addresses: z.array(z.string()).optional().describe("Hosts and ports in the cluster, the alias first."),
   hosts: z.array(z.string()).optional().describe("The hosts of its routes."),
@@ -53,6 +60,7 @@ const workloadSchema = z.object({
   owner: z.string().describe("The feature or policy that covers it."),
   state: z.string().describe("Needed, Waiting, Held, Asleep or Stopped."),
   message: z.string(),
+  parts: partsSchema,
   replicas: z.int().optional().describe("While it is Asleep: the count that it gets back."),
   asleepSince: z.string().optional(),
   sleepsAt: z.string().optional(),
@@ -80,6 +88,12 @@ export function asReportMemory({ marks = {}, instances = {}, sleeping = {} }: Wo
     instances: Object.entries(instances),
     sleeping: Object.entries(sleeping),
   };
+}
+
+export function storedMessage(message: Message): Pick<WorkloadEntry, "message" | "parts"> {
+  if (typeof message === "string") return { message };
+  const parts = message.parts.map((part) => (typeof part === "string" ? { text: part } : { command: [...part.words] }));
+  return { message: message.write(), parts };
 }
 
 /** Whether waiting will not help. */

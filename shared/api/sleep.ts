@@ -3,7 +3,7 @@ import * as v from "./validation.ts";
 import { bareObject, keyOf, refOfKey, type KubeObject } from "../kubernetes/objects/object.ts";
 import { CRON_JOBS, DEPLOYMENTS, STATEFUL_SETS, type Resource } from "../kubernetes/objects/resources.ts";
 import { getIn, withValue } from "../util/json.ts";
-import { command, type NextStep } from "../util/shell.ts";
+import { nextStep, type NextStep } from "../util/shell.ts";
 import { managersOf } from "../kubernetes/apply/managed-fields.ts";
 
 /** Workloads that someone else installed. Where one of our objects would be deleted, such a workload is scaled to zero. */
@@ -99,13 +99,8 @@ export function scaleStep(
   replicas: number,
 ): NextStep {
   const patch = JSON.stringify({ spec: { suspend: replicas === 0 } });
-  if (isCronJob({ kind }))
-    return { words: ["kubectl", "patch", "cronjob", name, "--namespace", namespace, "-p", patch] };
-  return { words: ["kubectl", "scale", kind.toLowerCase(), name, "--namespace", namespace, `--replicas=${replicas}`] };
-}
-
-export function scaleCommand(...given: Parameters<typeof scaleStep>): string {
-  return command(...scaleStep(...given).words);
+  if (isCronJob({ kind })) return nextStep("kubectl", "patch", "cronjob", name, "--namespace", namespace, "-p", patch);
+  return nextStep("kubectl", "scale", kind.toLowerCase(), name, "--namespace", namespace, `--replicas=${replicas}`);
 }
 
 /** The count to wake a workload with. Undefined unless it is at zero, and we put one of its name to sleep. */

@@ -7,6 +7,7 @@ import { namespaceOfUnit, parseUnitKey } from "./unit-id.ts";
 import { refKey, refOfKey, versionOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { uniqueBy } from "../util/collections.ts";
 import { own } from "../util/json.ts";
+import type { Message } from "../util/message.ts";
 
 /** What passes store is in the record, and in a ServiceReport for each namespace. This reads it as one. */
 
@@ -22,7 +23,7 @@ export interface StoredReports {
   /** By namespace. */
   reports: ReadonlyMap<string, StoredReport>;
   /** Why they could not be listed. */
-  reportsUnread?: string;
+  reportsUnread?: Message;
 }
 
 /** `record` and `memory` are the whole. `inRecord` is what the ConfigMap has of it. */
@@ -130,7 +131,7 @@ export function storedSleep(
 }
 
 /** Why nothing can be stored about this namespace's workloads. */
-export function whyUnstorable({ reports, reportsUnread }: StoredReports, namespace: string): string | undefined {
+export function whyUnstorable({ reports, reportsUnread }: StoredReports, namespace: string): Message | undefined {
   const { fault } = reports.get(namespace) ?? {};
   return (
     reportsUnread ?? (fault?.kind === "unusable" ? `the ServiceReport of ${namespace}: ${fault.message}` : undefined)

@@ -1,6 +1,6 @@
 import { FEATURE_SERVICES, FLAG_SERVICES, GROUP, SLEEP_POLICIES } from "./names.ts";
 import type { ObjectRef } from "../kubernetes/objects/object.ts";
-import { inlineCommand } from "../util/shell.ts";
+import { nextStep, type NextStep } from "../util/shell.ts";
 
 /** A unit is what comes and goes together. Its identity is a value, and is a text only where it is stored or shown. */
 
@@ -61,7 +61,7 @@ export function refOfOwner({ kind, namespace = "", name }: OwnerId): ObjectRef {
   return { group: GROUP, kind, namespace, name };
 }
 
-/** The command by which a person decides about a feature or a policy, for use in a sentence. */
-export function cleanupCommand(key: string): string {
-  return inlineCommand("housekeeper", "cleanup", "--feature", key, "--yes");
+/** The command by which a person decides about a feature or a policy. */
+export function cleanupCommand(key: string): NextStep {
+  return nextStep("housekeeper", "cleanup", "--feature", key, "--yes");
 }

@@ -16,6 +16,7 @@ import { namespaceOfUnit, parseUnitKey, policyOf } from "../api/unit-id.ts";
 import { needsQuorum, sleepersIn } from "../add-ons/applications.ts";
 import type { Profile } from "../add-ons/profile.ts";
 import { isWindow, MAX_WINDOW, NAMESPACE } from "../api/traffic.ts";
+import type { Message } from "../util/message.ts";
 
 /** Which add-ons and applications each policy covers. */
 
@@ -23,7 +24,7 @@ export interface Coverage {
   namespaces: number;
   exemptions: Exemption[];
   /** Why it cannot be told what the policy covers. */
-  unknownBecause?: string;
+  unknownBecause?: Message;
 }
 
 export interface Covered {

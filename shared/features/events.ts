@@ -1,8 +1,9 @@
-import { isCronJob, scaleCommand } from "../api/sleep.ts";
+import { isCronJob, scaleStep } from "../api/sleep.ts";
 import { parseUnitKey } from "../api/unit-id.ts";
 import { refOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { clip } from "../util/text.ts";
-import { inlineCommand } from "../util/shell.ts";
+import { nextStep } from "../util/shell.ts";
+import { advice, bare } from "../util/message.ts";
 
 /** A Kubernetes Event on a feature's custom resource, or on an object that asks for features. */
 export interface ClusterEvent {
@@ -30,11 +31,11 @@ export function scaleEvent(on: KubeObject, { action, replicas, feature, holder, 
   const { owner, application } = parseUnitKey(feature);
   const verb = isCronJob(on) ? (to ? "resumed it" : "suspended it") : `scaled it from ${from} to ${to}`;
   const done = `Housekeeper (${clip(holder, 120)}) ${verb} for ${owner.kind}/${owner.name}`;
-  const undo = scaleCommand(refOf(on), from);
+  const undo = scaleStep(refOf(on), from).line;
   const wayBack =
     application && action === "sleep"
-      ? `To wake the whole namespace, deploy a change, or run ${inlineCommand("housekeeper", "wake", application.namespace)} or: ${undo}`
+      ? advice`To wake the whole namespace, deploy a change, or run ${nextStep("housekeeper", "wake", application.namespace)} or: ${undo}`
       : `To undo that: ${undo}`;
-  const message = `${done}: ${clip(because, 400)}. ${wayBack}`;
+  const message = `${done}: ${clip(because, 400)}. ${bare(wayBack)}`;
   return { on, type: "Normal", reason: action === "sleep" ? "Asleep" : "Woken", message };
 }

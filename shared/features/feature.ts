@@ -10,6 +10,7 @@ import type { Status } from "../api/status.ts";
 import { unitKeyOf, type OwnerId, type UnitId } from "../api/unit-id.ts";
 import { workloadKey } from "../api/sleep.ts";
 import { isAlias } from "../api/record.ts";
+import type { Message } from "../util/message.ts";
 
 /** A manifest with the operator's overrides laid on, and perhaps with placeholders. */
 export interface Template {
@@ -21,7 +22,7 @@ export interface Template {
 
 export interface Fault {
   reason: ProblemReason;
-  message: string;
+  message: Message;
   /** The invalid fields, if that is the fault. */
   issues?: Issue[];
 }
@@ -56,7 +57,7 @@ export function ownerIdOf({ kind: { resource }, object: { metadata } }: Pick<Fea
 export function noticeOf<Reason>(
   feature: Feature,
   reason: Reason,
-  message: string,
+  message: Message,
   positions?: Position[],
 ): Notice<Reason> {
   return {

@@ -33,7 +33,8 @@ import type { Feature } from "../features/feature.ts";
 import { SourceCache } from "./source-cache.ts";
 import { observeReports, recordFrom, reportProblems } from "./stored.ts";
 import { describeSubject } from "../api/describe.ts";
-import { inlineCommand } from "../util/shell.ts";
+import { nextStep } from "../util/shell.ts";
+import { advice, type Message } from "../util/message.ts";
 
 /** Nothing could be read at all. */
 export class ClusterUnreachable extends Error {}
@@ -90,7 +91,7 @@ export async function observeConfiguration(
       problem(
         kindRef(FEATURE_SERVICES),
         "NotInstalled",
-        `its CRD is not in the cluster; run ${inlineCommand("housekeeper", "install")}`,
+        advice`its CRD is not in the cluster; run ${nextStep("housekeeper", "install")}`,
       ),
     installationProblem,
     readProblem(copies, kindRef(CONFIG_MAPS, SYSTEM_NAMESPACE)),
@@ -118,7 +119,7 @@ export async function observeConfiguration(
     policies: sortedBy(policiesUnread ? [] : policiesRead.items.map(readPolicy), ({ id }) => id),
     policiesUnread,
     featureKinds: new Map([[FLAG_SERVICE_KIND, flags.state]]),
-    pruneBlockedReason: holding && `${describeSubject(holding.subject)}: ${holding.message}`,
+    pruneBlockedReason: holding && advice`${describeSubject(holding.subject)}: ${holding.message}`,
     unknownCauses: [],
     problems: [...problems.filter((item) => typeof item === "object"), ...reportProblems(seen), ...flags.problems],
     warnings: flags.warnings,
@@ -135,7 +136,7 @@ function notBeingDeleted(object: KubeObject): KubeObject | undefined {
   return object.metadata.deletionTimestamp ? undefined : object;
 }
 
-function problem(subject: Subject, reason: ProblemReason, message: string): Problem {
+function problem(subject: Subject, reason: ProblemReason, message: Message): Problem {
   return { subject, reason, message };
 }
 
@@ -154,10 +155,10 @@ function settingsFrom(listing: Listing<KubeObject>): { settings: Settings; isMis
   const text = getIn(configMap, ["data", SETTINGS_KEY]);
   if (configMap?.metadata.annotations?.[ANNOTATION.defaults] && !configMap.data) return { settings: defaultSettings() };
   if (!configMap || typeof text !== "string") {
-    const message = configMap ? `it has no key ${SETTINGS_KEY}` : `the settings are missing; ${INSTALL_AGAIN}`;
+    const message = configMap ? `it has no key ${SETTINGS_KEY}` : advice`the settings are missing; ${INSTALL_AGAIN}`;
     return { settings: defaultSettings(), isMissing: true, problem: problem(subject, "InvalidSettings", message) };
   }
   const { settings, fault, isEmpty } = readSettings(text);
-  const message = `${SETTINGS_KEY}: ${fault}${isEmpty ? `; ${INSTALL_AGAIN}` : ""}`;
+  const message = advice`${SETTINGS_KEY}: ${fault}${isEmpty ? advice`; ${INSTALL_AGAIN}` : ""}`;
   return { settings, isMissing: isEmpty, problem: fault ? problem(subject, "InvalidSettings", message) : undefined };
 }

@@ -17,7 +17,8 @@ import { FEATURE_SERVICES, LABEL } from "../api/names.ts";
 import { asObject, getIn } from "../util/json.ts";
 import { failedListIssues, mergeIssues, type Inventory, type InventoryScope, type ReadIssues } from "./state.ts";
 import { whyNoAlias } from "../api/feature-service.ts";
-import { inlineCommand } from "../util/shell.ts";
+import { nextStep } from "../util/shell.ts";
+import { advice } from "../util/message.ts";
 
 /** A kind and namespace that a feature declares objects in, or the record names. */
 interface ScopeQuery {
@@ -181,7 +182,7 @@ async function scopeFrom(
   // A Role cannot exist in a namespace that does not, so a list there is refused rather than empty.
   if (listing.cause === "refused" && namespace && namespace !== EVERY_NAMESPACE) {
     const { state, items } = await reader.list({ type: NAMESPACES, name: namespace }, whole);
-    const cause = `the namespace ${namespace} does not exist; ${inlineCommand("housekeeper", "install")} creates it`;
+    const cause = advice`the namespace ${namespace} does not exist; ${nextStep("housekeeper", "install")} creates it`;
     if (state === "complete" && items.length === 0) return { ...where, state: "unavailable", cause };
   }
   return { ...where, state: "failed" };

@@ -1,6 +1,6 @@
 import { versionOf, type KubeObject } from "../kubernetes/objects/object.ts";
 import { type Listing, type Query, type Reader, whole } from "./reader.ts";
-import { getOrInsert, mapInParallel } from "../util/collections.ts";
+import { mapInParallel } from "../util/collections.ts";
 
 /** What came of one version of one object. */
 export interface Evaluated {
@@ -78,9 +78,8 @@ export class SourceCache {
     const due = [...this.#lists.values()].filter(
       ({ purpose, query, characters }) => characters >= this.#minCharacters && isCertain(purpose, query),
     );
-    const begun = new Map<string, Promise<Listing<Version>>>();
-    for (const { query } of due) getOrInsert(begun, keyOfQuery(query), () => listVersions(reader, query));
-    this.#begun.set(reader, begun);
+    const queries = new Map(due.map(({ query }) => [keyOfQuery(query), query]));
+    this.#begun.set(reader, new Map([...queries].map(([key, query]) => [key, listVersions(reader, query)])));
   }
 
   /** Demand must be no older than what is stored about it. So those lists count only if nothing was stored meanwhile. */

@@ -8,6 +8,7 @@ import type { KubeObject } from "../kubernetes/objects/object.ts";
 import type { ObjectType, Resource } from "../kubernetes/objects/resources.ts";
 import type { StoredRecord } from "../api/stored.ts";
 import { describeNotice } from "../api/describe.ts";
+import type { Message } from "../util/message.ts";
 
 /** What Housekeeper itself keeps in the cluster. */
 export interface Configuration {
@@ -28,7 +29,7 @@ export interface Configuration {
   /** The metadata of the ConfigMaps that hold copies of adopted objects. */
   readonly savedCopies: readonly KubeObject[];
   /** Why nothing at all may be removed: the settings, the record or the features could not be read. */
-  readonly pruneBlockedReason?: string;
+  readonly pruneBlockedReason?: Message;
 }
 
 /** Whether a missing custom resource of this kind can be taken as deleted on purpose. */
@@ -49,7 +50,7 @@ export interface ReadIssues {
 export interface UnknownCause {
   /** The keys of the units. */
   features: readonly string[] | "all";
-  message: string;
+  message: Message;
   /** Set if it hides only who asks for a feature. That does not matter to a `Disabled` feature. */
   onlyDemand?: boolean;
 }
@@ -69,7 +70,7 @@ export interface Inventory {
 export type InventoryScope = ObjectType & { namespace: string } & (
     | { state: "listed"; resource: Resource }
     /** The kind or the namespace does not exist, so there are no objects and none can be created. */
-    | { state: "unavailable"; cause: string; isMistake?: boolean }
+    | { state: "unavailable"; cause: Message; isMistake?: boolean }
     | { state: "failed" }
   );
 
@@ -84,7 +85,7 @@ export function mergeIssues(...parts: readonly Partial<ReadIssues>[]): ReadIssue
 /** The problem and the `Unknown` features that follow from a failed list. */
 export function failedListIssues(
   subject: Subject,
-  message: string,
+  message: Message,
   affected: Omit<UnknownCause, "message">,
 ): Partial<ReadIssues> {
   return {

@@ -6,8 +6,9 @@ import { kindRef, refOf, versionOf, type KubeObject } from "../kubernetes/object
 import { CONFIG_MAPS } from "../kubernetes/objects/resources.ts";
 import { failureOf, type Listing, type Reader } from "./reader.ts";
 import { SourceCache, type Evaluated } from "./source-cache.ts";
+import { advice } from "../util/message.ts";
 
-const NOT_SERVED = `the CRD of ServiceReports is not in the cluster; ${INSTALL_AGAIN}`;
+const NOT_SERVED = advice`the CRD of ServiceReports is not in the cluster; ${INSTALL_AGAIN}`;
 
 /** With a `cache`, only the reports that have changed are read whole. */
 export async function observeReports(
@@ -45,7 +46,7 @@ export function reportProblems({
       {
         subject: kindRef(SERVICE_REPORTS),
         reason,
-        message: `no team is told anything and nothing new sleeps, since ${reportsUnread}`,
+        message: advice`no team is told anything and nothing new sleeps, since ${reportsUnread}`,
       },
     ];
   return [...reports.values()].flatMap(({ object, fault }) =>

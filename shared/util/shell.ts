@@ -1,5 +1,3 @@
-import { LRUCache } from "lru-cache";
-
 /** Every command that is printed for a person to run is written here, so that users' text in it stays text. */
 
 /** No shell gives these characters a meaning. zsh expands a word that begins with `=`. */
@@ -8,31 +6,31 @@ const PLAIN = /^(?!=)[\w@%+=:,./-]+$/;
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}`]/u;
 
 /** A command to run next: its words, and perhaps the file that its output goes into. */
-export interface NextStep {
-  words: readonly string[];
-  into?: string;
+export class NextStep {
+  readonly words: readonly string[];
+  readonly file?: string;
+
+  constructor(words: readonly string[], file?: string) {
+    this.words = words;
+    this.file = file;
+  }
+
+  into(file: string | undefined): NextStep {
+    return new NextStep(this.words, file);
+  }
+
+  /** A command line that a POSIX shell reads as exactly these words. */
+  get line(): string {
+    return this.words.map(quoted).join(" ") + (this.file ? ` > ${quoted(this.file)}` : "");
+  }
+
+  toJSON(): string {
+    return this.line;
+  }
 }
 
-/**
- * A pass writes one message for the terminal and for the cluster, and only the first may have this reader's flags. So a
- * message holds a step's bare text, by which the step can be found again.
- */
-export const writtenSteps = new LRUCache<string, NextStep>({ max: 20_000 });
-
-/** A command line that a POSIX shell reads as exactly these words. */
-export function command(...words: readonly string[]): string {
-  const line = lineOf({ words });
-  writtenSteps.set(line, { words });
-  return line;
-}
-
-export function lineOf({ words, into }: NextStep): string {
-  return words.map(quoted).join(" ") + (into ? ` > ${quoted(into)}` : "");
-}
-
-/** The same between backticks, for use in a sentence. */
-export function inlineCommand(...words: readonly string[]): string {
-  return `\`${command(...words)}\``;
+export function nextStep(...words: readonly string[]): NextStep {
+  return new NextStep(words);
 }
 
 function quoted(word: string): string {

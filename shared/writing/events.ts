@@ -9,6 +9,7 @@ import { EVENTS } from "../kubernetes/objects/resources.ts";
 import { explain } from "../reading/explain.ts";
 import { mapInParallel, uniqueBy } from "../util/collections.ts";
 import { withoutDirection } from "../util/text.ts";
+import { bare } from "../util/message.ts";
 
 /** An Event that cannot be stored gives a warning, and does not fail the pass. */
 export async function writeEvents(client: Client, events: readonly ClusterEvent[]): Promise<Warning[]> {
@@ -43,5 +44,5 @@ export async function writeEvents(client: Client, events: readonly ClusterEvent[
       return [{ subject: refOf(on), reason: "EventNotRecorded", message: explain(error), ...(feature && { feature }) }];
     }
   });
-  return uniqueBy(warnings.flat(), ({ message }) => message);
+  return uniqueBy(warnings.flat(), ({ message }) => bare(message));
 }

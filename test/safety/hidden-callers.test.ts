@@ -5,6 +5,7 @@ import { deployment, feature, namespaceOf, service } from "../../dev/harness/bui
 import { withMetadata } from "../../shared/kubernetes/objects/object.ts";
 import { fateOf, previewOf } from "../support/verdicts.ts";
 import { CACHE, app, appWith, thing, file, annotated, WHOLE, mountingSecret, sleepingIn } from "./support/hiding.ts";
+import { bare } from "../../shared/util/message.ts";
 
 describe("a hidden address", () => {
   it.for([
@@ -146,7 +147,7 @@ describe("one preview", () => {
       deployment("z", "web"),
     ]);
     expect(report.features[0].possibleCallers.map(({ source }) => source.namespace)).toEqual(["z", "a"]);
-    expect(report.changes[0].message).toMatch(/a feature of its own with possibleCallers: Ignore/);
+    expect(bare(report.changes[0].message)).toMatch(/a feature of its own with possibleCallers: Ignore/);
   });
 });
 

@@ -4,6 +4,7 @@ import { previewOffline } from "../../cli/operations/files/offline.ts";
 import { readUserFiles } from "../../cli/operations/files/read.ts";
 import { thisRelease } from "../../infra/catalog/index.ts";
 import { folderWith } from "../../dev/harness/cli.ts";
+import { jsonClone } from "../../shared/util/json.ts";
 
 const release = thisRelease();
 
@@ -11,7 +12,7 @@ const release = thisRelease();
 export async function planPaths(paths, catalogs) {
   const contents = contentsOf(await readUserFiles(paths));
   const { report, decision } = await previewOffline(contents, release, catalogs);
-  return { ...locate(report, contents), decision };
+  return { ...jsonClone(locate(report, contents)), decision };
 }
 
 export function planFiles(files, catalogs) {

@@ -14,7 +14,7 @@ import { diffOfValues, MASK } from "../inspect/diff.ts";
 import { ApiError } from "../../../shared/kubernetes/client/errors.ts";
 import type { FeatureSpec } from "../../../shared/api/feature-service.ts";
 import { asObject, isObject, own, sameJson } from "../../../shared/util/json.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
 import { clamp, desiredObjects, manifestToUpdate, type Desired } from "../../../shared/features/desired.ts";
 import { ownershipConflicts } from "../../../shared/features/claims.ts";
 import type { Feature } from "../../../shared/features/feature.ts";
@@ -23,6 +23,7 @@ import { applyOverrides } from "../../../shared/features/overrides.ts";
 import { isAdopted, isOurs } from "../../../shared/features/ownership.ts";
 import { replicasOf } from "../../../shared/features/replicas.ts";
 import { isAlias } from "../../../shared/api/record.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 
 export interface AdoptOptions {
   /** Take the manifests' values rather than keep what differs. */
@@ -58,7 +59,7 @@ export async function planAdoption(
   const { client, decision, changeSet } = context;
   const instances = decision.units.filter((instance) => instance.feature === feature.id);
   const objection = whyNotAdopt(feature, instances, decision.snapshot);
-  if (objection) changeSet.refuse(feature.object, `it cannot be adopted: ${objection}`);
+  if (objection) changeSet.refuse(feature.object, advice`it cannot be adopted: ${objection}`);
   const found = objection ? [] : await existingObjects(context, instances, feature);
   const takeovers = found.filter(({ live }) => !isOurs(live) || (options.reset && isAdopted(live)));
   if (!objection && takeovers.length === 0)
@@ -81,7 +82,7 @@ export async function planAdoption(
   const enables = isNew && !spec.perDefinition && spec.mode !== "Enabled" && !isAskedFor(feature, decision.snapshot);
   if (enables) {
     changeSet.note(
-      `No definition is known to ask for ${feature.id}, but people may use it, so it is Enabled. ${inlineCommand("housekeeper", "auto", feature.id)} lets it go.`,
+      advice`No definition is known to ask for ${feature.id}, but people may use it, so it is Enabled. ${nextStep("housekeeper", "auto", feature.id)} lets it go.`,
     );
   }
   const missing = desired.filter(
@@ -96,10 +97,10 @@ export async function planAdoption(
   return { update: updateOf(feature.spec, spec, enables, options), takeovers };
 }
 
-function whyNotAdopt(feature: Feature, instances: readonly JudgedUnit[], snapshot: Snapshot): string | undefined {
+function whyNotAdopt(feature: Feature, instances: readonly JudgedUnit[], snapshot: Snapshot): Message | undefined {
   if (instances.some(({ suspended }) => suspended)) return "it is suspended";
   if (feature.spec.mode === "Disabled") {
-    return `it is Disabled, so its objects would be removed; run ${inlineCommand("housekeeper", "auto", feature.id)} first`;
+    return advice`it is Disabled, so its objects would be removed; run ${nextStep("housekeeper", "auto", feature.id)} first`;
   }
   const contested = ownershipConflicts(snapshot.features).find(({ features }) => features.includes(feature.id));
   return feature.fault?.message ?? contested?.message ?? snapshot.pruneBlockedReason;
@@ -151,7 +152,8 @@ function mayTake(
 ): boolean {
   const refused = takeovers.filter(({ live }) => {
     const manager = force || isOurs(live) ? undefined : otherManagerOf(live);
-    if (manager) changeSet.refuse(live, `it is managed by ${manager.name}. To hand it over safely: ${manager.steps}`);
+    if (manager)
+      changeSet.refuse(live, advice`it is managed by ${manager.name}. To hand it over safely: ${manager.steps}`);
     return manager;
   });
   const scalable = refused.filter(
@@ -160,7 +162,7 @@ function mayTake(
   const service = takeovers.map(({ live }) => live).find((one) => scalable.some(({ live }) => leadsTo(one, live)));
   if (scalable.length > 0) {
     changeSet.note(
-      `No hand-over is needed to save the pods. With scaleToZero in place of resources, the other tool goes on managing them: ${inlineCommand("housekeeper", "new", id, "--service", service ? formatServiceName({ namespace: "", ...service.metadata }) : "NAMESPACE/NAME")}.`,
+      advice`No hand-over is needed to save the pods. With scaleToZero in place of resources, the other tool goes on managing them: ${nextStep("housekeeper", "new", id, "--service", service ? formatServiceName({ namespace: "", ...service.metadata }) : "NAMESPACE/NAME")}.`,
     );
   }
   return refused.length === 0;

@@ -1,8 +1,9 @@
 import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 
 /** Who else manages an object, and how to take it from them without their deleting or reverting it. */
-export function otherManagerOf({ metadata }: KubeObject): { name: string; steps: string } | undefined {
+export function otherManagerOf({ metadata }: KubeObject): { name: string; steps: Message } | undefined {
   const labelsAndAnnotations = { ...metadata.labels, ...metadata.annotations };
   const writers = (metadata.managedFields ?? []).map(({ manager }) => manager ?? "");
   const controller = metadata.ownerReferences?.find((owner) => owner.controller);
@@ -34,7 +35,7 @@ export function otherManagerOf({ metadata }: KubeObject): { name: string; steps:
       ? "suspend the HelmRelease and then delete it; "
       : "";
     const name = labelsAndAnnotations["meta.helm.sh/release-name"] ?? "RELEASE";
-    const steps = `${flux}never run helm uninstall, but make Helm forget the whole release with ${inlineCommand("kubectl", "delete", "secret", "--namespace", namespace, "--selector", `owner=helm,name=${name}`)}, ${then}`;
+    const steps = advice`${flux}never run helm uninstall, but make Helm forget the whole release with ${nextStep("kubectl", "delete", "secret", "--namespace", namespace, "--selector", `owner=helm,name=${name}`)}, ${then}`;
     const by = labelsAndAnnotations["helm.toolkit.fluxcd.io/name"] ? "Flux, through Helm" : "Helm";
     return { name: release ? `${by} (release ${release})` : by, steps };
   }

@@ -20,8 +20,9 @@ import { withoutAssigned, withoutNodePorts } from "./assigned.ts";
 import { retryOnConflict } from "../../access/retry-on-conflict.ts";
 import { withFieldsHandedToHelm } from "./hand-back.ts";
 import { asObject } from "../../../shared/util/json.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
 import { allDependencies, dependencyGraph } from "../../../shared/features/dependencies.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 const RESTORE_MANAGER = "housekeeper-restore";
 
@@ -60,7 +61,7 @@ export function restore(base: Client, names: readonly string[], options: Command
         (one) => !names.includes(one) && savedFeatures(snapshot).includes(one),
       )) {
         changeSet.note(
-          `${name} depends on ${other}, which has saved copies too: ${inlineCommand("housekeeper", "restore", other)}.`,
+          advice`${name} depends on ${other}, which has saved copies too: ${nextStep("housekeeper", "restore", other)}.`,
         );
       }
     }
@@ -79,9 +80,11 @@ async function storeOf(client: Client, snapshot: Snapshot, name: string): Promis
   const rule = `only adopted objects are saved, for ${SAVED_COPY_DAYS} days`;
   const isFeature = snapshot.features.some(({ id }) => id === name);
   const wayBack = isFeature
-    ? ` To bring back what Housekeeper itself created or put to sleep, run ${inlineCommand("housekeeper", "enable", name)}.`
+    ? advice` To bring back what Housekeeper itself created or put to sleep, run ${nextStep("housekeeper", "enable", name)}.`
     : "";
-  throw new InputError(`there are no saved copies of "${name}": ${rule}.${wayBack} Features with copies: ${others}`);
+  throw new InputError(
+    advice`there are no saved copies of "${name}": ${rule}.${wayBack} Features with copies: ${others}`,
+  );
 }
 
 function inDeclaredOrder(objects: KubeObject[], { features }: Snapshot, name: string): KubeObject[] {

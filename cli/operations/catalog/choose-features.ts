@@ -29,6 +29,7 @@ import { readPolicy } from "../../../shared/features/policy.ts";
 import { readSettings } from "../../../shared/features/settings.ts";
 import { managersOf } from "../../../shared/kubernetes/apply/managed-fields.ts";
 import { isOfChart } from "../../../shared/features/ownership.ts";
+import type { Message } from "../../../shared/util/message.ts";
 
 /** Which of the catalogs' features and the user's files `install` applies. */
 
@@ -43,7 +44,7 @@ export interface Chosen {
   /** The settings, if they are among the files and valid. */
   given?: KubeObject;
   problems: Problem[];
-  notes: string[];
+  notes: Message[];
 }
 
 export function isSettings(object: KubeObject): boolean {
@@ -88,7 +89,7 @@ export function chooseFeatures(offered: KubeObject[], files: readonly KubeObject
   const problems = files.flatMap((object) => faultOf(object) ?? []);
   const valid = files.filter((object) => !faultOf(object));
   const own = valid.filter((object) => !isSettings(object));
-  const notes: string[] = [];
+  const notes: Message[] = [];
 
   const catalog = offered
     .map((feature) => withOperatorsGracePeriod(feature, features, own))

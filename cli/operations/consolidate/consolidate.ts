@@ -6,12 +6,13 @@ import { didYouMean } from "../../../shared/util/text.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import { mapInParallel } from "../../../shared/util/collections.ts";
 import { UsageError } from "../../process/exit.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
 import { mergeServices, servesXds, type Service } from "./merge.ts";
 import { featureOf, isOurs } from "../../../shared/features/ownership.ts";
 import { failureOf, type Reader } from "../../../shared/reading/reader.ts";
 import { profileOf } from "../../../shared/add-ons/profile.ts";
 import type { ServiceName } from "../../../shared/addresses/service-name.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 export interface ConsolidateOptions {
   namespace: string;
@@ -70,7 +71,7 @@ export async function consolidate(
     result.warnings.push(...group.replaces.flatMap(ownedWarning));
     const going = all.filter((one) => one !== kept);
     result.notes.push(
-      `${kept} can replace ${all.join(", ")}. Once no client uses the old names: ${inlineCommand("kubectl", "-n", namespace, "delete", "service", ...going)}`,
+      advice`${kept} can replace ${all.join(", ")}. Once no client uses the old names: ${nextStep("kubectl", "-n", namespace, "delete", "service", ...going)}`,
     );
     if (first && servesXds(first) && first.metadata.name !== kept) {
       result.notes.push(
@@ -89,7 +90,7 @@ export async function consolidate(
 function ownedWarning(service: KubeObject): Warning[] {
   if (!isOurs(service)) return [];
   const feature = featureOf(service);
-  const message = `the feature ${feature} would put it back; instead of deleting it, run ${inlineCommand("housekeeper", "disable", feature)}`;
+  const message = advice`the feature ${feature} would put it back; instead of deleting it, run ${nextStep("housekeeper", "disable", feature)}`;
   return [{ subject: refOf(service), reason: "StillNamed", message }];
 }
 

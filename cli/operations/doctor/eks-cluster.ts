@@ -1,14 +1,15 @@
 import type { Cluster } from "@aws-sdk/client-eks";
 import type { StackOptions } from "../../../infra/stack/options.ts";
-import { command } from "../../../shared/util/shell.ts";
+import { NextStep, nextStep } from "../../../shared/util/shell.ts";
 import { failed, ok, warning, type CheckResult } from "./finding.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 /** What the stack needs of the cluster's own configuration. `deploy` checks it before, and `doctor` after. */
 
 const IN_VPC = "deploy with --subnet and --security-group";
 
-function update(name: string | undefined, flag: string, value: string): string {
-  return command("aws", "eks", "update-cluster-config", "--name", name ?? "CLUSTER", flag, value);
+function update(name: string | undefined, flag: string, value: string): NextStep {
+  return nextStep("aws", "eks", "update-cluster-config", "--name", name ?? "CLUSTER", flag, value);
 }
 
 export function checkAuthenticationMode({ name, accessConfig }: Cluster): CheckResult {
@@ -16,7 +17,7 @@ export function checkAuthenticationMode({ name, accessConfig }: Cluster): CheckR
   if (mode !== "CONFIG_MAP") return ok(`${mode} allows access entries`);
   return failed(
     "CONFIG_MAP allows no access entries",
-    `${update(name, "--access-config", "authenticationMode=API_AND_CONFIG_MAP")} (this cannot be undone)`,
+    advice`${update(name, "--access-config", "authenticationMode=API_AND_CONFIG_MAP")} (this cannot be undone)`,
   );
 }
 
@@ -29,7 +30,7 @@ export function checkAuditLogging(
   const setting = JSON.stringify({ clusterLogging: [{ types: ["audit"], enabled: true }] });
   return failed(
     "off, so no write would wake a pass",
-    `${update(name, "--logging", setting)} (its ingestion is billed), or deploy with --schedule-only`,
+    advice`${update(name, "--logging", setting)} (its ingestion is billed), or deploy with --schedule-only`,
   );
 }
 

@@ -1,24 +1,26 @@
 import { messageOf } from "../../../shared/util/errors.ts";
+import type { Message } from "../../../shared/util/message.ts";
+import { NextStep } from "../../../shared/util/shell.ts";
 
 /** The result of one check. With a warning, Housekeeper still works, or the check could not tell. */
 export interface Finding {
   check: string;
   status: "ok" | "warning" | "failed";
-  message: string;
-  fix?: string;
+  message: Message;
+  fix?: Message | NextStep;
 }
 
 export type CheckResult = Omit<Finding, "check">;
 
-export function ok(message: string): CheckResult {
+export function ok(message: Message): CheckResult {
   return { status: "ok", message };
 }
 
-export function warning(message: string, fix?: string): CheckResult {
+export function warning(message: Message, fix?: Finding["fix"]): CheckResult {
   return { status: "warning", message, fix };
 }
 
-export function failed(message: string, fix?: string): CheckResult {
+export function failed(message: Message, fix?: Finding["fix"]): CheckResult {
   return { status: "failed", message, fix };
 }
 

@@ -7,13 +7,13 @@ import { checkOutsideNeeds } from "./outside-needs.ts";
 import { checkPermissions } from "./permissions.ts";
 import { checkAliases, checkConfinement, checkFeatureRoles, checkFlagPolicy } from "./administered.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
-import { INSTALL_AGAIN, OWN_CRDS, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
+import { OWN_CRDS, SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { readRecord } from "../../../shared/api/record.ts";
 import { crdName, CRDS, PODS } from "../../../shared/kubernetes/objects/resources.ts";
 import { NEEDS_LISTED, type Problem } from "../../../shared/api/report.ts";
 import { checkObjectRules } from "../install/rule-check.ts";
 import { withoutFlagGrants, type Grant } from "../rights/grants.ts";
-import { command, inlineCommand } from "../../../shared/util/shell.ts";
+import { NextStep, nextStep } from "../../../shared/util/shell.ts";
 import {
   DEFAULT_WAKING_RESOURCES,
   GATEWAY_GROUPS,
@@ -32,6 +32,7 @@ import { SUSPENDS } from "../catalog/admission-policies.ts";
 import { checkWatcher } from "./watcher.ts";
 import { SCALER_KINDS } from "../../../shared/add-ons/waking-marks.ts";
 import { chartPodsIn } from "../catalog/own-manifests.ts";
+import { Advice, advice } from "../../../shared/util/message.ts";
 
 /** Checks what is in the cluster. Without `stack`, kinds are compared with the default filter. */
 export async function diagnoseInstallation(client: Client, stack?: StackDiagnosis): Promise<Finding[]> {
@@ -98,7 +99,7 @@ async function isEks(client: Client): Promise<boolean> {
 /** A 403 means that this person may not run the check. It says nothing about the installation. */
 function unlessForbidden(error: unknown): CheckResult {
   if (!hasStatus(error, 403)) throw error;
-  return warning(`not checked: ${error.message}`, `run ${inlineCommand("housekeeper", "doctor")} as an administrator`);
+  return warning(`not checked: ${error.message}`, advice`run ${nextStep("housekeeper", "doctor")} as an administrator`);
 }
 
 async function checkCrds(client: Client): Promise<CheckResult> {
@@ -112,16 +113,19 @@ async function checkCrds(client: Client): Promise<CheckResult> {
     );
   });
   if (unserved.length === 0) return ok(names.join(", "));
-  return failed(`missing or being deleted: ${unserved.join(", ")}`, `run ${inlineCommand("housekeeper", "install")}`);
+  return failed(`missing or being deleted: ${unserved.join(", ")}`, advice`run ${nextStep("housekeeper", "install")}`);
 }
 
 function checkSettings({ problems, settings }: Configuration & ReadIssues): CheckResult | CheckResult[] {
-  const edit = command("kubectl", "edit", "configmap", SETTINGS_NAME, "--namespace", SYSTEM_NAMESPACE);
-  const fixOf = ({ reason, message }: Problem): string | undefined =>
-    reason === "InvalidSettings" && !message.includes(INSTALL_AGAIN) ? edit : undefined;
+  const edit = nextStep("kubectl", "edit", "configmap", SETTINGS_NAME, "--namespace", SYSTEM_NAMESPACE);
+  // Missing settings have a step of their own in the message.
+  const fixOf = ({ reason, message }: Problem): NextStep | undefined =>
+    reason === "InvalidSettings" && !(message instanceof Advice) ? edit : undefined;
 
   if (problems.length > 0) {
-    return problems.map((problem) => failed(`${describeSubject(problem.subject)}: ${problem.message}`, fixOf(problem)));
+    return problems.map((problem) =>
+      failed(advice`${describeSubject(problem.subject)}: ${problem.message}`, fixOf(problem)),
+    );
   }
   if (settings.suspend) return warning("`suspend` is set, so no pass changes any feature", edit);
   return ok(`grace period ${settings.gracePeriod}, at most ${settings.maxRemovals} removals at once`);
@@ -132,12 +136,12 @@ function checkFeatures(configuration: Configuration): CheckResult | CheckResult[
   if (features.length === 0)
     return warning(
       "there are none",
-      `run ${inlineCommand("housekeeper", "install")} with --catalog NAME or -f PATH, or set the chart's catalogs`,
+      advice`run ${nextStep("housekeeper", "install")} with --catalog NAME or -f PATH, or set the chart's catalogs`,
     );
   const faults = features.flatMap(({ id, fault, object: { kind, metadata } }) => {
     const place = metadata.namespace ? ["--namespace", metadata.namespace] : [];
-    const edit = command("kubectl", "edit", kind.toLowerCase(), metadata.name, ...place);
-    return fault ? [failed(`${id}: ${fault.message}`, edit)] : [];
+    const edit = nextStep("kubectl", "edit", kind.toLowerCase(), metadata.name, ...place);
+    return fault ? [failed(advice`${id}: ${fault.message}`, edit)] : [];
   });
   return faults.length > 0 ? faults : ok(`${features.length} valid`);
 }
@@ -151,14 +155,14 @@ function checkAskers({ stored }: Configuration): CheckResult[] {
   return failures
     .slice(0, NEEDS_LISTED)
     .map(({ namespace, message }) =>
-      warning(`in ${namespace}, ${message}`, command("housekeeper", "status", "-n", namespace)),
+      warning(`in ${namespace}, ${message}`, nextStep("housekeeper", "status", "-n", namespace)),
     );
 }
 
 async function checkRules(client: Client, { features }: Configuration): Promise<CheckResult[]> {
   const slips = await checkObjectRules(client, features);
   return slips.map(({ feature, message }) =>
-    warning(`${feature}: ${message}`, `correct the rule, and run ${inlineCommand("housekeeper", "install")}`),
+    warning(advice`${feature}: ${message}`, advice`correct the rule, and run ${nextStep("housekeeper", "install")}`),
   );
 }
 
@@ -183,6 +187,6 @@ function checkWaking(grants: readonly Grant[], deployed: StackDiagnosis["waking"
   const extra = beyondDefaults([...waking, ...missed]);
   return warning(
     `${filter} misses ${missed.join(", ")}, so changes to them wait for a tick`,
-    command("housekeeper", "deploy", "--cluster", cluster, ...extra.flatMap((resource) => ["--wake-on", resource])),
+    nextStep("housekeeper", "deploy", "--cluster", cluster, ...extra.flatMap((resource) => ["--wake-on", resource])),
   );
 }

@@ -10,9 +10,10 @@ import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { groupBy, mapInParallel } from "../../../shared/util/collections.ts";
 import { type Grant, isOptional } from "../rights/grants.ts";
 import { failed, ok, type CheckResult, warning } from "./finding.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
+import { advice } from "../../../shared/util/message.ts";
 
-const CHART_FIX = `upgrade the release, with any missing API group in apiGroups; for a feature of your own, apply what ${inlineCommand("housekeeper", "install", "--print", "--for-chart")} writes`;
+const CHART_FIX = advice`upgrade the release, with any missing API group in apiGroups; for a feature of your own, apply what ${nextStep("housekeeper", "install", "--print", "--for-chart", "-f", "FILE")} writes`;
 
 interface Permission {
   grant: Grant;

@@ -9,7 +9,8 @@ import { Client } from "../../../shared/kubernetes/client/client.ts";
 import { CONFIG_MAPS } from "../../../shared/kubernetes/objects/resources.ts";
 import { SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { messageOf } from "../../../shared/util/errors.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 /** AWS's documents give both two and five as the most subscriptions that a log group may have. */
 const SUBSCRIPTIONS_SURELY_ALLOWED = 2;
@@ -54,7 +55,7 @@ export function checkTopic(topic: string, region: string): CheckResult {
 
 /** Never a failure: whoever deploys need not have access to the cluster, and may install afterwards. */
 async function checkInstallation({ cluster }: StackOptions, aws: AwsAccess): Promise<CheckResult> {
-  const install = `run ${inlineCommand("housekeeper", "install", "--eks", cluster)} as an administrator of the cluster`;
+  const install = advice`run ${nextStep("housekeeper", "install", "--eks", cluster)} as an administrator of the cluster`;
   try {
     const client = new Client(eksAccess(cluster, aws), { timeoutMs: CLUSTER_PATIENCE_MS });
     const settings = await client.get(CONFIG_MAPS, { namespace: SYSTEM_NAMESPACE, name: SETTINGS_NAME });
@@ -62,6 +63,6 @@ async function checkInstallation({ cluster }: StackOptions, aws: AwsAccess): Pro
       ? ok("Housekeeper is installed")
       : warning("Housekeeper is not installed, so passes will fail", install);
   } catch (error) {
-    return warning(`cannot be seen from here: ${messageOf(error)}`, `if you have not yet, ${install}`);
+    return warning(`cannot be seen from here: ${messageOf(error)}`, advice`if you have not yet, ${install}`);
   }
 }

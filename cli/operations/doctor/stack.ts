@@ -10,7 +10,8 @@ import { groupsInPattern, resourcesInPattern } from "../../../infra/stack/filter
 import { FUNCTIONS_GROUP, FUNCTIONS_USER } from "../../../shared/api/names.ts";
 import { fleetCommand } from "../../../shared/aws/fleet/command.ts";
 import { FLEET_TAG, fleetStackName, memberRoleArn, parseClusterArn } from "../../../shared/aws/fleet/names.ts";
-import { command } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 export interface StackDiagnosis {
   cluster: string;
@@ -28,9 +29,9 @@ export async function diagnoseStack(name: string, aws: AwsAccess): Promise<Stack
   const cluster = await describeCluster(eks, name);
   const fleet = cluster.tags?.[FLEET_TAG];
   if (fleet) return diagnoseMember(name, cluster, fleet, aws);
-  const deploy = command("housekeeper", "deploy", "--cluster", name);
+  const deploy = nextStep("housekeeper", "deploy", "--cluster", name);
   // Serverless skips a deploy that changes nothing, and CloudFormation would not repair drift anyway.
-  const redeploy = `${deploy} --remove, then deploy again`;
+  const redeploy = advice`run ${nextStep("housekeeper", "deploy", "--cluster", name, "--remove")}, then deploy again`;
 
   let stack: DeployedStack | undefined;
   let options = parseStackOptions({ cluster: name });
@@ -42,7 +43,7 @@ export async function diagnoseStack(name: string, aws: AwsAccess): Promise<Stack
     options = parseStackOptions(stack.options);
     const state = `${stackName(name)} is ${stack.status}`;
     return /ROLLBACK|FAILED/.test(stack.status)
-      ? warning(state, `see its events in CloudFormation, then ${deploy}`)
+      ? warning(state, advice`see its events in CloudFormation, then ${deploy}`)
       : ok(state);
   });
   const roleArn = stack?.roleArn;
@@ -67,26 +68,26 @@ export async function diagnoseStack(name: string, aws: AwsAccess): Promise<Stack
 
 /** A fleet's stack may be in another account, so only what `fleet enrol` made is checked. */
 async function diagnoseMember(name: string, cluster: Cluster, fleet: string, aws: AwsAccess): Promise<StackDiagnosis> {
-  const enrol = command("housekeeper", "fleet", "enrol", "--fleet", fleet, name);
+  const enrol = nextStep("housekeeper", "fleet", "enrol", "--fleet", fleet, name);
   const address = parseClusterArn(cluster.arn ?? "");
   const roleArn = address && memberRoleArn(fleet, address);
   const findings = await Promise.all([
-    check("Stack", () => ok(`it is in the fleet ${fleet}; ${fleetCommand(fleet, "status")} shows its passes`)),
+    check("Stack", () => ok(advice`it is in the fleet ${fleet}; ${fleetCommand(fleet, "status")} shows its passes`)),
     check("Access entry", async () =>
       roleArn ? checkEntry(await accessEntry(aws.eks, name, roleArn), roleArn, enrol) : [],
     ),
     check("Subscription", async () =>
       (await auditSubscriptions(name, aws))?.has(fleetStackName(fleet))
         ? ok(`on ${auditLogGroup(name)}`)
-        : warning("there is none, so changes wait for a tick", `turn audit logging on, then ${enrol}`),
+        : warning("there is none, so changes wait for a tick", advice`turn audit logging on, then ${enrol}`),
     ),
   ]);
   return { cluster: name, findings: findings.flat(), isOfFleet: true };
 }
 
-function checkEntry(entry: AccessEntry | undefined, roleArn: string, redeploy: string): CheckResult {
+function checkEntry(entry: AccessEntry | undefined, roleArn: string, redeploy: Finding["fix"]): CheckResult {
   if (!entry) return failed(`there is none for ${roleArn}`, redeploy);
-  const mend = command(
+  const mend = nextStep(
     "aws",
     "eks",
     "update-access-entry",

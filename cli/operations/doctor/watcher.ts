@@ -3,8 +3,9 @@ import type { StackDiagnosis } from "./stack.ts";
 import { countOf } from "../../../shared/api/sleep.ts";
 import { Client } from "../../../shared/kubernetes/client/client.ts";
 import type { Configuration } from "../../../shared/reading/state.ts";
-import { command, inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
 import { chartPodsIn } from "../catalog/own-manifests.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 /** A caller that comes up finds its add-on asleep until the next pass, so that pass must come at once. */
 export async function checkWatcher(
@@ -22,10 +23,10 @@ export async function checkWatcher(
     stack?.isOfFleet
       ? warning(late, "a fleet has no watcher, so install the Helm chart in this cluster")
       : stack
-        ? warning(late, command("housekeeper", "deploy", "--cluster", stack.cluster, "--watch"))
+        ? warning(late, nextStep("housekeeper", "deploy", "--cluster", stack.cluster, "--watch"))
         : warning(
             late,
-            `deploy the functions with --watch, or install the Helm chart; ${inlineCommand("housekeeper", "doctor", "--eks", "NAME")} sees a stack's watcher`,
+            advice`deploy the functions with --watch, or install the Helm chart; ${nextStep("housekeeper", "doctor", "--eks", "NAME")} sees a stack's watcher`,
           ),
   ];
 }

@@ -4,6 +4,7 @@ import { refKey } from "../../../shared/kubernetes/objects/object.ts";
 import { lineAt } from "../../../shared/openapi/text.ts";
 import { readEvents } from "../../../shared/openapi/yaml.ts";
 import type { Contents, Origin } from "./contents.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 
 /** Gives each notice about an object from a file that file's name, and the line. */
 export function locate(report: Report, { origins, warnings }: Contents): Report {
@@ -21,11 +22,13 @@ export function locate(report: Report, { origins, warnings }: Contents): Report 
   };
 }
 
-function withLine(origin: Origin, { path, line, message }: Position, wholeMessage: string): string {
+function withLine(origin: Origin, { path, line, message }: Position, wholeMessage: Message): Message {
   const field = find(origin, path);
-  if (line === undefined) return `line ${field.line}: ${message}`;
+  if (line === undefined) return advice`line ${field.line}: ${message}`;
   // Only in a literal block are the text's lines also the file's lines. They begin after the line of its key.
-  return field.isLiteral ? `line ${field.line + line}: ${message}` : `line ${field.line}: in its text, ${wholeMessage}`;
+  return field.isLiteral
+    ? advice`line ${field.line + line}: ${message}`
+    : advice`line ${field.line}: in its text, ${wholeMessage}`;
 }
 
 /** The line of the key or item at a path, or of as much of the path as exists. */

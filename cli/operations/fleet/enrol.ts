@@ -28,10 +28,11 @@ import { mapInParallel } from "../../../shared/util/collections.ts";
 import { requirePermits } from "../install/require-permits.ts";
 import { thisRelease } from "../../../infra/catalog/index.ts";
 import { whyUnreachable } from "../../../shared/kubernetes/client/contact.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { observeConfiguration } from "../../../shared/reading/configuration.ts";
 import { describeNotice } from "../../../shared/api/describe.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 
 export interface EnrolOptions extends InstallOptions {
   fleet: string;
@@ -45,9 +46,9 @@ export interface Enrolment {
   cluster: string;
   /** What was done, or in a preview would be. */
   steps: string[];
-  warnings: string[];
+  warnings: Message[];
   /** Why it stopped. Running the command again goes on from there. */
-  failure?: string;
+  failure?: Message;
 }
 
 /** Enrols each cluster, by name or ARN. With none, it upgrades those that are enrolled in this account and region. */
@@ -109,7 +110,7 @@ async function enrolOne(
   if (tagged && tagged !== fleet)
     throw new InputError(`it is in the fleet ${tagged}; remove its tag ${FLEET_TAG} first`);
   const mode = checkAuthenticationMode(cluster);
-  if (mode.status !== "ok") throw new InputError(`${mode.message}; run ${mode.fix}`);
+  if (mode.status !== "ok") throw new InputError(advice`${mode.message}; run ${mode.fix}`);
 
   const client = new Client(eksAccess(address.name, aws), { signal });
   try {
@@ -117,7 +118,7 @@ async function enrolOne(
     if (cause !== undefined) throw new InputError(cause);
     const { changes, problems, warnings } = await install(client, thisRelease(), options);
     enrolment.warnings.push(...warnings.map(describeNotice));
-    if (problems[0]) throw new InputError(`install: ${describeNotice(problems[0])}`);
+    if (problems[0]) throw new InputError(advice`install: ${describeNotice(problems[0])}`);
     if (changes.some(({ outcome }) => outcome !== "held")) enrolment.steps.push("install");
     const { settings } = await observeConfiguration(new ClusterReader(client));
     if (!settings.removalsNeedPermit) await step("settings", () => requirePermits(client));
@@ -137,12 +138,12 @@ async function subscribe(
   aws: AwsAccess,
   { fleet, wakeOn }: EnrolOptions,
   step: EnrolStep,
-): Promise<string[]> {
+): Promise<Message[]> {
   const { partition, region, account, name } = address;
   const isLogged = checkAuditLogging(cluster, { scheduleOnly: false }).status === "ok";
   const subscriptions = isLogged ? await auditSubscriptions(name, aws) : undefined;
   if (!subscriptions)
-    return [`it has no audit log, so its changes wait for a tick or for ${fleetCommand(fleet, "wake")}`];
+    return [advice`it has no audit log, so its changes wait for a tick or for ${fleetCommand(fleet, "wake")}`];
 
   const filterName = fleetStackName(fleet);
   const extra = wakeOn ?? resourcesInPattern(subscriptions.get(filterName) ?? "");
@@ -162,6 +163,6 @@ async function subscribe(
       return [`its audit log could not be subscribed to, so its changes wait for a tick: ${error.message}`];
     }
   }
-  const ownStack = `it still has a stack of its own; remove that with ${inlineCommand("housekeeper", "deploy", "--cluster", name, "--remove")}`;
+  const ownStack = advice`it still has a stack of its own; remove that with ${nextStep("housekeeper", "deploy", "--cluster", name, "--remove")}`;
   return [crowdedOutWarning(extra) ?? [], subscriptions.has(stackName(name)) ? ownStack : []].flat();
 }

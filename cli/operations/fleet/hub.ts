@@ -13,6 +13,7 @@ import { fleetStackName, parseClusterArn } from "../../../shared/aws/fleet/names
 import { hasWorkerDied } from "../../../shared/aws/fleet/unfinished.ts";
 import { isStale } from "../../../shared/aws/fleet/dispatch.ts";
 import { sortedBy } from "../../../shared/util/collections.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 /** What a person does with a fleet's table and queue. */
 export class Hub {
@@ -53,7 +54,7 @@ export class Hub {
       .filter(({ isHeld }) => isHeld)
       .map(({ feature, losing, lost, limit }) => ({
         subject: feature,
-        message: `it is held everywhere: ${counted(losing.length, "cluster")} would lose it${lost.length > 0 ? ` and ${lost.length} already did` : ""}, and the limit is ${limit}; if that is meant, run ${fleetCommand(this.#fleet, "approve", feature)}`,
+        message: advice`it is held everywhere: ${counted(losing.length, "cluster")} would lose it${lost.length > 0 ? ` and ${lost.length} already did` : ""}, and the limit is ${limit}; if that is meant, run ${fleetCommand(this.#fleet, "approve", feature)}`,
       }));
     const discovery = discoveryProblems.map((message) => ({ subject: "Discovery", message }));
     return { fleet: this.#fleet, mode, clusters, removals, problems: [...held, ...discovery, ...problemsOf(clusters)] };
@@ -88,7 +89,7 @@ export class Hub {
     const { clusters: rows, control } = await this.#table.readAll();
     if (control.mode === "paused")
       throw new InputError(
-        `the fleet is paused, so no pass would run; ${fleetCommand(this.#fleet, "resume")} ends that`,
+        advice`the fleet is paused, so no pass would run; ${fleetCommand(this.#fleet, "resume")} ends that`,
       );
     const enrolled = rows.map(({ cluster }) => cluster);
     const clusters = names.length > 0 ? [...new Set(names.map((name) => this.#find(name, enrolled)))] : enrolled;

@@ -8,6 +8,7 @@ import { runPass, type PassOptions } from "../../../shared/engine/index.ts";
 import { summaryOf, unreachableSummary } from "../../../shared/aws/fleet/summary.ts";
 import { LEASES } from "../../../shared/kubernetes/objects/resources.ts";
 import { eachContext } from "../../access/each-context.ts";
+import type { Message } from "../../../shared/util/message.ts";
 
 export interface ClusterOverview extends Omit<ClusterSummary, "at" | "health"> {
   /** An ARN, or a kubeconfig's context. */
@@ -26,7 +27,7 @@ export interface FleetOverview {
   /** The features that some cluster would lose, and whether the guard holds them. An approved loss stays until it happens. */
   removals: (FeatureCount & { approved?: string[] })[];
   /** Trouble with the fleet itself, and each cluster that is not served. */
-  problems: { subject: string; message: string }[];
+  problems: { subject: string; message: Message }[];
 }
 
 export function overviewOf(

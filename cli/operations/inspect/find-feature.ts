@@ -3,7 +3,8 @@ import { didYouMean } from "../../../shared/util/text.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import type { Feature } from "../../../shared/features/feature.ts";
 import { FEATURE_SERVICE_KIND } from "../../../shared/features/kinds.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 export function findFeature(snapshot: Snapshot, name: string): Feature {
   const { declared, pruneBlockedReason } = snapshot;
@@ -18,8 +19,8 @@ export function findFeature(snapshot: Snapshot, name: string): Feature {
   const known =
     ids.length > 0
       ? `there are: ${ids.slice(0, 20).join(", ")}`
-      : `there are none; run ${inlineCommand("housekeeper", "install")}`;
-  throw new InputError(`there is no feature "${name}"${didYouMean(name, ids)}; ${known}`);
+      : advice`there are none; run ${nextStep("housekeeper", "install")}`;
+  throw new InputError(advice`there is no feature "${name}"${didYouMean(name, ids)}; ${known}`);
 }
 
 export function findFeatureService(snapshot: Snapshot, name: string): Feature {

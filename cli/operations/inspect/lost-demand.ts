@@ -3,6 +3,7 @@ import type { FeatureReport, Warning } from "../../../shared/api/report.ts";
 import { preview } from "../../../shared/engine/index.ts";
 import { neededCondition } from "../../../shared/api/needed-condition.ts";
 import { ownerRefOf } from "../../../shared/features/kinds.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 /** A warning for each feature that is needed now, but is unused in `after`, the preview of an edit. */
 export async function lostDemandWarnings(client: Client, after: readonly FeatureReport[]): Promise<Warning[]> {
@@ -15,7 +16,7 @@ export async function lostDemandWarnings(client: Client, after: readonly Feature
     const fate = heldBecause
       ? "it would be held until that is put right"
       : "it would be removed or put to sleep after its grace period";
-    const message = `this turns it from Needed (${neededCondition(needed).message}) to Unused; ${fate}`;
+    const message = advice`this turns it from Needed (${neededCondition(needed).message}) to Unused; ${fate}`;
     return [{ subject: ownerRefOf(name), reason: "NoLongerNeeded", message, feature: name }];
   });
 }

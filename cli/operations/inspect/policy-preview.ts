@@ -12,6 +12,7 @@ import { cleanupCommand, namespaceOfUnit } from "../../../shared/api/unit-id.ts"
 import { crowdLimit, readPolicy } from "../../../shared/features/policy.ts";
 import { narrowedTo } from "../../../shared/api/health.ts";
 import { counted } from "../../../shared/util/text.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 /** What these policies would do once their grace periods are over. Housekeeper need not be installed. */
 export async function previewPolicies(
@@ -49,7 +50,7 @@ export async function previewPolicies(
         : []),
       ...(due > limit
         ? [
-            `The add-ons of more than ${limit} namespaces falling idle together are held. When their time is up, ${cleanupCommand(name)} lets them sleep.`,
+            advice`The add-ons of more than ${limit} namespaces falling idle together are held. When their time is up, ${cleanupCommand(name)} lets them sleep.`,
           ]
         : []),
     ];

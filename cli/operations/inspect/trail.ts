@@ -10,7 +10,9 @@ import { featureOf, isOurs } from "../../../shared/features/ownership.ts";
 import type { Reader } from "../../../shared/reading/reader.ts";
 import { parseUnitKey, policyOf } from "../../../shared/api/unit-id.ts";
 import { storedSleep } from "../../../shared/api/stored.ts";
-import type { WorkloadEntry } from "../../../shared/api/service-report.ts";
+import { type WorkloadEntry } from "../../../shared/api/service-report.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
+import { messageIn } from "../team/report.ts";
 
 /** What Housekeeper has done to one workload, and has to do with it. */
 export interface Trail {
@@ -31,7 +33,7 @@ export interface Trail {
   /** Our newest Event on it, while the server keeps that. */
   lastEvent?: { at: string; message: string };
   /** Why it is awake or asleep, where only its namespace's report could be read. */
-  reported?: string;
+  reported?: Message;
   /** Set if the record could not be read, so that only the Event can tell. */
   isUncertain?: boolean;
 }
@@ -56,11 +58,12 @@ export async function trailsOf(
 }
 
 /** For a team, which may read its namespace's report and nothing else of ours. */
-function byReport(trail: Trail, { owner, state, message, replicas, asleepSince, sleepsAt }: WorkloadEntry): Trail {
+function byReport(trail: Trail, entry: WorkloadEntry): Trail {
+  const { owner, state, replicas, asleepSince, sleepsAt } = entry;
   const isAsleep = trail.state !== "running" && state === "Asleep";
   // The last pass may have been before someone scaled it.
   const isOutdated = (trail.state === "running") === (state === "Asleep" || state === "Stopped");
-  const reported = isOutdated ? undefined : `${message}${sleepsAt ? `; it sleeps at ${sleepsAt}` : ""}`;
+  const reported = isOutdated ? undefined : advice`${messageIn(entry)}${sleepsAt ? `; it sleeps at ${sleepsAt}` : ""}`;
   const covered = { ...trail, isUncertain: undefined, feature: owner, policy: policyOf(parseUnitKey(owner)), reported };
   return isAsleep ? { ...covered, state: "asleep", replicas, asleepSince } : covered;
 }

@@ -17,7 +17,7 @@ import { SETTINGS_NAME, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import { grantsFor } from "./plurals.ts";
 import { isRbac, NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
 import { sortedBy, uniqueBy } from "../../../shared/util/collections.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
 import { allDependencies, dependencyGraph } from "../../../shared/features/dependencies.ts";
 import { desiredObjects } from "../../../shared/features/desired.ts";
 import type { Feature } from "../../../shared/features/feature.ts";
@@ -36,6 +36,7 @@ import {
 import type { Installation } from "../../../shared/api/installation.ts";
 import { SOURCE_NAMESPACE } from "../../../shared/api/placeholders.ts";
 import { isOfChart } from "../../../shared/features/ownership.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 
 /** Everything that `install` applies, in order. The same plan is printed for GitOps. */
 export interface InstallPlan {
@@ -64,7 +65,7 @@ export interface InstallPlan {
   features: readonly Feature[];
   policies: readonly Feature[];
   problems: Problem[];
-  notes: string[];
+  notes: Message[];
 }
 
 export interface Cluster extends Standing {
@@ -100,7 +101,7 @@ export async function planInstallation(
   const lost = configuration.stored.memory?.settings?.summary;
   if (!cluster.hasSettings && !given && cluster.rbac) {
     notes.push(
-      `The settings were missing or empty, so the defaults take their place. ${lost && lost !== "{}" ? `Lost with them: ${lost}. Put that back` : "If they had sources or other choices, put those back"} with ${inlineCommand("kubectl", "edit", "configmap", SETTINGS_NAME, "--namespace", SYSTEM_NAMESPACE)}.`,
+      advice`The settings were missing or empty, so the defaults take their place. ${lost && lost !== "{}" ? `Lost with them: ${lost}. Put that back` : "If they had sources or other choices, put those back"} with ${nextStep("kubectl", "edit", "configmap", SETTINGS_NAME, "--namespace", SYSTEM_NAMESPACE)}.`,
     );
   }
   const { grants: needed, guessed } = await grantsFor(configuration, cluster.client);
@@ -116,7 +117,7 @@ export async function planInstallation(
   if (cluster.client && guessed.length > 0) {
     const list = guessed.map(({ kind }) => kind).join(", ");
     notes.push(
-      `The cluster does not serve ${list}. Once it does, run ${inlineCommand("housekeeper", "doctor")} to check the functions' rights.`,
+      advice`The cluster does not serve ${list}. Once it does, run ${nextStep("housekeeper", "doctor")} to check the functions' rights.`,
     );
   }
 

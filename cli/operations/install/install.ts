@@ -47,7 +47,8 @@ import { readSettings } from "../../../shared/features/settings.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { whole } from "../../../shared/reading/reader.ts";
 import { confinementManifests } from "../catalog/admission-policies.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 export interface InstallOptions {
   choices: Choices;
@@ -83,7 +84,7 @@ export async function install(client: Client, release: Release, options: Install
   }
   if (before && valid(before.version) && compare(before.version, release.version) > 0 && !force) {
     throw new InputError(
-      `the cluster has Housekeeper ${before.version}, and this is ${release.version}; ${inlineCommand("housekeeper", "install")} with --force downgrades`,
+      advice`the cluster has Housekeeper ${before.version}, and this is ${release.version}; ${nextStep("housekeeper", "install")} with --force downgrades`,
     );
   }
   const labelled = features.items

@@ -18,14 +18,15 @@ import { uniqueBy } from "../../../shared/util/collections.ts";
 import { rbacManifests, WAKE_ROLE_PREFIX } from "../catalog/own-manifests.ts";
 import { suspendGrants, wakeGrants } from "../rights/search-grants.ts";
 import { confinementManifests, SUSPENDS } from "../catalog/admission-policies.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 
 export interface Printed {
   manifests: KubeObject[];
   /** Other people's namespaces. They are not printed, since whatever applies a manifest may one day prune it. */
   presumed: string[];
   problems: Problem[];
-  notes: string[];
+  notes: Message[];
 }
 
 /** What `install` would apply to an empty cluster, for a GitOps tool to apply. `forChart` leaves out all that the chart has. */
@@ -66,7 +67,7 @@ export async function printInstallation(
   const presumed = plan.namespaces.filter(({ name, wanted }) => wanted && !printed.has(name)).map(({ name }) => name);
   const notes = plan.confinements.map(
     ({ granted }) =>
-      `${granted} That takes Kubernetes 1.30; on an older server, run ${inlineCommand("housekeeper", "install")} in place of applying this.`,
+      advice`${granted} That takes Kubernetes 1.30; on an older server, run ${nextStep("housekeeper", "install")} in place of applying this.`,
   );
   if (ofCatalogs[0]) notes.push("The catalogs' features are left out. Name the same catalogs in the chart's values.");
   return { manifests, presumed, problems, notes };

@@ -2,6 +2,7 @@ import type { FeatureSpec } from "../../../shared/api/feature-service.ts";
 import { bareObject, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import type { Warning } from "../../../shared/api/report.ts";
 import { FEATURE_SERVICES } from "../../../shared/api/names.ts";
+import type { Message } from "../../../shared/util/message.ts";
 
 /** A FeatureService that `new` has worked out, with what its reader should know. */
 export interface Draft {
@@ -10,7 +11,7 @@ export interface Draft {
   /** By field of the spec: the lines of the comment above it. */
   comments: Partial<Record<keyof FeatureSpec, string[]>>;
   warnings: Warning[];
-  notes: string[];
+  notes: Message[];
 }
 
 export const FIND_CALLERS_COMMENT = [

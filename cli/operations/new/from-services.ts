@@ -22,6 +22,7 @@ import type { Configuration } from "../../../shared/reading/state.ts";
 import { lossOf, openSuspicionOf, trafficOf } from "../scan/state.ts";
 import { declaredBy } from "../../../shared/features/feature.ts";
 import { describeNeed, describeNotice, describePossibleCallers } from "../../../shared/api/describe.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 
 const UNSEEN_CALLERS_GRACE_PERIOD = "24h";
 
@@ -70,7 +71,7 @@ export async function draftFromServices(
     },
     warnings: [
       ...doubtsAbout(finding).map((message): Warning => ({ subject, reason: "MayBeInUse", message })),
-      ...(loss ? [{ subject, reason: "HoldsData" as const, message: `it will stay awake, since ${loss}` }] : []),
+      ...(loss ? [{ subject, reason: "HoldsData" as const, message: advice`it will stay awake, since ${loss}` }] : []),
       ...search.problems.map((problem): Warning => ({ ...problem, reason: "MayBeInUse" })),
     ],
     notes: user ? [`It stays awake for now: ${describeNeed(user)} needs it.`] : [],
@@ -81,7 +82,7 @@ function isScalable({ key }: Profile): boolean {
   return workloadOfKey(key) !== undefined;
 }
 
-function doubtsAbout(finding: JudgedAddOn): string[] {
+function doubtsAbout(finding: JudgedAddOn): Message[] {
   const { demand, unknownBecause } = finding;
   const [traffic, possibleCallers] = [trafficOf(finding), openSuspicionOf(finding).listed];
   const unseen = `nothing that can be read holds its address. Secrets are never read, so a client that keeps the address in one under an unrelated name would lose its service. Data that it holds only in memory is lost when it sleeps. The grace period is therefore a day`;
@@ -90,7 +91,7 @@ function doubtsAbout(finding: JudgedAddOn): string[] {
     ...(traffic && traffic.state !== "quiet"
       ? [`it will stay awake while its traffic is ${traffic.state}: ${traffic.reason}`]
       : []),
-    ...(unknownBecause ? [`it will be left as it is while this lasts: ${unknownBecause}`] : []),
+    ...(unknownBecause ? [advice`it will be left as it is while this lasts: ${unknownBecause}`] : []),
     ...(possibleCallers.length > 0
       ? [
           `it will stay awake, since ${describePossibleCallers(possibleCallers)}; if that is not so, add possibleCallers: Ignore`,

@@ -13,6 +13,7 @@ import { ChangeSet } from "../../access/change-set.ts";
 import { passUntilReady } from "../run/wait.ts";
 import type { Feature } from "../../../shared/features/feature.ts";
 import { describeNeed } from "../../../shared/api/describe.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 
 const OPERATOR_MANAGER = "housekeeper-operator";
 const NEEDS_NAMED = 5;
@@ -42,7 +43,7 @@ export async function switchMode(
 
   const objection =
     mode === "Disabled" && feature.spec.mode !== mode && !options.force && whyNotDisable(snapshot, feature);
-  if (objection) changeSet.refuse(feature.object, `${objection}; --force disables it all the same`);
+  if (objection) changeSet.refuse(feature.object, advice`${objection}; --force disables it all the same`);
   else if (feature.fault || enabledUntil || stored.enabledUntil || (stored.mode ?? "Auto") !== mode) {
     const message = enabledUntil
       ? `it is enabled until ${enabledUntil}, and then follows demand`
@@ -70,10 +71,10 @@ function partFor(id: string, report: Report, { units }: Decision): Report {
 }
 
 /** Demand is worked out as if the mode were `Auto`, because being `Enabled` is no reason to refuse. */
-function whyNotDisable(snapshot: Snapshot, feature: Feature): string | undefined {
+function whyNotDisable(snapshot: Snapshot, feature: Feature): Message | undefined {
   const verdicts = verdictsIfAuto(snapshot, ({ key }) => key === feature.id);
   const { demand, needs = [], needCount = 0, unknownBecause } = verdicts.get(feature.id) ?? {};
-  if (demand === "Unknown") return `it may be needed: ${unknownBecause}`;
+  if (demand === "Unknown") return advice`it may be needed: ${unknownBecause}`;
   if (demand !== "Needed") return undefined;
   const more = needCount > NEEDS_NAMED ? ` and ${needCount - NEEDS_NAMED} more` : "";
   return `it is needed by ${needs.slice(0, NEEDS_NAMED).map(describeNeed).join(", ")}${more}`;

@@ -1,6 +1,6 @@
 import type { ServiceName } from "../../../shared/addresses/service-name.ts";
 import type { Report } from "../../../shared/api/report.ts";
-import { countOf, countToWakeWith, scaleCommand, sleeperOfKey } from "../../../shared/api/sleep.ts";
+import { countOf, countToWakeWith, scaleStep, sleeperOfKey } from "../../../shared/api/sleep.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { describeObject, keyOf, refOf, refOfKey } from "../../../shared/kubernetes/objects/object.ts";
 import { InputError } from "../../../shared/util/errors.ts";
@@ -23,6 +23,7 @@ import { namespaceOfUnit, parseUnitKey } from "../../../shared/api/unit-id.ts";
 import { runPass } from "../../../shared/engine/index.ts";
 import { NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
 import type { Reader } from "../../../shared/reading/reader.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 /** Gives a workload, and the others of its feature, their counts back. Their grace period begins again with the next pass. */
 export function wakeByHand(base: Client, name: ServiceName, options: CommandOptions): Promise<Report> {
@@ -34,7 +35,7 @@ export function wakeByHand(base: Client, name: ServiceName, options: CommandOpti
       else
         changeSet.refuse(
           live,
-          `Housekeeper did not put it to sleep; \`${scaleCommand(refOf(live), sleep?.replicas ?? 1)}\` starts it`,
+          advice`Housekeeper did not put it to sleep; ${scaleStep(refOf(live), sleep?.replicas ?? 1)} starts it`,
         );
       return own(stored.record.marks, keyOf(live))?.instance ?? [];
     }),
@@ -74,7 +75,7 @@ async function wakeChosen(
     const reader = new ClusterReader(client);
     const { stored } = await observeConfiguration(reader);
     if (stored.fault?.kind === "unusable")
-      throw new InputError(`the record has the counts, and ${stored.fault.message}`);
+      throw new InputError(advice`the record has the counts, and ${stored.fault.message}`);
 
     const changeSet = new ChangeSet(options.dryRun === true);
     const units = [...new Set(await choose(reader, stored, changeSet))];

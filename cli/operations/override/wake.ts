@@ -8,7 +8,7 @@ import {
   describeWake,
   isCronJob,
   resourceOfWorkload,
-  scaleCommand,
+  scaleStep,
   workloadKey,
   type Sleep,
 } from "../../../shared/api/sleep.ts";
@@ -23,6 +23,7 @@ import { storedSleep, type StoredRecord } from "../../../shared/api/stored.ts";
 import { writeStored } from "../../access/write-stored.ts";
 import { parseUnitKey } from "../../../shared/api/unit-id.ts";
 import { setCount } from "../../../shared/writing/scale.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 
 export interface Waking {
   /** Only the workloads of these features. */
@@ -42,7 +43,7 @@ export async function wakeAll(
   if (stored.configMap && stored.hasLostCounts) {
     changeSet.refuse(
       stored.configMap,
-      `it may hold the counts of sleeping workloads, and is unreadable: ${stored.fault?.message}. If none sleeps, delete it`,
+      advice`it may hold the counts of sleeping workloads, and is unreadable: ${stored.fault?.message}. If none sleeps, delete it`,
     );
   }
   const sleeps = Object.entries(stored.memory?.sleeping ?? {}).filter(
@@ -134,6 +135,6 @@ export function noteLeftAtZero(
   }
 }
 
-function leftAtZero(live: KubeObject, replicas: number): string {
-  return `${describeObject(live)} is at 0 replicas with no stored count, and stays so. \`${scaleCommand(refOf(live), replicas)}\` wakes it.`;
+function leftAtZero(live: KubeObject, replicas: number): Message {
+  return advice`${describeObject(live)} is at 0 replicas with no stored count, and stays so. ${scaleStep(refOf(live), replicas)} wakes it.`;
 }

@@ -7,6 +7,7 @@ import { groupBy } from "../../../shared/util/collections.ts";
 import { explainToPerson } from "../../process/exit.ts";
 import { findOwnedObjects, type Search } from "../../access/full-scan.ts";
 import { featureOf } from "../../../shared/features/ownership.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 /** A pass that first searches every kind for our objects. What it finds goes through the same plan and guards. */
 export async function runFullScanPass(client: Client, options: PassOptions): Promise<Report> {
@@ -22,7 +23,7 @@ export async function runFullScanPass(client: Client, options: PassOptions): Pro
       {
         subject: CLUSTER_REF,
         reason: "ReadFailed",
-        message: `its kinds could not be listed: ${explainToPerson(error)}`,
+        message: advice`its kinds could not be listed: ${explainToPerson(error)}`,
       },
     ]);
   }

@@ -32,7 +32,8 @@ import { InvalidArgumentError } from "commander";
 import { isFailed } from "../../../shared/api/service-report.ts";
 import type { ObjectType } from "../../../shared/kubernetes/objects/resources.ts";
 import { withUnknownNamesFailing } from "../inspect/unknown-names.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 /** `KIND/NAMESPACE/NAME`, or `KIND/NAME` for a cluster-scoped object. The kind may be written as kubectl takes it. */
 export interface AskerName {
@@ -142,7 +143,7 @@ export function reportForAsker(whole: Report, decision: Decision, asker: ObjectR
     ...services.flatMap(({ warnings = [] }) => warnings),
     ...(names.size === 0 && problems.length === 0 ? [`${describeRef(asker)} needs no feature.`] : []),
     ...(others > 0
-      ? [`${counted(others, "other problem")} left out; ${inlineCommand("housekeeper", "status")} lists them all.`]
+      ? [advice`${counted(others, "other problem")} left out; ${nextStep("housekeeper", "status")} lists them all.`]
       : []),
   ];
   return {

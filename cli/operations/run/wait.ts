@@ -7,6 +7,7 @@ import { SourceCache } from "../../../shared/reading/source-cache.ts";
 import { ownerRefOf } from "../../../shared/features/kinds.ts";
 import { isFailed } from "../../../shared/api/service-report.ts";
 import { withUnknownNamesFailing } from "../inspect/unknown-names.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 const POLL_MS = 1_000;
 
@@ -48,7 +49,7 @@ function notReady({ name, state, message }: FeatureReport, timeoutMs: number): P
   return {
     subject: ownerRefOf(name),
     reason: "NotReady",
-    message: `it is not ready${after}: ${message}`,
+    message: advice`it is not ready${after}: ${message}`,
     feature: name,
   };
 }

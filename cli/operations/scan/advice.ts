@@ -2,18 +2,19 @@ import { formatServiceName, type ServiceName } from "../../../shared/addresses/s
 import { NEEDS_LISTED } from "../../../shared/api/report.ts";
 import { workloadOfKey } from "../../../shared/api/sleep.ts";
 import { describeObject, describeRef, keyOf, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import { command } from "../../../shared/util/shell.ts";
+import { NextStep, nextStep } from "../../../shared/util/shell.ts";
 import { keepDirectiveOn, whyNeverSleeps } from "../../../shared/features/keep.ts";
 import { isAtZero, isDoubt, isMeasured, lossOf, openSuspicionOf, trafficOf } from "./state.ts";
 import type { JudgedAddOn } from "../../../shared/engine/index.ts";
 import { describeCronJobs } from "../../../shared/api/describe.ts";
 import type { Profile } from "../../../shared/add-ons/profile.ts";
 import { digest } from "../../../shared/util/json.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 
 /** The one step that would turn `unknown` into an answer. */
 export interface Settling {
   advice: string;
-  command?: string;
+  command?: NextStep;
 }
 
 export function whyCannotSleep(workload: KubeObject): string | undefined {
@@ -26,7 +27,7 @@ export function whyCannotSleep(workload: KubeObject): string | undefined {
 }
 
 /** Reasons to think twice before putting it to sleep. */
-export function cautionsOf(finding: JudgedAddOn): string[] {
+export function cautionsOf(finding: JudgedAddOn): Message[] {
   const { addOn, workloads, calls, needs: usedBy, isSettledBySecrets, holds } = finding;
   const [loss, traffic] = [lossOf(finding), trafficOf(finding)];
   const following = holds.find(({ through }) => through);
@@ -34,8 +35,8 @@ export function cautionsOf(finding: JudgedAddOn): string[] {
   const isOnlyInSecrets =
     usedBy.length > 0 && usedBy.every(({ source }) => "kind" in source && source.kind === "Secret");
   return [
-    ...(loss && usedBy.length === 0 ? [`it stays awake, since ${loss}`] : []),
-    ...(following && !isDoubt(following) ? [`it stays awake, since ${following.message}`] : []),
+    ...(loss && usedBy.length === 0 ? [advice`it stays awake, since ${loss}`] : []),
+    ...(following && !isDoubt(following) ? [advice`it stays awake, since ${following.message}`] : []),
     ...(finding.keptByCronJobs && !isAtZero(finding)
       ? [`with followCallers, ${describeCronJobs(finding.keptByCronJobs)}`]
       : []),
@@ -80,12 +81,12 @@ export function settlingOf(finding: JudgedAddOn, { readSecrets, prometheus }: Me
   )
     return { advice: "bring that object within the limit, or list it in excludedSources if it calls no add-on" };
   if (demand === "Unused" && prometheus) {
-    const scan = command("housekeeper", "scan", "-n", addOn.name.namespace, "--prometheus", prometheus);
+    const scan = nextStep("housekeeper", "scan", "-n", addOn.name.namespace, "--prometheus", prometheus);
     return { advice: "ask Prometheus whether anything has used it", command: scan };
   }
   const isInSecrets = possibleCallers.every(({ reason }) => reason === "Secret" || reason === "MovedToSecret");
   if (demand === "Unused" && isInSecrets && !readSecrets) {
-    const scan = command("housekeeper", "scan", "--read-secrets", "-n", addOn.name.namespace);
+    const scan = nextStep("housekeeper", "scan", "--read-secrets", "-n", addOn.name.namespace);
     return { advice: "search the Secrets too, with your own rights", command: scan };
   }
   if (addOn.services.length === 0) return { advice: "ask its owners what reaches its pods" };
@@ -93,7 +94,7 @@ export function settlingOf(finding: JudgedAddOn, { readSecrets, prometheus }: Me
   if (owned && !owned.policy) return { advice: `${ask}, set possibleCallers: Ignore on the feature ${owned.feature}` };
   if (finding.workloads.some(whyCannotSleep))
     return { advice: `${ask}, remove it by hand, since it cannot be put to sleep` };
-  const draft = command(
+  const draft = nextStep(
     "housekeeper",
     "new",
     qualifiedFeatureName(addOn.name),

@@ -3,11 +3,12 @@ import { eachContext } from "../../access/each-context.ts";
 import { scan, type Scan, type ScanOptions } from "./scan.ts";
 import { trafficMeterFor, type PrometheusOptions } from "../../../shared/aws/traffic-meter.ts";
 import { describeNotice } from "../../../shared/api/describe.ts";
+import type { Message } from "../../../shared/util/message.ts";
 
 export interface ScanOfContexts extends Pick<Scan, "prices"> {
   clusters: ({ cluster: string } & Omit<Scan, "prices" | "savings"> & Partial<Pick<Scan, "savings">>)[];
   /** Those of all the clusters, each with its context as the subject. */
-  problems: { subject: string; message: string }[];
+  problems: { subject: string; message: Message }[];
 }
 
 export async function scanContexts(

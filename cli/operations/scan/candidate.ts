@@ -13,6 +13,7 @@ import type { JudgedAddOn, Snapshot } from "../../../shared/engine/index.ts";
 import { isOurs } from "../../../shared/features/ownership.ts";
 import { keyOf, refOf, type KubeObject, type ObjectRef } from "../../../shared/kubernetes/objects/object.ts";
 import { withValue } from "../../../shared/util/json.ts";
+import type { Message } from "../../../shared/util/message.ts";
 
 /** An add-on in the cluster. */
 export interface ScanCandidate {
@@ -33,7 +34,7 @@ export interface ScanCandidate {
   /** True only if `state` is `idle`. */
   idle: boolean;
   state: AddOnState;
-  unknownBecause?: string;
+  unknownBecause?: Message;
   /** Set if it is `unknown`. */
   toSettle?: Settling;
   usedBy: Need[];
@@ -45,7 +46,7 @@ export interface ScanCandidate {
   /** Set with `--prometheus`. */
   traffic?: Traffic;
   /** Reasons to think twice before putting it to sleep. */
-  cautions: string[];
+  cautions: Message[];
   cost: Cost & { monthly: number };
   /** What a sleep saves in a month, or has been saving. Volumes and load balancers go on costing. */
   monthlySaving: number;

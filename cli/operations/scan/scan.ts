@@ -6,13 +6,12 @@ import { survey } from "../../../shared/engine/index.ts";
 import type { Client } from "../../../shared/kubernetes/client/client.ts";
 import { kindRef, refKey, type KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { NAMESPACES, VOLUME_CLAIMS } from "../../../shared/kubernetes/objects/resources.ts";
-import { groupBy, sortedBy } from "../../../shared/util/collections.ts";
+import { groupBy } from "../../../shared/util/collections.ts";
 import { isOperatorsPod } from "./advice.ts";
 import { fallingBackTo, withProgress } from "./readers.ts";
 import { isPrometheus, prometheusAmong } from "./traffic.ts";
 import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { whole, type Reader } from "../../../shared/reading/reader.ts";
-import { describeNotice } from "../../../shared/api/describe.ts";
 import { suggest, type SavingOptions, type Savings } from "./savings.ts";
 import { mayBePreview } from "./suggested-policy.ts";
 import { keepsOutline } from "../../../shared/add-ons/applications.ts";
@@ -72,7 +71,7 @@ export async function scanWith(base: Reader, options: ScanOptions): Promise<Scan
   const { addOns, search, snapshot, warnings } = surveyed;
   const prometheus = options.meter ? undefined : prometheusAmong(search.objects.values());
 
-  const problems = sortedBy(search.problems, describeNotice);
+  const problems = [...search.problems];
   if (claims.state === "failed" && addOns.length > 0) {
     const message = `it could not be listed, so storage may be missing from the costs: ${claims.message}`;
     problems.push({ subject: kindRef(VOLUME_CLAIMS), reason: "ReadFailed", message });

@@ -2,6 +2,7 @@ import { NO_SUSPICION, type Suspicion } from "../../../shared/add-ons/suspects.t
 import { countOf } from "../../../shared/api/sleep.ts";
 import type { Traffic } from "../../../shared/api/traffic.ts";
 import type { Hold, JudgedAddOn } from "../../../shared/engine/index.ts";
+import type { Message } from "../../../shared/util/message.ts";
 
 /** A verdict, in the words of `scan`. */
 
@@ -44,6 +45,6 @@ export function openSuspicionOf(addOn: JudgedAddOn): Suspicion {
 }
 
 /** Why a sleep would lose data. */
-export function lossOf({ findings }: JudgedAddOn): string | undefined {
+export function lossOf({ findings }: JudgedAddOn): Message | undefined {
   return findings.find(({ hold, wakes }) => hold?.reason === "HoldsData" && !wakes)?.hold?.message;
 }

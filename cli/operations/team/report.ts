@@ -1,18 +1,20 @@
 import { REPORT_NAME, SERVICE_REPORTS } from "../../../shared/api/names.ts";
-import { reportStatusSchema, type ReportStatus } from "../../../shared/api/service-report.ts";
+import { reportStatusSchema, type ReportStatus, type ServiceEntry } from "../../../shared/api/service-report.ts";
 import { describeIssues, validate } from "../../../shared/api/validation.ts";
 import { Client } from "../../../shared/kubernetes/client/client.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
 import { NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
+import { advice, bare, type Message } from "../../../shared/util/message.ts";
+import { joined } from "../../../shared/util/message.ts";
 
 /** What a namespace's ServiceReport says. Reading it takes only the built-in role `view` there. */
 export interface TeamView extends Pick<ReportStatus, "askers" | "workloads" | "omitted"> {
   namespace: string;
   /** Why the command fails. */
-  problems: { subject: string; message: string }[];
+  problems: { subject: string; message: Message }[];
   notes: string[];
 }
 
@@ -21,11 +23,11 @@ export function readOwnReport(client: Client, namespace: string): Promise<KubeOb
   return client.get(SERVICE_REPORTS, { namespace, name: REPORT_NAME }).catch((error: unknown) => {
     if (hasStatus(error, 404))
       throw new InputError(
-        `this cluster has no ServiceReports; ask an administrator to run ${inlineCommand("housekeeper", "install")}`,
+        advice`this cluster has no ServiceReports; ask an administrator to run ${nextStep("housekeeper", "install")}`,
       );
     if (hasStatus(error, 403))
       throw new InputError(
-        `you may not read the ServiceReport of ${namespace}; that takes the role view there, and an administrator must have run ${inlineCommand("housekeeper", "install")}`,
+        advice`you may not read the ServiceReport of ${namespace}; that takes the role view there, and an administrator must have run ${nextStep("housekeeper", "install")}`,
       );
     throw error;
   });
@@ -37,6 +39,12 @@ export async function reportStatusOf(client: Client, namespace: string): Promise
   const result = validate(reportStatusSchema, report.status);
   if ("value" in result) return result.value;
   throw new InputError(`the ServiceReport of ${namespace} cannot be read: ${describeIssues(result.issues)}`);
+}
+
+/** The parts count only if they say what the message says. */
+export function messageIn({ message = "", parts = [] }: Pick<ServiceEntry, "message" | "parts">): Message {
+  const whole = joined(parts.map(({ text = "", command }) => (command ? nextStep(...command) : text)));
+  return bare(whole) === message ? whole : message;
 }
 
 export async function teamStatus(client: Client, namespace: string): Promise<TeamView> {

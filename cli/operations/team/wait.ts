@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isCalled, type AskerName } from "../run/needs-of.ts";
-import { reportStatusOf, type TeamView } from "./report.ts";
+import { messageIn, reportStatusOf, type TeamView } from "./report.ts";
 import { UsageError } from "../../process/exit.ts";
 import { LABEL, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import {
@@ -29,6 +29,7 @@ import { definitionSources } from "../../../shared/reading/definition-sources.ts
 import { formatDuration } from "../../../shared/util/duration.ts";
 import { InputError, messageOf } from "../../../shared/util/errors.ts";
 import { didYouMean } from "../../../shared/util/text.ts";
+import { advice, bare, joined, type Message } from "../../../shared/util/message.ts";
 
 const POLL_MS = 500;
 /** With a watcher, a pass has reported well within this. */
@@ -59,7 +60,7 @@ export async function waitFor(
   const resource = await resourceCalled(client, name);
   const ref = { ...kindRef(resource, name.namespace), name: name.name };
   const [subject, namespace, started] = [describeRef(ref), name.namespace || SYSTEM_NAMESPACE, Date.now()];
-  const result = (entry: AskerEntry | undefined, causes: string[], notes: string[] = []): TeamView => ({
+  const result = (entry: AskerEntry | undefined, causes: Message[], notes: string[] = []): TeamView => ({
     namespace,
     askers: entry ? [entry] : [],
     problems: causes.map((message) => ({ subject, message })),
@@ -92,18 +93,19 @@ export async function waitFor(
     }
     const waitedMs = Date.now() - started;
     const awaited = entry
-      ? unready.map(describeService).join("; ")
+      ? joined(unready.map(describeService), "; ")
       : typeof sight === "string"
         ? sight
         : whyUnreported(sight, waitedMs >= Math.min(SILENCE_MS, timeoutMs));
-    if (waitedMs >= timeoutMs) return result(entry, [`it is not ready after ${formatDuration(timeoutMs)}: ${awaited}`]);
-    onProgress(`Waiting: ${awaited}`);
+    if (waitedMs >= timeoutMs)
+      return result(entry, [advice`it is not ready after ${formatDuration(timeoutMs)}: ${awaited}`]);
+    onProgress(`Waiting: ${bare(awaited)}`);
     await sleep(Math.min(POLL_MS, timeoutMs - waitedMs), undefined, { signal });
   }
 }
 
-function describeService({ feature, message }: ServiceEntry): string {
-  return feature ? `${feature}: ${message}` : String(message);
+function describeService(service: ServiceEntry): Message {
+  return advice`${service.feature && `${service.feature}: `}${messageIn(service)}`;
 }
 
 function whyUnreported({ entry, live }: Sight, isOverdue: boolean): string {

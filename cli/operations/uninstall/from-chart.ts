@@ -14,6 +14,7 @@ import { ClusterReader } from "../../../shared/reading/cluster-reader.ts";
 import { observeConfiguration } from "../../../shared/reading/configuration.ts";
 import { mapInParallel } from "../../../shared/util/collections.ts";
 import { InputError } from "../../../shared/util/errors.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 /**
  * What the chart's last Job does, while its rights are still there. The pods are stopped first, or they would put things
@@ -43,7 +44,7 @@ async function wakeEverything(client: Client, { dryRun = false, holder }: Comman
   const changeSet = new ChangeSet(dryRun);
   const { stored } = await observeConfiguration(new ClusterReader(client));
   const unread = stored.fault?.kind === "unusable" ? stored.fault.message : stored.reportsUnread;
-  if (unread) throw new InputError(`the counts of the sleeping workloads cannot be read: ${unread}`);
+  if (unread) throw new InputError(advice`the counts of the sleeping workloads cannot be read: ${unread}`);
   const awake = await wakeAll(client, stored, changeSet, { holder, because: "Housekeeper is being uninstalled" });
   // With no mark and a new start, nothing is due should a pod that is on its way out make one more pass.
   const marked = Object.keys(stored.record.marks);

@@ -25,7 +25,8 @@ import { observeWorkloads } from "../../../shared/reading/workloads.ts";
 import { hasAdmissionPolicies, POLICIES, POLICY_BINDINGS, SUSPENDS } from "../catalog/admission-policies.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import { isOfChart } from "../../../shared/features/ownership.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 const { SYSTEM_NAMESPACE } = names;
 const OWN_CONFIG_MAPS = [names.SETTINGS_NAME, names.RECORD_NAME, names.INSTALLATION_NAME];
@@ -70,7 +71,7 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
     );
     if (unread) changeSet.report.problems.push(unread);
     if (!configuration.stored.configMap && configuration.stored.fault)
-      throw new InputError(`the record: ${configuration.stored.fault.message}`);
+      throw new InputError(advice`the record: ${configuration.stored.fault.message}`);
     await wakeAll(client, configuration.stored, changeSet, { ...options, because: "Housekeeper is being uninstalled" });
     noteLeftAtZero({ ...configuration, ...(await observeWorkloads(reader, configuration)) }, changeSet);
     isAwake = !changeSet.failed;
@@ -101,7 +102,7 @@ export async function uninstall(base: Client, options: CommandOptions): Promise<
     else await remove(NAMESPACES, SYSTEM_NAMESPACE);
   }
   changeSet.note(
-    `If you deployed the functions, ${inlineCommand("housekeeper", "deploy", "--cluster", "NAME", "--remove")} removes their stack.`,
+    advice`If you deployed the functions, ${nextStep("housekeeper", "deploy", "--cluster", "NAME", "--remove")} removes their stack.`,
   );
   return changeSet.report;
 }

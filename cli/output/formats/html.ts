@@ -33,7 +33,7 @@ function contentOf(block: Block): Markup {
     case "file":
       return markup`<pre>${block.lines.map((line) => markup`${line}\n`)}</pre>`;
     case "notices":
-      return markup`<ul class="notices ${block.tone}" tabindex="0">${block.notices.map(({ subject, message }) => markup`<li><b>${subject}</b>: ${message}</li>`)}</ul>`;
+      return markup`<ul class="notices ${block.tone}" tabindex="0">${block.notices.map(({ subject, message }) => markup`<li><b>${subject}</b>: ${message.text}</li>`)}</ul>`;
     case "table":
       return table(block);
     case "tree":

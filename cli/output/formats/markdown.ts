@@ -34,7 +34,7 @@ function linesOf(block: Block): string[] {
       return [
         `**${block.title}**`,
         "",
-        ...block.notices.map(({ subject, message }) => `- ${code(subject, false)}: ${code(message, false)}`),
+        ...block.notices.map(({ subject, message }) => `- ${code(subject, false)}: ${code(message.text, false)}`),
       ];
     case "table":
       return tableLines(block.rows, block.headings);

@@ -33,7 +33,9 @@ function linesOf(block: Block, screen: Screen): string[] {
     case "notices":
       return [
         screen.colours.bold(paint(block.title, block.tone, screen)),
-        ...block.notices.flatMap(({ subject, message }) => flow(cell(`${subject}: ${message}`), screen, "  ", "    ")),
+        ...block.notices.flatMap(({ subject, message }) =>
+          flow(cell(`${subject}: ${message.text}`), screen, "  ", "    "),
+        ),
       ];
     case "table":
       return tableLines(block.rows, screen, "", block.headings);

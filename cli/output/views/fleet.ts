@@ -21,6 +21,7 @@ import { atListPrices } from "./money.ts";
 import { noticeBlocks } from "./notices.ts";
 import { addFootprints } from "../../../shared/features/footprint.ts";
 import { parseClusterArn } from "../../../shared/aws/fleet/names.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 
 type ClusterFeature = ClusterOverview["features"][number];
 
@@ -76,7 +77,7 @@ export function fleetView(overview: FleetOverview, now: number): View {
       remark: fresh[0] && where,
     },
   ];
-  const none = `The fleet has no cluster yet. Add one with ${fleetCommand(fleet ?? "NAME", "enrol", "CLUSTER")}.`;
+  const none = advice`The fleet has no cluster yet. Add one with ${fleetCommand(fleet ?? "NAME", "enrol", "CLUSTER")}.`;
   const summary = `${healthy} of ${counted(clusters.length, "cluster")} healthy${troubled > 0 ? `, and ${troubled} in need of a person` : ""}.${saved && ` What has been stopped${where ? ` ${where}` : ""} is not costing ${saved}.`}`;
   const notices = noticeBlocks({ problems: withShortNames(problems, clusters), notes: modeNotes(overview) });
   return {
@@ -92,10 +93,10 @@ export function fleetView(overview: FleetOverview, now: number): View {
   };
 }
 
-function modeNotes({ fleet = "", mode = "run" }: FleetOverview): string[] {
+function modeNotes({ fleet = "", mode = "run" }: FleetOverview): Message[] {
   const resume = fleetCommand(fleet, "resume");
-  if (mode === "no-removals") return [`Removals are paused. ${resume} lets them go on.`];
-  return mode === "paused" ? [`The fleet is paused, so no pass runs. ${resume} ends that.`] : [];
+  if (mode === "no-removals") return [advice`Removals are paused. ${resume} lets them go on.`];
+  return mode === "paused" ? [advice`The fleet is paused, so no pass runs. ${resume} ends that.`] : [];
 }
 
 /** Whether its features are as some earlier pass saw them. */

@@ -4,35 +4,37 @@ import { groupBy } from "../../../shared/util/collections.ts";
 import type { Finding } from "../../operations/doctor/finding.ts";
 import { counted } from "../../../shared/util/text.ts";
 import { describeSubject } from "../../../shared/api/describe.ts";
-import { stepOf } from "../next-steps.ts";
+import { advice, bare, type Message } from "../../../shared/util/message.ts";
+import { NextStep } from "../../../shared/util/shell.ts";
 
-interface Message {
+interface Notice {
   subject: Subject | string;
-  message: string;
+  message: Message;
 }
 
 /** After more subjects than this, their message would be hard to find, so it comes first. */
 const FEW_SUBJECTS = 5;
 
 /** Subjects with the same message share one entry. */
-function noticesBlock(title: string, tone: Tone, messages: readonly Message[]): Block {
-  const notices = [...groupBy(messages, ({ message }) => message)].map(([message, group]) => {
+function noticesBlock(title: string, tone: Tone, messages: readonly Notice[]): Block {
+  const notices = [...groupBy(messages, ({ message }) => bare(message)).values()].map((group) => {
+    const message = group[0]?.message ?? "";
     const names = group.map(({ subject }) => (typeof subject === "string" ? subject : describeSubject(subject)));
     return names.length > FEW_SUBJECTS
       ? {
           subject: `${names[0]} and ${names.length - 1} others`,
-          message: `${message} (also ${names.slice(1).join(", ")})`,
+          message: cell(advice`${message} (also ${names.slice(1).join(", ")})`),
         }
-      : { subject: names.join(", "), message };
+      : { subject: names.join(", "), message: cell(message) };
   });
   return { kind: "notices", title, tone, notices };
 }
 
 /** A result's problems, warnings and notes. */
 export function noticeBlocks(result: {
-  problems: readonly Message[];
-  warnings?: readonly Message[];
-  notes?: readonly string[];
+  problems: readonly Notice[];
+  warnings?: readonly Notice[];
+  notes?: readonly Message[];
 }): Block[] {
   const { problems, warnings = [], notes = [] } = result;
   return [noticesBlock("Problems", "bad", problems), noticesBlock("Warnings", "caution", warnings), linesBlock(notes)];
@@ -40,9 +42,8 @@ export function noticeBlocks(result: {
 
 const TONES: Record<Finding["status"], Tone> = { ok: "good", warning: "caution", failed: "bad" };
 
-function fixCell(fix: string): Cell {
-  const step = stepOf(fix);
-  return step ? commandCell(step, "fix: ") : cell(`fix: ${fix}`);
+function fixCell(fix: Message | NextStep): Cell {
+  return fix instanceof NextStep ? commandCell(fix, "fix: ") : cell(advice`fix: ${fix}`);
 }
 
 export function findingsBlock(findings: readonly Finding[]): Block {

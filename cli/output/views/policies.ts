@@ -5,6 +5,7 @@ import { type Block, cell, type Row, tableBlock } from "../view.ts";
 import { describeFootprint } from "../wording.ts";
 import { atListPrices, isPartlyUnread } from "./money.ts";
 import { addFootprints } from "../../../shared/features/footprint.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 const HEADINGS = ["POLICY", "STATE", "NAMESPACES", "ASLEEP", "USED", "WAITING", "HELD"];
 
@@ -27,7 +28,7 @@ function rowOf({
 }: PolicyReport): Row {
   const reasons = holds.map(({ reason, count, examples, message }) => {
     const more = count > examples.length ? ` and ${count - examples.length} more` : "";
-    return `held as ${reason}: ${examples.join(", ")}${more}${message ? `; ${message}` : ""}`;
+    return advice`held as ${reason}: ${examples.join(", ")}${more}${message ? advice`; ${message}` : ""}`;
   });
   const saved = saving.pods > 0 ? [`saves ${describeFootprint(saving)}, about ${atListPrices([saving])} a month`] : [];
   const whole = applications ? [`the namespaces' applications: ${describeCounts(applications)}`] : [];

@@ -6,6 +6,7 @@ import { counted } from "../../../shared/util/text.ts";
 import { noticeBlocks } from "./notices.ts";
 import { policiesBlock, savingLines } from "./policies.ts";
 import { neededCondition } from "../../../shared/api/needed-condition.ts";
+import { advice, bare, type Message } from "../../../shared/util/message.ts";
 
 export const DEMAND_TONES: Record<Demand, Tone> = { Needed: "good", Unused: "quiet", Unknown: "caution" };
 
@@ -14,18 +15,19 @@ const SIGN_TONES: Record<string, Tone> = { "+": "good", "-": "bad", "!": "bad", 
 const LONG_REASON = 30;
 
 /** Gives a long reason the first time that it is met, and after that points back to it. */
-type SayOnce = (reason: string, subject: string) => string;
+type SayOnce = (reason: Message, subject: string) => Message;
 
 function sayingOnce(): SayOnce {
   const firstFor = new Map<string, string>();
   let last: string | undefined;
-  return (reason, subject) => {
+  return (message, subject) => {
+    const reason = bare(message);
     const [first, isSameAsLast] = [firstFor.get(reason), reason === last];
     last = reason;
-    if (reason.length <= LONG_REASON) return reason;
+    if (reason.length <= LONG_REASON) return message;
     if (first !== undefined) return isSameAsLast ? "as above" : `as for ${first}`;
     firstFor.set(reason, subject);
-    return reason;
+    return message;
   };
 }
 
@@ -45,7 +47,8 @@ export function reportView(report: Report, now: number): View {
   );
   const rows = shown.map(({ name, feature, changes }): Row => {
     const why =
-      feature && forFeatures(neededCondition(feature).message, name) + (feature.suspended ? "; suspended" : "");
+      feature &&
+      advice`${forFeatures(neededCondition(feature).message, name)}${feature.suspended ? "; suspended" : ""}`;
     return {
       cells: [
         cell(name, "strong"),
@@ -114,7 +117,7 @@ export function commentView(report: Report, now: number): View {
     cells: [cell(feature.name), ownWord(feature.demand), cell(neededCondition(feature).message)],
   }));
   const fields = report.changes.flatMap(({ object, diff = [] }) =>
-    diff.map((field) => ({ subject: describeRef(object), message: fieldChangeOf(field) })),
+    diff.map((field) => ({ subject: describeRef(object), message: cell(fieldChangeOf(field)) })),
   );
   return {
     title: "Housekeeper",

@@ -7,7 +7,7 @@ import { trafficLines } from "./traffic.ts";
 import { describeNeed, describePossibleCallers } from "../../../shared/api/describe.ts";
 import type { ScanCandidate } from "../../operations/scan/candidate.ts";
 import { type NextStep } from "../../../shared/util/shell.ts";
-import { stepOf } from "../next-steps.ts";
+import { advice, bare, type Message } from "../../../shared/util/message.ts";
 
 const TONES: Record<ScanCandidate["state"], Tone> = {
   used: "good",
@@ -27,10 +27,10 @@ export interface RowOptions {
 
 export function rowOf(candidate: ScanCandidate, { queries, hasCommands, page }: RowOptions): Row {
   const { runs, state, cost, monthlySaving, toSettle, traffic } = candidate;
-  const command = hasCommands ? (stepOf(toSettle?.command ?? "") ?? page?.step) : undefined;
+  const command = hasCommands ? (toSettle?.command ?? page?.step) : undefined;
   const [facts, evidence] = [factsOf(candidate), evidenceOf(candidate, page ? Infinity : CALLERS_IN_TEXT)];
   const measured = trafficLines(traffic, queries);
-  const quiet = (text: string): Cell => cell(text, "quiet");
+  const quiet = (text: Message): Cell => cell(text, "quiet");
   const unused = candidate.unusedCallers?.map(describeRef).join(", ");
   const onlyUnused = unused && `only what is unused holds its address, and must sleep first: ${unused}`;
   const none = onlyUnused ? [onlyUnused] : state === "idle" ? ["no object holds its address"] : [];
@@ -76,7 +76,7 @@ function factsOf({ managedBy, feature, policy, cost }: ScanCandidate): string[] 
   ];
 }
 
-function evidenceOf(candidate: ScanCandidate, room: number): string[] {
+function evidenceOf(candidate: ScanCandidate, room: number): Message[] {
   const { usedBy, usedByCount, possibleCallers, possibleCallerCount, unknownBecause, traffic } = candidate;
   const firstFew = (lines: string[], count: number): string[] => {
     const shown = lines.slice(0, room);
@@ -84,7 +84,7 @@ function evidenceOf(candidate: ScanCandidate, room: number): string[] {
   };
   const isToldElsewhere =
     unknownBecause === describePossibleCallers(possibleCallers) ||
-    (traffic && unknownBecause?.endsWith(traffic.reason));
+    (traffic && bare(unknownBecause)?.endsWith(traffic.reason));
   const { sleepsWith, monthlySaving } = candidate;
   const cause = sleepsWith === "restingCallers" ? "its callers are at rest" : "its namespace is unchanged";
   return [
@@ -93,7 +93,7 @@ function evidenceOf(candidate: ScanCandidate, room: number): string[] {
       usedBy.map((need) => `used by ${describeNeed(need)}`),
       usedByCount,
     ),
-    ...(unknownBecause && !isToldElsewhere ? [`unknown: ${unknownBecause}`] : []),
+    ...(unknownBecause && !isToldElsewhere ? [advice`unknown: ${unknownBecause}`] : []),
     ...firstFew(
       possibleCallers.map(({ source, message }) => `may be used through ${describeRef(source)}: ${message}`),
       possibleCallerCount,

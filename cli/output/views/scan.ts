@@ -1,6 +1,6 @@
 import { formatServiceName } from "../../../shared/addresses/service-name.ts";
 import { groupBy } from "../../../shared/util/collections.ts";
-import type { NextStep } from "../../../shared/util/shell.ts";
+import { nextStep, type NextStep } from "../../../shared/util/shell.ts";
 import { counted } from "../../../shared/util/text.ts";
 import { qualifiedFeatureName } from "../../operations/scan/advice.ts";
 import type { ScanOfContexts } from "../../operations/scan/all-contexts.ts";
@@ -148,7 +148,7 @@ function legendOf({ prices }: Scan | ScanOfContexts): string[] {
 function nextStepBlocks(result: Scan): Block[] {
   const hint = prometheusHint(result);
   if (result.policy) {
-    const plan = commandCell({ words: ["housekeeper", "plan", "-f", "policy.yaml"] });
+    const plan = commandCell(nextStep("housekeeper", "plan", "-f", "policy.yaml"));
     return [
       linesBlock([...hint, "Save this policy as policy.yaml, and see what it would do:", plan]),
       { kind: "file", lines: compactYaml(result.policy).trimEnd().split("\n") },
@@ -171,5 +171,5 @@ function sleepStep({
 }: ScanCandidate): NextStep | undefined {
   if (!idle || !canSleep || feature || monthlySavingWithDataLoss !== undefined) return undefined;
   const name = qualifiedFeatureName(service);
-  return { words: ["housekeeper", "new", name, "--service", formatServiceName(service)], into: `${name}.yaml` };
+  return nextStep("housekeeper", "new", name, "--service", formatServiceName(service)).into(`${name}.yaml`);
 }

@@ -30,6 +30,7 @@ import { groupBy, sortedBy } from "../../../shared/util/collections.ts";
 import { addFootprints } from "../../../shared/features/footprint.ts";
 import { isFailure } from "../../../shared/api/health.ts";
 import { describeSubject } from "../../../shared/api/describe.ts";
+import { advice, bare, type Message } from "../../../shared/util/message.ts";
 
 const HEADINGS = ["FEATURE", "DEMAND", "STATE", "NEEDED BY", "OVERRIDES", "NEXT", "SAVED"];
 /** With more add-ons under policies than this, a terminal shows only their counts. */
@@ -131,12 +132,12 @@ function attention({ features }: Report, changes: ReadonlyMap<string, Change[]>,
       const held = own.find((change) => WAITS_FOR_A_PERSON.has(holdOf(change) ?? ""));
       if (!held) return [];
       const why = held.thenHeld
-        ? `once its grace period ends: ${held.thenHeld.message ?? held.thenHeld.reason}`
+        ? advice`once its grace period ends: ${held.thenHeld.message ?? held.thenHeld.reason}`
         : causeOf(held, now);
       return { name, what: cell(`held: ${holdOf(held)}`, "caution"), why };
     }),
   ];
-  const rows = [...groupBy(troubles, ({ what, why }) => what.text + why).values()].flatMap(
+  const rows = [...groupBy(troubles, ({ what, why }) => what.text + bare(why)).values()].flatMap(
     ([first, ...others]): Row[] => {
       if (!first) return [];
       const subject = others[0] ? `${first.name} and ${others.length} more` : first.name;
@@ -171,12 +172,12 @@ function timetable({ changes }: Report): Row[] {
   );
 }
 
-function remarks({ features, policies, changes, problems }: Report, plain: readonly FeatureReport[]): string[] {
+function remarks({ features, policies, changes, problems }: Report, plain: readonly FeatureReport[]): Message[] {
   const total = describeFootprint(addFootprints(features.flatMap(({ saving }) => saving ?? [])));
   const unready = plain.filter(({ demand, ready }) => demand === "Needed" && !ready);
   return [
     ...(features.length === 0 && !policies && !problems.some(isFailure) ? ["There are no features."] : []),
-    ...unready.map(({ name, message }) => `${name} is not ready: ${message}`),
+    ...unready.map(({ name, message }) => advice`${name} is not ready: ${message}`),
     ...plain.flatMap(({ name, cost }) =>
       cost ? `${name} is unused, and still costs ${describeFootprint(cost)}.` : [],
     ),

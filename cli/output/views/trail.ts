@@ -3,13 +3,14 @@ import type { Report } from "../../../shared/api/report.ts";
 import { isCronJob, scaleStep } from "../../../shared/api/sleep.ts";
 import { describeRef } from "../../../shared/kubernetes/objects/object.ts";
 import { toSeconds } from "../../../shared/util/duration.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
 import { counted } from "../../../shared/util/text.ts";
 import type { Trail } from "../../operations/inspect/trail.ts";
 import { type Cell, commandCell, linesBlock, type View } from "../view.ts";
 import { noticeBlocks } from "./notices.ts";
 import { changeRows } from "./report.ts";
 import { neededCondition } from "../../../shared/api/needed-condition.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 
 /** An Event ends with a command that knows nothing of this reader's cluster. `waysBack` gives one that does, unless only the Event knows the count. */
 const WAY_BACK = / To (undo that|wake the whole namespace)\b.*/;
@@ -19,9 +20,9 @@ export function trailView(report: Report & { workloads: Trail[] }, now: number):
     const feature = report.features.find(({ name }) => name === trail.feature);
     const changes = report.changes.filter(({ object }) => describeRef(object) === describeRef(trail.workload));
     const demand = feature
-      ? [`It is ${feature.demand}: ${neededCondition(feature).message}.`]
+      ? [advice`It is ${feature.demand}: ${neededCondition(feature).message}.`]
       : trail.reported
-        ? [`By the last pass: ${trail.reported}.`]
+        ? [advice`By the last pass: ${trail.reported}.`]
         : [];
     return [
       linesBlock([stateOf(trail), ...standingOf(trail), ...demand, ...historyOf(trail)]),
@@ -47,7 +48,7 @@ function ownerOf({ feature, policy }: Trail): string {
   return policy ?? `the feature ${feature}`;
 }
 
-function standingOf(trail: Trail): string[] {
+function standingOf(trail: Trail): Message[] {
   const { state, feature, exemptBecause, isUncertain } = trail;
   if (isUncertain)
     return [
@@ -56,7 +57,7 @@ function standingOf(trail: Trail): string[] {
   if (exemptBecause) return [`A policy matches its namespace, and leaves it alone: ${exemptBecause}.`];
   if (!feature)
     return [
-      `No feature or policy covers it, so Housekeeper does not scale it. ${inlineCommand("housekeeper", "scan")} says whether it is an idle add-on.`,
+      advice`No feature or policy covers it, so Housekeeper does not scale it. ${nextStep("housekeeper", "scan")} says whether it is an idle add-on.`,
     ];
   return state === "asleep" ? [] : [`It is under ${ownerOf(trail)}.`];
 }
@@ -73,6 +74,6 @@ function waysBack({ workload, state, replicas }: Trail): (string | Cell)[] {
   if (state === "running" || !replicas) return [];
   const scale = commandCell(scaleStep(workload, replicas));
   if (state === "stopped") return ["To give it that count:", scale];
-  const wake = commandCell({ words: ["housekeeper", "wake", `${workload.namespace}/${workload.name}`] });
+  const wake = commandCell(nextStep("housekeeper", "wake", `${workload.namespace}/${workload.name}`));
   return ["It wakes by itself when it is needed, or may be. To wake it now, run either of these:", wake, scale];
 }

@@ -6,6 +6,7 @@ import { neededCondition } from "../../../shared/api/needed-condition.ts";
 import { narrowedTo } from "../../../shared/api/health.ts";
 import { describeSubject } from "../../../shared/api/describe.ts";
 import { counted } from "../../../shared/util/text.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 function dependentsOf(feature: FeatureReport | undefined): string[] {
   return (feature?.neededBy ?? []).flatMap(({ at, source }) =>
@@ -26,7 +27,9 @@ export function reportOn(report: Report, ...names: string[]): Report {
 /** `ways` are the things that would ask for the feature. */
 export function whyView(report: Report, name: string, ways: readonly string[], now: number): View {
   const feature = report.features.find((one) => one.name === name);
-  const state = feature ? `${feature.state}: ${feature.message}` : `${name} is gone, and these objects belonged to it:`;
+  const state = feature
+    ? advice`${feature.state}: ${feature.message}`
+    : `${name} is gone, and these objects belonged to it:`;
   const objects = { cells: [cell(state)], rows: changeRows(report.changes, true, now, feature) };
   return {
     title: "Housekeeper",
@@ -41,7 +44,7 @@ export function whyView(report: Report, name: string, ways: readonly string[], n
 function demandBlocks(feature: FeatureReport, report: Report, ways: readonly string[]): Block[] {
   const { name, demand, mode, neededBy } = feature;
   const isToldByChain = neededBy.length > 0 && mode === "Auto" && demand === "Needed";
-  const cause = isToldByChain ? "" : `: ${neededCondition(feature).message}`;
+  const cause = isToldByChain ? "" : advice`: ${neededCondition(feature).message}`;
   const root = [cell(name, "strong"), cell(" is "), cell(demand, DEMAND_TONES[demand]), cell(cause)];
   const howToAsk = { cells: [cell("Any of these would ask for it:")], details: ways.map((way) => cell(way)) };
   return [

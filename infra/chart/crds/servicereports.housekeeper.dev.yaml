@@ -110,6 +110,19 @@ spec:
                               description: Ready, Progressing, or the reason of a failure.
                             message:
                               type: string
+                            parts:
+                              type: array
+                              description: 'If the message names a command: its parts, so that a reader''s flags can be given to that.'
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  text:
+                                    type: string
+                                  command:
+                                    type: array
+                                    items:
+                                      type: string
                             since:
                               type: string
                               description: When it began to be Progressing.
@@ -147,6 +160,19 @@ spec:
                         description: Needed, Waiting, Held, Asleep or Stopped.
                       message:
                         type: string
+                      parts:
+                        type: array
+                        description: 'If the message names a command: its parts, so that a reader''s flags can be given to that.'
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            text:
+                              type: string
+                            command:
+                              type: array
+                              items:
+                                type: string
                       replicas:
                         type: integer
                         description: 'While it is Asleep: the count that it gets back.'

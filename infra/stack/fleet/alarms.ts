@@ -3,7 +3,8 @@ import type { FleetOptions } from "../options.ts";
 import { type Resources, generatedId } from "../template.ts";
 import { alarmMaker, ownMetric, periodSeconds, queueMetric } from "../alarms.ts";
 import { fleetStackName } from "../../../shared/aws/fleet/names.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
+import { advice, bare } from "../../../shared/util/message.ts";
 
 export function fleetAlarms(options: FleetOptions): Resources {
   const { fleet } = options;
@@ -13,7 +14,7 @@ export function fleetAlarms(options: FleetOptions): Resources {
     Statistic: "Maximum",
     EvaluationPeriods,
   });
-  const look = `Run ${inlineCommand("housekeeper", "fleet", "status", "--fleet", fleet)}.`;
+  const look = bare(advice`Run ${nextStep("housekeeper", "fleet", "status", "--fleet", fleet)}.`);
   return {
     NoDispatchAlarm: alarm("no-dispatch", "No tick has ended lately. Read the log of dispatch.", {
       ...ours("Clusters", 3),

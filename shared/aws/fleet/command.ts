@@ -1,6 +1,6 @@
-import { inlineCommand } from "../../util/shell.ts";
+import { nextStep, type NextStep } from "../../util/shell.ts";
 
-/** A `fleet` command for use in a sentence. Each of them needs the fleet's name. */
-export function fleetCommand(fleet: string, subcommand: string, ...words: string[]): string {
-  return inlineCommand("housekeeper", "fleet", subcommand, "--fleet", fleet, ...words);
+/** Each `fleet` command needs the fleet's name. */
+export function fleetCommand(fleet: string, subcommand: string, ...words: string[]): NextStep {
+  return nextStep("housekeeper", "fleet", subcommand, "--fleet", fleet, ...words);
 }

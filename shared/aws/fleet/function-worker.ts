@@ -19,6 +19,7 @@ import { runPass } from "../../engine/index.ts";
 import { whyUnreachable } from "../../kubernetes/client/contact.ts";
 import { prometheusFromEnvironment, trafficMeterFor } from "../traffic-meter.ts";
 import { fleetCommand } from "./command.ts";
+import { advice } from "../../util/message.ts";
 
 export interface QueueRecord {
   body: string;
@@ -82,13 +83,13 @@ async function passIn(
       report.problems.push({
         subject: ownRef("ConfigMap", SETTINGS_NAME),
         reason: "InvalidSettings",
-        message: `${UNGUARDED}; run ${fleetCommand(fleetSettings().fleet, "enrol")} again`,
+        message: advice`${UNGUARDED}; run ${fleetCommand(fleetSettings().fleet, "enrol")} again`,
       });
     }
     logReport(report);
     const changed = changeMetrics(report);
     if (Object.values(changed).some(Boolean)) publishMetrics(fleetDimensions(fleet), changed);
-    if (topic) await notify(topic, cluster, result);
+    if (topic) await notify(topic, cluster, result, ["--eks", address.name, "--region", address.region]);
     return { summary: summaryOf(report, decision, Date.now()), marks: decision && marksIn(decision) };
   } finally {
     meter?.close();

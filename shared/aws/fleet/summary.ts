@@ -10,6 +10,7 @@ import { addFootprints } from "../../features/footprint.ts";
 import { isNeverRemoved } from "../../features/keep.ts";
 import { isOurs } from "../../features/ownership.ts";
 import { describeNotice } from "../../api/describe.ts";
+import { bare } from "../../util/message.ts";
 
 const PROBLEMS_LISTED = 3;
 
@@ -40,7 +41,7 @@ export function unreachableSummary(cause: string, at: number): ClusterSummary {
 }
 
 export function summaryOf(report: Report, decision: Decision | undefined, at: number): ClusterSummary {
-  if (!decision) return unreachableSummary(report.problems[0]?.message ?? "it could not be read in time", at);
+  if (!decision) return unreachableSummary(bare(report.problems[0]?.message) ?? "it could not be read in time", at);
   const problems = [
     ...(report.deferred === "OutOfTime" ? ["the pass ran out of time"] : []),
     ...sortedBy(report.problems, (problem) => String(!isFailure(problem))).map(describeNotice),
@@ -57,7 +58,7 @@ export function summaryOf(report: Report, decision: Decision | undefined, at: nu
     version: decision.snapshot.installation?.version,
     suspended: (!decision.snapshot.settingsUnread && decision.snapshot.settings.suspend) || undefined,
     problemCount: problems.length,
-    problems: problems.slice(0, PROBLEMS_LISTED).map((problem) => clip(problem, 300)),
+    problems: problems.slice(0, PROBLEMS_LISTED).map((problem) => clip(bare(problem), 300)),
     features: [...groupBy(report.features, ({ name, policy }) => policy ?? name)].map(([name, group]) => {
       const changes = changesOf.get(name) ?? [];
       const next = sortedBy(

@@ -13,6 +13,7 @@ import { stamped } from "../../api/version.ts";
 import type { TrafficMeter } from "../../traffic/meter.ts";
 import { prometheusFromEnvironment, trafficMeterFor } from "../traffic-meter.ts";
 import { SourceCache } from "../../reading/source-cache.ts";
+import { bare } from "../../util/message.ts";
 
 export type PassRequest = Pick<PassOptions, "dryRun" | "cleanup" | "whenBusy" | "installsFirst" | "wakesFirst">;
 
@@ -58,7 +59,7 @@ export async function runFunctionPass(request: PassRequest, context: Partial<Con
   if (topic) await notify(topic, cluster, result);
 
   const unreachable = report.problems.find(({ reason }) => reason === "ClusterUnreachable");
-  if (unreachable) throw new ClusterUnreachableError(`cluster ${cluster}: ${unreachable.message}`);
+  if (unreachable) throw new ClusterUnreachableError(`cluster ${cluster}: ${bare(unreachable.message)}`);
   return stamped(abridged(report), cluster, warm.client.now());
 }
 
@@ -85,8 +86,13 @@ export function deadlineOf(context: Partial<Context>): AbortSignal | undefined {
   return AbortSignal.timeout(Math.floor(Math.max(remaining - RESERVE_MS, remaining / 2, 0)));
 }
 
-export async function notify(topic: string, cluster: string, { report, unannounced }: PassResult): Promise<void> {
-  const notice = removalNotice(cluster, [...unannounced, ...report.changes]);
+export async function notify(
+  topic: string,
+  cluster: string,
+  { report, unannounced }: PassResult,
+  flags?: string[],
+): Promise<void> {
+  const notice = removalNotice(cluster, [...unannounced, ...report.changes], flags);
   if (!notice) return;
   try {
     const { publish } = await import("./sns.ts");

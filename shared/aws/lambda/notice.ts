@@ -3,6 +3,8 @@ import { REMOVING, type Change } from "../../api/report.ts";
 import { groupBy } from "../../util/collections.ts";
 import { describeRef } from "../../kubernetes/objects/object.ts";
 import { clip } from "../../util/text.ts";
+import { advice, bare } from "../../util/message.ts";
+import { nextStep } from "../../util/shell.ts";
 
 export interface RemovalNotice {
   subject: string;
@@ -14,8 +16,12 @@ const MAX_LISTED = 200;
 const MAX_CAUSES = 5;
 const MAX_SUBJECT_LENGTH = 99;
 
-/** One notice for all that a pass marked or removed, and for the marks that nobody has announced yet. */
-export function removalNotice(cluster: string, changes: readonly Change[]): RemovalNotice | undefined {
+/** One notice for all that a pass marked or removed, and for the marks that nobody has announced yet. `flags` lead to the cluster. */
+export function removalNotice(
+  cluster: string,
+  changes: readonly Change[],
+  flags = ["--eks", cluster],
+): RemovalNotice | undefined {
   const done = changes.filter(
     ({ action, outcome }) => outcome === "done" && (action === "mark" || REMOVING.includes(action)),
   );
@@ -27,7 +33,11 @@ export function removalNotice(cluster: string, changes: readonly Change[]): Remo
   if (done.length > MAX_LISTED) paragraphs.push(`And ${done.length - MAX_LISTED} more objects.`);
   const marked = done.filter(({ action }) => action === "mark");
   if (marked.some(({ policy }) => !policy))
-    paragraphs.push("To keep an unused feature, run `housekeeper enable FEATURE` before its time is up.");
+    paragraphs.push(
+      bare(
+        advice`To keep an unused feature, run ${nextStep("housekeeper", "enable", "FEATURE", ...flags)} before its time is up.`,
+      ),
+    );
   if (marked.some(({ policy }) => policy))
     paragraphs.push(`To keep a workload awake under a policy, give it or its namespace the label ${LABEL.keep}=true.`);
 
@@ -62,7 +72,7 @@ function headingOf({ action, feature, reason, removeAt, sleeps }: Change): strin
 
 /** Who last needed them, and until when. */
 function causesOf(changes: readonly Change[]): string[] {
-  return [...new Set(changes.flatMap(({ message }) => (message ? `  (${message})` : [])))].slice(0, MAX_CAUSES);
+  return [...new Set(changes.flatMap(({ message }) => (message ? `  (${bare(message)})` : [])))].slice(0, MAX_CAUSES);
 }
 
 /** A name from a user cannot start a line of its own. */

@@ -4,7 +4,7 @@ import type { PossibleCallers } from "../../add-ons/possible-callers.ts";
 import { MAX_FINGERPRINTS, suspicionOf } from "../../add-ons/suspects.ts";
 import { countOf, workloadKey } from "../../api/sleep.ts";
 import { refKey, type KubeObject } from "../../kubernetes/objects/object.ts";
-import { memoised, sortedBy } from "../../util/collections.ts";
+import { memoised } from "../../util/collections.ts";
 import { digest, own } from "../../util/json.ts";
 import type { Reader } from "../../reading/reader.ts";
 import type { CallerFacts, Snapshot } from "../snapshot/snapshot.ts";
@@ -78,7 +78,7 @@ export async function observeCallers(
 
   const possible = search.possibleCallers();
   const context = { ...options, search, possible, stored, claims, rest: restIn(search.survey) };
-  const problems = sortedBy(search.problems, describeNotice);
+  const { problems } = search;
   const doubtAbout = (some: readonly Declared[], problem: Problem): UnknownCause => ({
     features: some.map(({ key }) => key),
     message: describeNotice(problem),

@@ -24,6 +24,7 @@ import { examine, type Examined, type ExamineOptions } from "./examine.ts";
 import { PossibleCallers } from "../../add-ons/possible-callers.ts";
 import { hostsOf, isRoute } from "../../addresses/routes.ts";
 import type { Declared, Feature } from "../../features/feature.ts";
+import { noticeKey } from "../../api/describe.ts";
 
 export interface SearchOptions {
   settings: Settings;
@@ -58,12 +59,11 @@ const PAGE_TIMEOUT_MS = 10_000;
 
 /** The one search for callers. It streams objects, reads each text once for all Services, and keeps only names. */
 export class CallerSearch {
-  /** Each kind that could not be listed, and so may hide a caller. */
-  readonly problems: Problem[] = [];
   /** By key: the objects that `kept` asked for. */
   readonly objects = new Map<string, KubeObject>();
   readonly #reader: Reader;
   readonly #options: SearchOptions;
+  #problems: Problem[] = [];
   readonly #found = new Map<string, Found>();
   readonly #searched = new Set([groupKindOf(SERVICES)]);
   readonly #listed = new Set<string>();
@@ -88,6 +88,11 @@ export class CallerSearch {
       this.#book,
     );
     return this.#survey;
+  }
+
+  /** Each kind that could not be listed, and so may hide a caller. */
+  get problems(): readonly Problem[] {
+    return this.#problems;
   }
 
   /** Whether every kind has been tried. */
@@ -243,7 +248,7 @@ export class CallerSearch {
     const mayBeIgnored = subject.group.includes(".") && !isWellKnown(subject);
     const wayOut = mayBeIgnored ? `; if nothing of ${subject.group} calls an add-on, list it in ignoredApiGroups` : "";
     const message = `it could not be listed to look for callers: ${cause}${wayOut}`;
-    this.problems.push({ subject, reason: "ReadFailed", message });
+    this.#problems = sortedBy([...this.#problems, { subject, reason: "ReadFailed", message }], noticeKey);
   }
 }
 

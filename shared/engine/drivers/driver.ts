@@ -16,12 +16,13 @@ import type { Desired } from "../../features/desired.ts";
 import type { Mode } from "../judge/mode.ts";
 import { isAlias } from "../../api/record.ts";
 import type { Unit } from "../units/unit.ts";
+import type { Message } from "../../util/message.ts";
 
 /** How an object is stopped. Ours are deleted, and a workload that someone else installed is scaled to zero. */
 export interface Driver {
   /** Why it never stops this object. */
   whyNever(live: KubeObject): string | undefined;
-  down(unit: JudgedUnit, live: KubeObject, reason: ChangeReason, message?: string): Step;
+  down(unit: JudgedUnit, live: KubeObject, reason: ChangeReason, message?: Message): Step;
 }
 
 const MANIFESTS: Driver = {
@@ -50,7 +51,7 @@ export interface JudgedUnit extends Unit, Verdict {
   /** Why it has no alias, or no route. It works without them. */
   unnamed?: Problem[];
   /** Why nothing of it may be created. */
-  blocked?: string;
+  blocked?: Message;
   /** What must now be remembered of it. */
   memory: InstanceMemory;
 }
@@ -113,7 +114,7 @@ export function isPlanned(step: Step, ...actions: Action[]): boolean {
 }
 
 /** A planned removal, turned into a reason to keep. */
-export function held({ unit, live, change }: Step, reason: ChangeReason, message?: string): Step {
+export function held({ unit, live, change }: Step, reason: ChangeReason, message?: Message): Step {
   return {
     unit,
     live,

@@ -10,8 +10,9 @@ import { replicasOf } from "../../features/replicas.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
 import { ANNOTATION } from "../../api/names.ts";
 import { hasDrifted } from "../../kubernetes/apply/drift.ts";
-import { inlineCommand } from "../../util/shell.ts";
+import { nextStep } from "../../util/shell.ts";
 import { cleanupCommand, unitKeyOf } from "../../api/unit-id.ts";
+import { advice, type Message } from "../../util/message.ts";
 
 /** The kinds that others cannot be created without. */
 const FIRST = ["Namespace", "CustomResourceDefinition"];
@@ -28,12 +29,12 @@ export function planInstall(
 ): { steps: Step[]; problems: Problem[]; blocking: KubeObject[] } {
   const problems: Problem[] = [];
   const blocking: KubeObject[] = [];
-  const report = ({ manifest }: Desired, reason: ProblemReason, message: string): void =>
+  const report = ({ manifest }: Desired, reason: ProblemReason, message: Message): void =>
     void problems.push({ subject: refOf(manifest), reason, message, feature: unit.feature });
 
   const plan = (desired: Desired): Step | undefined => {
     const live = snapshot.inventory.objects.get(desired.key);
-    const skip = (reason: ChangeReason, message?: string): Step => ({
+    const skip = (reason: ChangeReason, message?: Message): Step => ({
       unit,
       change: changeOf(unit, desired.manifest, "skip", reason, { message }),
     });
@@ -41,7 +42,7 @@ export function planInstall(
     const scope = snapshot.inventory.scopes.get(scopeKeyOf(desired.manifest));
     // A mistake in the manifest is reported at once, and not on the day that the feature is first needed.
     if (scope?.state === "unavailable" && (scope.isMistake || unit.demand === "Needed")) {
-      report(desired, desired.isRoute ? "RouteFailed" : "CannotCreate", `it cannot be created: ${scope.cause}`);
+      report(desired, desired.isRoute ? "RouteFailed" : "CannotCreate", advice`it cannot be created: ${scope.cause}`);
     }
     if (unit.demand !== "Needed") return undefined;
 
@@ -50,7 +51,7 @@ export function planInstall(
     if (scope?.state === "unavailable") return skip("Blocked", scope.cause);
     const blocker = dropped.find((object) => clashWith(desired.manifest, object));
     if (blocker) {
-      const message = `the dropped ${describeObject(blocker)} still has ${clashWith(desired.manifest, blocker)}; ${cleanupCommand(unit.feature)} replaces it`;
+      const message = advice`the dropped ${describeObject(blocker)} still has ${clashWith(desired.manifest, blocker)}; ${cleanupCommand(unit.feature)} replaces it`;
       blocking.push(blocker);
       report(desired, "CannotCreate", message);
       return skip("Blocked", message);
@@ -90,9 +91,9 @@ export function planInstall(
 function notOurs(unit: JudgedUnit, live: KubeObject): Step["change"] {
   const asked = { Needed: "it is needed", Unused: "nothing asks for it", Unknown: "it may be needed" }[unit.demand];
   const remedy = unit.kind.adoptable
-    ? `; ${inlineCommand("housekeeper", "adopt", unit.feature, "--yes")} takes it over`
+    ? advice`; ${nextStep("housekeeper", "adopt", unit.feature, "--yes")} takes it over`
     : "";
-  const message = `it exists and is not ours, and ${asked}${remedy}`;
+  const message = advice`it exists and is not ours, and ${asked}${remedy}`;
   return changeOf(unit, live, "keep", "NotOurs", { message });
 }
 

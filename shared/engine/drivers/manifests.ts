@@ -13,6 +13,7 @@ import { DEFAULT_MAX_INSTANCES } from "../../api/feature-service.ts";
 import { sourceKey } from "../../features/instance-name.ts";
 import { settleNames } from "./names.ts";
 import { describeSubject } from "../../api/describe.ts";
+import { advice } from "../../util/message.ts";
 
 const NEWCOMERS_NAMED = 5;
 
@@ -93,7 +94,11 @@ function mistakesIn(feature: Feature, { inventory }: Snapshot): Problem[] {
   return feature.templates.filter(isPerInstance).flatMap(({ manifest }) => {
     const scope = inventory.scopes.get(scopeKeyOf(manifest));
     if (scope?.state !== "unavailable" || !scope.isMistake) return [];
-    return noticeOf(feature, "CannotCreate" as const, `${describeObject(manifest)} cannot be created: ${scope.cause}`);
+    return noticeOf(
+      feature,
+      "CannotCreate" as const,
+      advice`${describeObject(manifest)} cannot be created: ${scope.cause}`,
+    );
   });
 }
 

@@ -1,5 +1,5 @@
 import type { Notice, Problem, Warning } from "../../api/report.ts";
-import { countOf, countToWakeWith, describeWake, scaleCommand, type Sleep } from "../../api/sleep.ts";
+import { countOf, countToWakeWith, describeWake, scaleStep, type Sleep } from "../../api/sleep.ts";
 import { refKey, refOfKey } from "../../kubernetes/objects/object.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { changeOf, type JudgedUnit, type Step } from "./driver.ts";
@@ -7,6 +7,7 @@ import { inDoubt, type Waking } from "../judge/waking.ts";
 import { indexBy } from "../../util/collections.ts";
 import { parseDuration } from "../../util/duration.ts";
 import { storedSleep, whyUnstorable } from "../../api/stored.ts";
+import { advice } from "../../util/message.ts";
 
 /** How one stored sleep stands. */
 export interface StoredSleep extends Waking {
@@ -74,7 +75,7 @@ function wakeStep(key: string, { unit, wake }: StoredSleep, snapshot: Snapshot):
   const replicas = live && countToWakeWith(storedSleep(snapshot, key), live);
   if (!wake || !live || !replicas) return [];
   if (unit.wakesAreSuspended) return [{ unit, change: changeOf(unit, live, "skip", "Suspended") }];
-  const message = `${wake.cause ? `${wake.cause}, so ` : ""}${describeWake(live, replicas)}`;
+  const message = advice`${wake.cause ? advice`${wake.cause}, so ` : ""}${describeWake(live, replicas)}`;
   return [{ unit, live, replicas, change: changeOf(unit, live, "wake", wake.reason, { message }) }];
 }
 
@@ -103,5 +104,5 @@ function cannotWake(
   // An application that someone else has stopped is no fault.
   if (countToWakeWith(sleep, live) || demand !== "Needed" || id.application) return undefined;
   const state = "it is needed and at 0 replicas, and Housekeeper has no record of putting it to sleep";
-  return { ...about(), reason: "ScaledToZero", message: `${state}; \`${scaleCommand(workload, 1)}\` wakes it` };
+  return { ...about(), reason: "ScaledToZero", message: advice`${state}; ${scaleStep(workload, 1)} wakes it` };
 }

@@ -7,6 +7,7 @@ import type { Standing } from "../../features/claims.ts";
 import type { Resource } from "../../kubernetes/objects/resources.ts";
 import { groupBy, indexBy } from "../../util/collections.ts";
 import { stronglyConnected } from "../../util/cycles.ts";
+import type { Message } from "../../util/message.ts";
 
 /** What the judge is given, and what it answers. Units are named by their keys. */
 
@@ -58,10 +59,10 @@ export interface Edge extends Standing {
   unlisted?: number;
   asking?: Asking;
   /** Set if the edge can make its unit no more than `Unknown`. */
-  doubt?: string;
+  doubt?: Message;
   evenIfDisabled?: boolean;
   /** For `mayCall`: who might. A list that failed makes too much look hidden, so a partial one wakes nothing. */
-  suspicion?: Suspicion & { message: string; isPartial?: boolean };
+  suspicion?: Suspicion & { message: Message; isPartial?: boolean };
 }
 
 /** A reason not to stop a unit. */
@@ -72,7 +73,7 @@ export interface Hold {
    */
   says: "kept" | "used" | "unknown" | "suspected" | "waits";
   reason: ChangeReason;
-  message?: string;
+  message?: Message;
   /** Set if it is another unit's hold, which has reached this one: the key of that. */
   through?: string;
 }
@@ -82,7 +83,7 @@ export interface Finding {
   unit: string;
   hold?: Hold;
   /** Set if it ends a sleep: why, in words. */
-  wakes?: string;
+  wakes?: Message;
   /** Set if it counts only while this other unit is needed, unknown or held. */
   onlyWhile?: string;
   rulesOut?: readonly Edge["why"][];
@@ -94,7 +95,7 @@ export interface Finding {
 /** How a unit is reached from the roots. */
 export interface Reach {
   demand: Demand;
-  unknownBecause?: string;
+  unknownBecause?: Message;
   /** Who asks for it, even if it is `Disabled`. Of each object, only the first few places are listed. */
   needs: Need[];
   needCount: number;
@@ -123,7 +124,7 @@ export interface Verdict extends Reach {
 
 export interface Wake {
   reason: ChangeReason;
-  cause?: string;
+  cause?: Message;
 }
 
 /** The units and their edges, indexed both ways. */

@@ -4,7 +4,8 @@ import { Graph, isReliance, type Finding, type Hold, type Node, type Reach, type
 import type { Mode } from "./mode.ts";
 import { describeDependents, type Place } from "./order.ts";
 import { indexBy } from "../../util/collections.ts";
-import { inlineCommand } from "../../util/shell.ts";
+import { nextStep } from "../../util/shell.ts";
+import { advice } from "../../util/message.ts";
 
 /** The one place where it is decided that a unit stays, and where that reaches what it needs. */
 
@@ -95,8 +96,8 @@ function ownHolds(key: string, { graph, reach, findings }: Traced): Hold[] {
 function passedOn(hold: Hold, cause: Node): Hold {
   const { id, key, feature } = cause;
   const state = hold.says === "kept" ? "is held" : "may be in use";
-  const wayOn = id.owner ? `; ${inlineCommand("housekeeper", "why", feature)} says why` : "";
-  return { ...hold, through: key, message: `it is needed through ${nameOf(cause)}, which ${state}${wayOn}` };
+  const wayOn = id.owner ? advice`; ${nextStep("housekeeper", "why", feature)} says why` : "";
+  return { ...hold, through: key, message: advice`it is needed through ${nameOf(cause)}, which ${state}${wayOn}` };
 }
 
 function nameOf({ id: { owner, addOn }, feature }: Node): string {

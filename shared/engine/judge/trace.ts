@@ -2,6 +2,7 @@ import type { Demand } from "../../api/report.ts";
 import { Graph, type Edge, type Reach } from "./graph.ts";
 import { sourceKey } from "../../features/instance-name.ts";
 import { uniqueBy } from "../../util/collections.ts";
+import type { Message } from "../../util/message.ts";
 
 const STRONGEST_FIRST = ["Needed", "Unknown"] as const;
 
@@ -63,7 +64,7 @@ function isLeftWithout(edge: Edge, graph: Graph, staying: Foreseen["staying"]): 
   return !via.every((key) => graph.areInOneCycle(key, to) && graph.nodes.get(key)?.isDue && !staying.has(key));
 }
 
-function causeAmong(edges: readonly Edge[]): string | undefined {
+function causeAmong(edges: readonly Edge[]): Message | undefined {
   const direct = edges.find(({ doubt }) => doubt !== undefined)?.doubt;
   return direct ?? (edges[0] && `it may be needed through ${edges[0].via.join(" or ")}, which is Unknown`);
 }

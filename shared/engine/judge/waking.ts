@@ -2,8 +2,8 @@ import { endOfDoubt } from "../../api/sleep.ts";
 import { type Node, type Verdict, type Wake } from "./graph.ts";
 import type { Traced } from "./holds.ts";
 import { toSeconds } from "../../util/duration.ts";
-import { clip } from "../../util/text.ts";
 import { describePossibleCallers } from "../../api/describe.ts";
+import { advice, clipMessage, type Message } from "../../util/message.ts";
 
 /** Rule 13, "what would hold a sleep ends it". So the order in which two objects arrive does not decide. */
 
@@ -58,11 +58,11 @@ function wakeByNewcomer({ key, sleep, unusedReason }: Node, { graph }: Traced): 
 /** A doubt ends a sleep once it has lasted. Even with no grace period, one pass's failed read has not. */
 export function inDoubt(
   { doubtedSince: since, gracePeriodMs }: { doubtedSince?: string; gracePeriodMs: number },
-  why = "",
+  why: Message = "",
   { now, passBeganAt }: Clock,
 ): Waking {
   const doubtedSince = since ?? new Date(now).toISOString();
   const hasLasted = Date.parse(doubtedSince) < passBeganAt && now >= endOfDoubt(doubtedSince, gracePeriodMs);
-  const cause = `it has been unknown since ${toSeconds(doubtedSince)} whether it is needed (${clip(why, 300)})`;
+  const cause = advice`it has been unknown since ${toSeconds(doubtedSince)} whether it is needed (${clipMessage(why, 300)})`;
   return { doubtedSince, wake: hasLasted ? { reason: "Unknown", cause } : undefined };
 }

@@ -16,6 +16,7 @@ import type { StoredSleep } from "../drivers/wakes.ts";
 import { storedSleep } from "../../api/stored.ts";
 import { fightOver, isHealed, isPutBack, isRetried, returnsOf } from "../units/put-back.ts";
 import type { Unit } from "../units/unit.ts";
+import type { Message } from "../../util/message.ts";
 
 /** A scaling that got no answer may still arrive. Its count stays stored for so long, so that it can be undone. */
 const LATE_WRITE_MS = 600_000;
@@ -27,7 +28,7 @@ const AWAITED_MS = 3_600_000;
 /** What a candidate has in addition if it is a listed workload. */
 export interface Sleeper {
   isPutBack: boolean;
-  leftAwakeBecause?: string;
+  leftAwakeBecause?: Message;
 }
 
 /** A cleanup tries again after a fight. */

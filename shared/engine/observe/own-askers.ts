@@ -17,6 +17,7 @@ import { pointedAtBy } from "../../openapi/walker.ts";
 import type { Reader } from "../../reading/reader.ts";
 import { SourceCache } from "../../reading/source-cache.ts";
 import { mapInParallel } from "../../util/collections.ts";
+import { bare } from "../../util/message.ts";
 
 /** An add-on often matches its own feature's rules. This takes those matches out. */
 
@@ -126,8 +127,9 @@ function settle(
   survey: Survey | undefined,
 ): Exclude<Belonging, "ofRelease"> {
   if (!survey) {
+    // It is an administrator who grants those rights, so the step does not get this reader's flags.
     return {
-      doubt: `it may be the add-on's own, which cannot be told without listing the workloads and Services of ${source.namespace}; ${INSTALL_AGAIN}`,
+      doubt: `it may be the add-on's own, which cannot be told without listing the workloads and Services of ${source.namespace}; ${bare(INSTALL_AGAIN)}`,
     };
   }
   // No rule would see the callers of a proxy or a replica that has a Service of its own. So that one counts.

@@ -13,6 +13,7 @@ import { mergeIssues, type Configuration, type ReadIssues } from "../../reading/
 import { namespaceOfUnit, parseUnitKey } from "../../api/unit-id.ts";
 import { describeNotice } from "../../api/describe.ts";
 import { charactersIn, SourceCache, type Evaluated } from "../../reading/source-cache.ts";
+import { advice, type Message } from "../../util/message.ts";
 
 export interface WithPolicies extends Configuration, ReadIssues, Pick<Snapshot, "coverage" | "goneNamespaces"> {
   units: readonly Declared[];
@@ -56,8 +57,8 @@ export async function withPolicies(
   await (options.expectsEveryKind ? search.readEveryKind() : search.readWellKnownKinds());
 
   const problem = problemOf(policiesUnread, failureOf(listing, NAMESPACES), search, whole.size > 0);
-  const whyUnknown = ({ id, fault }: Policy): string | undefined =>
-    fault ? `${id} is invalid: ${fault.message}` : problem && describeNotice(problem);
+  const whyUnknown = ({ id, fault }: Policy): Message | undefined =>
+    fault ? advice`${id} is invalid: ${fault.message}` : problem && describeNotice(problem);
   const unknown = policies.flatMap((policy) => {
     const message = whyUnknown(policy);
     return message ? { policy, message, units: rememberedUnder(policy, stored.memory, installed.features) } : [];

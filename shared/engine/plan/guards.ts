@@ -5,6 +5,7 @@ import { byPriority } from "../judge/holds.ts";
 import type { Sleeper } from "../memory/sleeps.ts";
 import { keepDirectiveOn } from "../../features/keep.ts";
 import { describeObject, type KubeObject } from "../../kubernetes/objects/object.ts";
+import type { Message } from "../../util/message.ts";
 
 /** One of our objects, or a workload that a unit scales, that nothing is known to need. */
 export interface Candidate {
@@ -15,11 +16,11 @@ export interface Candidate {
   /** Its unit is needed, but no longer declares it. */
   dropped: boolean;
   /** Why it is unknown whether this one object is needed, whatever its unit's demand. */
-  unknownBecause?: string;
+  unknownBecause?: Message;
   /** An object of its unit that will never be removed as things stand, and relies on it. */
   keeper?: KubeObject;
   /** Why its unit is not ready without it. Set only if it is dropped. */
-  notReplacedBecause?: string;
+  notReplacedBecause?: Message;
   /** It is dropped, and its replacement cannot be made while it exists. */
   blocksReplacement: boolean;
   /** Set for a workload that would be put to sleep. */
@@ -27,7 +28,7 @@ export interface Candidate {
 }
 
 /** By reason: what keeps one object, while the rest of its unit may go. */
-const GUARDS: [ChangeReason, (candidate: Candidate) => string | undefined][] = [
+const GUARDS: [ChangeReason, (candidate: Candidate) => Message | undefined][] = [
   ["Protected", ({ object, driver }) => driver.whyNever(object)],
   ["Kept", ({ object }) => keepDirectiveOn(object) && `it is marked ${keepDirectiveOn(object)}`],
   ["Unknown", ({ unknownBecause }) => unknownBecause],

@@ -9,6 +9,7 @@ import { groupBy } from "../../util/collections.ts";
 import { formatDuration } from "../../util/duration.ts";
 import { lastNeededBy, type InstanceMemory } from "../../api/memory.ts";
 import { describeLastNeed, describeUnchanged } from "../../api/describe.ts";
+import { advice, type Message } from "../../util/message.ts";
 
 export interface Marked {
   /** With a removal for each object whose time is up. The holds that let a grace period run have yet to be applied. */
@@ -75,7 +76,7 @@ export function planMarks(candidates: readonly Candidate[], snapshot: Snapshot, 
         continue;
       }
       const removeAt = new Date(since + gracePeriodMs).toISOString();
-      const message = [`its grace period is ${formatDuration(gracePeriodMs)}`, history].filter(Boolean).join("; ");
+      const message = advice`its grace period is ${formatDuration(gracePeriodMs)}${history && advice`; ${history}`}`;
       const isNew = !storedMark(candidate);
       add(candidate, isNew ? "mark" : "keep", isNew ? reason : "GracePeriod", { removeAt, message });
       const change = changeOf(unit, object, "mark", reason, { outcome: "done", removeAt, message });
@@ -85,9 +86,9 @@ export function planMarks(candidates: readonly Candidate[], snapshot: Snapshot, 
   return { steps, marks, running };
 }
 
-function historyOf({ memory, overruled, isDue, changes }: JudgedUnit): string | undefined {
+function historyOf({ memory, overruled, isDue, changes }: JudgedUnit): Message | undefined {
   if (overruled && (isDue || overruled.says === "kept"))
-    return `this cleanup ${overruled.says === "kept" ? "ends" : "overrules"} a hold: ${overruled.message}`;
+    return advice`this cleanup ${overruled.says === "kept" ? "ends" : "overrules"} a hold: ${overruled.message}`;
   if (changes) return describeUnchanged(changes.activity.changedAt);
   return memory.lastNeededAt && describeLastNeed(lastNeededBy(memory), memory.lastNeededAt);
 }

@@ -11,7 +11,8 @@ import { crowdLimit } from "../../features/policy.ts";
 import { hasInstances } from "../../api/feature-service.ts";
 import { isAlias } from "../../api/record.ts";
 import { gracePeriodOf } from "../units/waiting.ts";
-import { inlineCommand } from "../../util/shell.ts";
+import { nextStep } from "../../util/shell.ts";
+import { advice } from "../../util/message.ts";
 
 /** Rule 7: too many removals at once are more likely a mistake than a wish. */
 
@@ -36,7 +37,7 @@ export function massRemovalsAmong(due: readonly JudgedUnit[], { settings: { maxR
     );
     const count = feature ? Math.max(sources.size, 1) : units.length;
     const what = feature ? `sources' instances of ${feature}` : "instances";
-    const message = `${count} ${what} are due for removal, and maxRemovals is ${maxRemovals}; if that is right, ${inlineCommand("housekeeper", "cleanup", "--yes")} lets them go`;
+    const message = advice`${count} ${what} are due for removal, and maxRemovals is ${maxRemovals}; if that is right, ${nextStep("housekeeper", "cleanup", "--yes")} lets them go`;
     const subject = ownRef("ConfigMap", SETTINGS_NAME);
     return count > maxRemovals ? [{ units, problem: { subject, reason: "TooManyRemovals", message } }] : [];
   });
@@ -44,7 +45,7 @@ export function massRemovalsAmong(due: readonly JudgedUnit[], { settings: { maxR
 
 export function massRemovalOf({ policy, units, count, limit }: Crowd): MassRemoval {
   const what = units.some(({ id }) => id.application) ? "workloads" : "add-ons";
-  const message = `the ${what} of ${count} namespaces fell idle together, and the limit is ${limit}; if that is right, ${cleanupCommand(policy)} lets them sleep`;
+  const message = advice`the ${what} of ${count} namespaces fell idle together, and the limit is ${limit}; if that is right, ${cleanupCommand(policy)} lets them sleep`;
   return { units, problem: { subject: ownerRefOf(policy), reason: "TooManyRemovals", message, feature: policy } };
 }
 

@@ -14,10 +14,11 @@ import { clip, didYouMean } from "../../util/text.ts";
 import { ANY, formatPath, parsePath } from "../../util/field-path.ts";
 import type { Rule } from "../../api/rule.ts";
 import { sameJson } from "../../util/json.ts";
-import { describeNotice } from "../../api/describe.ts";
+import { noticeKey } from "../../api/describe.ts";
 import type { Mode } from "../judge/mode.ts";
 import { fightOver } from "../units/put-back.ts";
 import { isOfChart } from "../../features/ownership.ts";
+import { advice } from "../../util/message.ts";
 
 /** What is wrong with the features themselves. */
 export function configurationProblems({ features }: Snapshot): Problem[] {
@@ -35,7 +36,7 @@ export function warningsOn(units: readonly JudgedUnit[], plan: Plan, snapshot: S
     ...features.flatMap((feature) => rbacWarnings(feature, snapshot)),
     ...features.flatMap((feature) =>
       feature.lacksAliases && snapshot.installation && !snapshot.installation.aliases
-        ? noticeOf(feature, "RbacNotInstalled" as const, `it makes no aliases yet; ${INSTALL_AGAIN}`)
+        ? noticeOf(feature, "RbacNotInstalled" as const, advice`it makes no aliases yet; ${INSTALL_AGAIN}`)
         : [],
     ),
     ...features.flatMap(hookWarnings),
@@ -62,7 +63,7 @@ function holdWarnings(units: readonly JudgedUnit[]): Warning[] {
   const held = units.flatMap(({ feature, owner, holds }) => {
     const hold = holds.find((one) => isOurOwnSlip(one) && !one.through);
     return owner && hold
-      ? { ...noticeOf(owner, "ConfigurationChanged" as const, `it is kept: ${hold.message}`), feature }
+      ? { ...noticeOf(owner, "ConfigurationChanged" as const, advice`it is kept: ${hold.message}`), feature }
       : [];
   });
   return uniqueBy(held, ({ feature }) => feature);
@@ -72,7 +73,7 @@ function rbacWarnings(feature: Feature, { installation }: Snapshot): Warning[] {
   return (isOfChart(feature.object) ? [] : feature.templates)
     .filter(({ manifest }) => installation && isRbac(manifest) && !installation.rbac.includes(keyOf(manifest)))
     .map(({ manifest }) =>
-      noticeOf(feature, "RbacNotInstalled", `no pass writes its ${describeObject(manifest)}; ${INSTALL_AGAIN}`),
+      noticeOf(feature, "RbacNotInstalled", advice`no pass writes its ${describeObject(manifest)}; ${INSTALL_AGAIN}`),
     );
 }
 
@@ -95,7 +96,7 @@ function fightWarnings(units: readonly JudgedUnit[], snapshot: Snapshot, mode: M
       return cause ? [{ subject: refOf(live), reason: "PutBack", message: cause, feature: unit.feature }] : [];
     }),
   );
-  return uniqueBy(warnings, describeNotice);
+  return uniqueBy(warnings, noticeKey);
 }
 
 /** One for each other policy that a policy overlaps with, and one if the record is full. */

@@ -4,6 +4,7 @@ import { type Problem } from "../../api/report.ts";
 import {
   isFailed,
   reportStatusSchema,
+  storedMessage,
   type AskerEntry,
   type ReportStatus,
   type ServiceEntry,
@@ -24,6 +25,7 @@ import { toSeconds } from "../../util/duration.ts";
 import { clip } from "../../util/text.ts";
 import { describeNotice } from "../../api/describe.ts";
 import { isReported } from "../units/unit.ts";
+import { advice, bare, clipMessage } from "../../util/message.ts";
 
 /** What each object that asks for a feature gets, and whether that works for it. */
 
@@ -142,7 +144,7 @@ function serviceFinder(
   const dependencyOf = memoised((key: string): Readiness[] => {
     const unit = byKey.get(key);
     const standing = unit && withLacks(standingOf(unit), lacksOf(key).get(undefined));
-    return standing ? [{ ...standing, message: `it depends on ${key}: ${standing.message}` }] : [];
+    return standing ? [{ ...standing, message: advice`it depends on ${key}: ${standing.message}` }] : [];
   });
 
   return (main, asking) => {
@@ -170,13 +172,13 @@ function serviceFinder(
     const { message, ...standing } = withLacks(worst ?? standingOf(unit), lacks);
     const unnamed = [...new Set([...(unit.unnamed ?? []), ...(problemsOf.get(unit.key) ?? [])])];
     const warnings = unnamed.flatMap((one) =>
-      one.reason === "AliasFailed" || one.reason === "RouteFailed" ? clip(describeNotice(one), 600) : [],
+      one.reason === "AliasFailed" || one.reason === "RouteFailed" ? clip(bare(describeNotice(one)), 600) : [],
     );
     return {
       feature,
       key,
       ...standing,
-      message: clip(message, 600),
+      ...storedMessage(clipMessage(message, 600)),
       ...placesOf(unit, snapshot),
       warnings: warnings[0] ? warnings : undefined,
     };

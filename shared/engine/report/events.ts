@@ -9,6 +9,7 @@ import type { Decision } from "../plan/decide.ts";
 import { storedSleep } from "../../api/stored.ts";
 import { describeNeed } from "../../api/describe.ts";
 import { ownerOf } from "../units/unit.ts";
+import { bare } from "../../util/message.ts";
 
 const WORDS: Partial<Record<Action, { reason: string; verb: string }>> = {
   create: { reason: "Installed", verb: "Created" },
@@ -34,7 +35,7 @@ export function changeEvents(done: readonly Change[], features: readonly Feature
       ? `${first.reason}, ${first.sleeps ? "sleeps" : "goes"} at ${first.removeAt}`
       : first.reason;
     const objects = clip(changes.map(({ object }) => describeRef(object)).join(", "), 600);
-    const message = `${words.verb} (${cause}): ${objects}${first.message ? `; ${first.message}` : ""}`;
+    const message = `${words.verb} (${cause}): ${objects}${first.message ? `; ${bare(first.message)}` : ""}`;
     return {
       on: feature.object,
       feature: feature.id,
@@ -75,11 +76,11 @@ export function scaleEvents(done: readonly Change[], { snapshot, verdicts }: Dec
     const { following, applications } = snapshot.callers.get(feature) ?? {};
     const unused = following?.hasRestingCaller ? "its callers are at rest" : "nothing asks for it";
     const causes: Partial<Record<Change["reason"], string>> = {
-      Unused: [applications ? "" : unused, message].filter(Boolean).join("; "),
+      Unused: [applications ? "" : unused, bare(message)].filter(Boolean).join("; "),
       Disabled: "its feature is Disabled",
       Needed: need ? `${describeNeed(need)} needs it` : "its feature is enabled",
     };
-    const because = causes[reason] ?? message ?? reason;
+    const because = causes[reason] ?? bare(message) ?? reason;
     return scaleEvent(live, { action, replicas: sleep.replicas, feature, holder, because });
   });
 }

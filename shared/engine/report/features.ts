@@ -1,7 +1,6 @@
 import { NEEDS_LISTED, type FeatureReport, type Need, type Problem } from "../../api/report.ts";
 import type { Decision } from "../plan/decide.ts";
 import { getOrInsert, groupBy, uniqueBy } from "../../util/collections.ts";
-import { clip } from "../../util/text.ts";
 import { listedWorkloads, sleepTimeOf } from "./workloads.ts";
 import { asObject, type JsonObject } from "../../util/json.ts";
 import { manifestToCreate } from "../../features/desired.ts";
@@ -19,6 +18,7 @@ import type { Snapshot } from "../snapshot/snapshot.ts";
 import { toSeconds } from "../../util/duration.ts";
 import { isReported } from "../units/unit.ts";
 import { describeSubject } from "../../api/describe.ts";
+import { clipMessage } from "../../util/message.ts";
 
 /** The statuses and the summary of one decision share these, unless a write has failed. */
 const unfailed = new WeakMap<Decision, FeatureReport[]>();
@@ -55,7 +55,7 @@ function reportsOn(decision: Decision, problems: readonly Problem[]): FeatureRep
       ready,
       state,
       message,
-      ...(unknownBecause === undefined ? {} : { unknownBecause: clip(unknownBecause) }),
+      ...(unknownBecause === undefined ? {} : { unknownBecause: clipMessage(unknownBecause) }),
       ...(demand === "Unused" && historyOf(own)),
       ...(demand === "Unused" && possibleCallers.length > 0 && { possibleCallers }),
       ...followingOf(unit, removeAt, decision.snapshot),
@@ -121,7 +121,7 @@ function historyOf(units: readonly JudgedUnit[]): Pick<FeatureReport, "heldBecau
   const held = holds.find(({ through }) => !through) ?? holds[0];
   const memory = units[0]?.memory;
   return {
-    ...(held?.message && { heldBecause: clip(held.message, 1500) }),
+    ...(held?.message && { heldBecause: clipMessage(held.message, 1500) }),
     ...(memory?.lastNeededAt && { lastNeededBy: lastNeededBy(memory), lastNeededAt: memory.lastNeededAt }),
   };
 }

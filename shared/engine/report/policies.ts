@@ -7,12 +7,12 @@ import {
 } from "../../api/policy-report.ts";
 import { type Change, type FeatureReport, type Problem } from "../../api/report.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
-import { clip } from "../../util/text.ts";
 import type { Policy } from "../../features/policy.ts";
 import type { Decision } from "../plan/decide.ts";
 import { addFootprints } from "../../features/footprint.ts";
 import { describeNotice } from "../../api/describe.ts";
 import { parseUnitKey } from "../../api/unit-id.ts";
+import { clipMessage, type Message } from "../../util/message.ts";
 
 const EXAMPLES = 3;
 /** These messages have a time or a count in them, and would make each pass write the status. */
@@ -98,7 +98,7 @@ function holdAmong(changes: readonly Change[]): Pick<Change, "object" | "reason"
 function holdOf(reason: string, group: readonly Pick<Change, "object" | "message">[]): PolicyHold {
   const examples = group.slice(0, EXAMPLES).map(({ object }) => `${object.namespace}/${object.name}`);
   const message = CHANGEABLE.has(reason) ? undefined : group[0]?.message;
-  return { reason, count: group.length, examples, ...(message && { message: clip(message, 600) }) };
+  return { reason, count: group.length, examples, ...(message && { message: clipMessage(message, 600) }) };
 }
 
 export function problemsOfPolicy({ id }: Policy, problems: readonly Problem[]): Problem[] {
@@ -107,7 +107,7 @@ export function problemsOfPolicy({ id }: Policy, problems: readonly Problem[]): 
 
 function whyNotReady(
   policy: Policy,
-  unknownBecause: string | undefined,
+  unknownBecause: Message | undefined,
   problems: readonly Problem[],
 ): Pick<PolicyReport, "ready" | "state" | "message"> | undefined {
   const [problem] = problemsOfPolicy(policy, problems);
@@ -116,5 +116,5 @@ function whyNotReady(
     : unknownBecause
       ? ["ReadFailed", unknownBecause]
       : ["Suspended", policy.spec.suspend && "it only observes and reports"];
-  return message ? { ready: false, state, message: clip(message, 1000) } : undefined;
+  return message ? { ready: false, state, message: clipMessage(message, 1000) } : undefined;
 }

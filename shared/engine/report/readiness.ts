@@ -11,8 +11,9 @@ import { isOurs } from "../../features/ownership.ts";
 import { describeObject, describeRef } from "../../kubernetes/objects/object.ts";
 import { hasProgressDeadline, hasReadyPod, hasRolloutFailed, whyNotReady } from "../../kubernetes/objects/readiness.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
-import { clip } from "../../util/text.ts";
 import { describeSubject } from "../../api/describe.ts";
+import { advice, clipMessage, type Message } from "../../util/message.ts";
+import { joined } from "../../util/message.ts";
 
 export interface Readiness extends Pick<FeatureReport, "ready" | "state" | "message"> {
   /** While it is `Progressing`: whether each of its workloads has a pod that takes requests all the same. */
@@ -32,12 +33,14 @@ const LESSER: ReadonlySet<Problem["reason"]> = new Set([
 ]);
 const LACKS_NAMED = 4;
 
-function not(state: string, message: string): Readiness {
+function not(state: string, message: Message): Readiness {
   return { ready: false, state, message };
 }
 
-export function describeProblemOf({ object }: Feature, { subject, message }: Problem): string {
-  return describeSubject(subject) === describeObject(object) ? message : `${describeSubject(subject)}: ${message}`;
+export function describeProblemOf({ object }: Feature, { subject, message }: Problem): Message {
+  return describeSubject(subject) === describeObject(object)
+    ? message
+    : advice`${describeSubject(subject)}: ${message}`;
 }
 
 /** What is certainly missing is a failure, even if every pod runs. */
@@ -48,7 +51,7 @@ export function withLacks(readiness: Readiness, lacks: readonly Lack[] = []): Re
     lacks.slice(0, LACKS_NAMED).map(({ message }) => message),
   ];
   if (readiness.ready && !certain) return readiness;
-  const message = clip([...(readiness.ready ? [] : [readiness.message]), ...messages].join("; "), 1500);
+  const message = clipMessage(joined([...(readiness.ready ? [] : [readiness.message]), ...messages], "; "), 1500);
   return certain && isOpen ? not(certain, message) : { ...readiness, message };
 }
 
@@ -60,14 +63,17 @@ export function readinessOf(
   snapshot: Snapshot,
 ): Readiness {
   const [failure, owner] = [problems.find(({ reason }) => !LESSER.has(reason)), units[0]?.owner];
-  if (failure && owner) return not(failure.reason, clip(describeProblemOf(owner, failure), 1000));
+  if (failure && owner) return not(failure.reason, clipMessage(describeProblemOf(owner, failure), 1000));
   const needed = units.some(({ demand }) => demand === "Needed");
   const blocked = units.find(({ demand, blocked: cause }) => demand === "Needed" && cause)?.blocked;
   if (blocked) return not("Blocked", blocked);
   const changes = steps.flatMap((step) => (isAboutAlias(step) || isAboutRoute(step) ? [] : step.change));
   const skipped = changes.find(({ action }) => action === "skip");
   if (skipped)
-    return not(skipped.reason, `${describeRef(skipped.object)} is not in place: ${skipped.message ?? "suspended"}`);
+    return not(
+      skipped.reason,
+      advice`${describeRef(skipped.object)} is not in place: ${skipped.message ?? "suspended"}`,
+    );
 
   const declared = units
     .flatMap(({ desired }) => desired)

@@ -18,6 +18,7 @@ import { hasInstances } from "../../api/feature-service.ts";
 import { isAlias } from "../../api/record.ts";
 import { addressOf } from "../../features/routes.ts";
 import { groupBy } from "../../util/collections.ts";
+import { bare } from "../../util/message.ts";
 
 const PROBLEMS_LISTED = 10;
 
@@ -57,12 +58,19 @@ export function conditionsOf(
   return conditions.map((condition) => {
     const before = stored.find(({ type, status }) => type === condition.type && status === condition.status);
     const lastTransitionTime = typeof before?.lastTransitionTime === "string" ? before.lastTransitionTime : now;
-    return { ...condition, observedGeneration: object?.metadata.generation, lastTransitionTime };
+    return {
+      ...condition,
+      message: bare(condition.message),
+      observedGeneration: object?.metadata.generation,
+      lastTransitionTime,
+    };
   });
 }
 
 function describeProblems(feature: Feature, problems: readonly Problem[]): string[] | undefined {
-  const listed = problems.slice(0, PROBLEMS_LISTED).map((problem) => clip(describeProblemOf(feature, problem), 1000));
+  const listed = problems
+    .slice(0, PROBLEMS_LISTED)
+    .map((problem) => clip(bare(describeProblemOf(feature, problem)), 1000));
   return listed.length > 0 ? listed : undefined;
 }
 
@@ -76,7 +84,10 @@ function policyStatusOf(
   const remedy = decision.warnings.find(
     ({ reason, feature }) => reason === "PutBack" && feature === policy.id,
   )?.message;
-  const holds = report.holds.map((hold) => (hold.reason === "PutBack" && remedy ? { ...hold, message: remedy } : hold));
+  const holds = report.holds.map((hold) => ({
+    ...hold,
+    message: bare((hold.reason === "PutBack" && remedy) || hold.message),
+  }));
   return {
     observedGeneration: policy.object.metadata.generation,
     conditions: conditionsOf(policy, [readyCondition(report)], decision),

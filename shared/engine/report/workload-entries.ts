@@ -1,5 +1,5 @@
 import { type Change, type ChangeReason, type Subject } from "../../api/report.ts";
-import type { WorkloadEntry } from "../../api/service-report.ts";
+import { storedMessage, type WorkloadEntry } from "../../api/service-report.ts";
 import { countOf, countToWakeWith, isCronJob } from "../../api/sleep.ts";
 import { storedSleep } from "../../api/stored.ts";
 import type { JudgedUnit } from "../drivers/driver.ts";
@@ -13,6 +13,7 @@ import { sleepTimeOf } from "./workloads.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { isUnchanged } from "../units/activity.ts";
 import { ownerOf } from "../units/unit.ts";
+import { bare, clipMessage } from "../../util/message.ts";
 
 /** What a team is told of its workloads. No message names an object of another namespace. */
 
@@ -82,7 +83,7 @@ function stateOf(
   const unused = whyUnused(unit);
   const replicas = countToWakeWith(sleep, live);
   if (sleep && replicas) {
-    const waking = change?.reason === "AwaitingStores" ? change.message : undefined;
+    const waking = change?.reason === "AwaitingStores" ? bare(change.message) : undefined;
     const message = waking ?? (unit.wake ? "it is to be woken, and has not been yet" : unused);
     return { state: "Asleep", message, replicas, asleepSince: toSeconds(sleep.at) };
   }
@@ -110,6 +111,6 @@ function stateOf(
   const near = reason === "PossibleCallers" && describePossibleCallers(unit.suspicion.listed.filter(isHere));
   return {
     state: "Held",
-    message: clip(isOwn ? message : near || (HELD_BECAUSE[reason] ?? `it is held as ${reason}`), 600),
+    ...storedMessage(clipMessage(isOwn ? message : near || (HELD_BECAUSE[reason] ?? `it is held as ${reason}`), 600)),
   };
 }

@@ -11,6 +11,7 @@ import { describeObject, kindRef, type KubeObject } from "../../kubernetes/objec
 import { NAMESPACES } from "../../kubernetes/objects/resources.ts";
 import { toSeconds } from "../../util/duration.ts";
 import type { Unit } from "../units/unit.ts";
+import { advice, type Message } from "../../util/message.ts";
 
 /** A namespace's applications are needed while someone changes them. They sleep all or none, so one that is kept keeps all. */
 export const applications: Source = {
@@ -29,8 +30,8 @@ export const applications: Source = {
 };
 
 function findingsOn(unit: Unit, snapshot: Snapshot, mode: Mode): Finding[] {
-  const keeping = (reason: ChangeReason, cause: string | undefined, live?: KubeObject): Finding[] => {
-    const message = live ? `${describeObject(live)}: ${cause}` : cause;
+  const keeping = (reason: ChangeReason, cause: Message | undefined, live?: KubeObject): Finding[] => {
+    const message = live ? advice`${describeObject(live)}: ${cause}` : cause;
     return cause ? [{ ...kept(unit, reason, message), wakes: message }] : [];
   };
   const members = [...unit.workloads].flatMap((key) => snapshot.workloads.get(key) ?? []);

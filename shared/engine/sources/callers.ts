@@ -9,12 +9,13 @@ import { joinedSuspicion, suspicionOf } from "../../add-ons/suspects.ts";
 import { NEEDS_LISTED } from "../../api/report.ts";
 import { isUnchanged } from "../units/activity.ts";
 import type { Unit } from "../units/unit.ts";
-import { inlineCommand } from "../../util/shell.ts";
+import { nextStep } from "../../util/shell.ts";
+import { advice } from "../../util/message.ts";
 
 /** On a policy, `Ignore` would also stop every add-on whose possible caller is real. */
 const IGNORE = {
   feature: "set possibleCallers: Ignore",
-  policy: `give this add-on a feature of its own with possibleCallers: Ignore, as ${inlineCommand("housekeeper", "scan")} shows`,
+  policy: advice`give this add-on a feature of its own with possibleCallers: Ignore, as ${nextStep("housekeeper", "scan")} shows`,
 };
 
 /** What the search has found: the objects that hold a unit's address, and those that might be calling it. */
@@ -73,6 +74,6 @@ function possibleEdgesTo(
   const suspicion = near[0] ? joinedSuspicion(suspicionOf(near, NEEDS_LISTED), far) : far;
   if (suspicion.count === 0) return traced;
   const wayOut = unit.id.application ? "stop exporting it" : IGNORE[policy ? "policy" : "feature"];
-  const message = `${clip(describePossibleCallers(suspicion.listed), 600)}; if that is not so, ${wayOut}`;
+  const message = advice`${clip(describePossibleCallers(suspicion.listed), 600)}; if that is not so, ${wayOut}`;
   return [...traced, { ...ROOT, to, why: "mayCall", suspicion: { ...suspicion, message, isPartial } }];
 }

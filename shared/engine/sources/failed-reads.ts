@@ -4,6 +4,7 @@ import { ownershipConflicts, ROOT } from "../../features/claims.ts";
 import type { UnknownCause } from "../../reading/state.ts";
 import { groupBy } from "../../util/collections.ts";
 import type { Unit } from "../units/unit.ts";
+import type { Message } from "../../util/message.ts";
 
 /** Rule 2: whatever could not be read or understood might be asking. */
 export const failedReads: Source = {
@@ -19,7 +20,7 @@ export const failedReads: Source = {
         { features: mentions?.names ?? [], message: `the invalid feature ${id} may depend on it` },
       ]),
     ];
-    const doubt = ({ key }: Unit, message: string, evenIfDisabled = true): Edge => ({
+    const doubt = ({ key }: Unit, message: Message, evenIfDisabled = true): Edge => ({
       ...ROOT,
       to: key,
       why: "rule",

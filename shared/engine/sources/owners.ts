@@ -3,6 +3,7 @@ import type { Edge } from "../judge/graph.ts";
 import { kept, type Source } from "./source.ts";
 import { ROOT } from "../../features/claims.ts";
 import { refOf } from "../../kubernetes/objects/object.ts";
+import { advice } from "../../util/message.ts";
 
 /** What a unit's feature or policy says of it, and what follows if that is gone. */
 export const owners: Source = {
@@ -32,6 +33,10 @@ export const owners: Source = {
     units.flatMap((unit) => {
       if (unit.suspended && unit.id.owner) return kept(unit, "Suspended");
       if (unit.unusedReason !== "Orphaned" || mode.removesOrphans) return [];
-      return kept(unit, "Orphaned", `${unit.feature} is gone; ${cleanupCommand(unit.feature)} removes what it left`);
+      return kept(
+        unit,
+        "Orphaned",
+        advice`${unit.feature} is gone; ${cleanupCommand(unit.feature)} removes what it left`,
+      );
     }),
 };

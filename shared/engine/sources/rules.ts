@@ -8,11 +8,12 @@ import { instanceName, instanceSourceOf, mayBeInstanceOf, sourceKey } from "../.
 import { refKey } from "../../kubernetes/objects/object.ts";
 import { describeTextProblem } from "../../openapi/document/unreadable.ts";
 import { groupBy, sortedBy, uniqueBy } from "../../util/collections.ts";
-import { inlineCommand } from "../../util/shell.ts";
+import { nextStep } from "../../util/shell.ts";
 import { BY_MODE, BY_NAME } from "../units/askers.ts";
 import { unitKeyOf } from "../../api/unit-id.ts";
 import { describeSubject } from "../../api/describe.ts";
 import { isReported, type Unit } from "../units/unit.ts";
+import { advice, type Message } from "../../util/message.ts";
 
 /** The definitions and objects that a feature's rules have matched, or that ask for it by name. */
 export const rules: Source = { edges: ruleEdges };
@@ -46,8 +47,8 @@ function ruleEdges({ units, claims, snapshot }: Facts): Edge[] {
     });
 
     for (const { feature, places, count, rules: ids, isUncertain } of result.matches) {
-      const doubt = (): string =>
-        `${where} (${places[0]?.at}) may need it, and Housekeeper cannot tell; if it does, run ${inlineCommand("housekeeper", "enable", feature)}`;
+      const doubt = (): Message =>
+        advice`${where} (${places[0]?.at}) may need it, and Housekeeper cannot tell; if it does, run ${nextStep("housekeeper", "enable", feature)}`;
       add(
         match,
         feature,
@@ -56,7 +57,8 @@ function ruleEdges({ units, claims, snapshot }: Facts): Edge[] {
     }
     for (const unit of result.requested.flatMap((name) => byName.get(name) ?? []))
       add(match, unit.key, ask([{ at: BY_NAME }], [BY_NAME]));
-    for (const [feature, cause] of result.undecided) add(match, feature, { ...base, doubt: `${where}: ${cause}` });
+    for (const [feature, cause] of result.undecided)
+      add(match, feature, { ...base, doubt: advice`${where}: ${cause}` });
     if (result.problem !== undefined)
       unreadable.push({
         match,

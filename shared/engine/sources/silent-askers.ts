@@ -4,6 +4,7 @@ import type { Mode } from "../judge/mode.ts";
 import { kept, type Source } from "./source.ts";
 import { indexBy } from "../../util/collections.ts";
 import type { Unit } from "../units/unit.ts";
+import { advice } from "../../util/message.ts";
 
 /** Rule 9: a unit stays if only our own side has changed, and what asked for it has not. */
 export const silentAskers: Source = {
@@ -13,8 +14,8 @@ export const silentAskers: Source = {
     return units.flatMap((unit): Finding[] => {
       const { cause, isBlind, before, formerOwners } = recalled.get(unit.key) ?? {};
       if (cause && !isLetGo(unit, mode)) {
-        const wayOut = `put that right, or let it go with ${cleanupCommand(unit.feature)}`;
-        return [kept(unit, "ConfigurationChanged", `${cause}; ${wayOut}`)];
+        const wayOut = advice`put that right, or let it go with ${cleanupCommand(unit.feature)}`;
+        return [kept(unit, "ConfigurationChanged", advice`${cause}; ${wayOut}`)];
       }
       // Nothing else remembers why a dependency was needed, once it is renamed and its dependent has the old name.
       const formerNames = ((isBlind ? before?.inheritedFrom : formerOwners) ?? []).filter((key) => !existing.has(key));

@@ -8,6 +8,7 @@ import type { Recalled } from "../units/recall.ts";
 import { Claims, type Standing } from "../../features/claims.ts";
 import type { Reader } from "../../reading/reader.ts";
 import type { Unit } from "../units/unit.ts";
+import type { Message } from "../../util/message.ts";
 
 /** What was read, and the units that it bears on. */
 export interface Facts {
@@ -35,7 +36,7 @@ export interface Source {
 }
 
 /** The finding that a unit stays, and that no grace period runs. */
-export function kept({ key }: Unit, reason: ChangeReason, message?: string): Finding {
+export function kept({ key }: Unit, reason: ChangeReason, message?: Message): Finding {
   return { unit: key, hold: { says: "kept", reason, message } };
 }
 

@@ -8,6 +8,7 @@ import { isOurs } from "../../features/ownership.ts";
 import { storedSleep, whyUnstorable } from "../../api/stored.ts";
 import { describeLoss } from "../../api/describe.ts";
 import type { Unit } from "../units/unit.ts";
+import { advice } from "../../util/message.ts";
 
 /** What the workloads that a unit scales say for themselves. Half an add-on is of no use, so each speaks for all of it. */
 export const workloads: Source = {
@@ -22,7 +23,7 @@ function findingOn(key: string, unit: Unit, snapshot: Snapshot): Finding | undef
   const loss = unit.spec.ephemeralData === "Discard" ? undefined : snapshot.holdsData.get(key);
   const unstorable = unit.owner && whyUnstorable(snapshot.stored, live.metadata.namespace ?? "");
   if (countOf(live) > 0 && unstorable)
-    return kept(unit, "CannotStoreCount", `its count cannot be stored: ${unstorable}`);
+    return kept(unit, "CannotStoreCount", advice`its count cannot be stored: ${unstorable}`);
   if (countOf(live) > 0) return loss ? kept(unit, "HoldsData", describeLoss(loss)) : undefined;
   if (!countToWakeWith(sleep, live)) return undefined;
 

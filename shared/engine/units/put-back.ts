@@ -6,6 +6,7 @@ import { storedSleep } from "../../api/stored.ts";
 import type { Mode } from "../judge/mode.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { ownerOf, type Unit } from "./unit.ts";
+import { advice, type Message } from "../../util/message.ts";
 
 /** Someone else scales a sleeping workload up. Once is a person or an upgrade; again and again is a tool that we would be fighting. */
 
@@ -41,9 +42,9 @@ export function isRetried(unit: Unit, sleep: Sleep | undefined, now: number, mod
 
 export interface Fight {
   /** Why the workload is left awake. */
-  cause: string;
+  cause: Message;
   /** The setting that ends the fight. Under a policy, one setting serves for all its workloads. */
-  remedy?: string;
+  remedy?: Message;
 }
 
 /** Undefined if the workload may sleep again. */
@@ -62,10 +63,10 @@ export function fightOver(live: KubeObject, unit: Unit, snapshot: Snapshot, mode
     setting: "stop that, or have it leave spec.replicas alone",
   };
   const cause = `${name} puts its replica count back, so it is left awake`;
-  const remedy = `${setting}; then run ${cleanupCommand(tool ? ownerOf(unit) : unit.feature)}`;
+  const remedy = advice`${setting}; then run ${cleanupCommand(tool ? ownerOf(unit) : unit.feature)}`;
   return tool && unit.policy
-    ? { cause, remedy: `${name} puts replica counts back; ${remedy}` }
-    : { cause: `${cause}; ${remedy}` };
+    ? { cause, remedy: advice`${name} puts replica counts back; ${remedy}` }
+    : { cause: advice`${cause}; ${remedy}` };
 }
 
 const FOR_AN_APPLICATION_SET =

@@ -5,6 +5,7 @@ import type { Changes } from "./activity.ts";
 import type { Declared, Feature } from "../../features/feature.ts";
 import type { FeatureKind } from "../../features/kinds.ts";
 import type { KubeObject } from "../../kubernetes/objects/object.ts";
+import type { Message } from "../../util/message.ts";
 
 /** What comes and goes together: a feature, one instance of a per-definition feature, an add-on, or a namespace's applications. */
 export interface Unit extends Node, Declared, Waiting {
@@ -20,9 +21,9 @@ export interface Unit extends Node, Declared, Waiting {
   source?: Subject;
   suspended: boolean;
   /** Why nothing of it may be written or removed. */
-  faulty?: string;
+  faulty?: Message;
   /** Why it cannot be told that its owner is really gone. */
-  ownerDoubt?: string;
+  ownerDoubt?: Message;
 }
 
 /** The key of its feature, or of its policy. */

@@ -7,6 +7,7 @@ import { withMetadata } from "../../../shared/kubernetes/objects/object.ts";
 import { demandFor, deployment, featureOf } from "../../../dev/harness/builders.ts";
 import { refusal, scriptedClient } from "../../support/scripted-client.ts";
 import { settingsOf, snapshotOf } from "../../support/snapshots.ts";
+import { bare } from "../../../shared/util/message.ts";
 
 const MANIFEST = deployment("shop", "web");
 const RESOURCES = {
@@ -28,7 +29,7 @@ async function planFor(live, { spec = {}, others = [], dryRun = ({ body }) => bo
   return {
     adopts: adoption?.takeovers.length ?? 0,
     patch: adoption?.update?.patch,
-    refusals: changeSet.report.problems.map(({ message }) => message),
+    refusals: changeSet.report.problems.map(({ message }) => bare(message)),
   };
 }
 

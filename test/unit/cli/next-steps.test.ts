@@ -1,7 +1,8 @@
 import { expect, it } from "vitest";
-import { addressed, withDestination } from "../../../cli/output/next-steps.ts";
+import { advice } from "../../../shared/util/message.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
+import { replacerFor, withDestination, writtenFor } from "../../../cli/output/next-steps.ts";
 import { cell, commandCell, linesBlock } from "../../../cli/output/view.ts";
-import { inlineCommand } from "../../../shared/util/shell.ts";
 
 const PROD = { context: "prod eu" };
 const EKS = { eks: "prod", region: "eu-west-1" };
@@ -13,6 +14,7 @@ it.for([
   [PROD, "kubectl -n a delete service b", "kubectl --context 'prod eu' -n a delete service b"],
   [PROD, "housekeeper deploy --cluster a", "housekeeper deploy --cluster a"],
   [PROD, "aws eks list-clusters", "aws eks list-clusters"],
+  [EKS, "aws eks list-clusters", "aws eks list-clusters --region eu-west-1"],
   [EKS, "housekeeper why a", "housekeeper --eks prod --region eu-west-1 why a"],
   [EKS, "housekeeper doctor --eks b", "housekeeper --region eu-west-1 doctor --eks b"],
   [EKS, "kubectl edit configmap a", "kubectl --context CONTEXT edit configmap a"],
@@ -24,24 +26,36 @@ it.for([
   ],
   [MEASURED, "housekeeper install", "housekeeper install"],
 ])("with %j, the step %s is printed as %s", ([destination, step, expected]) => {
-  expect(addressed(`run ${inlineCommand(...step.split(" "))}`, destination)).toBe(`run \`${expected}\``);
+  expect(writtenFor(destination, advice`run ${nextStep(...step.split(" "))}`)).toBe(`run \`${expected}\``);
 });
 
 it.for([
   "it says `kubectl delete namespace shop`",
   "then: kubectl -n a scale b",
+  "`housekeeper status`",
   "`housekeeper` and `housekeeper uninstall --yes`",
 ])("leaves a user's own words as they are: %s", (text) =>
-  expect(addressed(`${text}; ${inlineCommand("housekeeper", "status")}`, { context: "b" })).toBe(
+  expect(writtenFor({ context: "b" }, advice`${text}; ${nextStep("housekeeper", "status")}`)).toBe(
     `${text}; \`housekeeper --context b status\``,
   ),
 );
 
 it("builds a step that stands alone from its words, and leaves a file as it is", () => {
-  const file = { kind: "file", lines: [`# ${inlineCommand("housekeeper", "install")}`] };
+  const file = { kind: "file", lines: ["# `housekeeper install`"] };
   const rows = [
-    { cells: [cell("a")], details: [commandCell({ words: ["housekeeper", "new", "a"], into: "a b.yaml" }, "fix: ")] },
+    { cells: [cell("a")], details: [commandCell(nextStep("housekeeper", "new", "a").into("a b.yaml"), "fix: ")] },
   ];
   const [table, , same] = withDestination([{ kind: "table", rows }, linesBlock([]), file], { context: "b" });
   expect([table.rows[0].details[0].text, same]).toEqual(["fix: housekeeper --context b new a > 'a b.yaml'", file]);
+});
+
+it("gives the steps in JSON the reader's flags, and none where the reader is not known", () => {
+  const step = nextStep("housekeeper", "install");
+  const result = { problems: [{ message: advice`run ${step}` }], fix: step };
+  expect(
+    [JSON.stringify(result, replacerFor({ context: "b" })), JSON.stringify(result)].map((one) => JSON.parse(one)),
+  ).toEqual([
+    { problems: [{ message: "run `housekeeper --context b install`" }], fix: "housekeeper --context b install" },
+    { problems: [{ message: "run `housekeeper install`" }], fix: "housekeeper install" },
+  ]);
 });

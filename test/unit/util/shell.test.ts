@@ -2,8 +2,9 @@ import { execFileSync } from "node:child_process";
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { wrapCommand } from "../../../cli/output/wrap.ts";
-import { command } from "../../../shared/util/shell.ts";
+import { nextStep } from "../../../shared/util/shell.ts";
 
+const command = (...words) => nextStep(...words).line;
 const readBy = (shell, words) =>
   execFileSync(shell, ["-c", command("printf", String.raw`%s\0`, ...words)], { encoding: "utf8" })
     .split("\0")
