@@ -50,3 +50,19 @@ export function folderWith(files) {
   }
   return folder;
 }
+
+/** The path of a kubeconfig with a context for each of these control planes, by name. */
+export function kubeconfigOf(planes) {
+  const entries = Object.entries<any>(planes);
+  const kubeconfig = {
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: entries.map(([name, { server, ca }]) => ({
+      name,
+      cluster: { server, "certificate-authority-data": btoa(ca) },
+    })),
+    users: entries.map(([name, { admin }]) => ({ name, user: { token: admin.token } })),
+    contexts: entries.map(([name]) => ({ name, context: { cluster: name, user: name } })),
+  };
+  return join(folderWith({ kubeconfig }), "kubeconfig");
+}

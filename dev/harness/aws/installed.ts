@@ -22,10 +22,11 @@ export async function installPackage() {
     bundleFunctions(join(root, "dist")),
   ]);
 
-  const housekeeper = (args: string[], env = {}, cwd = project) =>
-    run(process.execPath, [join(root, "dist", "cli", "housekeeper.js"), ...args], { cwd, env });
+  const cli = join(root, "dist", "cli", "housekeeper.js");
+  const housekeeper = (args: string[], env = {}, cwd = project) => run(process.execPath, [cli, ...args], { cwd, env });
 
   return {
+    cli,
     housekeeper,
     osls: (args: string[], env = {}) =>
       run(process.execPath, [join(osls, "bin", "serverless.js"), ...args], { cwd: root, env }),

@@ -1,11 +1,8 @@
 // Three real API servers in two accounts. The tests build on each other, in order.
 import { createRequire } from "node:module";
-import { join } from "node:path";
 import { runInNewContext } from "node:vm";
 import { CloudWatchLogsClient, CreateLogGroupCommand } from "@aws-sdk/client-cloudwatch-logs";
 import { SendMessageCommand } from "@aws-sdk/client-sqs";
-import { writeFileSync } from "node:fs";
-import { dump } from "js-yaml";
 import { FLEET, LocalFleet } from "../../../dev/harness/fleet/local-fleet.ts";
 import { FLEET_TAG } from "../../../shared/aws/fleet/names.ts";
 import { HUB, MEMBER } from "../../../dev/harness/fleet/accounts.ts";
@@ -15,8 +12,9 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { auditEvent } from "../../../dev/local-aws/audit-event.ts";
 import { changes, demandFor, featureOf, service } from "../../../dev/harness/builders.ts";
 import { eventually } from "../../support/cluster.ts";
-import { folderWith, housekeeper } from "../../../dev/harness/cli.ts";
+import { folderWith, housekeeper, kubeconfigOf } from "../../../dev/harness/cli.ts";
 import { filterPattern } from "../../../infra/stack/filter-pattern.ts";
+import { terminal } from "../../support/terminal.ts";
 
 const fleet = new LocalFleet();
 const NS = "default";
@@ -31,6 +29,11 @@ const wakeOf = ({ arn }, due = Date.now()) => ({ body: JSON.stringify({ cluster:
 const overview = async () => JSON.parse((await fleet.cli("fleet status -o json")).stdout);
 const healthOf = async () =>
   Object.fromEntries((await overview()).clusters.map(({ cluster, health }) => [cluster.split("/")[1], health]));
+
+/** Runs a printed step in a shell whose environment names no fleet. */
+async function follow(step, { stdout }) {
+  return terminal({ cli: fleet.installed.cli, env: await fleet.accounts.adminOf(HUB) }).follow(step, stdout);
+}
 
 /** Brings the feature up everywhere, and forgets the losses of earlier tests. */
 async function startRunning() {
@@ -105,6 +108,22 @@ describe("enrolling", () => {
     expect(await fleet.tick()).toMatchObject({ clusters: 3, problems: [] });
     expect(await healthOf()).toEqual({ east: "Healthy", west: "Healthy", far: "Healthy" });
   });
+
+  it("is looked at, subscribed, woken and guarded again by the steps that are printed", async () => {
+    const diagnosis = await fleet.cli("doctor --eks east");
+    expect((await follow("housekeeper fleet status --fleet ?", diagnosis)).text).toMatch(/east +Healthy/);
+    fleet.accounts.logs.subscriptions = [];
+    await follow("housekeeper fleet enrol --fleet ? ?", diagnosis);
+    expect(fleet.accounts.logs.subscriptions).toHaveLength(1);
+
+    const unlogged = await fleet.cli("fleet enrol west");
+    await east.setSettings({});
+    await follow("housekeeper fleet wake --fleet ?", unlogged);
+    expect(await fleet.deliver(await fleet.receive())).toEqual(["Served", "Served", "Served"]);
+    await follow("housekeeper fleet enrol --fleet ?", await fleet.cli("fleet status"));
+    await fleet.tick();
+    expect((await healthOf()).east).toBe("Healthy");
+  });
 });
 
 describe("demand", () => {
@@ -133,16 +152,14 @@ describe("demand", () => {
     expect(await fleet.tick(5)).toMatchObject({ held: ["cache"] });
     expect(await running()).toEqual([true, true, true]);
     expect(fleet.dispatch.logs().at(-1)).toMatchObject({ HeldFeatures: 1, fleet: FLEET });
-    expect(await fleet.cli("fleet status")).toMatchObject({
-      status: 1,
-      stdout: expect.stringContaining("fleet approve --fleet main cache"),
-    });
+    const held = await fleet.cli("fleet status");
+    expect(held).toMatchObject({ status: 1, stdout: expect.stringContaining("fleet approve --fleet main cache") });
     expect((await fleet.cli("fleet approve cach")).stderr).toContain('did you mean "cache"');
 
     await fleet.cli("fleet approve cache --dry-run");
     await fleet.tick();
     expect(await running()).toEqual([true, true, true]);
-    await fleet.cli("fleet approve --fleet main cache");
+    await follow("housekeeper fleet approve --fleet ? ?", held);
     expect(await fleet.tick()).toMatchObject({ held: [] });
     expect(await running()).toEqual([false, false, false]);
   });
@@ -163,9 +180,9 @@ describe("a permit that has been granted", () => {
     const messages = await permitEast();
     await fleet.cli("fleet pause");
     expect(await fleet.deliver([wakeOf(east)])).toEqual(["Paused"]);
-    await fleet.cli("fleet pause --removals");
+    const paused = await fleet.cli("fleet pause --removals");
     expect(await fleet.deliver([wakeOf(east)])).toEqual(["Served"]);
-    await fleet.cli("fleet resume");
+    await follow("housekeeper fleet resume --fleet ?", paused);
     fleet.accounts.denied.add(`dynamodb ${HUB}`);
     await expect(fleet.deliver([wakeOf(east)])).rejects.toThrow("dynamodb:GetItem");
     fleet.accounts.denied.clear();
@@ -271,25 +288,7 @@ describe("one cluster's trouble", () => {
   });
 
   it("is a row of `status --all-contexts` too", async () => {
-    const entries = Object.entries({
-      east: east.plane,
-      far: far.plane,
-      dead: { ...DEAD, ca: far.plane.ca, admin: { token: "t" } },
-    });
-    const kubeconfig = join(files, "kubeconfig");
-    writeFileSync(
-      kubeconfig,
-      dump({
-        apiVersion: "v1",
-        kind: "Config",
-        clusters: entries.map(([name, { server, ca }]) => ({
-          name,
-          cluster: { server, "certificate-authority-data": btoa(ca) },
-        })),
-        users: entries.map(([name, { admin }]) => ({ name, user: { token: admin.token } })),
-        contexts: entries.map(([name]) => ({ name, context: { cluster: name, user: name } })),
-      }),
-    );
+    const kubeconfig = kubeconfigOf({ east: east.plane, far: far.plane, dead: { ...far.plane, server: DEAD.server } });
     const { status, stdout } = await housekeeper(`status --all-contexts --kubeconfig ${kubeconfig}`);
     expect(stdout).toMatch(/ cache\ndead +Unreachable.*\neast +Healthy +0\.\d.* ready\nfar +Healthy/);
     expect(status).toBe(1);

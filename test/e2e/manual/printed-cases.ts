@@ -1,4 +1,5 @@
 // For each next step: how to make a command print it, and what running it must do. `?` stands for one word, `...` for any.
+import { loadAll } from "js-yaml";
 import { countOf, withCount } from "../../../shared/api/sleep.ts";
 import {
   asCronJob,
@@ -24,6 +25,7 @@ import {
   UNREADABLE,
 } from "../../../dev/harness/builders.ts";
 import { withMetadata } from "../../../shared/kubernetes/objects/object.ts";
+import { LABEL } from "../../../shared/api/names.ts";
 
 const SETTINGS = configMap("housekeeper-system", "housekeeper");
 const saying = (pattern) => (text) => pattern.test(text);
@@ -265,6 +267,30 @@ export function casesIn(cluster) {
       step: "housekeeper status",
       status: 1,
       works: saying(/ConfigMap \S+broken/),
+    },
+    {
+      files: () => ({ "app.yaml": deployment(undefined, "app") }),
+      from: "install -f app.yaml",
+      step: "housekeeper new NAME -f PATH -n NAMESPACE",
+      placeholders: () => ({ NAME: "app", PATH: "app.yaml", NAMESPACE: cluster.ns }),
+      works: saying(/kind: FeatureService[^]*kind: Deployment/),
+    },
+    {
+      async given() {
+        await cluster.install();
+        await cluster.apply(owning({}, "own"));
+        await cluster.remove(configMap("housekeeper-system", "housekeeper-install"));
+        await cluster.apply(withMetadata(deployment("housekeeper-system", "pod"), { labels: { [LABEL.chart]: "a" } }));
+      },
+      from: "doctor",
+      files: () => ({ "own.yaml": owning({}, "own") }),
+      step: "housekeeper install --print --for-chart -f FILE",
+      placeholders: () => ({ FILE: "own.yaml" }),
+      works: (_text, _shell, stdout) =>
+        loadAll(stdout).some(
+          ({ metadata, rules }) =>
+            metadata.namespace === cluster.ns && rules?.some(({ resources }) => resources.includes("services")),
+        ),
     },
   ];
 }

@@ -1,15 +1,10 @@
-// Finds the commands that Housekeeper prints, in an output and in the source.
+// Finds the commands that Housekeeper prints, and those that the tests follow.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { transform } from "esbuild";
 import { parseAst } from "vitest/node";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
-
-/** The commands in an output: between backticks, or to the end of a line. */
-export function commandsIn(text) {
-  const found = text.matchAll(/`((?:housekeeper|kubectl) [^`]+)`|(?:^ *|: )((?:housekeeper|kubectl) [^`\n]+)$/gm);
-  return [...found].map(([, inline, whole]) => inline ?? whole);
-}
+import { commandsIn } from "../../support/terminal.ts";
 
 /** Each command in the source. A word that is not known until it is printed is `?`, and a list of them `...`. */
 export async function commandsInSource() {
@@ -22,7 +17,7 @@ export async function commandsInSource() {
   const visit = (node) => {
     const text = node.type === "TemplateElement" ? node.value.cooked : node.type === "Literal" && node.value;
     if (typeof text === "string") for (const line of commandsIn(text)) found.add(line);
-    if (node.type === "CallExpression" && /^(inlineCommand|fleetCommand|command)$/.test(node.callee.name)) {
+    if (node.type === "CallExpression" && /^(nextStep|fleetCommand)$/.test(node.callee.name)) {
       const words = node.arguments.map(({ type, value = "?" }) => (type === "SpreadElement" ? "..." : value));
       const [, subcommand, ...rest] = words;
       found.add(
@@ -31,13 +26,16 @@ export async function commandsInSource() {
         ),
       );
     }
-    // A next step that stands alone.
-    if (node.type === "Property" && node.key.name === "words" && node.value.elements)
-      found.add(
-        node.value.elements.map(({ type, value = "?" }) => (type === "SpreadElement" ? "..." : value)).join(" "),
-      );
     for (const child of Object.values(node).flat()) if (child && typeof child === "object") visit(child);
   };
   for (const file of files) visit(parseAst((await transform(readFileSync(file, "utf8"), { loader: "ts" })).code));
-  return [...found].filter((line) => /^(housekeeper|kubectl) /.test(line)).toSorted();
+  return [...found].filter((line) => /^(housekeeper|kubectl|aws) /.test(line)).toSorted();
+}
+
+/** Each step that a test gives to a terminal's `follow` by name. */
+export function stepsFollowed() {
+  const folder = join(PACKAGE_ROOT, "test", "e2e");
+  const tests = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith(".test.ts"));
+  const source = tests.map((file) => readFileSync(join(folder, file), "utf8")).join("\n");
+  return [...source.matchAll(/\bfollow\(\s*"([^"]+)"/g)].map(([, step]) => step);
 }
