@@ -22,7 +22,7 @@ export function register(program: Command): void {
     .option("--upgrade-crds", "first bring the Helm chart's CRDs up to this release, which Helm does not do")
     .addHelpText("after", examples("watch", "watch -o json", "watch --listen 127.0.0.1:8080"))
     .action(async ({ listen, upgradeCrds }: { listen?: ListenAddress; upgradeCrds?: boolean }, command: Command) => {
-      keepHeapSmall(25);
+      keepHeapSmall();
       const session = new Session(command);
       const client = await session.connect();
       session.progress.stop();

@@ -11,7 +11,7 @@ function keepYoungHeapSmall(): void {
 }
 
 /** The old heap is also collected once it has grown by this much. A process that runs for weeks can afford that often. */
-export function keepHeapSmall(growthPercent: number): void {
+export function keepHeapSmall(growthPercent = 25): void {
   keepYoungHeapSmall();
   setFlagsFromString(`--heap-growing-percent=${growthPercent}`);
 }

@@ -12,7 +12,6 @@ import { Journal, type PassResult } from "./journal.ts";
 import { Observer, type PassInputs } from "./observer.ts";
 import { onceAnswered, Rounds, type Hint } from "./rounds.ts";
 import { underLease } from "./under-lease.ts";
-import { earlyWork, isIdle, removesNow } from "./work.ts";
 import { writeEvents } from "../../writing/events.ts";
 
 /** A pass that is stopped still says what it did, if the server answers within this. */
@@ -62,11 +61,8 @@ async function reconcile(client: Client, options: PassOptions, journal: Journal)
   const observer = new Observer((signal) => new ClusterReader(client.with({ signal })), options);
   const rounds = new Rounds(client, observer, journal, options);
   let request: PassRequest = options;
-  const first = (await rounds.glance(request, options)) ?? (await rounds.observe(request, options.signal));
-  const work = first.snapshot.isPartial ? earlyWork(first) : journal.workFor(first);
-  journal.problems.push(...unknownSelections(first));
   // Most passes have nothing to write, and so never take the Lease.
-  if (isIdle(work)) return;
+  if (!(await rounds.begin(request, options))) return;
 
   await underLease(client, options, journal, async (lease, turn) => {
     if (turn === "requeued") {
@@ -74,7 +70,7 @@ async function reconcile(client: Client, options: PassOptions, journal: Journal)
       request = { announces: options.announces };
       journal.tracker.startOver();
     }
-    await rounds.converge(request, lease, turn === "prompt" && !removesNow(work) ? first : undefined);
+    await rounds.converge(request, lease, turn === "prompt");
     journal.warnings.push(...(await writeEvents(client.with({ signal: onceAnswered(lease) }), journal.takeEvents())));
   });
 }

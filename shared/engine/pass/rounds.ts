@@ -16,6 +16,7 @@ import { changesObjects, earlyWork, isIdle, removesNow, wakesBeforeAll, type Wor
 import type { Change } from "../../api/report.ts";
 import { writeEvents } from "../../writing/events.ts";
 import { askerEvents } from "../report/asker-events.ts";
+import { unknownSelections } from "../report/summary.ts";
 
 /** A pass that is requeued again and again must still end. The next pass does the rest. */
 const MAX_ROUNDS = 100;
@@ -31,6 +32,8 @@ const LAST_ANSWERS_MS = 800;
 
 /** What a round leaves to the next. With a `decision`, that one need not observe. */
 type NextRound = Pick<ObserveOptions, "narrowTo" | "followsWrites"> & { decision?: Decision };
+
+type Writer = Omit<Round, "snapshot">;
 
 /** What a watcher knows of the change that it starts a pass for. It affects only the order of the work. */
 export interface Hint {
@@ -65,6 +68,9 @@ export class Rounds {
   readonly #observer: Observer;
   readonly #journal: Journal;
   readonly #options: RoundOptions;
+  /** It may serve for the first round of writes, since each is conditional and none is a delete. */
+  #first: Decision | undefined;
+  #hasJustDeleted = false;
   #rounds = 0;
   #roundsBeforeDeletes = 0;
   #roundsOfWakes = 0;
@@ -77,7 +83,16 @@ export class Rounds {
     this.#options = options;
   }
 
-  async observe(request: PassRequest, signal?: AbortSignal, next: NextRound = {}): Promise<Decision> {
+  /** Looks without the Lease, and says whether there is anything to write. */
+  async begin(request: PassRequest, hint: Hint & { signal?: AbortSignal }): Promise<boolean> {
+    const first = (await this.#glance(request, hint)) ?? (await this.#observe(request, hint.signal));
+    const work = first.snapshot.isPartial ? earlyWork(first) : this.#journal.workFor(first);
+    this.#journal.problems.push(...unknownSelections(first));
+    this.#first = removesNow(work) ? undefined : first;
+    return !isIdle(work);
+  }
+
+  async #observe(request: PassRequest, signal?: AbortSignal, next: NextRound = {}): Promise<Decision> {
     const { decision: last, done, events, tracker } = this.#journal;
     // What still stands after one round of trying has failed or is waiting, and must not put off the evidence for ever.
     const tried = new Set(last?.steps.map(({ change }) => taskKey(change)));
@@ -91,7 +106,7 @@ export class Rounds {
   }
 
   /** A decision that may rest on a partial snapshot. Undefined if that shows nothing to do. */
-  async glance(
+  async #glance(
     request: PassRequest,
     { signal, installsFirst, wakesFirst }: Hint & { signal?: AbortSignal },
   ): Promise<Decision | undefined> {
@@ -106,43 +121,51 @@ export class Rounds {
     return undefined;
   }
 
-  /** `first` may serve for the first round of writes, since each is conditional and none is a delete. */
-  async converge(request: PassRequest, lease: Lease, first?: Decision): Promise<void> {
-    const journal = this.#journal;
-    const client = this.#client.with({ signal: onceAnswered(lease) });
-    let hasJustDeleted = false;
-    if (first?.snapshot.isPartial)
-      await this.#writeAhead(
-        { client, tracker: journal.tracker, lease, snapshot: first.snapshot },
-        first,
-        earlyWork(first),
-      );
-    for (
-      let next: NextRound = { decision: first?.snapshot.isPartial ? undefined : first };
-      this.#rounds < MAX_ROUNDS;
-      this.#rounds++
-    ) {
-      const decision = next.decision ?? (await this.observe(request, lease.signal, next));
-      const { snapshot } = decision;
-      const round = { client, tracker: journal.tracker, lease, snapshot };
-      let work = journal.workFor(decision);
-      if (snapshot.narrowedTo) work = narrowedWork(decision, work);
-      else {
-        if (isIdle(work) && !(await this.#awaitFinalizers(round, decision))) return;
-        const wakes = this.#roundsOfWakes < MAX_ROUNDS_OF_WAKES ? wakesBeforeAll(work) : undefined;
-        if (wakes) {
-          this.#roundsOfWakes++;
-          await this.#writeAhead(round, decision, wakes);
-          next = { followsWrites: true };
-          continue;
-        }
-        if (work.record) journal.noteWhatIsMended(decision);
-        work = this.#withDeletesInTurn(work, snapshot, hasJustDeleted);
-      }
-      next = await this.#write(request, round, decision, work);
-      hasJustDeleted = removesNow(work);
+  /** A decision about a large cluster takes tens of megabytes, so none is held here beyond its round. */
+  async converge(request: PassRequest, lease: Lease, isPrompt: boolean): Promise<void> {
+    const writer = {
+      client: this.#client.with({ signal: onceAnswered(lease) }),
+      tracker: this.#journal.tracker,
+      lease,
+    };
+    this.#hasJustDeleted = false;
+    let next: NextRound | undefined = await this.#fromFirst(writer, isPrompt);
+    for (; this.#rounds < MAX_ROUNDS; this.#rounds++) {
+      next = await this.#round(request, writer, next);
+      if (!next) return;
     }
-    journal.deferred = "OutOfTime";
+    this.#journal.deferred = "OutOfTime";
+  }
+
+  async #fromFirst(writer: Writer, isPrompt: boolean): Promise<NextRound> {
+    const first = isPrompt ? this.#first : undefined;
+    this.#first = undefined;
+    if (!first?.snapshot.isPartial) return { decision: first };
+    await this.#writeAhead({ ...writer, snapshot: first.snapshot }, first, earlyWork(first));
+    return {};
+  }
+
+  /** Undefined if there was nothing left to write. */
+  async #round(request: PassRequest, writer: Writer, given: NextRound): Promise<NextRound | undefined> {
+    const journal = this.#journal;
+    const decision = given.decision ?? (await this.#observe(request, writer.lease.signal, given));
+    const { snapshot } = decision;
+    const round = { ...writer, snapshot };
+    let work = journal.workFor(decision);
+    if (snapshot.narrowedTo) work = narrowedWork(decision, work);
+    else {
+      if (isIdle(work) && !(await this.#awaitFinalizers(round, decision))) return undefined;
+      const wakes = this.#roundsOfWakes < MAX_ROUNDS_OF_WAKES ? wakesBeforeAll(work) : undefined;
+      if (wakes) {
+        this.#roundsOfWakes++;
+        await this.#writeAhead(round, decision, wakes);
+        return { followsWrites: true };
+      }
+      if (work.record) journal.noteWhatIsMended(decision);
+      work = this.#withDeletesInTurn(work, snapshot);
+    }
+    this.#hasJustDeleted = removesNow(work);
+    return this.#write(request, round, decision, work);
   }
 
   /** Writes what someone is waiting for, and leaves the telling for later. */
@@ -153,8 +176,9 @@ export class Rounds {
     if (!decision.snapshot.isPartial) this.#journal.noteWhatIsMended(decision);
   }
 
-  #withDeletesInTurn(wanted: Work, snapshot: Snapshot, hasJustDeleted: boolean): Work {
-    const canWait = hasJustDeleted && wanted.deletes.length > 0 && wanted.record && onlyTidies(wanted.record, snapshot);
+  #withDeletesInTurn(wanted: Work, snapshot: Snapshot): Work {
+    const canWait =
+      this.#hasJustDeleted && wanted.deletes.length > 0 && wanted.record && onlyTidies(wanted.record, snapshot);
     const work = canWait ? { ...wanted, record: undefined } : wanted;
     const isWaiting = work.deletes.length > 0 && (work.record !== undefined || work.applies.length > 0);
     this.#roundsBeforeDeletes = isWaiting ? this.#roundsBeforeDeletes + 1 : 0;
