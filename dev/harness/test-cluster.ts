@@ -174,7 +174,7 @@ export class TestCluster {
     const report = await install(this.admin, release, { choices: { catalogs, images: {} }, files, ...options });
     if (report.problems.length > 0) throw new Error(`install failed: ${JSON.stringify(report.problems)}`);
     await this.rbacInForce();
-    return report;
+    return jsonClone(report);
   }
 
   rbacInForce() {
