@@ -126,6 +126,16 @@ it("the manual's per-namespace feature makes each namespace's ReferenceGrant, an
   expect(await granted()).toEqual([cluster.ns]);
 });
 
+it("what a pass installs itself is never told as missing", async () => {
+  await envoyGateway();
+  await cluster.cli("install -f docs/examples/opa-grants.yaml");
+  await cluster.rbacInForce();
+  await cluster.apply(configMap(SERVICES_NAMESPACE, "opa-policies"), policyFor("opa"));
+  await cluster.pass();
+  expect(await grants()).toHaveLength(1);
+  expect(await eventsOn("opa")).toEqual(["Normal FeatureReady"]);
+});
+
 it("a name that is no feature's fails validate and --wait, and gives an Event", async () => {
   const validate = (name) => cluster.cli(["validate", folderWith({ "api.yaml": asking("shop", "stock", [name]) })]);
   expect([(await validate("mocks")).status, (await validate("mocking")).status]).toEqual([1, 0]);

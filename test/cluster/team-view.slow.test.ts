@@ -51,6 +51,15 @@ describe("the ServiceReport", () => {
     expect([await cluster.report(), (await cluster.report(other)).kind]).toEqual([undefined, "ServiceReport"]);
   });
 
+  it("is written with the objects that are installed, so the pass looks only twice", async () => {
+    await serving();
+    await cluster.apply(asking(cluster.ns, "orders"));
+    cluster.proxy.requests.length = 0;
+    await cluster.pass();
+    expect(cluster.proxy.requests.filter(({ path }) => path.endsWith("/featureservices"))).toHaveLength(2);
+    expect(await servicesOf("orders")).toMatchObject([{ state: "Progressing" }]);
+  });
+
   it("names no other team's objects, and stays under 256 KB", async () => {
     const { policy, addPreviews } = previewsIn(cluster);
     const [preview] = await addPreviews(1);

@@ -12,7 +12,7 @@ import { scaleEvents, statusEvents } from "../report/events.ts";
 import { narrowedWork, narrowingFor, onlyTidies } from "./batches.ts";
 import type { Journal } from "./journal.ts";
 import type { Observer } from "./observer.ts";
-import { changesObjects, earlyWork, isIdle, removesNow, wakesBeforeAll, type Work } from "./work.ts";
+import { changesObjects, earlyWork, isIdle, removesNow, reportsAfter, wakesBeforeAll, type Work } from "./work.ts";
 import type { Change } from "../../api/report.ts";
 import { writeEvents } from "../../writing/events.ts";
 import { askerEvents } from "../report/asker-events.ts";
@@ -219,8 +219,7 @@ export class Rounds {
     const next = changesObjects(work) ? decide(snapshotAfter(round.snapshot, result), request) : undefined;
     const left = next ? journal.workFor(next) : work;
     journal.events.push(...(await writeStatuses(round, left.statuses)).flatMap(statusEvents));
-    const isOutdated = work.applies.some(({ manifest }) => manifest) || round.snapshot.narrowedTo !== undefined;
-    const told = await writeReportStatuses(round, isOutdated ? [] : left.reports);
+    const told = await writeReportStatuses(round, round.snapshot.narrowedTo ? [] : reportsAfter(work, left));
     // The report is what keeps an Event from being repeated, so one that is put off might never be written.
     journal.warnings.push(...(await writeEvents(round.client, told.flatMap(askerEvents))));
     round.lease.signal.throwIfAborted();

@@ -28,6 +28,7 @@ import { isRecorded, scopeKey } from "../../api/record.ts";
 import { reportUpdates, type ReportUpdate } from "../report/service-reports.ts";
 import { uniqueBy } from "../../util/collections.ts";
 import { ownerOf } from "../units/unit.ts";
+import { isFailed } from "../../api/service-report.ts";
 
 /** All that is still to be written for a decision. */
 export interface Work extends Writes {
@@ -69,7 +70,7 @@ export function workFor(decision: Decision, results: PassResults): Work {
     deletes: steps.filter((step) => isPlanned(step, ...REMOVING)),
     expiredCopies: expiredCopies(decision.snapshot).filter((configMap) => isOpen(expiryTask(configMap), results)),
     statuses,
-    // What is being installed may be the very thing that an asker lacks, so teams are told after the next look.
+    // A report would be out of date at once, too.
     reports: open.some(({ manifest }) => manifest) ? [] : reportsToWrite(decision, results),
   };
 }
@@ -121,6 +122,12 @@ function statusesToWrite(decision: Decision, results: PassResults): StatusUpdate
     ({ feature }) =>
       isOpen(statusTask(feature), results) && !unfinished.some(({ unit }) => ownerOf(unit) === feature.id),
   );
+}
+
+/** What was just installed may be the very thing that an asker lacked, so a failure is told only after the next look. */
+export function reportsAfter({ applies }: Work, { reports }: Work): ReportUpdate[] {
+  if (!applies.some(({ manifest }) => manifest)) return reports;
+  return reports.filter(({ askers }) => !askers.some(({ entry }) => entry.services.some(isFailed)));
 }
 
 export function changesObjects({ record, applies, deletes }: Work): boolean {
