@@ -8,6 +8,7 @@ import { housekeeper, run } from "../harness/cli.ts";
 import { until } from "../harness/until.ts";
 import { fillCluster } from "./large-cluster.ts";
 import { median, memoryProbe, row } from "./measure.ts";
+import { bundleCli } from "../../infra/build/cli-bundle.js";
 
 const MEGABYTES = 256;
 /** As many as the watcher runs with no delay. */
@@ -50,7 +51,10 @@ export async function benchSoak(cluster, _, [passes] = [1000]) {
   await fillCluster(cluster);
   await cluster.install({ features: [POLICY] });
   const probe = memoryProbe(join(cluster.plane.directory, "soak.memory"));
-  const args = [join(import.meta.dirname, "soak.ts"), cluster.plane.admin.kubeconfig, passes];
+  // From its source, it would also load all of the client library, most of which the package leaves out.
+  const bundle = join(cluster.plane.directory, "soak");
+  await bundleCli(join(import.meta.dirname, "soak.ts"), bundle);
+  const args = [join(bundle, "housekeeper.js"), cluster.plane.admin.kubeconfig, passes];
   const soak = run(process.execPath, args, { env: probe.env });
   const hasEnded = () => (soak.child.exitCode ?? soak.child.signalCode) !== null;
   const passesRun = () => soak.output.stdout.split("\n").length;

@@ -36,7 +36,14 @@ export function groupBy<T, K>(items: Iterable<T>, key: (item: T) => K): Map<K, T
 /** Like `groupBy`, for items that each have several keys. */
 export function indexBy<T, K>(items: Iterable<T>, keysOf: (item: T) => Iterable<K>): Map<K, T[]> {
   const index = new Map<K, T[]>();
-  for (const item of items) for (const key of keysOf(item)) getOrInsert(index, key, () => []).push(item);
+  for (const item of items) {
+    for (const key of keysOf(item)) {
+      const group = index.get(key);
+      // Most groups have one item, and a push to an empty array would make room for 17.
+      if (group) group.push(item);
+      else index.set(key, [item]);
+    }
+  }
   return index;
 }
 
