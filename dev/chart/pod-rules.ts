@@ -7,7 +7,7 @@ import { CORE_KINDS } from "../../shared/add-ons/kinds.ts";
 import { OWN_CRDS, SLEEP_POLICIES } from "../../shared/api/names.ts";
 import { readRecord } from "../../shared/api/record.ts";
 import { defaultSettings } from "../../shared/api/settings.ts";
-import { joined } from "../../shared/api/stored.ts";
+import { withReports } from "../../shared/api/stored.ts";
 import type { Feature } from "../../shared/features/feature.ts";
 import { readPolicy } from "../../shared/features/policy.ts";
 import { bareObject, groupOf } from "../../shared/kubernetes/objects/object.ts";
@@ -25,7 +25,7 @@ export function podGrants(features: readonly Feature[] = []): Grant[] {
     features,
     policies,
     settings: defaultSettings(),
-    stored: joined(readRecord(undefined)),
+    stored: withReports(readRecord(undefined)),
     savedCopies: [],
   };
   return withoutFlagGrants(requiredGrants(inputs, guessResource), inputs);

@@ -4,7 +4,7 @@ import { whyTooNew, type ReadRecord, type RecordParts } from "./record.ts";
 import { asReportMemory, REPORT_MEMORY_VERSION, reportMemorySchema, type ReportMemory } from "./service-report.ts";
 import { afterStaleSync, sleeperOfKey, workloadKey, type Sleep } from "./sleep.ts";
 import { namespaceOfUnit, parseUnitKey } from "./unit-id.ts";
-import { refKey, refOfKey, versionOf, type KubeObject } from "../kubernetes/objects/object.ts";
+import { refKey, refOfKey, versionOf, withoutManagedFields, type KubeObject } from "../kubernetes/objects/object.ts";
 import { uniqueBy } from "../util/collections.ts";
 import { own } from "../util/json.ts";
 import type { Message } from "../util/message.ts";
@@ -34,14 +34,13 @@ export interface StoredRecord extends Omit<ReadRecord, "spare">, StoredReports {
 export const NO_REPORTS: StoredReports = { reports: new Map() };
 
 export function readReport(object: KubeObject): StoredReport {
-  const { managedFields: _managedFields, ...metadata } = object.metadata;
-  const kept = { ...object, metadata };
+  const kept = withoutManagedFields(object);
   if (object.memory === undefined) return { object: kept };
   const message = whyTooNew(object.memory, REPORT_MEMORY_VERSION);
   if (message) return { object: kept, fault: { kind: "unusable", message } };
   const result = v.validate(reportMemorySchema, object.memory);
   if ("issues" in result) return { object: kept, fault: { kind: "garbled", message: v.describeIssues(result.issues) } };
-  return { object: kept, memory: trusted(result.value, metadata.namespace ?? "") };
+  return { object: kept, memory: trusted(result.value, object.metadata.namespace ?? "") };
 }
 
 /** Whoever has every right in a namespace can write its report. So what it says of any other is left out. */
@@ -71,7 +70,7 @@ export function picked<T>(
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
-export function joined(
+export function withReports(
   { spare, ...read }: ReadRecord,
   { reports, reportsUnread }: StoredReports = NO_REPORTS,
 ): StoredRecord {

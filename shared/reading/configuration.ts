@@ -28,11 +28,11 @@ import { EVERY_NAMESPACE, isAlias } from "../api/record.ts";
 import { sortedBy } from "../util/collections.ts";
 import { readPolicy } from "../features/policy.ts";
 import type { Configuration, ReadIssues } from "./state.ts";
-import { joined, NO_REPORTS } from "../api/stored.ts";
+import { withReports, NO_REPORTS } from "../api/stored.ts";
 import type { Feature } from "../features/feature.ts";
 import { SourceCache } from "./source-cache.ts";
 import { observeReports, recordFrom, reportProblems } from "./stored.ts";
-import { describeSubject } from "../api/describe.ts";
+import { describeNotice } from "../api/describe.ts";
 import { nextStep } from "../util/shell.ts";
 import { advice, type Message } from "../util/message.ts";
 
@@ -71,7 +71,7 @@ export async function observeConfiguration(
   const { settings, isMissing, problem: settingsProblem } = settingsFrom(settingsRead);
   // With nothing installed, as under `scan` or a policy's preview, no report is missed.
   const seen = reports.isAbsent && featuresRead.state === "absent" ? NO_REPORTS : reports;
-  const stored = joined(recordFrom(recordRead), seen);
+  const stored = withReports(recordFrom(recordRead), seen);
   const installation = readInstallation(installationRead.items[0]);
   const flags = await observeFlagServices(reader, flagsRead, settings, installation);
 
@@ -119,7 +119,7 @@ export async function observeConfiguration(
     policies: sortedBy(policiesUnread ? [] : policiesRead.items.map(readPolicy), ({ id }) => id),
     policiesUnread,
     featureKinds: new Map([[FLAG_SERVICE_KIND, flags.state]]),
-    pruneBlockedReason: holding && advice`${describeSubject(holding.subject)}: ${holding.message}`,
+    pruneBlockedReason: holding && describeNotice(holding),
     unknownCauses: [],
     problems: [...problems.filter((item) => typeof item === "object"), ...reportProblems(seen), ...flags.problems],
     warnings: flags.warnings,

@@ -12,7 +12,7 @@ import {
 import { conditionalOn } from "../kubernetes/client/apply.ts";
 import { Client } from "../kubernetes/client/client.ts";
 import { CONFIG_MAPS } from "../kubernetes/objects/resources.ts";
-import { joined, readReport, type StoredRecord, type StoredReport } from "../api/stored.ts";
+import { withReports, readReport, type StoredRecord, type StoredReport } from "../api/stored.ts";
 import { MAX_REPORT_BYTES, type ReportMemory, type ReportStatus } from "../api/service-report.ts";
 import { bytesOf } from "../api/storage.ts";
 import { bareObject, type KubeObject } from "../kubernetes/objects/object.ts";
@@ -71,5 +71,5 @@ export function afterWrites(
     if (report) reports.set(namespace, report);
     else reports.delete(namespace);
   }
-  return joined(record, { ...stored, reports });
+  return withReports(record, { ...stored, reports });
 }

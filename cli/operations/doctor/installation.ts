@@ -26,13 +26,13 @@ import { ClusterUnreachable, observeConfiguration } from "../../../shared/readin
 import type { Configuration, ReadIssues } from "../../../shared/reading/state.ts";
 import { observeWorkloads } from "../../../shared/reading/workloads.ts";
 import { isFailed, reportStatusSchema } from "../../../shared/api/service-report.ts";
-import { joined } from "../../../shared/api/stored.ts";
-import { describeSubject } from "../../../shared/api/describe.ts";
+import { withReports } from "../../../shared/api/stored.ts";
+import { describeNotice } from "../../../shared/api/describe.ts";
 import { SUSPENDS } from "../catalog/admission-policies.ts";
 import { checkWatcher } from "./watcher.ts";
 import { SCALER_KINDS } from "../../../shared/add-ons/waking-marks.ts";
 import { chartPodsIn } from "../catalog/own-manifests.ts";
-import { Advice, advice } from "../../../shared/util/message.ts";
+import { advice } from "../../../shared/util/message.ts";
 
 /** Checks what is in the cluster. Without `stack`, kinds are compared with the default filter. */
 export async function diagnoseInstallation(client: Client, stack?: StackDiagnosis): Promise<Finding[]> {
@@ -56,8 +56,12 @@ export async function diagnoseInstallation(client: Client, stack?: StackDiagnosi
   const ofRest = [PODS, ...SCALER_KINDS.filter(({ kind }) => kind !== "Rollout")];
   const inUse = grants.filter(({ resource }) => ![...absent, ...ofRest].some(({ plural }) => plural === resource));
   const gone = [
-    ...(await observeWorkloads(new ClusterReader(client), { ...configuration, stored: joined(readRecord(undefined)) }))
-      .goneNamespaces,
+    ...(
+      await observeWorkloads(new ClusterReader(client), {
+        ...configuration,
+        stored: withReports(readRecord(undefined)),
+      })
+    ).goneNamespaces,
   ];
   const onEks = stack !== undefined || (await isEks(client).catch(() => false));
   const others = await Promise.all([
@@ -116,16 +120,18 @@ async function checkCrds(client: Client): Promise<CheckResult> {
   return failed(`missing or being deleted: ${unserved.join(", ")}`, advice`run ${nextStep("housekeeper", "install")}`);
 }
 
-function checkSettings({ problems, settings }: Configuration & ReadIssues): CheckResult | CheckResult[] {
+function checkSettings({
+  problems,
+  settings,
+  settingsAreMissing,
+}: Configuration & ReadIssues): CheckResult | CheckResult[] {
   const edit = nextStep("kubectl", "edit", "configmap", SETTINGS_NAME, "--namespace", SYSTEM_NAMESPACE);
   // Missing settings have a step of their own in the message.
-  const fixOf = ({ reason, message }: Problem): NextStep | undefined =>
-    reason === "InvalidSettings" && !(message instanceof Advice) ? edit : undefined;
+  const fixOf = ({ reason }: Problem): NextStep | undefined =>
+    reason === "InvalidSettings" && !settingsAreMissing ? edit : undefined;
 
   if (problems.length > 0) {
-    return problems.map((problem) =>
-      failed(advice`${describeSubject(problem.subject)}: ${problem.message}`, fixOf(problem)),
-    );
+    return problems.map((problem) => failed(describeNotice(problem), fixOf(problem)));
   }
   if (settings.suspend) return warning("`suspend` is set, so no pass changes any feature", edit);
   return ok(`grace period ${settings.gracePeriod}, at most ${settings.maxRemovals} removals at once`);

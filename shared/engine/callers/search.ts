@@ -11,6 +11,7 @@ import {
   keyOf,
   kindRef,
   versionOf,
+  withoutManagedFields,
   type KubeObject,
   type ObjectRef,
 } from "../../kubernetes/objects/object.ts";
@@ -188,7 +189,7 @@ export class CallerSearch {
     const listing = await this.#list(SERVICES, "", (object) => ({
       version: versionOf(object),
       characters: charactersIn(object),
-      service: { ...object, metadata: { ...object.metadata, managedFields: undefined } },
+      service: withoutManagedFields(object),
     }));
     const routes = features.flatMap(({ templates }) =>
       templates.flatMap(({ manifest }) => (isRoute(groupKindOf(manifest)) ? manifest : [])),

@@ -1,6 +1,6 @@
 import { readRecord } from "../../api/record.ts";
 import type { Workload } from "../../api/sleep.ts";
-import { joined } from "../../api/stored.ts";
+import { withReports } from "../../api/stored.ts";
 import { NAMESPACES } from "../../kubernetes/objects/resources.ts";
 import type { Reader } from "../../reading/reader.ts";
 import type { Configuration } from "../../reading/state.ts";
@@ -29,7 +29,7 @@ export function onlyIn<T extends Configuration>(namespaces: readonly string[], c
       ...one,
       spec: { ...one.spec, scaleToZero: one.spec.scaleToZero?.filter(isHere) },
     })),
-    stored: joined(readRecord(undefined), stored),
+    stored: withReports(readRecord(undefined), stored),
   };
 }
 

@@ -1,6 +1,6 @@
 import { SLEEP_POLICIES } from "../../api/names.ts";
 import { type Problem, type Warning } from "../../api/report.ts";
-import { kindRef, versionOf, type KubeObject } from "../../kubernetes/objects/object.ts";
+import { kindRef, versionOf, withoutManagedFields, type KubeObject } from "../../kubernetes/objects/object.ts";
 import { CRON_JOBS, DEPLOYMENTS, NAMESPACES, SERVICES, STATEFUL_SETS } from "../../kubernetes/objects/resources.ts";
 import { cover, matches, rememberedUnder, type Coverage } from "../../features/coverage.ts";
 import { faultProblem, type Declared } from "../../features/feature.ts";
@@ -93,7 +93,7 @@ async function listNamespaces(reader: Reader, cache = new SourceCache(Infinity))
   const evaluate = (object: KubeObject): Evaluated & { object: KubeObject } => ({
     version: versionOf(object),
     characters: charactersIn(object),
-    object: { ...object, metadata: { ...object.metadata, managedFields: undefined } },
+    object: withoutManagedFields(object),
   });
   const query = { type: NAMESPACES, metadataOnly: true };
   const listing = await cache.list(reader, query, { purpose: "policies", fingerprint: "", evaluate });

@@ -11,7 +11,7 @@ import { isOurs } from "../../features/ownership.ts";
 import { describeObject, describeRef } from "../../kubernetes/objects/object.ts";
 import { hasProgressDeadline, hasReadyPod, hasRolloutFailed, whyNotReady } from "../../kubernetes/objects/readiness.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
-import { describeSubject } from "../../api/describe.ts";
+import { describeNotice, describeSubject } from "../../api/describe.ts";
 import { advice, clipMessage, type Message } from "../../util/message.ts";
 import { joined } from "../../util/message.ts";
 
@@ -37,10 +37,8 @@ function not(state: string, message: Message): Readiness {
   return { ready: false, state, message };
 }
 
-export function describeProblemOf({ object }: Feature, { subject, message }: Problem): Message {
-  return describeSubject(subject) === describeObject(object)
-    ? message
-    : advice`${describeSubject(subject)}: ${message}`;
+export function describeProblemOf({ object }: Feature, problem: Problem): Message {
+  return describeSubject(problem.subject) === describeObject(object) ? problem.message : describeNotice(problem);
 }
 
 /** What is certainly missing is a failure, even if every pod runs. */

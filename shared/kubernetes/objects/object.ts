@@ -131,6 +131,12 @@ export function isService(object: KubeObject): boolean {
   return groupKindOf(object) === "/Service";
 }
 
+/** For what is kept in memory. They can be most of an object. */
+export function withoutManagedFields(object: KubeObject): KubeObject {
+  const { managedFields: _managedFields, ...metadata } = object.metadata;
+  return { ...object, metadata };
+}
+
 /** The inverse of `refKey`. */
 export function refOfKey(key: string): ObjectRef {
   const [, group = "", kind = "", namespace = "", name = ""] = /^([^/]*)\/?([^/]*)\/?([^/]*)\/?(.*)/s.exec(key) ?? [];
