@@ -19,7 +19,7 @@ export async function createProgram(args: readonly string[] = []): Promise<Comma
     .version(VERSION)
     .option("--kubeconfig <path>", "the kubeconfig; by default KUBECONFIG, else ~/.kube/config")
     .option("--context <name>", "the kubeconfig's context")
-    .option("--eks <name>", "reach this EKS cluster with your AWS credentials, and no kubeconfig")
+    .option("--eks <name>", "reach this EKS cluster, by name or ARN, with your AWS credentials, and no kubeconfig")
     .option(
       "--region <region>",
       "with --eks, deploy or fleet: the AWS region; by default that of your AWS configuration",

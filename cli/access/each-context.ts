@@ -4,6 +4,7 @@ import { whyUnreachable } from "../../shared/kubernetes/client/contact.ts";
 import { messageOf } from "../../shared/util/errors.ts";
 import { contextNames } from "./kubeconfig-files.ts";
 import { kubeconfigConnection } from "./kubeconfig.ts";
+import { aboutCluster } from "./about-cluster.ts";
 
 /** Enough that a few dead clusters do not keep the others waiting. */
 const CLUSTERS_AT_ONCE = 16;
@@ -25,7 +26,9 @@ export function eachContext<T>(
     try {
       client = new Client(kubeconfigConnection({ kubeconfig, context }), { signal });
       const failure = await whyUnreachable(client, FIRST_CONTACT_MS);
-      return failure === undefined ? { context, result: await visit(client, context) } : { context, failure };
+      return failure === undefined
+        ? { context, result: aboutCluster({ context }, await visit(client, context)) }
+        : { context, failure };
     } catch (error) {
       signal?.throwIfAborted();
       return { context, failure: messageOf(error) };

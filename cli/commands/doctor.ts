@@ -12,7 +12,7 @@ export function register(program: Command): void {
     .addHelpText("after", examples("doctor", "doctor --eks prod"))
     .action(async (_options: unknown, command: Command) => {
       const session = new Session(command);
-      const { eks } = session.options;
+      const eks = session.eksName;
       const client = await session.connect();
       const stack = eks
         ? await (await import("../operations/doctor/stack.ts")).diagnoseStack(eks, await session.aws())

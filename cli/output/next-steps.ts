@@ -2,6 +2,7 @@ import { NextStep } from "../../shared/util/shell.ts";
 import type { Block, Cell } from "./view.ts";
 import type { JsonObject } from "../../shared/util/json.ts";
 import { Advice, type Message } from "../../shared/util/message.ts";
+import { parseClusterArn } from "../../shared/aws/fleet/names.ts";
 
 /** A next step must reach the cluster that the output is about, and judge by the same evidence. */
 
@@ -46,15 +47,19 @@ export function replacerFor(destination: Destination): (this: JsonObject, key: s
 }
 
 function withFlags(step: NextStep, destination: Destination): NextStep {
-  const { kubeconfig, context, eks, region } = destination;
+  const { kubeconfig, context, eks } = { ...destination, ...step.cluster };
   const [program = "", ...rest] = step.words;
-  // We do not know the context of an EKS cluster. Left as it is, the placeholder fails and harms nothing.
+  const address = parseClusterArn(eks ?? "");
+  // A fleet's own region need not be that of its cluster.
+  const region = address && rest[0] !== "fleet" ? address.region : destination.region;
+  // The AWS CLI names a context by its cluster's ARN. Left as it is, the placeholder fails and harms nothing.
+  const ofEks = address ? eks : "CONTEXT";
   if (program === "kubectl")
-    return new NextStep([program, ...flagsOf({ kubeconfig, context: eks ? "CONTEXT" : context }), ...rest], step.file);
+    return new NextStep([program, ...flagsOf({ kubeconfig, context: eks ? ofEks : context }), ...rest], step.file);
   if (program === "aws") return new NextStep([...step.words, ...flagsOf({ region })], step.file);
   if (program !== "housekeeper") return step;
   const namesItsCluster = rest[0] === "deploy" || rest[0] === "fleet" || rest.includes("--eks");
-  const place = flagsOf(namesItsCluster ? { region } : { kubeconfig, context, eks, region });
+  const place = flagsOf(namesItsCluster ? { region } : address ? { eks } : { kubeconfig, context, eks, region });
   return new NextStep([program, ...place, ...rest, ...trafficFlags(rest, destination)], step.file);
 }
 

@@ -22,6 +22,7 @@ import type { FORMATS } from "./options.ts";
 import { trafficMeterFor } from "../../shared/aws/traffic-meter.ts";
 import type { TrafficMeter } from "../../shared/traffic/meter.ts";
 import type { Message } from "../../shared/util/message.ts";
+import { parseClusterArn } from "../../shared/aws/fleet/names.ts";
 
 export interface GlobalOptions extends Destination {
   output: (typeof FORMATS)[number];
@@ -49,13 +50,28 @@ export class Session {
   /** The AWS SDK is slow to load, so it is imported only when it is used. */
   aws(): Promise<AwsAccess> {
     if (this.options.region === "") throw new UsageError("--region needs a value");
-    this.#aws ??= import("../access/aws.ts").then(({ awsAccess }) => awsAccess(this.options.region));
+    this.#aws ??= this.#reachAws();
     return this.#aws;
+  }
+
+  async #reachAws(): Promise<AwsAccess> {
+    const address = parseClusterArn(this.options.eks ?? "");
+    const { region = address?.region } = this.options;
+    if (address && region !== address.region) throw new UsageError(`--region is not the ARN's, ${address.region}`);
+    const { awsAccess, checkAccount } = await import("../access/aws.ts");
+    const aws = await awsAccess(region);
+    if (address) await checkAccount(address, aws);
+    return aws;
+  }
+
+  /** The name of the cluster that `--eks` gives, by that or by its ARN. */
+  get eksName(): string | undefined {
+    return parseClusterArn(this.options.eks ?? "")?.name ?? this.options.eks;
   }
 
   async connect(): Promise<Client> {
     if (this.#client) return this.#client;
-    const { eks, region, kubeconfig, context } = this.options;
+    const [eks, { region, kubeconfig, context }] = [this.eksName, this.options];
     if (eks !== undefined && (kubeconfig ?? context))
       throw new UsageError("--eks does not go with --kubeconfig or --context");
     if (region !== undefined && eks === undefined) throw new UsageError("--region goes with --eks");

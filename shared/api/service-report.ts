@@ -5,7 +5,7 @@ import { sleepSchema } from "./sleep.ts";
 import { conditionSchema } from "./status.ts";
 import type { KubeObject } from "../kubernetes/objects/object.ts";
 import { digest, isNestedDeeperThan } from "../util/json.ts";
-import { type Message } from "../util/message.ts";
+import { partsSchema } from "./stored-message.ts";
 
 /** A ServiceReport is one namespace's whole view of Housekeeper. It names no object of another team. */
 
@@ -29,8 +29,7 @@ export const reportMemorySchema = z.object({
   sleeping: pairsOf(sleepSchema),
 });
 
-const partsSchema = z
-  .array(z.object({ text: z.string().optional(), command: z.array(z.string()).optional() }))
+const messageParts = partsSchema
   .optional()
   .describe("If the message names a command: its parts, so that a reader's flags can be given to that.");
 
@@ -39,7 +38,7 @@ const serviceSchema = z.object({
   key: z.string().optional().describe("The key or field of the definition, where it has an instance of its own."),
   state: z.string().describe("Ready, Progressing, or the reason of a failure."),
   message: z.string().optional(),
-  parts: partsSchema,
+  parts: messageParts,
   since: z.string().optional().describe("When it began to be Progressing."),
   addresses: z.array(z.string()).optional().describe("Hosts and ports in the cluster, the alias first."),
   hosts: z.array(z.string()).optional().describe("The hosts of its routes."),
@@ -60,7 +59,7 @@ const workloadSchema = z.object({
   owner: z.string().describe("The feature or policy that covers it."),
   state: z.string().describe("Needed, Waiting, Held, Asleep or Stopped."),
   message: z.string(),
-  parts: partsSchema,
+  parts: messageParts,
   replicas: z.int().optional().describe("While it is Asleep: the count that it gets back."),
   asleepSince: z.string().optional(),
   sleepsAt: z.string().optional(),
@@ -88,12 +87,6 @@ export function asReportMemory({ marks = {}, instances = {}, sleeping = {} }: Wo
     instances: Object.entries(instances),
     sleeping: Object.entries(sleeping),
   };
-}
-
-export function storedMessage(message: Message): Pick<WorkloadEntry, "message" | "parts"> {
-  if (typeof message === "string") return { message };
-  const parts = message.parts.map((part) => (typeof part === "string" ? { text: part } : { command: [...part.words] }));
-  return { message: message.write(), parts };
 }
 
 /** Whether waiting will not help. */

@@ -9,14 +9,17 @@ const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}`]/u;
 export class NextStep {
   readonly words: readonly string[];
   readonly file?: string;
+  /** Unset if it is about the cluster that the reader named. */
+  readonly cluster?: { context: string } | { eks: string };
 
-  constructor(words: readonly string[], file?: string) {
+  constructor(words: readonly string[], file?: string, cluster?: NextStep["cluster"]) {
     this.words = words;
     this.file = file;
+    this.cluster = cluster;
   }
 
   into(file: string | undefined): NextStep {
-    return new NextStep(this.words, file);
+    return new NextStep(this.words, file, this.cluster);
   }
 
   /** A command line that a POSIX shell reads as exactly these words. */

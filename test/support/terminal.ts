@@ -12,10 +12,10 @@ export function commandsIn(text) {
   return [...found].map(([, inline, whole]) => inline ?? whole);
 }
 
-/** In a step, `?` stands for one word and `...` for any. The reader's flags may stand anywhere in the line. */
+/** In a step, `?` stands for one word and `...` for any. The flags that lead to a cluster may follow the program's name. */
 function isOfStep(line, step) {
   const pattern = step.replace(" ...", "").replaceAll("?", String.raw`(?:\S+|'[^']*')`);
-  return new RegExp(`^${pattern}( |$)`).test(line.replace(/ --kubeconfig \S+/, ""));
+  return new RegExp(`^${pattern}( |$)`).test(line.replace(/(?<=^\S+)( --(kubeconfig|context|eks) \S+)+/, ""));
 }
 
 /** No cluster is current in it, so a command works only if it says which one it means. */

@@ -1,8 +1,7 @@
 import { fleetCommand } from "../../../shared/aws/fleet/command.ts";
 import { CloudWatchLogsClient, PutSubscriptionFilterCommand } from "@aws-sdk/client-cloudwatch-logs";
 import { TagResourceCommand, type Cluster } from "@aws-sdk/client-eks";
-import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
-import { type AwsAccess, eksAccess } from "../../access/aws.ts";
+import { eksAccess, locationOf, type AwsAccess } from "../../access/aws.ts";
 import { Client } from "../../../shared/kubernetes/client/client.ts";
 import {
   type ClusterAddress,
@@ -72,14 +71,6 @@ export async function enrol(names: readonly string[], aws: AwsAccess, options: E
     options.onProgress(`Finished ${++finished} of ${clusters.length} clusters`);
     return enrolment;
   });
-}
-
-async function locationOf({ config, region }: AwsAccess): Promise<Location> {
-  const { Account = "", Arn = "" } = await asPermitted(
-    "sts:GetCallerIdentity",
-    new STSClient(config).send(new GetCallerIdentityCommand()),
-  );
-  return { partition: Arn.split(":")[1] ?? "aws", account: Account, region };
 }
 
 async function enrolledIn(location: Location, { eks }: AwsAccess, fleet: string): Promise<string[]> {

@@ -14,6 +14,7 @@ import { hasWorkerDied } from "../../../shared/aws/fleet/unfinished.ts";
 import { isStale } from "../../../shared/aws/fleet/dispatch.ts";
 import { sortedBy } from "../../../shared/util/collections.ts";
 import { advice } from "../../../shared/util/message.ts";
+import { aboutCluster } from "../../access/about-cluster.ts";
 
 /** What a person does with a fleet's table and queue. */
 export class Hub {
@@ -38,7 +39,7 @@ export class Hub {
     const clusters = sortedBy(state.clusters, ({ cluster }) => cluster).map((row) => {
       const { cluster, result } = row;
       const overview = overviewOf(cluster, result, result && mode !== "paused" && isStale(result, now, intervalMs));
-      return hasWorkerDied(row, now) ? withDeadWorker(overview) : overview;
+      return aboutCluster({ eks: cluster }, hasWorkerDied(row, now) ? withDeadWorker(overview) : overview);
     });
     const removals = countLosses(state, now).flatMap((count) => {
       const losing = new Set(count.losing);

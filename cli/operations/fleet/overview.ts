@@ -9,14 +9,16 @@ import { summaryOf, unreachableSummary } from "../../../shared/aws/fleet/summary
 import { LEASES } from "../../../shared/kubernetes/objects/resources.ts";
 import { eachContext } from "../../access/each-context.ts";
 import type { Message } from "../../../shared/util/message.ts";
+import { messageIn } from "../../access/stored-message.ts";
 
-export interface ClusterOverview extends Omit<ClusterSummary, "at" | "health"> {
+export interface ClusterOverview extends Omit<ClusterSummary, "at" | "health" | "problems" | "problemParts"> {
   /** An ARN, or a kubeconfig's context. */
   cluster: string;
   /** `Pending` until its first pass. `Stale` if its last was long ago. */
   health: ClusterSummary["health"] | "Pending" | "Stale";
   /** The last pass that read it. For a context, the last that wrote, since any other leaves no trace. */
   lastPassAt?: string;
+  problems: Message[];
 }
 
 /** Clusters by features: what `fleet status` and `status --all-contexts` have in common. */
@@ -38,7 +40,8 @@ export function overviewOf(
   if (!summary)
     return { cluster, health: "Pending", problemCount: 0, problems: [], features: [], saving: addFootprints([]) };
   const { at, health, seenAt = health === "Unreachable" ? undefined : at } = summary;
-  const { version, suspended, problemCount, problems, features, saving } = summary;
+  const { version, suspended, problemCount, problemParts = [], features, saving } = summary;
+  const problems = summary.problems.map((message, index) => messageIn({ message, parts: problemParts[index] }));
   const lastPassAt = seenAt === undefined ? undefined : new Date(seenAt).toISOString();
   const seen = { version, suspended, lastPassAt, problemCount, problems, features, saving };
   return { cluster, health: isStale ? "Stale" : health, ...seen };

@@ -12,7 +12,7 @@ import { parseUnitKey, policyOf } from "../../../shared/api/unit-id.ts";
 import { storedSleep } from "../../../shared/api/stored.ts";
 import { type WorkloadEntry } from "../../../shared/api/service-report.ts";
 import { advice, type Message } from "../../../shared/util/message.ts";
-import { messageIn } from "../team/report.ts";
+import { messageIn } from "../../access/stored-message.ts";
 
 /** What Housekeeper has done to one workload, and has to do with it. */
 export interface Trail {

@@ -1,5 +1,5 @@
 import { REPORT_NAME, SERVICE_REPORTS } from "../../../shared/api/names.ts";
-import { reportStatusSchema, type ReportStatus, type ServiceEntry } from "../../../shared/api/service-report.ts";
+import { reportStatusSchema, type ReportStatus } from "../../../shared/api/service-report.ts";
 import { describeIssues, validate } from "../../../shared/api/validation.ts";
 import { Client } from "../../../shared/kubernetes/client/client.ts";
 import { hasStatus } from "../../../shared/kubernetes/client/errors.ts";
@@ -7,8 +7,7 @@ import { NAMESPACES } from "../../../shared/kubernetes/objects/resources.ts";
 import { InputError } from "../../../shared/util/errors.ts";
 import type { KubeObject } from "../../../shared/kubernetes/objects/object.ts";
 import { nextStep } from "../../../shared/util/shell.ts";
-import { advice, bare, type Message } from "../../../shared/util/message.ts";
-import { joined } from "../../../shared/util/message.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 
 /** What a namespace's ServiceReport says. Reading it takes only the built-in role `view` there. */
 export interface TeamView extends Pick<ReportStatus, "askers" | "workloads" | "omitted"> {
@@ -39,12 +38,6 @@ export async function reportStatusOf(client: Client, namespace: string): Promise
   const result = validate(reportStatusSchema, report.status);
   if ("value" in result) return result.value;
   throw new InputError(`the ServiceReport of ${namespace} cannot be read: ${describeIssues(result.issues)}`);
-}
-
-/** The parts count only if they say what the message says. */
-export function messageIn({ message = "", parts = [] }: Pick<ServiceEntry, "message" | "parts">): Message {
-  const whole = joined(parts.map(({ text = "", command }) => (command ? nextStep(...command) : text)));
-  return bare(whole) === message ? whole : message;
 }
 
 export async function teamStatus(client: Client, namespace: string): Promise<TeamView> {

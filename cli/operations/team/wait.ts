@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isCalled, type AskerName } from "../run/needs-of.ts";
-import { messageIn, reportStatusOf, type TeamView } from "./report.ts";
+import { reportStatusOf, type TeamView } from "./report.ts";
 import { UsageError } from "../../process/exit.ts";
 import { LABEL, SYSTEM_NAMESPACE } from "../../../shared/api/names.ts";
 import {
@@ -30,6 +30,7 @@ import { formatDuration } from "../../../shared/util/duration.ts";
 import { InputError, messageOf } from "../../../shared/util/errors.ts";
 import { didYouMean } from "../../../shared/util/text.ts";
 import { advice, bare, joined, type Message } from "../../../shared/util/message.ts";
+import { messageIn } from "../../access/stored-message.ts";
 
 const POLL_MS = 500;
 /** With a watcher, a pass has reported well within this. */

@@ -4,8 +4,9 @@ import { groupBy } from "../../../shared/util/collections.ts";
 import type { Finding } from "../../operations/doctor/finding.ts";
 import { counted } from "../../../shared/util/text.ts";
 import { describeSubject } from "../../../shared/api/describe.ts";
-import { advice, bare, type Message } from "../../../shared/util/message.ts";
+import { advice, type Message } from "../../../shared/util/message.ts";
 import { NextStep } from "../../../shared/util/shell.ts";
+import { writtenFor } from "../next-steps.ts";
 
 interface Notice {
   subject: Subject | string;
@@ -15,9 +16,9 @@ interface Notice {
 /** After more subjects than this, their message would be hard to find, so it comes first. */
 const FEW_SUBJECTS = 5;
 
-/** Subjects with the same message share one entry. */
+/** Subjects with the same message share one entry, unless its steps lead to different clusters. */
 function noticesBlock(title: string, tone: Tone, messages: readonly Notice[]): Block {
-  const notices = [...groupBy(messages, ({ message }) => bare(message)).values()].map((group) => {
+  const notices = [...groupBy(messages, ({ message }) => writtenFor({}, message)).values()].map((group) => {
     const message = group[0]?.message ?? "";
     const names = group.map(({ subject }) => (typeof subject === "string" ? subject : describeSubject(subject)));
     return names.length > FEW_SUBJECTS

@@ -1,10 +1,11 @@
-import { messageIn, type TeamView } from "../../operations/team/report.ts";
+import { type TeamView } from "../../operations/team/report.ts";
 import { cell, commandCell, tableBlock, timeCell, type Row, type View } from "../view.ts";
 import { noticeBlocks } from "./notices.ts";
 import { timeLeft } from "../wording.ts";
 import { isFailed } from "../../../shared/api/service-report.ts";
 import { scaleStep } from "../../../shared/api/sleep.ts";
 import { bare } from "../../../shared/util/message.ts";
+import { messageIn } from "../../access/stored-message.ts";
 
 /** One namespace, by its ServiceReport. */
 export function teamView({ namespace, askers = [], workloads = [], problems, notes }: TeamView, now: number): View {

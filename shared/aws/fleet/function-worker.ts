@@ -83,13 +83,13 @@ async function passIn(
       report.problems.push({
         subject: ownRef("ConfigMap", SETTINGS_NAME),
         reason: "InvalidSettings",
-        message: advice`${UNGUARDED}; run ${fleetCommand(fleetSettings().fleet, "enrol")} again`,
+        message: advice`${UNGUARDED}; run ${fleetCommand(fleetSettings().fleet, "enrol", cluster)} again`,
       });
     }
     logReport(report);
     const changed = changeMetrics(report);
     if (Object.values(changed).some(Boolean)) publishMetrics(fleetDimensions(fleet), changed);
-    if (topic) await notify(topic, cluster, result, ["--eks", address.name, "--region", address.region]);
+    if (topic) await notify(topic, cluster, result);
     return { summary: summaryOf(report, decision, Date.now()), marks: decision && marksIn(decision) };
   } finally {
     meter?.close();

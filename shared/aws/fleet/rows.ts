@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { DEMANDS } from "../../api/report.ts";
 import type { Permit } from "../../api/permit.ts";
+import { partsSchema } from "../../api/stored-message.ts";
 
 /** What the fleet's table holds. Times are milliseconds since 1970, but a mark keeps the text that its cluster gave it. */
 
@@ -36,6 +37,8 @@ const summarySchema = z.object({
   suspended: z.boolean().optional(),
   problemCount: z.number(),
   problems: z.array(z.string()),
+  /** Set if a problem names a command: the parts of each. */
+  problemParts: z.array(partsSchema).optional(),
   features: z.array(featureSchema),
   saving: z.object({ pods: z.number(), cpuMillis: z.number(), memoryBytes: z.number(), loadBalancers: z.number() }),
 });

@@ -2,7 +2,6 @@ import type { ClusterSummary } from "./rows.ts";
 import type { Decision, JudgedUnit } from "../../engine/index.ts";
 import { type KubeObject, keyOf } from "../../kubernetes/objects/object.ts";
 import { type Report } from "../../api/report.ts";
-import { clip } from "../../util/text.ts";
 import { groupBy, sortedBy } from "../../util/collections.ts";
 import { hasFailed, isFailure } from "../../api/health.ts";
 import { podTemplatesOf } from "../../kubernetes/objects/workloads.ts";
@@ -10,9 +9,11 @@ import { addFootprints } from "../../features/footprint.ts";
 import { isNeverRemoved } from "../../features/keep.ts";
 import { isOurs } from "../../features/ownership.ts";
 import { describeNotice } from "../../api/describe.ts";
-import { bare } from "../../util/message.ts";
+import { clipMessage, type Message } from "../../util/message.ts";
+import { storedMessage } from "../../api/stored-message.ts";
 
 const PROBLEMS_LISTED = 3;
+const PROBLEM_LENGTH = 400;
 
 /** A feature's marks in one cluster. */
 export interface Marks {
@@ -29,19 +30,18 @@ export interface Sighted {
   marks?: Marks[];
 }
 
-export function unreachableSummary(cause: string, at: number): ClusterSummary {
+export function unreachableSummary(cause: Message, at: number): ClusterSummary {
   return {
     at,
     health: "Unreachable",
-    problemCount: 1,
-    problems: [clip(cause, 300)],
+    ...storedProblems([cause]),
     features: [],
     saving: addFootprints([]),
   };
 }
 
 export function summaryOf(report: Report, decision: Decision | undefined, at: number): ClusterSummary {
-  if (!decision) return unreachableSummary(bare(report.problems[0]?.message) ?? "it could not be read in time", at);
+  if (!decision) return unreachableSummary(report.problems[0]?.message ?? "it could not be read in time", at);
   const problems = [
     ...(report.deferred === "OutOfTime" ? ["the pass ran out of time"] : []),
     ...sortedBy(report.problems, (problem) => String(!isFailure(problem))).map(describeNotice),
@@ -57,8 +57,7 @@ export function summaryOf(report: Report, decision: Decision | undefined, at: nu
       hasFailed(report) || report.deferred === "OutOfTime" ? "Failing" : problems.length > 0 ? "Problems" : "Healthy",
     version: decision.snapshot.installation?.version,
     suspended: (!decision.snapshot.settingsUnread && decision.snapshot.settings.suspend) || undefined,
-    problemCount: problems.length,
-    problems: problems.slice(0, PROBLEMS_LISTED).map((problem) => clip(bare(problem), 300)),
+    ...storedProblems(problems),
     features: [...groupBy(report.features, ({ name, policy }) => policy ?? name)].map(([name, group]) => {
       const changes = changesOf.get(name) ?? [];
       const next = sortedBy(
@@ -76,6 +75,15 @@ export function summaryOf(report: Report, decision: Decision | undefined, at: nu
       };
     }),
     saving: addFootprints(report.features.flatMap(({ saving }) => saving ?? [])),
+  };
+}
+
+function storedProblems(all: readonly Message[]): Pick<ClusterSummary, "problemCount" | "problems" | "problemParts"> {
+  const listed = all.slice(0, PROBLEMS_LISTED).map((problem) => storedMessage(clipMessage(problem, PROBLEM_LENGTH)));
+  return {
+    problemCount: all.length,
+    problems: listed.map(({ message }) => message),
+    problemParts: listed.some(({ parts }) => parts) ? listed.map(({ parts = [] }) => parts) : undefined,
   };
 }
 

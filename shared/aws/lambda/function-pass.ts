@@ -86,13 +86,8 @@ export function deadlineOf(context: Partial<Context>): AbortSignal | undefined {
   return AbortSignal.timeout(Math.floor(Math.max(remaining - RESERVE_MS, remaining / 2, 0)));
 }
 
-export async function notify(
-  topic: string,
-  cluster: string,
-  { report, unannounced }: PassResult,
-  flags?: string[],
-): Promise<void> {
-  const notice = removalNotice(cluster, [...unannounced, ...report.changes], flags);
+export async function notify(topic: string, cluster: string, { report, unannounced }: PassResult): Promise<void> {
+  const notice = removalNotice(cluster, [...unannounced, ...report.changes]);
   if (!notice) return;
   try {
     const { publish } = await import("./sns.ts");

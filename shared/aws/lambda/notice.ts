@@ -16,12 +16,8 @@ const MAX_LISTED = 200;
 const MAX_CAUSES = 5;
 const MAX_SUBJECT_LENGTH = 99;
 
-/** One notice for all that a pass marked or removed, and for the marks that nobody has announced yet. `flags` lead to the cluster. */
-export function removalNotice(
-  cluster: string,
-  changes: readonly Change[],
-  flags = ["--eks", cluster],
-): RemovalNotice | undefined {
+/** One notice for all that a pass marked or removed, and for the marks that nobody has announced yet. */
+export function removalNotice(cluster: string, changes: readonly Change[]): RemovalNotice | undefined {
   const done = changes.filter(
     ({ action, outcome }) => outcome === "done" && (action === "mark" || REMOVING.includes(action)),
   );
@@ -35,7 +31,7 @@ export function removalNotice(
   if (marked.some(({ policy }) => !policy))
     paragraphs.push(
       bare(
-        advice`To keep an unused feature, run ${nextStep("housekeeper", "enable", "FEATURE", ...flags)} before its time is up.`,
+        advice`To keep an unused feature, run ${nextStep("housekeeper", "enable", "FEATURE", "--eks", cluster)} before its time is up.`,
       ),
     );
   if (marked.some(({ policy }) => policy))

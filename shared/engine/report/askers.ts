@@ -4,7 +4,6 @@ import { type Problem } from "../../api/report.ts";
 import {
   isFailed,
   reportStatusSchema,
-  storedMessage,
   type AskerEntry,
   type ReportStatus,
   type ServiceEntry,
@@ -26,6 +25,7 @@ import { clip } from "../../util/text.ts";
 import { describeNotice } from "../../api/describe.ts";
 import { isReported } from "../units/unit.ts";
 import { advice, bare, clipMessage } from "../../util/message.ts";
+import { storedMessage } from "../../api/stored-message.ts";
 
 /** What each object that asks for a feature gets, and whether that works for it. */
 

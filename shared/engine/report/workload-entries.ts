@@ -1,5 +1,5 @@
 import { type Change, type ChangeReason, type Subject } from "../../api/report.ts";
-import { storedMessage, type WorkloadEntry } from "../../api/service-report.ts";
+import { type WorkloadEntry } from "../../api/service-report.ts";
 import { countOf, countToWakeWith, isCronJob } from "../../api/sleep.ts";
 import { storedSleep } from "../../api/stored.ts";
 import type { JudgedUnit } from "../drivers/driver.ts";
@@ -14,6 +14,7 @@ import type { Snapshot } from "../snapshot/snapshot.ts";
 import { isUnchanged } from "../units/activity.ts";
 import { ownerOf } from "../units/unit.ts";
 import { bare, clipMessage } from "../../util/message.ts";
+import { storedMessage } from "../../api/stored-message.ts";
 
 /** What a team is told of its workloads. No message names an object of another namespace. */
 

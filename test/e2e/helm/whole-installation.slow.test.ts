@@ -1,6 +1,6 @@
 // The chart alone, with no `install`, under each Helm. The tests of one Helm run in order, on one release.
 import { cpSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { chartCatalogs } from "../../../dev/chart/catalogs.ts";
 import { sleepPolicy } from "../../../dev/harness/add-ons.ts";
@@ -14,6 +14,7 @@ import { aliasOf, asking, teamsIn } from "../../support/teams.ts";
 import { ASLEEP, AWAKE, wholePreviewsIn } from "../../support/whole-previews.ts";
 import { helm, HELMS, helmUninstall } from "./helm.ts";
 import { CHART, POD, startPod } from "./pod.ts";
+import { terminal } from "../../support/terminal.ts";
 
 const AS_POD = "--as system:serviceaccount:housekeeper-system:housekeeper";
 const CATALOGS = ["mocking", "envoy-gateway"];
@@ -96,6 +97,13 @@ describe.for(HELMS)("under $name", ({ version, flags }) => {
       true,
       true,
     ]);
+
+    // Helm tells a chart no context, so these steps are for the current one.
+    const { shell, follow } = terminal({ path: [dirname(cluster.plane.kubectl)] });
+    await shell(`cp ${cluster.plane.admin.kubeconfig} current`);
+    expect((await follow("kubectl get featureservices,sleeppolicies", notes)).text).toContain("valkey");
+    await follow("housekeeper cleanup --feature ? --yes", notes, { having: "mocking" });
+    expect(await mockOf("orders")).toBeUndefined();
   });
 
   it("uninstalling wakes a sleeping preview first, and is refused while it cannot", async () => {

@@ -13,6 +13,7 @@ import { useEks } from "../../support/aws/eks.ts";
 import { useMoto } from "../../support/aws/moto.ts";
 import { terminal } from "../../support/terminal.ts";
 import { filterPattern } from "../../../infra/stack/filter-pattern.ts";
+import { startLambda } from "../../../dev/harness/aws/lambda.ts";
 
 const eks = useEks();
 const { functionNames } = useMoto(eks);
@@ -75,8 +76,16 @@ it("answers each alarm, and keeps a feature that a notice says will go", async (
   await eks.pass();
   await eks.patch(feature("cache"), { spec: { mode: "Auto" } });
   const { message } = removalNotice("local", (await eks.pass()).changes);
-  await follow("housekeeper enable FEATURE ...", message, { placeholders: { FEATURE: "cache" } });
+  await follow("housekeeper enable FEATURE --eks ?", message, { placeholders: { FEATURE: "cache" } });
   expect((await eks.get(feature("cache"))).spec.mode).toBe("Enabled");
+});
+
+it("previews what tick will not", async () => {
+  await eks.install({ features: [featureOf("cache", [service(eks.ns, "cache")], { mode: "Enabled" })] });
+  const tick = await startLambda(await eks.installed.packageStack("--cluster", "local"), "tick", eks.aws.env);
+  onTestFinished(() => tick.stop());
+  const { message } = await tick.invoke({ dryRun: true }).catch((error) => error);
+  expect((await asAdministrator().follow("housekeeper plan --eks ?", message)).text).toMatch(/create +Service/);
 });
 
 it("gives the stack a watcher, and the kinds that its filter lacks", async () => {

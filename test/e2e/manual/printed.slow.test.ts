@@ -1,12 +1,15 @@
 // Every command that Housekeeper prints as a next step. A shell runs each as it was printed.
-import { dirname } from "node:path";
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
-import { callerIn, redis, served, sleeper } from "../../../dev/harness/add-ons.ts";
+import { callerIn, fromSecret, redis, resource, served, sleeper, withVariables } from "../../../dev/harness/add-ons.ts";
 import { useCluster } from "../../support/cluster.ts";
 import { commandsIn, terminal } from "../../support/terminal.ts";
 import { casesIn } from "./printed-cases.ts";
 import { commandsInSource, stepsFollowed } from "./steps-in-source.ts";
-import { feature } from "../../../dev/harness/builders.ts";
+import { definition, definitionMap, feature } from "../../../dev/harness/builders.ts";
+import { kubeconfigOf } from "../../../dev/harness/cli.ts";
+import { CHART } from "../helm/pod.ts";
 
 const cluster = useCluster({ audit: false, kusk: false });
 const CASES = casesIn(cluster);
@@ -49,11 +52,40 @@ it("a comment in a file, which may be applied anywhere, names no cluster and wor
   expect(await cluster.exists(feature("cache"))).toBe(true);
 });
 
+it("the JSON of scan --all-contexts gives each step its context", async () => {
+  await cluster.apply(
+    ...served(redis(cluster.ns)),
+    withVariables(cluster.ns, "app", { REDIS_URL: fromSecret("app", "url") }),
+    resource("v1", "Secret", cluster.ns, "app", { stringData: { url: "redis://cache" } }),
+  );
+  const { shell, follow } = terminal();
+  const kubeconfig = kubeconfigOf({ dead: { ...cluster.plane, server: "https://127.0.0.1:1" }, live: cluster.plane });
+  const { stdout } = await shell(`housekeeper scan --all-contexts -o json --kubeconfig ${kubeconfig}`);
+  const { command } = JSON.parse(stdout).clusters.find((one) => one.cluster === "live").candidates[0].toSettle;
+  expect((await follow("housekeeper scan --read-secrets -n ?", command)).text).toMatch(/Redis +used/);
+});
+
+it("the chart's alerts, which know no context, are answered in the current cluster", async () => {
+  await cluster.apply(
+    ...served(redis(cluster.ns)),
+    withVariables(cluster.ns, "app", { REDIS_URL: fromSecret("a", "b") }),
+  );
+  await cluster.apply(definitionMap(cluster.ns, "orders", definition({ "x-housekeeper": ["cahce"] })));
+  await cluster.install({ features: [sleeper(redis(cluster.ns), { gracePeriod: "0s" })] });
+  await cluster.pass();
+  const { shell, follow } = terminal({ path: [dirname(cluster.plane.kubectl)] });
+  await shell(`cp ${cluster.plane.admin.kubeconfig} current`);
+  const alerts = readFileSync(join(CHART, "monitoring/alerts.yaml"), "utf8");
+  expect((await follow("housekeeper plan", alerts)).text).toMatch(/keep .*Deployment \S+app.*set possibleCallers/);
+  expect((await follow("kubectl get servicereports --all-namespaces", alerts)).text).toMatch(
+    new RegExp(`${cluster.ns} +housekeeper +False +NoSuchFeature`),
+  );
+});
+
 /** These name a program or a way of working, or are the pattern from which `fleet` steps are made. */
 const NO_STEPS = [
   "aws sso login",
   "housekeeper fleet ? --fleet ? ...",
-  "housekeeper plan",
   "kubectl apply --server-side",
   "kubectl housekeeper",
   "kubectl scale",

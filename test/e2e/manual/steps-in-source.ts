@@ -5,6 +5,7 @@ import { transform } from "esbuild";
 import { parseAst } from "vitest/node";
 import { PACKAGE_ROOT } from "../../../infra/build/package-root.js";
 import { commandsIn } from "../../support/terminal.ts";
+import { CHART } from "../helm/pod.ts";
 
 /** Each command in the source. A word that is not known until it is printed is `?`, and a list of them `...`. */
 export async function commandsInSource() {
@@ -13,7 +14,10 @@ export async function commandsInSource() {
       .filter((file) => file.endsWith(".ts"))
       .map((file) => join(PACKAGE_ROOT, folder, file)),
   );
-  const found = new Set();
+  const ofChart = ["monitoring/alerts.yaml", "templates/NOTES.txt"].map((file) =>
+    readFileSync(join(CHART, file), "utf8"),
+  );
+  const found = new Set(commandsIn(ofChart.join("\n").replaceAll(/\{\{.*?\}\}/g, "?")));
   const visit = (node) => {
     const text = node.type === "TemplateElement" ? node.value.cooked : node.type === "Literal" && node.value;
     if (typeof text === "string") for (const line of commandsIn(text)) found.add(line);

@@ -185,7 +185,7 @@ export const SWITCHES: Record<string, Switch[]> = {
     off("a controller or a volume policy holds", "engine/drivers/driver", "whyNever: whyNeverSleeps", "whyNever: () => undefined", "sleep", "what keeps it awake"),
     off("a count outlasts its workload", "engine/memory/sleeps", "isUnseen || isAwaited", "isUnseen", "remembered", "being replaced"),
     off("the record has a spare count", "api/stored", "spare?.counts ?? {}", "{}", "remembered", "its report is lost"),
-    off("a report speaks for its own namespace", "api/stored", 'trusted(result.value, metadata.namespace ?? "")', "result.value", "remembered", "cannot speak"),
+    off("a report speaks for its own namespace", "api/stored", 'trusted(result.value, object.metadata.namespace ?? "")', "result.value", "remembered", "cannot speak"),
     off("no list is older than the record", "reading/source-cache", "this.#begun.delete(reader)", "void 0", "remembered", "a warm pass"),
     off("a scale-up starts the wait again", "engine/plan/marks", "if (sleeper?.isPutBack)", "if (false)", "sleep-properties", "a whole grace period"),
     off("a late sleep is undone", "engine/memory/sleeps", "mayArrive || ", "", "sleep", "arrived late"),

@@ -3,9 +3,11 @@ import { advice } from "../../../shared/util/message.ts";
 import { nextStep } from "../../../shared/util/shell.ts";
 import { replacerFor, withDestination, writtenFor } from "../../../cli/output/next-steps.ts";
 import { cell, commandCell, linesBlock } from "../../../cli/output/view.ts";
+import { aboutCluster } from "../../../cli/access/about-cluster.ts";
 
 const PROD = { context: "prod eu" };
 const EKS = { eks: "prod", region: "eu-west-1" };
+const ARN = "arn:aws:eks:eu-west-3:111122223333:cluster/prod";
 const MEASURED = { prometheus: "http://localhost:9090", prometheusLabel: ["cluster=a"], window: "3d" };
 
 it.for([
@@ -39,6 +41,21 @@ it.for([
     `${text}; \`housekeeper --context b status\``,
   ),
 );
+
+it.for([
+  [{ kubeconfig: "all" }, { context: "b" }, "housekeeper why a", "housekeeper --kubeconfig all --context b why a"],
+  [{}, { context: "b" }, "kubectl edit configmap a", "kubectl --context b edit configmap a"],
+  [{ region: "hub" }, { eks: ARN }, "housekeeper why a", `housekeeper --eks ${ARN} why a`],
+  [{ region: "hub" }, { eks: ARN }, "kubectl edit configmap a", `kubectl --context ${ARN} edit configmap a`],
+  [{ region: "hub" }, { eks: ARN }, "housekeeper deploy --remove", "housekeeper --region eu-west-3 deploy --remove"],
+  [{ region: "hub" }, { eks: ARN }, "housekeeper fleet wake", "housekeeper --region hub fleet wake"],
+])("with %j, and about %j, the step %s is printed as %s", ([destination, cluster, step, expected]) => {
+  const next = nextStep(...step.split(" "));
+  const result = aboutCluster(cluster, [{ next, message: advice`run ${next}` }]);
+  expect(JSON.parse(JSON.stringify(result, replacerFor(destination)))).toEqual([
+    { next: expected, message: `run \`${expected}\`` },
+  ]);
+});
 
 it("builds a step that stands alone from its words, and leaves a file as it is", () => {
   const file = { kind: "file", lines: ["# `housekeeper install`"] };

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
-import { storedMessage } from "../../../shared/api/service-report.ts";
 import { advice, bare, clipMessage } from "../../../shared/util/message.ts";
 import { nextStep } from "../../../shared/util/shell.ts";
-import { messageIn } from "../../../cli/operations/team/report.ts";
+import { storedMessage } from "../../../shared/api/stored-message.ts";
+import { messageIn } from "../../../cli/access/stored-message.ts";
 
 const STEP = nextStep("housekeeper", "why", "a b");
 const MESSAGE = advice`held; ${advice`${STEP} says why`}, in ${3} lines`;
