@@ -15,6 +15,7 @@ import { ASLEEP, AWAKE, wholePreviewsIn } from "../../support/whole-previews.ts"
 import { helm, HELMS, helmUninstall } from "./helm.ts";
 import { CHART, POD, startPod } from "./pod.ts";
 import { terminal } from "../../support/terminal.ts";
+import { SERVICES_NAMESPACE } from "../../support/gateways.ts";
 
 const AS_POD = "--as system:serviceaccount:housekeeper-system:housekeeper";
 const CATALOGS = ["mocking", "envoy-gateway"];
@@ -131,6 +132,6 @@ describe.for(HELMS)("under $name", ({ version, flags }) => {
       false,
       false,
     ]);
-    expect(await mockOf("orders")).toBeDefined();
+    expect(await cluster.exists(service(SERVICES_NAMESPACE, "valkey"))).toBe(true);
   });
 });
