@@ -12,8 +12,7 @@ import { describeObject, describeRef } from "../../kubernetes/objects/object.ts"
 import { hasProgressDeadline, hasReadyPod, hasRolloutFailed, whyNotReady } from "../../kubernetes/objects/readiness.ts";
 import { isRbac } from "../../kubernetes/objects/resources.ts";
 import { describeNotice, describeSubject } from "../../api/describe.ts";
-import { advice, clipMessage, type Message } from "../../util/message.ts";
-import { joined } from "../../util/message.ts";
+import { advice, clipMessage, type Message, joined } from "../../util/message.ts";
 
 export interface Readiness extends Pick<FeatureReport, "ready" | "state" | "message"> {
   /** While it is `Progressing`: whether each of its workloads has a pod that takes requests all the same. */
