@@ -7,9 +7,10 @@ import { useCluster } from "../../support/cluster.ts";
 import { commandsIn, terminal } from "../../support/terminal.ts";
 import { casesIn } from "./printed-cases.ts";
 import { commandsInSource, stepsFollowed } from "./steps-in-source.ts";
-import { definition, definitionMap, feature } from "../../../dev/harness/builders.ts";
+import { feature } from "../../../dev/harness/builders.ts";
 import { kubeconfigOf } from "../../../dev/harness/cli.ts";
 import { CHART } from "../helm/pod.ts";
+import { asking } from "../../support/teams.ts";
 
 const cluster = useCluster({ audit: false, kusk: false });
 const CASES = casesIn(cluster);
@@ -70,15 +71,15 @@ it("the chart's alerts, which know no context, are answered in the current clust
     ...served(redis(cluster.ns)),
     withVariables(cluster.ns, "app", { REDIS_URL: fromSecret("a", "b") }),
   );
-  await cluster.apply(definitionMap(cluster.ns, "orders", definition({ "x-housekeeper": ["cahce"] })));
-  await cluster.install({ features: [sleeper(redis(cluster.ns), { gracePeriod: "0s" })] });
+  await cluster.apply(asking(cluster.ns, "orders"));
+  await cluster.install({ catalogs: ["mocking"], features: [sleeper(redis(cluster.ns), { gracePeriod: "0s" })] });
   await cluster.pass();
   const { shell, follow } = terminal({ path: [dirname(cluster.plane.kubectl)] });
   await shell(`cp ${cluster.plane.admin.kubeconfig} current`);
   const alerts = readFileSync(join(CHART, "monitoring/alerts.yaml"), "utf8");
   expect((await follow("housekeeper plan", alerts)).text).toMatch(/keep .*Deployment \S+app.*set possibleCallers/);
   expect((await follow("kubectl get servicereports --all-namespaces", alerts)).text).toMatch(
-    new RegExp(`${cluster.ns} +housekeeper +False +NoSuchFeature`),
+    new RegExp(`${cluster.ns} +housekeeper +False +Progressing .*ConfigMap orders: mocking`),
   );
 });
 
