@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { defineHandler } from "../shared/aws/lambda/handler.ts";
 import { dnsLabel } from "../shared/api/validation.ts";
-import { functionSettings } from "../shared/aws/lambda/function-settings.ts";
+import { functionSettings, ownRegion } from "../shared/aws/lambda/function-settings.ts";
 import { advice, bare } from "../shared/util/message.ts";
 import { nextStep } from "../shared/util/shell.ts";
 
 function noPreview(): string {
-  const plan = nextStep("housekeeper", "plan", "--eks", functionSettings().cluster);
+  const plan = nextStep("housekeeper", "plan", "--eks", functionSettings().cluster, "--region", ownRegion());
   return bare(advice`tick has no preview; run ${plan}`);
 }
 

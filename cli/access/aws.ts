@@ -2,17 +2,14 @@ import http from "node:http";
 import https from "node:https";
 import { createInterface } from "node:readline";
 import type { EKSClient } from "@aws-sdk/client-eks";
-import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import { defaultProvider } from "@aws-sdk/credential-provider-node";
 import { Agent, type AgentConnectOpts } from "agent-base";
-import { asPermitted, AwsError, explainAwsError, SDK_SETTINGS } from "../../shared/aws/sdk.ts";
+import { AwsError, explainAwsError, SDK_SETTINGS } from "../../shared/aws/sdk.ts";
 import { eksClient } from "../../shared/aws/eks/cluster.ts";
 import { environmentProxy, proxyAgent, throughProxy } from "./proxy.ts";
 import { plain } from "../output/terminal.ts";
 import type { Connection } from "../../shared/kubernetes/client/connection.ts";
 import { eksConnection } from "../../shared/aws/eks/connection.ts";
-import type { ClusterAddress, Location } from "../../shared/aws/fleet/names.ts";
-import { InputError } from "../../shared/util/errors.ts";
 
 /** One AWS identity and region, resolved once. Every call of a command goes through it, so none can reach another account. */
 export interface AwsAccess {
@@ -60,23 +57,6 @@ async function askForMfaCode(serial: string): Promise<string> {
   lines.close();
   if (typeof value === "string" && value.trim()) return value.trim();
   throw new AwsError(`the AWS profile needs an MFA code for ${serial}: run this in a terminal, or pipe the code in`);
-}
-
-export async function locationOf({ config, region }: AwsAccess): Promise<Location> {
-  const { Account = "", Arn = "" } = await asPermitted(
-    "sts:GetCallerIdentity",
-    new STSClient(config).send(new GetCallerIdentityCommand()),
-  );
-  return { partition: Arn.split(":")[1] ?? "aws", account: Account, region };
-}
-
-/** Another account may have a cluster of the same name, which these credentials would reach in its place. */
-export async function checkAccount({ account, name }: ClusterAddress, aws: AwsAccess): Promise<void> {
-  const here = await locationOf(aws);
-  if (here.account !== account)
-    throw new InputError(
-      `the cluster ${name} is in the account ${account}, and your credentials are for ${here.account}`,
-    );
 }
 
 /** Reaches an EKS cluster as this identity. */

@@ -1,6 +1,6 @@
 import { NextStep } from "../../shared/util/shell.ts";
 import type { Block, Cell } from "./view.ts";
-import type { JsonObject } from "../../shared/util/json.ts";
+import { type JsonObject, rewritten } from "../../shared/util/json.ts";
 import { Advice, type Message } from "../../shared/util/message.ts";
 import { parseClusterArn } from "../../shared/aws/fleet/names.ts";
 
@@ -22,15 +22,11 @@ const TAKE_A_WINDOW = ["new", "scan"];
 
 /** The blocks, with the text of each step and each piece of advice written for this reader. */
 export function withDestination(blocks: readonly Block[], destination: Destination): Block[] {
-  const visit = (value: unknown): unknown => {
-    if (Array.isArray(value)) return value.map(visit);
-    if (typeof value !== "object" || value === null) return value;
+  return rewritten(blocks, (value) => {
     const { step, lead = "", advice } = value as Partial<Cell>;
     const next = step ?? advice;
-    if (next) return { ...value, text: lead + writtenFor(destination, next) };
-    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, visit(inner)]));
-  };
-  return blocks.map((block) => visit(block) as Block);
+    return next && { ...value, text: lead + writtenFor(destination, next) };
+  }) as Block[];
 }
 
 export function writtenFor(destination: Destination, message: Message | NextStep): string {
@@ -47,11 +43,12 @@ export function replacerFor(destination: Destination): (this: JsonObject, key: s
 }
 
 function withFlags(step: NextStep, destination: Destination): NextStep {
-  const { kubeconfig, context, eks } = { ...destination, ...step.cluster };
   const [program = "", ...rest] = step.words;
+  // A fleet's own region need not be that of the cluster that a step is about.
+  const place = rest[0] === "fleet" ? destination : { ...destination, ...step.cluster };
+  const { kubeconfig, context, eks } = place;
   const address = parseClusterArn(eks ?? "");
-  // A fleet's own region need not be that of its cluster.
-  const region = address && rest[0] !== "fleet" ? address.region : destination.region;
+  const region = rest.includes("--region") ? undefined : (address?.region ?? place.region);
   // The AWS CLI names a context by its cluster's ARN. Left as it is, the placeholder fails and harms nothing.
   const ofEks = address ? eks : "CONTEXT";
   if (program === "kubectl")
@@ -59,8 +56,9 @@ function withFlags(step: NextStep, destination: Destination): NextStep {
   if (program === "aws") return new NextStep([...step.words, ...flagsOf({ region })], step.file);
   if (program !== "housekeeper") return step;
   const namesItsCluster = rest[0] === "deploy" || rest[0] === "fleet" || rest.includes("--eks");
-  const place = flagsOf(namesItsCluster ? { region } : address ? { eks } : { kubeconfig, context, eks, region });
-  return new NextStep([program, ...place, ...rest, ...trafficFlags(rest, destination)], step.file);
+  const toCluster = address ? { eks } : { kubeconfig, context, eks, region };
+  const flags = flagsOf(namesItsCluster ? { region } : toCluster);
+  return new NextStep([program, ...flags, ...rest, ...trafficFlags(rest, destination)], step.file);
 }
 
 function trafficFlags([subcommand = "", ...rest]: readonly string[], destination: Destination): string[] {

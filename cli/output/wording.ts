@@ -11,8 +11,8 @@ import type {
 import { formatDuration, toSeconds } from "../../shared/util/duration.ts";
 import { clip, counted } from "../../shared/util/text.ts";
 import { groupBy } from "../../shared/util/collections.ts";
-import { nextStep } from "../../shared/util/shell.ts";
 import { advice, bare, type Message } from "../../shared/util/message.ts";
+import { fleetCommand } from "../../shared/aws/fleet/command.ts";
 
 /** The report's vocabulary in words, for every format that people read. */
 
@@ -41,7 +41,7 @@ const CAUSES: Partial<Record<ChangeReason, Message>> = {
   Orphaned: "its feature is gone",
   Suspended: "suspended",
   TooManyRemovals: "too many removals are due at once",
-  AwaitingPermit: advice`it waits for the fleet's permit; ${nextStep("housekeeper", "fleet", "status", "--fleet", "NAME")} shows any hold`,
+  AwaitingPermit: advice`it waits for the fleet's permit; ${fleetCommand("NAME", "status", "--region", "REGION")} shows any hold`,
   Terminating: "it is being deleted",
 };
 

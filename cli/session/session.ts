@@ -22,7 +22,7 @@ import type { FORMATS } from "./options.ts";
 import { trafficMeterFor } from "../../shared/aws/traffic-meter.ts";
 import type { TrafficMeter } from "../../shared/traffic/meter.ts";
 import type { Message } from "../../shared/util/message.ts";
-import { parseClusterArn } from "../../shared/aws/fleet/names.ts";
+import { type ClusterAddress, parseClusterArn } from "../../shared/aws/fleet/names.ts";
 
 export interface GlobalOptions extends Destination {
   output: (typeof FORMATS)[number];
@@ -37,6 +37,8 @@ export class Session {
   readonly options: GlobalOptions;
   readonly progress = new Progress();
   readonly #name: string;
+  /** Set if `--eks` is an ARN. */
+  readonly #address: ClusterAddress | undefined;
   #client: Client | undefined;
   #meter: TrafficMeter | undefined;
   #cluster: string | undefined;
@@ -45,6 +47,7 @@ export class Session {
   constructor(command: Command) {
     this.options = command.optsWithGlobals<GlobalOptions>();
     this.#name = command.name();
+    this.#address = parseClusterArn(this.options.eks ?? "");
   }
 
   /** The AWS SDK is slow to load, so it is imported only when it is used. */
@@ -55,18 +58,20 @@ export class Session {
   }
 
   async #reachAws(): Promise<AwsAccess> {
-    const address = parseClusterArn(this.options.eks ?? "");
+    const address = this.#address;
     const { region = address?.region } = this.options;
     if (address && region !== address.region) throw new UsageError(`--region is not the ARN's, ${address.region}`);
-    const { awsAccess, checkAccount } = await import("../access/aws.ts");
-    const aws = await awsAccess(region);
-    if (address) await checkAccount(address, aws);
+    const aws = await (await import("../access/aws.ts")).awsAccess(region);
+    if (address) {
+      const { checkAccount, locationOf } = await import("../access/account.ts");
+      checkAccount(address, await locationOf(aws));
+    }
     return aws;
   }
 
   /** The name of the cluster that `--eks` gives, by that or by its ARN. */
   get eksName(): string | undefined {
-    return parseClusterArn(this.options.eks ?? "")?.name ?? this.options.eks;
+    return this.#address?.name ?? this.options.eks;
   }
 
   async connect(): Promise<Client> {

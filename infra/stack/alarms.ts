@@ -2,7 +2,7 @@ import { METRIC_NAMESPACE, metricDimensions, type MetricName } from "../../share
 import { nextStep } from "../../shared/util/shell.ts";
 import { stackName } from "./names.ts";
 import type { StackOptions, CommonOptions } from "./options.ts";
-import type { Resources, TemplateResource } from "./template.ts";
+import { localArnText, type Resources, substituted, type TemplateResource } from "./template.ts";
 import { advice, bare } from "../../shared/util/message.ts";
 
 const HELD_FOR_SECONDS = 3600;
@@ -24,7 +24,7 @@ export function alarmMaker(
     Type: "AWS::CloudWatch::Alarm",
     Properties: {
       AlarmName: `${stack}-${name}`,
-      AlarmDescription: description,
+      AlarmDescription: substituted(description),
       Period: periodSeconds(options),
       Statistic: "Sum",
       ComparisonOperator: "GreaterThanOrEqualToThreshold",
@@ -51,7 +51,9 @@ export function alarms(options: StackOptions): Resources {
   const period = periodSeconds(options);
   const alarm = alarmMaker(stackName(cluster), options);
   const ours = (metric: MetricName): object => ownMetric(metric, metricDimensions(cluster));
-  const run = (command: string): string => bare(advice`Run ${nextStep("housekeeper", command, "--eks", cluster)}.`);
+  // Whoever is paged may have another region or account as their default.
+  const arn = localArnText("eks", `cluster/${cluster}`);
+  const run = (command: string): string => bare(advice`Run ${nextStep("housekeeper", command, "--eks", arn)}.`);
 
   return {
     NoSuccessfulPassAlarm: alarm("no-successful-pass", `No pass has succeeded lately. ${run("doctor")}`, {

@@ -2,10 +2,8 @@ import { METRIC_NAMESPACE, metricDimensions, type MetricName } from "../../share
 import { alarms, periodSeconds } from "./alarms.ts";
 import { stackName, functionNames } from "./names.ts";
 import type { StackOptions } from "./options.ts";
-import { localArnText, type Resources } from "./template.ts";
+import { localArnText, REGION, type Resources } from "./template.ts";
 
-/** The `${...}` in the body are filled in by CloudFormation. */
-const REGION = "${AWS::Region}";
 const FULL_WIDTH = 24;
 
 export function dashboard(options: StackOptions): Resources {

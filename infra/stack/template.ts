@@ -9,6 +9,9 @@ export interface TemplateResource {
 
 export type Resources = Record<string, TemplateResource>;
 
+/** The stack's own, as text for `Fn::Sub`. */
+export const REGION = "${AWS::Region}";
+
 export function arnOf(logicalId: string): object {
   return { "Fn::GetAtt": [logicalId, "Arn"] };
 }

@@ -103,3 +103,12 @@ export function sameJson(a: unknown, b: unknown): boolean {
 export function digest(value: unknown, length = 32): string {
   return hash("sha256", canonical(value)).slice(0, length);
 }
+
+/** A copy in which each object is what `rewrite` gives for it. Where that is nothing, its values are visited in turn. */
+export function rewritten(value: unknown, rewrite: (object: object) => object | undefined): unknown {
+  if (Array.isArray(value)) return value.map((item) => rewritten(item, rewrite));
+  if (typeof value !== "object" || value === null) return value;
+  return (
+    rewrite(value) ?? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, rewritten(inner, rewrite)]))
+  );
+}

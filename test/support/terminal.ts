@@ -15,7 +15,7 @@ export function commandsIn(text) {
 /** In a step, `?` stands for one word and `...` for any. The flags that lead to a cluster may follow the program's name. */
 function isOfStep(line, step) {
   const pattern = step.replace(" ...", "").replaceAll("?", String.raw`(?:\S+|'[^']*')`);
-  return new RegExp(`^${pattern}( |$)`).test(line.replace(/(?<=^\S+)( --(kubeconfig|context|eks) \S+)+/, ""));
+  return new RegExp(`^${pattern}( |$)`).test(line.replace(/(?<=^\S+)( --(kubeconfig|context|eks|region) \S+)+/, ""));
 }
 
 /** No cluster is current in it, so a command works only if it says which one it means. */

@@ -1,6 +1,7 @@
 import type { AccessEntry, Cluster } from "@aws-sdk/client-eks";
 import { check, failed, ok, warning, type CheckResult, type Finding } from "./finding.ts";
 import type { AwsAccess } from "../../access/aws.ts";
+import { hubCommand } from "../../access/hub-command.ts";
 import { describeCluster } from "../../../shared/aws/eks/cluster.ts";
 import { accessEntry, auditSubscriptions, deployedStack, type DeployedStack } from "../deploy/deployed.ts";
 import { parseStackOptions } from "../../../infra/stack/options.ts";
@@ -68,11 +69,13 @@ export async function diagnoseStack(name: string, aws: AwsAccess): Promise<Stack
 
 /** A fleet's stack may be in another account, so only what `fleet enrol` made is checked. */
 async function diagnoseMember(name: string, cluster: Cluster, fleet: string, aws: AwsAccess): Promise<StackDiagnosis> {
-  const enrol = nextStep("housekeeper", "fleet", "enrol", "--fleet", fleet, name);
+  const enrol = fleetCommand(fleet, "enrol", cluster.arn ?? name);
   const address = parseClusterArn(cluster.arn ?? "");
   const roleArn = address && memberRoleArn(fleet, address);
   const findings = await Promise.all([
-    check("Stack", () => ok(advice`it is in the fleet ${fleet}; ${fleetCommand(fleet, "status")} shows its passes`)),
+    check("Stack", async () =>
+      ok(advice`it is in the fleet ${fleet}; ${await hubCommand(fleet, "status", aws)} shows its passes`),
+    ),
     check("Access entry", async () =>
       roleArn ? checkEntry(await accessEntry(aws.eks, name, roleArn), roleArn, enrol) : [],
     ),

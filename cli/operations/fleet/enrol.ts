@@ -1,7 +1,9 @@
-import { fleetCommand } from "../../../shared/aws/fleet/command.ts";
 import { CloudWatchLogsClient, PutSubscriptionFilterCommand } from "@aws-sdk/client-cloudwatch-logs";
 import { TagResourceCommand, type Cluster } from "@aws-sdk/client-eks";
-import { eksAccess, locationOf, type AwsAccess } from "../../access/aws.ts";
+import { aboutCluster } from "../../access/about-cluster.ts";
+import { checkAccount, locationOf } from "../../access/account.ts";
+import { eksAccess, type AwsAccess } from "../../access/aws.ts";
+import { hubCommand } from "../../access/hub-command.ts";
 import { Client } from "../../../shared/kubernetes/client/client.ts";
 import {
   type ClusterAddress,
@@ -60,8 +62,7 @@ export async function enrol(names: readonly string[], aws: AwsAccess, options: E
     const address = parseClusterArn(name) ?? { ...here, name };
     const enrolment: Enrolment = { cluster: clusterArn(address), steps: [], warnings: [] };
     try {
-      if (address.account !== here.account)
-        throw new InputError(`your credentials are for the account ${here.account}; enrol it with those of its own`);
+      checkAccount(address, here);
       const config = { ...aws.config, region: address.region };
       await enrolOne(address, { ...aws, region: address.region, config, eks: eksClient(config) }, options, enrolment);
     } catch (error) {
@@ -69,7 +70,7 @@ export async function enrol(names: readonly string[], aws: AwsAccess, options: E
       enrolment.failure = explainToPerson(error);
     }
     options.onProgress(`Finished ${++finished} of ${clusters.length} clusters`);
-    return enrolment;
+    return aboutCluster({ eks: enrolment.cluster }, enrolment);
   });
 }
 
@@ -134,7 +135,7 @@ async function subscribe(
   const isLogged = checkAuditLogging(cluster, { scheduleOnly: false }).status === "ok";
   const subscriptions = isLogged ? await auditSubscriptions(name, aws) : undefined;
   if (!subscriptions)
-    return [advice`it has no audit log, so its changes wait for a tick or for ${fleetCommand(fleet, "wake")}`];
+    return [advice`it has no audit log, so its changes wait for a tick or for ${await hubCommand(fleet, "wake", aws)}`];
 
   const filterName = fleetStackName(fleet);
   const extra = wakeOn ?? resourcesInPattern(subscriptions.get(filterName) ?? "");

@@ -1,9 +1,9 @@
 import { type FleetMetric, fleetDimensions } from "../../../shared/aws/fleet/settings.ts";
 import type { FleetOptions } from "../options.ts";
-import { type Resources, generatedId } from "../template.ts";
+import { type Resources, generatedId, REGION } from "../template.ts";
 import { alarmMaker, ownMetric, periodSeconds, queueMetric } from "../alarms.ts";
 import { fleetStackName } from "../../../shared/aws/fleet/names.ts";
-import { nextStep } from "../../../shared/util/shell.ts";
+import { fleetCommand } from "../../../shared/aws/fleet/command.ts";
 import { advice, bare } from "../../../shared/util/message.ts";
 
 export function fleetAlarms(options: FleetOptions): Resources {
@@ -14,7 +14,7 @@ export function fleetAlarms(options: FleetOptions): Resources {
     Statistic: "Maximum",
     EvaluationPeriods,
   });
-  const look = bare(advice`Run ${nextStep("housekeeper", "fleet", "status", "--fleet", fleet)}.`);
+  const look = bare(advice`Run ${fleetCommand(fleet, "status", "--region", REGION)}.`);
   return {
     NoDispatchAlarm: alarm("no-dispatch", "No tick has ended lately. Read the log of dispatch.", {
       ...ours("Clusters", 3),

@@ -13,3 +13,8 @@ export function functionSettings(): FunctionSettings {
   if (!CLUSTER_NAME) throw new Error("CLUSTER_NAME is not set: it must name the EKS cluster");
   return { cluster: CLUSTER_NAME, wakeOn: WAKE_ON?.split(",") ?? [], topic: TOPIC_ARN, tick: TICK_FUNCTION };
 }
+
+/** A step that a function prints names this, since its reader's default region may be another. */
+export function ownRegion(): string {
+  return process.env.AWS_REGION ?? "REGION";
+}

@@ -5,6 +5,8 @@ import { describeRef } from "../../kubernetes/objects/object.ts";
 import { clip } from "../../util/text.ts";
 import { advice, bare } from "../../util/message.ts";
 import { nextStep } from "../../util/shell.ts";
+import { parseClusterArn } from "../fleet/names.ts";
+import { ownRegion } from "./function-settings.ts";
 
 export interface RemovalNotice {
   subject: string;
@@ -28,12 +30,11 @@ export function removalNotice(cluster: string, changes: readonly Change[]): Remo
   );
   if (done.length > MAX_LISTED) paragraphs.push(`And ${done.length - MAX_LISTED} more objects.`);
   const marked = done.filter(({ action }) => action === "mark");
-  if (marked.some(({ policy }) => !policy))
-    paragraphs.push(
-      bare(
-        advice`To keep an unused feature, run ${nextStep("housekeeper", "enable", "FEATURE", "--eks", cluster)} before its time is up.`,
-      ),
-    );
+  if (marked.some(({ policy }) => !policy)) {
+    const region = parseClusterArn(cluster)?.region ?? ownRegion();
+    const enable = nextStep("housekeeper", "enable", "FEATURE", "--eks", cluster, "--region", region);
+    paragraphs.push(bare(advice`To keep an unused feature, run ${enable} before its time is up.`));
+  }
   if (marked.some(({ policy }) => policy))
     paragraphs.push(`To keep a workload awake under a policy, give it or its namespace the label ${LABEL.keep}=true.`);
 

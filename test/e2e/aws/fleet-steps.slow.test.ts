@@ -3,13 +3,17 @@ import { afterAll, beforeAll, beforeEach, expect, it } from "vitest";
 import { kubeconfigOf } from "../../../dev/harness/cli.ts";
 import { HUB, MEMBER } from "../../../dev/harness/fleet/accounts.ts";
 import { LocalFleet } from "../../../dev/harness/fleet/local-fleet.ts";
+import { REGION } from "../../../dev/local-aws/account.ts";
 import { SETTINGS } from "../../safety/support/scenes.ts";
-import { terminal } from "../../support/terminal.ts";
+import { alarmsIn } from "../../support/aws/alarms.ts";
+import { commandsIn, terminal } from "../../support/terminal.ts";
 
 const fleet = new LocalFleet();
 let near, far;
 
-const shellIn = async (account) => terminal({ cli: fleet.installed.cli, env: await fleet.accounts.adminOf(account) });
+/** Its default region is not the fleet's, so a step works only if it names one. */
+const shellIn = async (account) =>
+  terminal({ cli: fleet.installed.cli, env: { ...(await fleet.accounts.adminOf(account)), AWS_REGION: "eu-west-3" } });
 const installed = () => Promise.all([near, far].map((cluster) => cluster.exists(SETTINGS)));
 
 beforeAll(async () => {
@@ -48,9 +52,46 @@ it("doctor takes an ARN, but not with another region", async () => {
   expect(await fleet.cli(`doctor --eks ${near.arn} --region eu-west-3`)).toMatchObject({ status: 2 });
 });
 
-it("dispatch, asked for a preview, points to the fleet's status", async () => {
+it("dispatch, asked for a preview, and the alarms point to the fleet's status", async () => {
   await fleet.tick();
   const { message } = await fleet.dispatch.invoke({ dryRun: true }).catch((error) => error);
-  const { text } = await (await shellIn(HUB)).follow("housekeeper fleet status --fleet ?", message);
-  expect(text).toMatch(/CLUSTER +HEALTH[^]*of 2 clusters healthy/);
+  for (const output of [message, alarmsIn(fleet.stack.template, HUB)]) {
+    const { text } = await (await shellIn(HUB)).follow("housekeeper fleet status --fleet ? --region ?", output);
+    expect(text).toMatch(/CLUSTER +HEALTH[^]*of 2 clusters healthy/);
+  }
+});
+
+it("doctor leads to the fleet's stack, and asks for its region where it cannot see the stack", async () => {
+  const hub = await shellIn(HUB);
+  for (const [account, cluster, region] of [
+    [HUB, near, REGION],
+    [MEMBER, far, "REGION"],
+  ]) {
+    const { stdout } = await (await shellIn(account)).shell(`housekeeper doctor --eks ${cluster.arn}`);
+    const { text } = await hub.follow("housekeeper fleet ? --fleet ? --region ?", stdout, {
+      having: `status --fleet main --region ${region}`,
+      placeholders: { REGION },
+    });
+    expect(text).toContain("of 2 clusters");
+  }
+});
+
+it("doctor's step enrols the cluster that it looked at, and no namesake", async () => {
+  const member = await shellIn(MEMBER);
+  const { stdout } = await member.shell(`housekeeper doctor --eks ${far.arn}`);
+  expect(await (await shellIn(HUB)).follow("housekeeper fleet enrol --fleet ? ?", stdout)).toMatchObject({ status: 1 });
+  expect(await installed()).toEqual([false, false]);
+  await member.follow("housekeeper fleet enrol --fleet ? ?", stdout);
+  expect(await installed()).toEqual([false, true]);
+});
+
+it("a step about a cluster that failed to enrol has that cluster's region", async () => {
+  const arn = fleet.describe(
+    HUB,
+    "old",
+    { server: "https://127.0.0.1:1", ca: "" },
+    { accessConfig: { authenticationMode: "CONFIG_MAP" } },
+  );
+  const { stdout } = await (await shellIn(HUB)).shell(`housekeeper fleet enrol --fleet main ${arn}`);
+  expect(commandsIn(stdout)).toEqual([expect.stringMatching(`^aws eks update-cluster-config .* --region ${REGION}$`)]);
 });

@@ -15,7 +15,6 @@ import { ASLEEP, AWAKE, wholePreviewsIn } from "../../support/whole-previews.ts"
 import { helm, HELMS, helmUninstall } from "./helm.ts";
 import { CHART, POD, startPod } from "./pod.ts";
 import { terminal } from "../../support/terminal.ts";
-import { SERVICES_NAMESPACE } from "../../support/gateways.ts";
 
 const AS_POD = "--as system:serviceaccount:housekeeper-system:housekeeper";
 const CATALOGS = ["mocking", "envoy-gateway"];
@@ -110,9 +109,10 @@ describe.for(HELMS)("under $name", ({ version, flags }) => {
   it("uninstalling wakes a sleeping preview first, and is refused while it cannot", async () => {
     const preview = await addPreview();
     const { spec } = sleepPolicy("any", cluster.ns, { gracePeriod: "0s", applications: { unchangedFor: "1s" } });
-    await deploy({ policies: { previews: spec } });
+    await deploy({ catalogs: CATALOGS, policies: { previews: spec } });
     const pod = await startPod(cluster);
     await eventually(() => counts(preview)).toEqual(ASLEEP);
+    await eventually(() => mockOf("orders")).toBeDefined();
     await pod.stop();
 
     const role = {
@@ -132,6 +132,6 @@ describe.for(HELMS)("under $name", ({ version, flags }) => {
       false,
       false,
     ]);
-    expect(await cluster.exists(service(SERVICES_NAMESPACE, "valkey"))).toBe(true);
+    expect(await mockOf("orders")).toBeDefined();
   });
 });

@@ -14,12 +14,15 @@ import { useMoto } from "../../support/aws/moto.ts";
 import { terminal } from "../../support/terminal.ts";
 import { filterPattern } from "../../../infra/stack/filter-pattern.ts";
 import { startLambda } from "../../../dev/harness/aws/lambda.ts";
+import { locationOf } from "../../../cli/access/account.ts";
+import { alarmsIn } from "../../support/aws/alarms.ts";
 
 const eks = useEks();
 const { functionNames } = useMoto(eks);
 
 const stack = async () => deployedStack("housekeeper-local", await awsAccess(undefined));
 const asAdministrator = (options = {}) => terminal({ cli: eks.installed.cli, ...options });
+const inAnotherRegion = () => asAdministrator({ env: { AWS_REGION: "eu-west-3" } });
 const doctor = async () => (await asAdministrator().shell("housekeeper doctor --eks local")).text;
 
 it("deploys, installs and checks", async () => {
@@ -62,21 +65,24 @@ it("mends the cluster and its access entry through the AWS CLI", async () => {
 });
 
 it("answers each alarm, and keeps a feature that a notice says will go", async () => {
-  const { follow } = asAdministrator();
+  const { follow } = inAnotherRegion();
   const { template } = await eks.installed.packageStack("--cluster", "local");
-  const alarms = Object.values(template.Resources).flatMap(({ Properties }) => Properties.AlarmDescription ?? []);
+  const alarms = alarmsIn(template, (await locationOf(await awsAccess(undefined))).account);
   await eks.install({ features: [featureOf("cache", [service(eks.ns, "cache")], { mode: "Enabled" })] });
   for (const [having, answer] of Object.entries({
     doctor: /ok +Stack/,
     plan: /create +Service/,
     status: /cache +Needed/,
   }))
-    expect((await follow("housekeeper ? --eks ?", alarms.join("\n"), { having })).text).toMatch(answer);
+    expect((await follow("housekeeper ? --eks ?", alarms, { having })).text).toMatch(answer);
 
   await eks.pass();
   await eks.patch(feature("cache"), { spec: { mode: "Auto" } });
   const { message } = removalNotice("local", (await eks.pass()).changes);
-  await follow("housekeeper enable FEATURE --eks ?", message, { placeholders: { FEATURE: "cache" } });
+  const enabled = await follow("housekeeper enable FEATURE --eks ? --region ?", message, {
+    placeholders: { FEATURE: "cache" },
+  });
+  expect(enabled.line).toContain("--region us-east-1");
   expect((await eks.get(feature("cache"))).spec.mode).toBe("Enabled");
 });
 
@@ -85,7 +91,10 @@ it("previews what tick will not", async () => {
   const tick = await startLambda(await eks.installed.packageStack("--cluster", "local"), "tick", eks.aws.env);
   onTestFinished(() => tick.stop());
   const { message } = await tick.invoke({ dryRun: true }).catch((error) => error);
-  expect((await asAdministrator().follow("housekeeper plan --eks ?", message)).text).toMatch(/create +Service/);
+  expect(await inAnotherRegion().follow("housekeeper plan --eks ? --region ?", message)).toMatchObject({
+    line: expect.stringContaining("--region us-east-1"),
+    text: expect.stringMatching(/create +Service/),
+  });
 });
 
 it("gives the stack a watcher, and the kinds that its filter lacks", async () => {

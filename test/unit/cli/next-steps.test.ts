@@ -19,6 +19,8 @@ it.for([
   [EKS, "aws eks list-clusters", "aws eks list-clusters --region eu-west-1"],
   [EKS, "housekeeper why a", "housekeeper --eks prod --region eu-west-1 why a"],
   [EKS, "housekeeper doctor --eks b", "housekeeper --region eu-west-1 doctor --eks b"],
+  [EKS, "housekeeper fleet wake --region hub", "housekeeper fleet wake --region hub"],
+  [{ eks: ARN }, "housekeeper fleet enrol a", "housekeeper --region eu-west-3 fleet enrol a"],
   [EKS, "kubectl edit configmap a", "kubectl --context CONTEXT edit configmap a"],
   [MEASURED, "housekeeper plan", "housekeeper plan --prometheus http://localhost:9090 --prometheus-label cluster=a"],
   [
