@@ -5,7 +5,6 @@ import { describeRef } from "../../kubernetes/objects/object.ts";
 import { clip } from "../../util/text.ts";
 import { advice, bare } from "../../util/message.ts";
 import { nextStep } from "../../util/shell.ts";
-import { parseClusterArn } from "../fleet/names.ts";
 import { ownRegion } from "./function-settings.ts";
 
 export interface RemovalNotice {
@@ -31,7 +30,8 @@ export function removalNotice(cluster: string, changes: readonly Change[]): Remo
   if (done.length > MAX_LISTED) paragraphs.push(`And ${done.length - MAX_LISTED} more objects.`);
   const marked = done.filter(({ action }) => action === "mark");
   if (marked.some(({ policy }) => !policy)) {
-    const region = parseClusterArn(cluster)?.region ?? ownRegion();
+    // A fleet gives an ARN, and its cluster may be in another region than the function.
+    const region = cluster.split(":")[3] ?? ownRegion();
     const enable = nextStep("housekeeper", "enable", "FEATURE", "--eks", cluster, "--region", region);
     paragraphs.push(bare(advice`To keep an unused feature, run ${enable} before its time is up.`));
   }

@@ -23,6 +23,13 @@ describe("the notice", () => {
   });
 
   it.each([
+    ["prod", "us-east-1"],
+    ["arn:aws:eks:eu-west-3:111122223333:cluster/prod", "eu-west-3"],
+  ])("gives the step for %s the region %s", (cluster, region) => {
+    expect(removalNotice(cluster, [change("mark")]).message).toContain(`--eks ${cluster} --region ${region}\``);
+  });
+
+  it.each([
     ["prod", ["delete"], "removed 1 feature in arn:aws:eks:ap-southeast-2:111122223333:cluster/prod"],
     ["prod", ["mark", "delete"], "marked 1 feature and removed 1 feature in prod"],
     [
