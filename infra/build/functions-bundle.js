@@ -43,6 +43,13 @@ async function bundleFunction(source, outdir) {
     minifyWhitespace: true,
     minifySyntax: true,
   });
+  // esbuild writes a file for each dynamic import, even for one in code that it has dropped.
+  const loaded = new Set(Object.keys(metafile.outputs).filter((file) => basename(file) === "index.js"));
+  for (const file of loaded) for (const { path } of metafile.outputs[file]?.imports ?? []) loaded.add(path);
+  for (const file of Object.keys(metafile.outputs).filter((one) => !loaded.has(one))) {
+    await rm(join(outdir, basename(file)));
+    delete metafile.outputs[file];
+  }
   await writeFile(join(outdir, NOTICES_FILE), noticesOf(metafile));
   // `invoke local` cannot load .mjs.
   await writeFile(join(outdir, "package.json"), '{ "type": "module" }\n');
