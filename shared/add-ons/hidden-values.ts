@@ -12,11 +12,14 @@ const [VAULT, CIPHER, FILE, ENCODING] = ["a vault", "an encrypted value", "a fil
 const HIDDEN = `(?:(?<vault>${anyOf(VAULT_REFERENCES)})|(?<cipher>${anyOf(CIPHERS)})|${anyOf(SECRET_FILES)})`;
 /** As the whole value, as the host of a URL, or in braces anywhere. */
 const IN_VALUE = new RegExp(String.raw`(?:^|://|@|(?=\$\{))${HIDDEN}`, "i");
-const IN_FILE = new RegExp(String.raw`(?<=[\w"' ])[:=] ?["']?(?:${HIDDEN}|\$\((?:cat |<)|(?<path>/))`, "gi");
+const PATH_UNDER_FILE = String.raw`/(?<=file["']? ?[:=] ?["']?/)`;
+const IN_FILE = new RegExp(String.raw`(?<=[\w"' ])[:=] ?["']?(?:${HIDDEN}|\$\((?:cat |<)|${PATH_UNDER_FILE})`, "gi");
 const SOURCES_A_FILE = new RegExp(String.raw`(?:^|[\s;&])(?:\.|source) (?:${anyOf(SECRET_FILES)})`);
 const PATH = /^(\/|\.\/|file:|\$[({]\w+[)}]\/)/;
 const NAMES_A_FILE = /^file_|(file|path)$/i;
 const OPAQUE = /^(\w{1,20}:\/\/)?[A-Za-z0-9+/]{24,}={0,2}$/;
+/** Most of an object's texts are such. One is too short to be `OPAQUE`, and each other sort has punctuation. */
+const PLAIN_WORD = /^[\w-]{0,23}$/;
 const FLAG = /^--?([\w.-]{1,100})=(.*)$/s;
 const KEY_BEFORE = /(?<=([\w.-]{1,60})["']? ?)/y;
 
@@ -27,6 +30,7 @@ const CONTEXT = 120;
 
 /** `nameOf` gives what the object calls the text, such as a variable's name. */
 export function* hiddenValuesIn(text: string, nameOf: () => string): Generator<SecretUse> {
+  if (PLAIN_WORD.test(text)) return;
   if (SOURCES_A_FILE.test(text)) yield { secret: "", store: FILE, isSettings: true };
   const use = text.length <= 2000 && !text.includes("\n") ? asOneValue(text, nameOf) : undefined;
   if (use) yield use;
@@ -42,11 +46,11 @@ function asOneValue(text: string, nameOf: () => string): SecretUse | undefined {
     return injector ? { secret: "", store: injector, isSettings: true } : undefined;
   }
   const name = flag ?? nameOf();
+  if (isPath && !match && !NAMES_A_FILE.test(name) && !value.startsWith("file:")) return undefined;
   const store = match ? storeOf(match) : isPath ? FILE : value.includes(FROM_SECRET) ? "a Secret" : ENCODING;
-  const isMerePath = isPath && !match && !NAMES_A_FILE.test(name) && !value.startsWith("file:");
   // A path or a digest is common, and hides an address only under a name that says so.
   const isTelling = isAddressName(name) || (!/path$/i.test(name) && found(ADD_ON_WORDS, name).length > 0);
-  if (isMerePath || ((store === FILE || store === ENCODING) && !isTelling)) return undefined;
+  if ((store === FILE || store === ENCODING) && !isTelling) return undefined;
   // The path in a vault often tells more than the name does.
   const told = store === VAULT ? tellingWordsIn(value).filter((word) => !phraseOf(name).includes(word)) : [];
   return { secret: "", key: structuredClone([...told, name].join(" ")), store };
@@ -61,7 +65,6 @@ function* inFile(text: string): Generator<SecretUse> {
   for (const match of text.matchAll(IN_FILE)) {
     KEY_BEFORE.lastIndex = match.index;
     const key = KEY_BEFORE.exec(text)?.[1] ?? "";
-    if (match.groups?.path && !/file$/i.test(key)) continue;
     const isAddress = isAddressName(key);
     const ownWords = isAddress ? tellingWordsIn(key) : found(ADD_ON_WORDS, key);
     if (ownWords.length === 0 && !isAddress) continue;

@@ -26,6 +26,8 @@ const STORE_SETTING = new RegExp(
   String.raw`(?:^[ \t]{0,50}|[ {,]-{1,2}|^-{1,2}|["{,] ?|-c |-E)(${STORE_NAMES})["']?(?: {0,50}[=:] {0,9}| )["']?([/.$][^\s,;"'}]{0,300})${NOT_IN_COMMENT}`,
   "gim",
 );
+/** Far quicker to rule out than `STORE_SETTING`, which may begin at any space. */
+const HAS_STORE_NAME = new RegExp(STORE_NAMES, "i");
 const JETSTREAM = /jetstream|(?:^| )--?js\b/i;
 const MAX_VALUES = 10;
 /** Is no safe value of any setting. */
@@ -34,7 +36,8 @@ const TOO_MANY = "…";
 /** `name` is what the text is called, in case it is itself the value of a setting. */
 export function noteStorageSettings(settings: StorageSettings, text: string, name = ""): void {
   if (NAME.test(name) || STORE_NAME.test(name)) note(settings, name, text);
-  for (const [, setting = "", value = ""] of text.matchAll(STORE_SETTING)) note(settings, setting, value);
+  if (HAS_STORE_NAME.test(text))
+    for (const [, setting = "", value = ""] of text.matchAll(STORE_SETTING)) note(settings, setting, value);
   if (JETSTREAM.test(text) || JETSTREAM.test(name)) settings.jetstream = [""];
   for (const [, setting = "", value = ""] of text.matchAll(SETTING)) note(settings, setting, value);
 }

@@ -16,7 +16,8 @@ export interface Address extends Spelling {
 /** One label of a host name, or the name of a variable. */
 const WORD = /[\w-]+/g;
 const HOST = /(?<!\.)[\w-]+(\.[\w-]{1,63}){1,20}/y;
-const IP_ADDRESS = /(?<![\d.])\d{1,3}(\.\d{1,3}){3}(?!\.?\d)|(?<![\da-f:])[\da-f]{1,4}(:[\da-f]{0,4}){2,7}/g;
+const IPV4 = /(?<![\d.])\d{1,3}(\.\d{1,3}){3}(?!\.?\d)/g;
+const IPV4_OR_IPV6 = new RegExp(String.raw`${IPV4.source}|(?<![\da-f:])[\da-f]{1,4}(:[\da-f]{0,4}){2,7}`, "g");
 /** Kubernetes gives each pod these variables for every Service of its namespace. */
 const SERVICE_LINK = /_(service_(host|port)|port_\d+_(tcp|udp))(_|$)/;
 /** Gateways name their upstreams so: `shop-cache-6379`, `shop_cache_6379` and `cache_shop_svc_6379`. */
@@ -35,6 +36,8 @@ export class AddressBook {
   /** By `name.namespace`. */
   readonly #byBoth: Index;
   readonly #byIp: Index;
+  /** Almost any word could begin an IPv6 address, so those are looked for only if a Service has one. */
+  readonly #ipAddress: RegExp;
   readonly #byUpstream: Index;
   readonly #byHost: Index;
   readonly #firstLabels: ReadonlySet<string>;
@@ -46,6 +49,7 @@ export class AddressBook {
     this.#byNamespace = groupBy(services, ({ namespace }) => namespace);
     this.#byBoth = groupBy(services, ({ name, namespace }) => `${name}.${namespace}`);
     this.#byIp = indexBy(services, ({ clusterIPs = [] }) => clusterIPs);
+    this.#ipAddress = [...this.#byIp.keys()].some((ip) => ip.includes(":")) ? IPV4_OR_IPV6 : IPV4;
     this.#byUpstream = indexBy(services, ({ name, namespace }) => [
       `${namespace}-${name}`,
       `${namespace}_${name}`,
@@ -85,7 +89,7 @@ export class AddressBook {
       for (let match; (match = WORD.exec(part));) {
         if (match[0].length <= MAX_WORD_LENGTH) this.#readWord(match[0], part, match.index, findings);
       }
-      for (const ip of (this.#byIp.size > 0 && part.match(IP_ADDRESS)) || []) findings.addEach(this.#byIp.get(ip));
+      for (const ip of (this.#byIp.size > 0 && part.match(this.#ipAddress)) || []) findings.addEach(this.#byIp.get(ip));
     }
     return findings.addresses;
   }

@@ -26,6 +26,11 @@ describe("a hidden address", () => {
     ["a file that a script reads", (name) => [appWith({ args: [`export ${name}=$(cat /etc/a); run`] })]],
     ["a Secret whose own name tells", (name) => [app({ STORE: fromSecret(name.toLowerCase(), "a") })]],
     ["hexadecimal", (name) => [app({ [name]: "63616368652e73686f702e737663" })]],
+    ["the shortest encoded word", (name) => [app({ [name]: "Q".repeat(24) })]],
+    [
+      "a file, named in a file",
+      (name) => [file(`a: 1\n"${name}_FILE": "/etc/a"\n`), appWith({}, mounting("file").pod)],
+    ],
     [
       "a vault, named in a file",
       (name) => [file(`a=1\n${name}=vault:secret/a#b\n`), appWith({}, mounting("file").pod)],

@@ -55,4 +55,9 @@ describe("an address", () => {
   ])("is not found in %j", (text) => {
     expect(isFound(text)).toBe(false);
   });
+
+  it.each(["redis://[fd00:10:96::7]:6379", "10.96.0.7:6379"])("of a dual-stack Service is found in %s", (text) => {
+    const dual = new AddressBook([{ ...CACHE, clusterIPs: ["10.96.0.7", "fd00:10:96::7"] }]);
+    expect(dual.addressesIn(text)).toMatchObject([{ name: "my-cache", namespace: "shop" }]);
+  });
 });
