@@ -83,7 +83,10 @@ export async function benchPolicy(cluster, runs) {
   };
   try {
     for (let round = 0; round <= runs; round++) {
-      for (const [name, act] of Object.entries(cases)) {
+      // In a fixed order, the server's garbage collection falls on the same case in every round.
+      const all = Object.entries(cases);
+      const first = round % all.length;
+      for (const [name, act] of [...all.slice(first), ...all.slice(0, first)]) {
         const { ms } = await timed(act);
         if (round > 0) samples.add(name, ms);
       }
