@@ -80,6 +80,8 @@ export class SourceCache {
     );
     const queries = new Map(due.map(({ query }) => [keyOfQuery(query), query]));
     this.#begun.set(reader, new Map([...queries].map(([key, query]) => [key, listVersions(reader, query)])));
+    // Whoever asks for those lists asks for the server's kinds too.
+    if (due.length > 0) void reader.kinds();
   }
 
   /** Demand must be no older than what is stored about it. So those lists count only if nothing was stored meanwhile. */
@@ -160,7 +162,7 @@ function keyOfQuery({ type, namespace, labels, checkCrd }: Query): string {
 }
 
 function listVersions(reader: Reader, query: Query): Promise<Listing<Version>> {
-  return reader.list({ ...query, metadataOnly: true, large: false }, (object) => ({
+  return reader.list({ ...query, metadataOnly: true, versionsOnly: true, large: false }, (object) => ({
     version: versionOf(object),
     address: { namespace: object.metadata.namespace, name: object.metadata.name },
   }));

@@ -28,11 +28,12 @@ function serverWith(objects, queries = []) {
     now: reader.now,
     list(query, pick) {
       queries.push(query);
-      return reader.list(query, (object) =>
-        pick(
-          query.metadataOnly ? { apiVersion: object.apiVersion, kind: object.kind, metadata: object.metadata } : object,
-        ),
-      );
+      return reader.list(query, (object) => {
+        const { apiVersion, kind, metadata } = object;
+        const { name, namespace, uid, resourceVersion } = metadata;
+        if (query.versionsOnly) return pick({ apiVersion, kind, metadata: { name, namespace, uid, resourceVersion } });
+        return pick(query.metadataOnly ? { apiVersion, kind, metadata } : object);
+      });
     },
   };
 }

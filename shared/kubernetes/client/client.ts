@@ -28,8 +28,11 @@ export function apiPath(apiVersion: string): string {
 }
 
 /** The `Accept` header that spares both sides all but an object's metadata. */
-export function metadataOnly(kind: "PartialObjectMetadata" | "PartialObjectMetadataList"): string {
-  return `application/json;as=${kind};g=meta.k8s.io;v=v1`;
+export function metadataOnly(
+  kind: "PartialObjectMetadata" | "PartialObjectMetadataList",
+  type = "application/json",
+): string {
+  return `${type};as=${kind};g=meta.k8s.io;v=v1`;
 }
 
 export function pathOf(resource: Resource, { namespace, name }: Address): string {

@@ -4,12 +4,16 @@ import type { Resource } from "../objects/resources.ts";
 import { isKubeObject, type KubeObject } from "../objects/object.ts";
 import { hasStatus, TooLargeError, UnreachableError } from "./errors.ts";
 import { getIn, isObject } from "../../util/json.ts";
+import { PROTOBUF, type Request } from "./transport.ts";
+import { decodeVersionList } from "./version-list.ts";
 
 export interface ListOptions {
   namespace?: string;
   labelSelector?: string;
   fieldSelector?: string;
   metadataOnly?: boolean;
+  /** Of the metadata, only the name, the namespace, the UID and the resourceVersion are needed. */
+  versionsOnly?: boolean;
   /** For objects that are often large, so that the first page is a small one. */
   large?: boolean;
   /** For each page. */
@@ -89,7 +93,7 @@ async function* pages(client: Client, resource: Resource, options: ListOptions):
       const answer = await client.request({
         method: "GET",
         path: pathOf(resource, { namespace: options.namespace }),
-        accept: options.metadataOnly ? metadataOnly("PartialObjectMetadataList") : undefined,
+        ...formatOf(options),
         maxCharacters: limit > SAFE_PAGE_ITEMS ? MAX_PAGE_CHARACTERS : undefined,
         ...(options.timeoutMs && { timeoutMs: options.timeoutMs }),
         onAnswer: (size) => (characters = size),
@@ -120,6 +124,16 @@ async function* pages(client: Client, resource: Resource, options: ListOptions):
     next?.catch(() => {});
     yield page;
   }
+}
+
+function formatOf(options: ListOptions): Pick<Request, "accept" | "decodeProtobuf"> {
+  const asJson = metadataOnly("PartialObjectMetadataList");
+  if (!options.versionsOnly) return { accept: options.metadataOnly ? asJson : undefined };
+  // An aggregated API may speak only JSON.
+  return {
+    accept: `${metadataOnly("PartialObjectMetadataList", PROTOBUF)},${asJson}`,
+    decodeProtobuf: decodeVersionList,
+  };
 }
 
 function readPage(answer: unknown, { apiVersion, kind }: Resource): Page {

@@ -15,6 +15,8 @@ export interface Request {
   body?: unknown;
   contentType?: string;
   accept?: string;
+  /** Set if `accept` allows Protobuf. */
+  decodeProtobuf?: (bytes: Buffer) => unknown;
   headers?: Record<string, string>;
   signal?: AbortSignal;
   timeoutMs?: number;
@@ -35,6 +37,8 @@ interface Answer {
   text: string;
 }
 
+export const PROTOBUF = "application/vnd.kubernetes.protobuf";
+
 const DEFAULT_TIMEOUT_MS = 30_000;
 const MAX_SOCKETS = 16;
 const MAX_THROTTLED_ATTEMPTS = 5;
@@ -49,7 +53,7 @@ const INFLATED_CHUNK_BYTES = 256 * 1024;
 
 class TimeoutError extends UnreachableError {}
 
-/** JSON over kept-alive connections, with the retries that are safe because every write is conditional. */
+/** Requests over kept-alive connections, with the retries that are safe because every write is conditional. */
 export class Transport {
   readonly #connection: Connection;
   readonly #timeoutMs: number;
@@ -81,7 +85,7 @@ export class Transport {
       try {
         const answer = await this.#attempt(request);
         request.onAnswer?.(answer.text.length);
-        if (answer.status < 300) return parseBody(answer);
+        if (answer.status < 300) return parseBody(answer, request);
         if (answer.status !== 429 || attempt >= MAX_THROTTLED_ATTEMPTS) throw new ApiError(answer.status, answer.text);
         await sleep(retryAfterMs(answer), undefined, { signal: request.signal });
       } catch (error) {
@@ -200,7 +204,7 @@ export class Transport {
         if (isGzipped) content.on("error", () => stop(new UnreachableError("the answer is not whole gzip")));
         // Decoded as it comes: buffers are freed only by a full collection, so kept ones pile up over many pages.
         let text = "";
-        content.setEncoding("utf8").on("data", (chunk: string) => {
+        content.setEncoding(isProtobuf(response) ? "latin1" : "utf8").on("data", (chunk: string) => {
           text += chunk;
           try {
             if (request.onLine && status < 300 && chunk.includes("\n")) text = afterWholeLines(text, request.onLine);
@@ -241,12 +245,17 @@ function serialise(body: unknown): string {
   return JSON.stringify(body).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
 }
 
-function parseBody({ status, headers, text }: Answer): unknown {
+function isProtobuf({ headers }: Pick<Answer, "headers">): boolean {
+  return headers["content-type"]?.startsWith(PROTOBUF) === true;
+}
+
+function parseBody({ status, headers, text }: Answer, { decodeProtobuf }: Request): unknown {
+  const decode = isProtobuf({ headers }) && decodeProtobuf;
   try {
-    return JSON.parse(text);
+    return decode ? decode(Buffer.from(text, "latin1")) : JSON.parse(text);
   } catch {
     const type = clip(headers["content-type"] ?? "no content type", 60);
-    throw new UnreachableError(`the answer (HTTP ${status}, ${type}) is not whole JSON`);
+    throw new UnreachableError(`the answer (HTTP ${status}, ${type}) is not whole ${decode ? "Protobuf" : "JSON"}`);
   }
 }
 
