@@ -83,7 +83,7 @@ export async function benchPolicy(cluster, runs) {
   };
   try {
     for (let round = 0; round <= runs; round++) {
-      // In a fixed order, the server's garbage collection falls on the same case in every round.
+      // The server collects garbage about every other pass. In a fixed order that can always fall on the same case.
       const all = Object.entries(cases);
       const first = round % all.length;
       for (const [name, act] of [...all.slice(first), ...all.slice(0, first)]) {

@@ -125,7 +125,7 @@ export class HiddenCallers {
           secrets.naming(word).filter(({ use }) => !isCredential(use)),
         );
       });
-    return [...byWord, ...byName, ...byProtocol];
+    return [...byWord, ...byName, ...byProtocol].filter(({ byNamespace }) => byNamespace.size > 0);
   }
 
   /** `serves` says whether a workload is what the word tells of. */

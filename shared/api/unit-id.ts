@@ -36,7 +36,7 @@ export function unitKeyOf(id: UnitId): string {
 
 /** For a key from the record, or a name that a person has typed. */
 export function parseUnitKey(key: string): UnitId & { owner: OwnerId } {
-  const [first = "", second, third = "", fourth = "", fifth] = key.split("/");
+  const [first = "", second, third = "", fourth = "", fifth] = key.split("/", 5);
   if (second !== undefined && first === SLEEP_POLICIES.kind) {
     const owner = { kind: first, name: second };
     if (third && !fourth) return { owner, application: { namespace: third } };

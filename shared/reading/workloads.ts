@@ -16,11 +16,17 @@ export async function observeWorkloads(
   const goneNamespaces = new Set(configuration.goneNamespaces);
   const listed = declared.flatMap(({ key: id, workloads }) => [...workloads].map((key) => ({ key, id })));
   const remembered = Object.entries(stored.memory?.sleeping ?? {}).map(([key, { feature }]) => ({ key, id: feature }));
+  const workloads = new Map<string, KubeObject | null>();
+  const unread = [...listed, ...remembered].filter(({ key }) => {
+    const live = known.get(key);
+    if (!live || goneNamespaces.has(live.metadata.namespace ?? "")) return true;
+    workloads.set(key, live);
+    return false;
+  });
   const wanted = sortedBy(
-    groupBy([...listed, ...remembered], ({ key }) => key),
+    groupBy(unread, ({ key }) => key),
     ([key]) => key,
   );
-  const workloads = new Map<string, KubeObject | null>();
   const reads = await mapInParallel(wanted, async ([key, group]) => {
     const workload = sleeperOfKey(key);
     if (!workload) {
@@ -28,7 +34,7 @@ export async function observeWorkloads(
       return [];
     }
     const { namespace } = workload;
-    const found = goneNamespaces.has(namespace) ? null : (known.get(key) ?? (await readWorkload(reader, workload)));
+    const found = goneNamespaces.has(namespace) ? null : await readWorkload(reader, workload);
     // The functions' Role goes with the namespace, so a read there may be refused rather than empty.
     const isMissing = found === null || typeof found === "string";
     if (isMissing && !goneNamespaces.has(namespace) && (await isGone(reader, namespace))) goneNamespaces.add(namespace);

@@ -92,8 +92,10 @@ export function sameJson(a: unknown, b: unknown): boolean {
   let unmatched = 0;
   for (const key in b) if (b[key] !== undefined) unmatched++;
   for (const key in a) {
-    if (a[key] === undefined) continue;
-    if (own(b, key) === undefined || !sameJson(a[key], b[key])) return false;
+    const value = a[key];
+    if (value === undefined) continue;
+    const other = own(b, key);
+    if (other === undefined || !sameJson(value, other)) return false;
     unmatched--;
   }
   return unmatched === 0;

@@ -31,9 +31,10 @@ export function policyReports(
   return snapshot.policies.map((policy): PolicyReport => {
     const { namespaces = 0, exemptions = [], unknownBecause } = snapshot.coverage.get(policy.id) ?? {};
     const its = members.get(policy.id) ?? [];
+    const bySort = groupBy(its, ({ name }) => parseUnitKey(name).application !== undefined);
     const [addOns, applications] = [false, true].map((wanted) =>
       tally(
-        its.filter(({ name }) => (parseUnitKey(name).application !== undefined) === wanted),
+        bySort.get(wanted) ?? [],
         exemptions.filter(({ areApplications = false }) => areApplications === wanted),
         changes,
       ),
