@@ -41,7 +41,7 @@ describe("who last needed a feature", () => {
     await cluster.pass();
     const notice = async () => {
       const { report, unannounced } = await cluster.runPass({ announces: true });
-      return removalNotice("prod", [...unannounced, ...report.changes])?.message;
+      return removalNotice("prod", "eu-west-3", [...unannounced, ...report.changes])?.message;
     };
     expect(await notice()).toMatch(
       /Marked for removal from store .*\n.*Service.*\n.*last needed by ConfigMap .*wants-store/,

@@ -89,7 +89,7 @@ async function passIn(
     logReport(report);
     const changed = changeMetrics(report);
     if (Object.values(changed).some(Boolean)) publishMetrics(fleetDimensions(fleet), changed);
-    if (topic) await notify(topic, cluster, result);
+    if (topic) await notify(topic, cluster, address.region, result);
     return { summary: summaryOf(report, decision, Date.now()), marks: decision && marksIn(decision) };
   } finally {
     meter?.close();

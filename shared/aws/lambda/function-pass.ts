@@ -3,7 +3,7 @@ import type { Context } from "aws-lambda";
 import { runPass, type PassOptions, type PassResult } from "../../engine/index.ts";
 import { Client } from "../../kubernetes/client/client.ts";
 import type { Report } from "../../api/report.ts";
-import { functionSettings } from "./function-settings.ts";
+import { functionSettings, ownRegion } from "./function-settings.ts";
 import { eksConnection } from "../eks/connection.ts";
 import { logger, logReport, publishMetrics } from "./telemetry.ts";
 import { changeMetrics, healthMetrics, metricDimensions } from "./metrics.ts";
@@ -56,7 +56,7 @@ export async function runFunctionPass(request: PassRequest, context: Partial<Con
       ...(!request.cleanup && healthMetrics(report)),
     });
   }
-  if (topic) await notify(topic, cluster, result);
+  if (topic) await notify(topic, cluster, ownRegion(), result);
 
   const unreachable = report.problems.find(({ reason }) => reason === "ClusterUnreachable");
   if (unreachable) throw new ClusterUnreachableError(`cluster ${cluster}: ${bare(unreachable.message)}`);
@@ -86,8 +86,8 @@ export function deadlineOf(context: Partial<Context>): AbortSignal | undefined {
   return AbortSignal.timeout(Math.floor(Math.max(remaining - RESERVE_MS, remaining / 2, 0)));
 }
 
-export async function notify(topic: string, cluster: string, { report, unannounced }: PassResult): Promise<void> {
-  const notice = removalNotice(cluster, [...unannounced, ...report.changes]);
+export async function notify(topic: string, cluster: string, region: string, result: PassResult): Promise<void> {
+  const notice = removalNotice(cluster, region, [...result.unannounced, ...result.report.changes]);
   if (!notice) return;
   try {
     const { publish } = await import("./sns.ts");

@@ -5,7 +5,6 @@ import { describeRef } from "../../kubernetes/objects/object.ts";
 import { clip } from "../../util/text.ts";
 import { advice, bare } from "../../util/message.ts";
 import { nextStep } from "../../util/shell.ts";
-import { ownRegion } from "./function-settings.ts";
 
 export interface RemovalNotice {
   subject: string;
@@ -18,7 +17,7 @@ const MAX_CAUSES = 5;
 const MAX_SUBJECT_LENGTH = 99;
 
 /** One notice for all that a pass marked or removed, and for the marks that nobody has announced yet. */
-export function removalNotice(cluster: string, changes: readonly Change[]): RemovalNotice | undefined {
+export function removalNotice(cluster: string, region: string, changes: readonly Change[]): RemovalNotice | undefined {
   const done = changes.filter(
     ({ action, outcome }) => outcome === "done" && (action === "mark" || REMOVING.includes(action)),
   );
@@ -30,8 +29,6 @@ export function removalNotice(cluster: string, changes: readonly Change[]): Remo
   if (done.length > MAX_LISTED) paragraphs.push(`And ${done.length - MAX_LISTED} more objects.`);
   const marked = done.filter(({ action }) => action === "mark");
   if (marked.some(({ policy }) => !policy)) {
-    // A fleet gives an ARN, and its cluster may be in another region than the function.
-    const region = cluster.split(":")[3] ?? ownRegion();
     const enable = nextStep("housekeeper", "enable", "FEATURE", "--eks", cluster, "--region", region);
     paragraphs.push(bare(advice`To keep an unused feature, run ${enable} before its time is up.`));
   }

@@ -78,7 +78,7 @@ it("answers each alarm, and keeps a feature that a notice says will go", async (
 
   await eks.pass();
   await eks.patch(feature("cache"), { spec: { mode: "Auto" } });
-  const { message } = removalNotice("local", (await eks.pass()).changes);
+  const { message } = removalNotice("local", "us-east-1", (await eks.pass()).changes);
   const enabled = await follow("housekeeper enable FEATURE --eks ? --region ?", message, {
     placeholders: { FEATURE: "cache" },
   });

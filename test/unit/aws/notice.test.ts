@@ -16,17 +16,14 @@ const report = (fields) => ({ ...emptyReport(false), ...fields });
 describe("the notice", () => {
   it("names what was marked, until when, and what was removed", () => {
     const changes = [change("mark", { removeAt: "2026-12-01T09:20:00Z" }), change("delete", { feature: "portal" })];
-    const { subject, message } = removalNotice("prod", changes);
+    const { subject, message } = removalNotice("prod", "eu-west-3", changes);
     expect(subject).toBe("Housekeeper marked 1 feature and removed 1 feature in prod");
     expect(message).toContain("from dashboard (Unused), to go after 2026-12-01T09:20:00Z:\n  Service kusk-system/web");
     expect(message).toContain("Removed from portal (Unused):\n  Service kusk-system/web");
   });
 
-  it.each([
-    ["prod", "us-east-1"],
-    ["arn:aws:eks:eu-west-3:111122223333:cluster/prod", "eu-west-3"],
-  ])("gives the step for %s the region %s", (cluster, region) => {
-    expect(removalNotice(cluster, [change("mark")]).message).toContain(`--eks ${cluster} --region ${region}\``);
+  it("gives a step that names the cluster and its region", () => {
+    expect(removalNotice("prod", "eu-west-3", [change("mark")]).message).toContain("--eks prod --region eu-west-3`");
   });
 
   it.each([
@@ -42,6 +39,7 @@ describe("the notice", () => {
     const arn = `arn:aws:eks:ap-southeast-2:111122223333:cluster/${name}`;
     const { subject, message } = removalNotice(
       arn,
+      "ap-southeast-2",
       actions.map((action) => change(action)),
     );
     expect(subject).toBe(`Housekeeper ${expected}`);
@@ -55,13 +53,13 @@ describe("the notice", () => {
       change("delete", { outcome: "planned" }),
       change("delete", { outcome: "failed" }),
     ];
-    expect(removalNotice("prod", changes)).toBeUndefined();
+    expect(removalNotice("prod", "eu-west-3", changes)).toBeUndefined();
   });
 
   it("stays within SNS's limits, and keeps a name on its own line", () => {
     const feature = (index) => `${index}\nRemoved from \u001b[2J${"é".repeat(1000)}`;
     const changes = Array.from({ length: 5000 }, (_, index) => change("delete", { feature: feature(index) }));
-    const { subject, message } = removalNotice("c".repeat(100), changes);
+    const { subject, message } = removalNotice("c".repeat(100), "eu-west-3", changes);
     expect(subject).toMatch(/^[ -~]{1,99}$/);
     expect(Buffer.byteLength(message)).toBeLessThan(256 * 1024);
     expect(message).not.toContain("\u001b");
