@@ -13,9 +13,9 @@ export async function locationOf({ config, region }: AwsAccess): Promise<Locatio
 }
 
 /** Another account may have a cluster of the same name, which these credentials would reach in its place. */
-export function checkAccount({ account, name }: ClusterAddress, here: Location): void {
+export function checkAccount({ account, name }: ClusterAddress, here: Location, verb = "reach"): void {
   if (here.account !== account)
     throw new InputError(
-      `the cluster ${name} is in the account ${account}, and your credentials are for the account ${here.account}`,
+      `the cluster ${name} is in the account ${account}, and your credentials are for the account ${here.account}; ${verb} it with those of its own`,
     );
 }

@@ -1,8 +1,8 @@
 import { CloudFormationClient, DescribeStacksCommand } from "@aws-sdk/client-cloudformation";
 import { CloudWatchLogsClient, DescribeSubscriptionFiltersCommand } from "@aws-sdk/client-cloudwatch-logs";
 import { DescribeAccessEntryCommand, type AccessEntry, type EKSClient } from "@aws-sdk/client-eks";
-import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import { asObject, type JsonObject } from "../../../shared/util/json.ts";
+import { locationOf } from "../../access/account.ts";
 import type { AwsAccess } from "../../access/aws.ts";
 import { auditLogGroup } from "../../../infra/stack/names.ts";
 import { errorName, explainAwsError } from "../../../shared/aws/sdk.ts";
@@ -36,9 +36,9 @@ export async function deployedStack(name: string, { config }: AwsAccess): Promis
 }
 
 /** The account that the credentials belong to. A network may have no route to STS, so an ARN from it stands in. */
-export async function accountOf({ config }: AwsAccess, arnFromIt?: string): Promise<string> {
-  const identity = await new STSClient(config).send(new GetCallerIdentityCommand()).catch(() => undefined);
-  return identity?.Account ?? arnFromIt?.split(":")[4] ?? "(unknown)";
+export async function accountOf(aws: AwsAccess, arnFromIt?: string): Promise<string> {
+  const location = await locationOf(aws).catch(() => undefined);
+  return location?.account ?? arnFromIt?.split(":")[4] ?? "(unknown)";
 }
 
 /** The patterns of the audit log group's subscriptions, by name. */

@@ -43,6 +43,11 @@ export interface EnrolOptions extends InstallOptions {
   onProgress: (message: string) => void;
 }
 
+interface Enrolling extends EnrolOptions {
+  /** The command by which a person has the fleet visit a cluster. */
+  wakeCommand: () => Promise<Message>;
+}
+
 export interface Enrolment {
   cluster: string;
   /** What was done, or in a preview would be. */
@@ -58,13 +63,18 @@ export async function enrol(names: readonly string[], aws: AwsAccess, options: E
   const here = await locationOf(aws);
   const clusters = names.length > 0 ? [...new Set(names)] : await enrolledIn(here, aws, options.fleet);
   let finished = 0;
+  let wake: Promise<Message> | undefined;
+  const enrolling = {
+    ...options,
+    wakeCommand: (): Promise<Message> => (wake ??= hubCommand(options.fleet, "wake", aws)),
+  };
   return mapInParallel(clusters, async (name) => {
     const address = parseClusterArn(name) ?? { ...here, name };
     const enrolment: Enrolment = { cluster: clusterArn(address), steps: [], warnings: [] };
     try {
-      checkAccount(address, here);
+      checkAccount(address, here, "enrol");
       const config = { ...aws.config, region: address.region };
-      await enrolOne(address, { ...aws, region: address.region, config, eks: eksClient(config) }, options, enrolment);
+      await enrolOne(address, { ...aws, region: address.region, config, eks: eksClient(config) }, enrolling, enrolment);
     } catch (error) {
       options.signal.throwIfAborted();
       enrolment.failure = explainToPerson(error);
@@ -88,7 +98,7 @@ async function enrolledIn(location: Location, { eks }: AwsAccess, fleet: string)
 async function enrolOne(
   address: ClusterAddress,
   aws: AwsAccess,
-  options: EnrolOptions,
+  options: Enrolling,
   enrolment: Enrolment,
 ): Promise<void> {
   const { fleet, dryRun, signal } = options;
@@ -128,14 +138,14 @@ async function subscribe(
   address: ClusterAddress,
   cluster: Cluster,
   aws: AwsAccess,
-  { fleet, wakeOn }: EnrolOptions,
+  { fleet, wakeOn, wakeCommand }: Enrolling,
   step: EnrolStep,
 ): Promise<Message[]> {
   const { partition, region, account, name } = address;
   const isLogged = checkAuditLogging(cluster, { scheduleOnly: false }).status === "ok";
   const subscriptions = isLogged ? await auditSubscriptions(name, aws) : undefined;
   if (!subscriptions)
-    return [advice`it has no audit log, so its changes wait for a tick or for ${await hubCommand(fleet, "wake", aws)}`];
+    return [advice`it has no audit log, so its changes wait for a tick or for ${await wakeCommand()}`];
 
   const filterName = fleetStackName(fleet);
   const extra = wakeOn ?? resourcesInPattern(subscriptions.get(filterName) ?? "");

@@ -73,7 +73,7 @@ describe("enrolling", () => {
   it("goes on past a cluster that fails, and names it", async () => {
     const { status, stdout } = await fleet.cli(`fleet enrol absent ${far.arn} east`);
     expect(status).toBe(1);
-    expect(stdout).toMatch(/absent +failed.*far +failed.*east +up to date.*your credentials are for the account/s);
+    expect(stdout).toMatch(/absent +failed.*far +failed.*east +up to date.*enrol it with those of its own/s);
   });
 
   it("satisfies doctor, and takes a subscription that is refused for a warning", async () => {
