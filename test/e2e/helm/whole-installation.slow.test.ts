@@ -10,6 +10,7 @@ import { keepWorkloadsReady } from "../../../dev/control-plane/stand-in-nodes.ts
 import { TestCluster } from "../../../dev/harness/test-cluster.ts";
 import { thisRelease } from "../../../infra/catalog/index.ts";
 import { eventually } from "../../support/cluster.ts";
+import { SERVICES_NAMESPACE } from "../../support/gateways.ts";
 import { aliasOf, asking, teamsIn } from "../../support/teams.ts";
 import { ASLEEP, AWAKE, wholePreviewsIn } from "../../support/whole-previews.ts";
 import { helm, HELMS, helmUninstall } from "./helm.ts";
@@ -133,5 +134,6 @@ describe.for(HELMS)("under $name", ({ version, flags }) => {
       false,
     ]);
     expect(await mockOf("orders")).toBeDefined();
+    expect(await cluster.exists(service(SERVICES_NAMESPACE, "valkey"))).toBe(true);
   });
 });
