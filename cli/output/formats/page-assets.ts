@@ -23,7 +23,7 @@ pre { padding: 8px 12px; border-radius: 6px; background: var(--panel); white-spa
 .caution { --tone: var(--caution); } .quiet { --tone: var(--quiet); }
 p, dd, span, output { color: var(--tone, inherit); }
 dl { display: flex; flex-wrap: wrap; gap: 12px; margin: 0; }
-dl div { display: grid; align-content: space-between; flex: 1 1 130px; padding: 10px 14px; border-radius: 8px; background: var(--panel); }
+dl div { display: grid; align-content: start; flex: 1 1 130px; padding: 10px 14px; border-radius: 8px; background: var(--panel); }
 dt { color: var(--quiet); font-size: 13px; }
 dd { margin: 0; font-size: 24px; font-weight: 600; }
 dd small { display: block; color: var(--quiet); font-size: 13px; font-weight: 400; }
@@ -70,9 +70,11 @@ input, select { max-width: 14em; margin: 0 8px 8px 4px; padding: 4px 8px; font: 
   .printed { display: inline; }
   details::details-content { content-visibility: visible; }
   table { font-size: 11px; }
+  h2 { break-after: avoid; }
   tr { break-inside: avoid; }
   th, td { padding: 4px; }
   td, tbody th { overflow-wrap: anywhere; min-width: 6em; }
+  tbody th { min-width: 11em; }
   thead th, td span { position: static; white-space: normal !important; }
   .plot { width: 84px; }
   .picture { width: 98%; }

@@ -89,6 +89,21 @@ describe("the page of scan", () => {
     await expectToFitPhoneAndPaper(html, "scan");
   });
 
+  it("keeps an ordinary name on one line of paper, and a heading on the sheet of what follows it", async () => {
+    await fourAddOns();
+    const page = await open(await htmlOf("scan"), PAPER);
+    await page.emulateMedia({ media: "print" });
+    const lineCounts = await page.locator("tbody th").evaluateAll((cells) =>
+      cells.map((cell) => {
+        const text = document.createRange();
+        text.selectNodeContents(cell);
+        return new Set([...text.getClientRects()].map(({ top }) => top)).size;
+      }),
+    );
+    expect(lineCounts).toEqual([1, 1, 1, 1]);
+    expect(await page.locator("h2").evaluate((heading) => getComputedStyle(heading).breakAfter)).toBe("avoid");
+  });
+
   it("is narrowed to a state, and says so on paper, under headings that are no buttons", async () => {
     await fourAddOns();
     const page = await open(await htmlOf("scan"), { ...PAPER, name: "scan-filtered" });
