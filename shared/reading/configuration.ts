@@ -31,7 +31,7 @@ import type { Configuration, ReadIssues } from "./state.ts";
 import { withReports, NO_REPORTS } from "../api/stored.ts";
 import type { Feature } from "../features/feature.ts";
 import { SourceCache } from "./source-cache.ts";
-import { observeReports, recordFrom, reportProblems } from "./stored.ts";
+import { observeReports, recordFrom, reportProblems, type ObservedReports } from "./stored.ts";
 import { describeNotice } from "../api/describe.ts";
 import { nextStep } from "../util/shell.ts";
 import { advice, type Message } from "../util/message.ts";
@@ -47,6 +47,7 @@ export async function observeConfiguration(
   reader: Reader,
   cache?: SourceCache,
   previous?: Configuration,
+  reportsRead?: Promise<ObservedReports>,
 ): Promise<Configuration & ReadIssues> {
   const inSystem = { type: CONFIG_MAPS, namespace: SYSTEM_NAMESPACE };
   const [settingsRead, recordRead, installationRead, copies, featuresRead, flagsRead, policiesRead, reports] =
@@ -61,7 +62,7 @@ export async function observeConfiguration(
       reader.list({ type: FEATURE_SERVICES, checkCrd: true }, notBeingDeleted),
       reader.list({ type: FLAG_SERVICES, checkCrd: true }, notBeingDeleted),
       reader.list({ type: SLEEP_POLICIES }, notBeingDeleted),
-      observeReports(reader, cache),
+      reportsRead ?? observeReports(reader, cache),
     ]);
   const unreachable = [settingsRead, recordRead, featuresRead].map(
     (listing) => listing.state === "failed" && listing.cause === "unreachable" && listing.message,

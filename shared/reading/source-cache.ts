@@ -58,6 +58,7 @@ export class SourceCache {
   #lists = new Map<string, KnownList<Evaluated>>();
   #derived: { inputs: string; result: unknown } | undefined;
   #storedVersion: string | undefined;
+  #wasStoredUnchanged = false;
   /** A reader serves one observation, so no list in here is older than that. */
   readonly #begun = new WeakMap<Reader, Map<string, Promise<Listing<Version>>>>();
 
@@ -86,8 +87,16 @@ export class SourceCache {
 
   /** Demand must be no older than what is stored about it. So those lists count only if nothing was stored meanwhile. */
   confirmAhead(reader: Reader, storedVersion: string | undefined): void {
-    if (!storedVersion || storedVersion !== this.#storedVersion) this.#begun.delete(reader);
+    this.#wasStoredUnchanged = storedVersion !== undefined && storedVersion === this.#storedVersion;
+    if (!this.#wasStoredUnchanged) this.#begun.delete(reader);
     this.#storedVersion = storedVersion;
+  }
+
+  /** Whether there are many reports, and nothing was stored between the last two observations. */
+  get hasSettledReports(): boolean {
+    const isMany = ({ purpose, characters }: KnownList<Evaluated>): boolean =>
+      purpose === "reports" && characters >= this.#minCharacters;
+    return this.#wasStoredUnchanged && [...this.#lists.values()].some(isMany);
   }
 
   async list<T extends Evaluated>(reader: Reader, query: Query, evaluation: Evaluation<T>): Promise<Listing<T>> {

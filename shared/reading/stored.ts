@@ -10,11 +10,14 @@ import { advice } from "../util/message.ts";
 
 const NOT_SERVED = advice`the CRD of ServiceReports is not in the cluster; ${INSTALL_AGAIN}`;
 
-/** With a `cache`, only the reports that have changed are read whole. */
+export type ObservedReports = StoredReports & { isAbsent?: boolean };
+
+/** With a `cache`, only the reports that have changed are read whole, and none if it has a list since `trustedSince`. */
 export async function observeReports(
   reader: Reader,
   cache = new SourceCache(Infinity),
-): Promise<StoredReports & { isAbsent?: boolean }> {
+  trustedSince?: number,
+): Promise<ObservedReports> {
   const evaluate = (object: KubeObject): Evaluated & { report?: StoredReport } => ({
     version: versionOf(object),
     // A metadata list saves the server little on these. What it saves is the checking.
@@ -24,7 +27,7 @@ export async function observeReports(
   const listing = await cache.list(
     reader,
     { type: SERVICE_REPORTS },
-    { purpose: "reports", fingerprint: "", evaluate },
+    { purpose: "reports", fingerprint: "", evaluate, trustedSince },
   );
   if (listing.state === "failed")
     return { ...NO_REPORTS, reportsUnread: `the ServiceReports could not be read: ${listing.message}` };
@@ -35,11 +38,7 @@ export async function observeReports(
   return { reports: new Map(reports) };
 }
 
-export function reportProblems({
-  reports,
-  reportsUnread,
-  isAbsent,
-}: StoredReports & { isAbsent?: boolean }): Problem[] {
+export function reportProblems({ reports, reportsUnread, isAbsent }: ObservedReports): Problem[] {
   const reason = isAbsent ? "NotInstalled" : "ReadFailed";
   if (reportsUnread)
     return [

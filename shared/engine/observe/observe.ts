@@ -31,6 +31,7 @@ import { isSubstantial } from "../../features/keep.ts";
 import { isWellKnown } from "../../add-ons/kinds.ts";
 import { storedVersionOf } from "../../api/stored.ts";
 import { confinedTo, onlyIn, withoutCallers } from "./partial.ts";
+import type { ObservedReports } from "../../reading/stored.ts";
 
 /** Files to read as if they had been applied. They stand for configuration and demand, never for a live object. */
 export interface Proposal {
@@ -60,6 +61,8 @@ export interface Surveyed extends Pick<CallerOptions, "listed"> {
 
 export interface ObserveOptions extends ObserveInputs {
   surveyed?: Surveyed;
+  /** Set if the ServiceReports are being read already. */
+  reports?: Promise<ObservedReports>;
   /** Keep the large values in per-definition ConfigMaps, which only a diff needs. */
   wholeObjects?: boolean;
   /** The last snapshot of this pass. Texts that are the same in both are held in memory once. */
@@ -117,7 +120,7 @@ export async function observe(base: Reader, options: ObserveOptions = {}): Promi
       reader,
       (purpose, { type }) => purpose === "policies" || (purpose === "callers" && isWellKnown(kindRef(type))),
     );
-  const whole = surveyed?.configuration ?? (await observeConfiguration(reader, sourceCache, previous));
+  const whole = surveyed?.configuration ?? (await observeConfiguration(reader, sourceCache, previous, options.reports));
   sourceCache.confirmAhead(reader, storedVersionOf(whole.stored));
   const lacksCallers =
     options.skipsCallers && [...whole.features, ...whole.policies].some(({ spec }) => spec.findCallers);

@@ -8,6 +8,7 @@ import { decide, type Decision } from "../plan/decide.ts";
 import { modeOf, type PassRequest } from "../judge/mode.ts";
 import { isPlanned, isRemoval } from "../drivers/driver.ts";
 import type { ReportOptions } from "../report/summary.ts";
+import { observeAheadOfReports } from "./ahead.ts";
 import { observeAllButDormant } from "./dormant.ts";
 import { INSTALLING, type Change } from "../../api/report.ts";
 import { once } from "node:events";
@@ -77,7 +78,9 @@ export class Observer {
     let reader = this.#newReader(signal);
     const read = (more?: ObserveOptions): Promise<Snapshot> =>
       observeWith((reader = this.#newReader(signal)), { ...options, ...more });
-    const observed = await (options.precedesDeletes ? this.#freshEnoughToDelete(read) : read());
+    const readOnce = (): Promise<Snapshot> =>
+      (last ?? within) || isPreview ? read() : observeAheadOfReports(reader, this.#sourceCache, read);
+    const observed = await (options.precedesDeletes ? this.#freshEnoughToDelete(read) : readOnce());
     const snapshot = { ...observed, permits: await this.#inputs.permits?.read().catch(() => []) };
     // Reads that were cut off say nothing about the cluster.
     signal?.throwIfAborted();
