@@ -12,10 +12,13 @@ import {
   featureOf,
   service,
 } from "../../dev/harness/builders.ts";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { eventually, useCluster } from "../support/cluster.ts";
 import { folderWith, housekeeper } from "../../dev/harness/cli.ts";
 import { isFinished } from "../../shared/api/health.ts";
+import { callerIn } from "../../dev/harness/add-ons.ts";
+import { previewsIn } from "../support/previews.ts";
+import { Transport } from "../../shared/kubernetes/client/transport.ts";
 import { textOf } from "../e2e/manual/pages.ts";
 import { until } from "../../dev/harness/until.ts";
 import { watchCluster } from "../../shared/engine/watch/watcher.ts";
@@ -121,6 +124,27 @@ describe("a watch", () => {
     gate.resolve();
     await watcher.settled();
     expect(watcher.causes).toHaveLength(2);
+  });
+
+  it.for([
+    ["a short quiet after callers in four", 4, 1],
+    ["a longer quiet after callers in five", 5, 0],
+  ])("waits for %s sleeping namespaces", async ([, count, early]) => {
+    const previews = await previewsIn(cluster).asleep(count);
+    const watcher = watching(() => Promise.resolve(true));
+    await watcher.settled();
+    watcher.causes.length = 0;
+    // The clock moves only when it is told to, so a slow machine cannot end the quiet.
+    const stopped = vi.spyOn(Transport.prototype, "now").mockReturnValue(Date.now() + 1000);
+    onTestFinished(() => stopped.mockRestore());
+    await cluster.apply(...previews.map((one) => callerIn(one)));
+    await sleep(1500);
+    cluster.advance(100);
+    if (early) await until(() => watcher.causes.length > 0);
+    await sleep(500);
+    expect(watcher.causes).toHaveLength(early);
+    cluster.advance(200);
+    await eventually(() => watcher.causes).toHaveLength(1);
   });
 
   it("follows the kinds that features read, also one whose CRD comes later", async () => {

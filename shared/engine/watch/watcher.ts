@@ -32,6 +32,12 @@ export interface WatchOptions {
 /** A burst is over after this much quiet, or at the latest this long after it began. */
 const QUIET_MS = 20;
 const MAX_BURST_MS = 1_000;
+/**
+ * In a rush, callers come up in more namespaces than are looked at one by one. A read of the whole cluster that began
+ * before the last of them would have to be made again, so a rush gets longer to end.
+ */
+const RUSH_QUIET_MS = 250;
+const MAX_RUSH_MS = 5_000;
 /** A cluster that never rests gets this many passes at once, and then one in each interval. */
 const PROMPT_WAKES = 20;
 const WAKE_INTERVAL_MS = 5_000;
@@ -114,9 +120,14 @@ class Watcher {
     return sleep(waitMs, undefined, { signal: this.#interrupt.signal }).catch(() => {});
   }
 
+  get #isRush(): boolean {
+    return this.#stirred.size > MAX_STIRRED;
+  }
+
   #reasonsToWake(): { at: number; cause: string }[] {
     const { cause = "", first = Infinity, last = Infinity } = this.#burst ?? {};
-    const settled = Math.min(this.#watches.isStarting ? Infinity : last + QUIET_MS, first + MAX_BURST_MS);
+    const [quietMs, maxMs] = this.#isRush ? [RUSH_QUIET_MS, MAX_RUSH_MS] : [QUIET_MS, MAX_BURST_MS];
+    const settled = Math.min(this.#watches.isStarting ? Infinity : last + quietMs, first + maxMs);
     return [
       { at: Math.max(settled, this.#paidUntil - PROMPT_WAKES * WAKE_INTERVAL_MS), cause },
       { at: this.#removalAt + CLOCK_MARGIN_MS, cause: "a grace period ended" },
@@ -187,7 +198,7 @@ class Watcher {
   async #wake(cause: string): Promise<void> {
     const now = this.#client.now();
     const { installsFirst } = this.#burst ?? {};
-    const wakesFirst = this.#stirred.size > 0 && this.#stirred.size <= MAX_STIRRED ? [...this.#stirred] : undefined;
+    const wakesFirst = this.#stirred.size > 0 && !this.#isRush ? [...this.#stirred] : undefined;
     this.#stirred.clear();
     [this.#burst, this.#lastWakeAt, this.#settledAt] = [undefined, now, Infinity];
     this.#paidUntil = Math.max(this.#paidUntil, now) + WAKE_INTERVAL_MS;
