@@ -81,10 +81,10 @@ export class ClusterReader implements Reader {
 }
 
 export function listOptionsOf(query: Query): ListOptions {
-  const { namespace, name, labels = {}, metadataOnly, versionsOnly, large, timeoutMs } = query;
+  const { namespace, name, labels = {}, metadataOnly, large, timeoutMs } = query;
   const terms = Object.entries(labels).map(([key, value]) => (value === true ? key : `${key}=${value}`));
   const fieldSelector = name && `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
-  return { namespace, metadataOnly, versionsOnly, large, timeoutMs, labelSelector: terms.join(), fieldSelector };
+  return { namespace, metadataOnly, large, timeoutMs, labelSelector: terms.join(), fieldSelector };
 }
 
 function causeOf(error: unknown): "unreachable" | "refused" | undefined {

@@ -13,9 +13,8 @@ export interface Query {
   listOnly?: boolean;
   /** Labels that must be there; `true` stands for any value. */
   labels?: Record<string, string | true>;
-  metadataOnly?: boolean;
-  /** Of the metadata, only the name, the namespace, the UID and the resourceVersion are needed. */
-  versionsOnly?: boolean;
+  /** With "versions", only the name, the namespace, the UID and the resourceVersion are needed. */
+  metadataOnly?: boolean | "versions";
   large?: boolean;
   anyVersion?: boolean;
   /** Set if the list must prove that something does not exist. It then fails while the kind's CRD is being deleted. */

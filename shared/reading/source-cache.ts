@@ -54,7 +54,7 @@ const KEPT_MS = 3_600_000;
  */
 export class SourceCache {
   readonly #minCharacters: number;
-  #maxChanged = MAX_CHANGED;
+  readonly #maxChanged: number;
   #lists = new Map<string, KnownList<Evaluated>>();
   #derived: { inputs: string; result: unknown } | undefined;
   #storedVersion: string | undefined;
@@ -62,14 +62,14 @@ export class SourceCache {
   /** A reader serves one observation, so no list in here is older than that. */
   readonly #begun = new WeakMap<Reader, Map<string, Promise<Listing<Version>>>>();
 
-  constructor(minCharacters = MIN_CHARACTERS) {
+  constructor(minCharacters = MIN_CHARACTERS, maxChanged = MAX_CHANGED) {
     this.#minCharacters = minCharacters;
+    this.#maxChanged = maxChanged;
   }
 
   /** The same memory, for a read that must be quick: every list is checked by its metadata, however small. */
   catchingUp(): SourceCache {
-    const cache = new SourceCache(0);
-    cache.#maxChanged = MAX_CHANGED_WHEN_CATCHING_UP;
+    const cache = new SourceCache(0, MAX_CHANGED_WHEN_CATCHING_UP);
     cache.#lists = this.#lists;
     return cache;
   }
@@ -114,7 +114,7 @@ export class SourceCache {
       purpose,
       query,
       fingerprint,
-      crdVersion: listing.crd && versionOf(listing.crd),
+      crdVersion: crdVersionOf(listing),
       characters: listing.items.reduce((total, item) => total + item.characters + OBJECT_CHARACTERS, 0),
       listing,
       listedAt: reader.now(),
@@ -132,7 +132,7 @@ export class SourceCache {
     for (const [key, { listedAt }] of this.#lists) if (now - listedAt > KEPT_MS) this.#lists.delete(key);
   }
 
-  /** Undefined if the list must be read whole after all. */
+  /** Undefined if no earlier result can be used after all. */
   async #readChanges<T extends Evaluated>(
     reader: Reader,
     query: Query,
@@ -141,10 +141,16 @@ export class SourceCache {
   ): Promise<Listing<T> | undefined> {
     const { listing: before, crdVersion } = known;
     const listing = await (this.#begun.get(reader)?.get(keyOfQuery(query)) ?? listVersions(reader, query));
-    if (listing.state !== "complete" || (listing.crd && versionOf(listing.crd)) !== crdVersion) return undefined;
+    if (listing.state !== "complete" || crdVersionOf(listing) !== crdVersion) return undefined;
     const results = new Map(before.items.map((item) => [item.version, item]));
     const changed = listing.items.filter(({ version }) => !results.has(version));
-    if (changed.length > this.#maxChanged) return undefined;
+    if (changed.length > this.#maxChanged) {
+      const relisted = await reader.list(query, (object) => {
+        const earlier = results.get(versionOf(object));
+        return (earlier && reuse(earlier)) ?? evaluate(object);
+      });
+      return relisted.state === "complete" && crdVersionOf(relisted) !== crdVersion ? undefined : relisted;
+    }
 
     // An object may have changed again, or gone. What is read now is the fresher answer.
     const fresh = new Map(
@@ -170,8 +176,12 @@ function keyOfQuery({ type, namespace, labels, checkCrd }: Query): string {
   return JSON.stringify([type.apiVersion, type.kind, namespace, labels, checkCrd]);
 }
 
+function crdVersionOf({ crd }: { crd?: KubeObject }): string | undefined {
+  return crd && versionOf(crd);
+}
+
 function listVersions(reader: Reader, query: Query): Promise<Listing<Version>> {
-  return reader.list({ ...query, metadataOnly: true, versionsOnly: true, large: false }, (object) => ({
+  return reader.list({ ...query, metadataOnly: "versions", large: false }, (object) => ({
     version: versionOf(object),
     address: { namespace: object.metadata.namespace, name: object.metadata.name },
   }));

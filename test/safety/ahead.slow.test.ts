@@ -17,7 +17,7 @@ async function quietCluster() {
   const sourceCache = new SourceCache(0);
   for (let round = 0; round < 3; round++) await cluster.pass({ sourceCache });
   cluster.proxy.requests.length = 0;
-  return { previews, pass: (options) => cluster.pass({ sourceCache, ...options }) };
+  return { previews, pass: () => cluster.pass({ sourceCache }) };
 }
 
 /** Holds the reports back until the search has come to its last kinds, which takes a pass that has gone on without them. */
@@ -63,12 +63,9 @@ it("a list that fails in the end is a problem, as it is for a cold pass", async 
   expect((await pass()).problems).toMatchObject([{ reason: "ReadFailed", subject: { kind: "ServiceReport" } }]);
 });
 
-it.for([
-  ["once the last observation has found a change", { touched: "yes" }, {}],
-  ["by a watcher", undefined, { hurry: new AbortController().signal }],
-])("nothing is assumed %s", async ([, labels, options]) => {
+it("nothing is assumed once the last observation has found a change", async () => {
   const { previews, pass } = await quietCluster();
-  if (labels) await cluster.patch(reportOf(previews[0]), { metadata: { labels } });
+  await cluster.patch(reportOf(previews[0]), { metadata: { labels: { touched: "yes" } } });
   await pass();
   cluster.proxy.requests.length = 0;
   let hasSearched;
@@ -77,6 +74,6 @@ it.for([
     await sleep(500);
     hasSearched = cluster.proxy.requests.some(({ path }) => path.endsWith("/storageclasses"));
   };
-  await pass(options);
+  await pass();
   expect(hasSearched).toBe(false);
 });

@@ -31,7 +31,8 @@ function serverWith(objects, queries = []) {
       return reader.list(query, (object) => {
         const { apiVersion, kind, metadata } = object;
         const { name, namespace, uid, resourceVersion } = metadata;
-        if (query.versionsOnly) return pick({ apiVersion, kind, metadata: { name, namespace, uid, resourceVersion } });
+        if (query.metadataOnly === "versions")
+          return pick({ apiVersion, kind, metadata: { name, namespace, uid, resourceVersion } });
         return pick(query.metadataOnly ? { apiVersion, kind, metadata } : object);
       });
     },
@@ -40,7 +41,10 @@ function serverWith(objects, queries = []) {
 
 const writesOf = ({ steps, record }) => ({ record, changes: steps.filter(isPlannedWrite).map(({ change }) => change) });
 
-it("remembered results are those of reading every object again", async () => {
+it.for([
+  ["by name", 32],
+  ["in a whole list", 0],
+])("remembered results are those of reading every object again, with changes read %s", async ([, maxChanged]) => {
   const text = fc.constantFrom(
     definition(),
     definition({ "x-a": true }),
@@ -69,7 +73,7 @@ it("remembered results are those of reading every object again", async () => {
   const queries = [];
   await fc.assert(
     fc.asyncProperty(fc.array(state, { minLength: 2, maxLength: 5 }), async (history) => {
-      const sourceCache = new SourceCache(0);
+      const sourceCache = new SourceCache(0, maxChanged);
       for (const objects of history.map(objectsIn)) {
         const [short, plain] = [
           await observe(serverWith(objects, queries), { sourceCache }),
@@ -81,7 +85,7 @@ it("remembered results are those of reading every object again", async () => {
     }),
     propertyRuns(300),
   );
-  expect(queries.some(({ listOnly, name }) => listOnly && name === "d0")).toBe(true);
+  expect(queries.some(({ listOnly, name }) => listOnly && name === "d0")).toBe(maxChanged > 0);
 });
 
 /** Each feature's objects stand in a namespace of their own, so that each has lists that can be skipped. */

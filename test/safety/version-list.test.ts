@@ -11,7 +11,7 @@ const cluster = useCluster({ audit: false, kusk: false });
 const proxied = () => cluster.clientFor(cluster.proxiedKubeconfig);
 const versionsOf = (objects) =>
   objects.map(({ metadata: { name, namespace, uid, resourceVersion } }) => ({ name, namespace, uid, resourceVersion }));
-const listVersions = (resource, options = {}) => listAll(proxied(), resource, { ...options, versionsOnly: true });
+const listVersions = (resource, options = {}) => listAll(proxied(), resource, { ...options, metadataOnly: "versions" });
 
 /** Has each answer go through `change`, and gives the answers as the server sent them. */
 function changingAnswers(change = (answer) => answer) {
@@ -57,7 +57,7 @@ it("takes JSON from a server that speaks nothing else", async () => {
 });
 
 it("fails on an answer that a proxy has shortened, wherever the cut is", async () => {
-  const options = { namespace: cluster.ns, versionsOnly: true };
+  const options = { namespace: cluster.ns, metadataOnly: "versions" };
   const answers = changingAnswers((answer) => ({ ...answer, body: answer.body.subarray(0, answer.body.length >> 1) }));
   const { error } = await pickFromList(proxied(), CONFIG_MAPS, options, (object) => object);
   expect(error.message).toContain("is not whole Protobuf");

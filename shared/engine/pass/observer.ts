@@ -78,10 +78,8 @@ export class Observer {
     let reader = this.#newReader(signal);
     const read = (more?: ObserveOptions): Promise<Snapshot> =>
       observeWith((reader = this.#newReader(signal)), { ...options, ...more });
-    // A watcher starts a pass because something has changed, and a wrong assumption would only delay it.
-    const isWatched = this.#inputs.hurry !== undefined;
     const readOnce = (): Promise<Snapshot> =>
-      (last ?? within) || isPreview || isWatched ? read() : observeAheadOfReports(reader, this.#sourceCache, read);
+      (last ?? within) || isPreview ? read() : observeAheadOfReports(reader, this.#sourceCache, read);
     const observed = await (options.precedesDeletes ? this.#freshEnoughToDelete(read) : readOnce());
     const snapshot = { ...observed, permits: await this.#inputs.permits?.read().catch(() => []) };
     // Reads that were cut off say nothing about the cluster.

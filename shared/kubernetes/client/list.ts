@@ -11,9 +11,8 @@ export interface ListOptions {
   namespace?: string;
   labelSelector?: string;
   fieldSelector?: string;
-  metadataOnly?: boolean;
-  /** Of the metadata, only the name, the namespace, the UID and the resourceVersion are needed. */
-  versionsOnly?: boolean;
+  /** With "versions", only the name, the namespace, the UID and the resourceVersion are needed. */
+  metadataOnly?: boolean | "versions";
   /** For objects that are often large, so that the first page is a small one. */
   large?: boolean;
   /** For each page. */
@@ -128,7 +127,7 @@ async function* pages(client: Client, resource: Resource, options: ListOptions):
 
 function formatOf(options: ListOptions): Pick<Request, "accept" | "decodeProtobuf"> {
   const asJson = metadataOnly("PartialObjectMetadataList");
-  if (!options.versionsOnly) return { accept: options.metadataOnly ? asJson : undefined };
+  if (options.metadataOnly !== "versions") return { accept: options.metadataOnly ? asJson : undefined };
   // An aggregated API may speak only JSON.
   return {
     accept: `${metadataOnly("PartialObjectMetadataList", PROTOBUF)},${asJson}`,
