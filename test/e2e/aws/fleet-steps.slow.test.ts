@@ -1,9 +1,11 @@
 // A step in an output about many clusters must reach the one that it is about. Both clusters here are named prod.
-import { afterAll, beforeAll, beforeEach, expect, it } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished } from "vitest";
+import { demandFor, featureOf, service } from "../../../dev/harness/builders.ts";
 import { kubeconfigOf } from "../../../dev/harness/cli.ts";
 import { HUB, MEMBER } from "../../../dev/harness/fleet/accounts.ts";
 import { LocalFleet } from "../../../dev/harness/fleet/local-fleet.ts";
 import { REGION } from "../../../dev/local-aws/account.ts";
+import { serveOnLoopback } from "../../../dev/local-aws/loopback.ts";
 import { SETTINGS } from "../../safety/support/scenes.ts";
 import { alarmsIn } from "../../support/aws/alarms.ts";
 import { commandsIn, terminal } from "../../support/terminal.ts";
@@ -94,4 +96,29 @@ it("a step about a cluster that failed to enrol has that cluster's region", asyn
   );
   const { stdout } = await (await shellIn(HUB)).shell(`housekeeper fleet enrol --fleet main ${arn}`);
   expect(commandsIn(stdout)).toEqual([expect.stringMatching(`^aws eks update-cluster-config .* --region ${REGION}$`)]);
+});
+
+it("enrol asks for the region of the fleet's stack when it is run from another", async () => {
+  const { stdout } = await (await shellIn(HUB)).shell(`housekeeper fleet enrol --fleet main ${near.arn}`);
+  expect(commandsIn(stdout)).toContain("housekeeper fleet wake --fleet main --region REGION");
+});
+
+it("a worker's notice leads to the cluster whose feature it marked", async () => {
+  const messages = [];
+  const sns = await serveOnLoopback((_request, body) => {
+    messages.push(new URLSearchParams(body).get("Message"));
+    return { body: "<PublishResponse><PublishResult/></PublishResponse>" };
+  });
+  onTestFinished(sns.stop);
+  const TOPIC_ARN = `arn:aws:sns:${REGION}:${HUB}:alerts`;
+  fleet.worker = await fleet.startFunction("worker", { TOPIC_ARN, AWS_ENDPOINT_URL_SNS: sns.url });
+  const [cache, asker] = [featureOf("cache", [service("default", "cache")]), demandFor("default", "cache")];
+  await far.install({ features: [cache] });
+  await far.apply(asker);
+  await fleet.tick();
+  await far.remove(asker);
+  await fleet.tick();
+  const member = await shellIn(MEMBER);
+  await member.follow("housekeeper enable ? --eks ? --region ?", messages[0], { placeholders: { FEATURE: "cache" } });
+  expect((await far.get(cache)).spec.mode).toBe("Enabled");
 });

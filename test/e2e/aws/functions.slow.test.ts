@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
-import { CLUSTER_NAME, CREDENTIALS } from "../../../dev/local-aws/account.ts";
+import { CLUSTER_NAME, CREDENTIALS, REGION } from "../../../dev/local-aws/account.ts";
 import { activeCluster } from "../../../dev/local-aws/eks-api.ts";
 import { auditEvent } from "../../../dev/local-aws/index.ts";
 import { serveOnLoopback } from "../../../dev/local-aws/loopback.ts";
@@ -117,6 +117,7 @@ describe("the packaged functions", () => {
       },
       { TopicArn: TOPIC, Subject: "Housekeeper removed 1 feature in local" },
     ]);
+    expect(notices[0].Message).toContain(`--eks ${CLUSTER_NAME} --region ${REGION}`);
     const ours = await ourLines();
     expect(ours.map((line) => JSON.parse(line).verb)).toEqual(expect.arrayContaining(["patch", "delete"]));
     expect(ours.filter(passesFilter)).toEqual([]);
