@@ -17,12 +17,12 @@ export async function observeWorkloads(
   const listed = declared.flatMap(({ key: id, workloads }) => [...workloads].map((key) => ({ key, id })));
   const remembered = Object.entries(stored.memory?.sleeping ?? {}).map(([key, { feature }]) => ({ key, id: feature }));
   const workloads = new Map<string, KubeObject | null>();
-  const unread = [...listed, ...remembered].filter(({ key }) => {
-    const live = known.get(key);
-    if (!live || goneNamespaces.has(live.metadata.namespace ?? "")) return true;
-    workloads.set(key, live);
-    return false;
-  });
+  const unread: typeof listed = [];
+  for (const entry of [...listed, ...remembered]) {
+    const live = known.get(entry.key);
+    if (live && !goneNamespaces.has(live.metadata.namespace ?? "")) workloads.set(entry.key, live);
+    else unread.push(entry);
+  }
   const wanted = sortedBy(
     groupBy(unread, ({ key }) => key),
     ([key]) => key,
@@ -30,7 +30,7 @@ export async function observeWorkloads(
   const reads = await mapInParallel(wanted, async ([key, group]) => {
     const workload = sleeperOfKey(key);
     if (!workload) {
-      workloads.set(key, known.get(key) ?? null);
+      workloads.set(key, null);
       return [];
     }
     const { namespace } = workload;

@@ -7,6 +7,7 @@ import { VERSION } from "../../../shared/api/version.ts";
 import { type Decision, type PassResult } from "../../../shared/engine/index.ts";
 import { addFootprints } from "../../../shared/features/footprint.ts";
 import { storedSleep } from "../../../shared/api/stored.ts";
+import { sortedBy } from "../../../shared/util/collections.ts";
 
 /** About as many as the record has room for. Those that sleep come first. */
 const MAX_WORKLOAD_SERIES = 5_000;
@@ -91,7 +92,7 @@ export class WatchMetrics {
   }
 
   #noteWorkloads({ snapshot }: Decision): void {
-    const workloads = [...snapshot.workloads].flatMap(([key, live]) =>
+    const workloads = sortedBy(snapshot.workloads, ([key]) => key).flatMap(([key, live]) =>
       live ? { live, value: Number(countToWakeWith(storedSleep(snapshot, key), live) !== undefined) } : [],
     );
     this.#asleep.reset();
