@@ -1,5 +1,5 @@
 // What is remembered about a workload is in its namespace's report, and no one loss or tenant takes it away.
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { callerIn, fromSecret, redis, served, withVariables } from "../../dev/harness/add-ons.ts";
 import { changes, reasons, statefulSet } from "../../dev/harness/builders.ts";
 import { onFirst, status } from "../../dev/harness/proxy.ts";
@@ -149,10 +149,12 @@ describe("one namespace", () => {
   });
 });
 
-it("a warm pass does not go by a list that is older than the count which it reads", async () => {
+// A pass goes ahead of the reports only when there are many, and then has a check of its own.
+it.for(["few", "many"])("a warm pass among %s reports goes by no list older than its count", async (reports) => {
   const [preview] = await addPreviews(1);
   await cluster.install({ features: [policy()] });
   const warm = { sourceCache: new SourceCache(0) };
+  if (reports === "few") vi.spyOn(warm.sourceCache, "hasSettledReports", "get").mockReturnValue(false);
   for (const _ of [1, 2]) await cluster.pass(warm);
   cluster.advance(PAST_POLICY_GRACE);
   const listed = Promise.withResolvers();
