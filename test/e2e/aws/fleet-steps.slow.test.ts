@@ -5,7 +5,7 @@ import { kubeconfigOf } from "../../../dev/harness/cli.ts";
 import { HUB, MEMBER } from "../../../dev/harness/fleet/accounts.ts";
 import { LocalFleet } from "../../../dev/harness/fleet/local-fleet.ts";
 import { REGION } from "../../../dev/local-aws/account.ts";
-import { serveOnLoopback } from "../../../dev/local-aws/loopback.ts";
+import { serveSns } from "../../support/aws/sns.ts";
 import { SETTINGS } from "../../safety/support/scenes.ts";
 import { alarmsIn } from "../../support/aws/alarms.ts";
 import { commandsIn, terminal } from "../../support/terminal.ts";
@@ -105,9 +105,8 @@ it("enrol asks for the region of the fleet's stack when it is run from another",
 
 it("a worker's notice leads to the cluster whose feature it marked", async () => {
   const messages = [];
-  const sns = await serveOnLoopback((_request, body) => {
-    messages.push(new URLSearchParams(body).get("Message"));
-    return { body: "<PublishResponse><PublishResult/></PublishResponse>" };
+  const sns = await serveSns(({ Message }) => {
+    messages.push(Message);
   });
   onTestFinished(sns.stop);
   const TOPIC_ARN = `arn:aws:sns:${REGION}:${HUB}:alerts`;

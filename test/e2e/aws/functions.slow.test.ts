@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished, v
 import { CLUSTER_NAME, CREDENTIALS, REGION } from "../../../dev/local-aws/account.ts";
 import { activeCluster } from "../../../dev/local-aws/eks-api.ts";
 import { auditEvent } from "../../../dev/local-aws/index.ts";
-import { serveOnLoopback } from "../../../dev/local-aws/loopback.ts";
+import { serveSns } from "../../support/aws/sns.ts";
 import { filterPattern } from "../../../infra/stack/filter-pattern.ts";
 import { FUNCTION_NAMES } from "../../../infra/stack/names.ts";
 import { auditEntry } from "../../../dev/harness/aws/audit-entries.ts";
@@ -53,9 +53,9 @@ async function coldLambda(name, overrides = {}) {
 }
 
 beforeAll(async () => {
-  sns = await serveOnLoopback((_request, body) => {
-    notices.push(Object.fromEntries(new URLSearchParams(body)));
-    return { status: snsStatus, body: "<PublishResponse><PublishResult/></PublishResponse>" };
+  sns = await serveSns((notice) => {
+    notices.push(notice);
+    return snsStatus;
   });
   stack = await eks.installed.packageStack("--cluster", CLUSTER_NAME, "--topic", TOPIC, "--wake-on", "helmreleases");
   env = { ...eks.aws.env, AWS_ENDPOINT_URL_SNS: sns.url };
