@@ -2,6 +2,8 @@ import { describe, expect, it } from "vitest";
 import { mapInParallel } from "../../shared/util/collections.ts";
 import {
   configMap,
+  crdOf,
+  custom,
   definition,
   definitionMap,
   demandFor,
@@ -11,7 +13,7 @@ import {
   changes,
   demands,
 } from "../../dev/harness/builders.ts";
-import { useCluster } from "../support/cluster.ts";
+import { eventually, useCluster } from "../support/cluster.ts";
 import { RECORD, isDelete, listsDefinitions, scenesIn } from "../safety/support/scenes.ts";
 import { SourceCache } from "../../shared/reading/source-cache.ts";
 import { onFirst } from "../../dev/harness/proxy.ts";
@@ -93,6 +95,32 @@ describe("a pass beside many definitions", () => {
     expect(demands(await cluster.pass({ sourceCache, dryRun: true }))).toEqual({ a: "Needed" });
     expect(wholeLists()).toEqual([]);
   });
+});
+
+// A default changes what is read of an object, and leaves the object's version as it is.
+it.for([
+  ["before its list of versions", "Gadget", 32, (request) => request.accept.includes("Metadata")],
+  ["between that and a whole list", "Widget", 0, (request) => !request.accept.includes("Metadata")],
+])("a warm pass sees demand in a default that a CRD gets %s", async ([, kind, maxChanged, isMoment]) => {
+  const plural = `${kind.toLowerCase()}s`;
+  const crdWith = (on) => crdOf(kind, plural, { type: "object", properties: { on: { type: "boolean", ...on } } });
+  const asker = custom(kind, cluster.ns, "asker");
+  const neededWhen = [{ object: { apiVersion: asker.apiVersion, kind, path: "spec.on" } }];
+  await cluster.addCrds(crdWith({}));
+  await cluster.install({ features: [featureOf("a", [], { neededWhen })] });
+  await cluster.apply(asker);
+  const warm = { sourceCache: new SourceCache(0, maxChanged), dryRun: true };
+  expect(demands(await cluster.pass(warm))).toEqual({ a: "Unused" });
+
+  await cluster.apply(custom(kind, cluster.ns, "other", { on: false }));
+  cluster.proxy.intercept = onFirst(
+    (request) => request.path.endsWith(`/v1/${plural}`) && isMoment(request),
+    async () => {
+      await cluster.apply(crdWith({ default: true }));
+      await eventually(async () => (await cluster.get(asker)).spec.on).toBe(true);
+    },
+  );
+  expect(demands(await cluster.pass(warm))).toEqual({ a: "Needed" });
 });
 
 describe("a dormant feature", () => {
