@@ -126,10 +126,8 @@ describe("a watch", () => {
     expect(watcher.causes).toHaveLength(2);
   });
 
-  it.for([
-    ["a short quiet after callers in four", 4, 1],
-    ["a longer quiet after callers in five", 5, 0],
-  ])("waits for %s sleeping namespaces", async ([, count, early]) => {
+  /** Starts a caller in each of some sleeping namespaces, under a watcher whose clock stands still. */
+  async function stirred(count) {
     const previews = await previewsIn(cluster).asleep(count);
     const watcher = watching(() => Promise.resolve(true));
     await watcher.settled();
@@ -139,12 +137,30 @@ describe("a watch", () => {
     onTestFinished(() => stopped.mockRestore());
     await cluster.apply(...previews.map((one) => callerIn(one)));
     await sleep(1500);
+    return { watcher, previews };
+  }
+
+  it.for([
+    ["a short quiet after callers in four", 4, 1],
+    ["a longer quiet after callers in five", 5, 0],
+  ])("waits for %s sleeping namespaces", async ([, count, early]) => {
+    const { watcher } = await stirred(count);
     cluster.advance(100);
     if (early) await until(() => watcher.causes.length > 0);
     await sleep(500);
     expect(watcher.causes).toHaveLength(early);
     cluster.advance(200);
     await eventually(() => watcher.causes).toHaveLength(1);
+  });
+
+  it("waits no more than 5 seconds for a rush that never goes quiet", async () => {
+    const { watcher, previews } = await stirred(5);
+    for (let elapsedMs = 200; elapsedMs <= 5000; elapsedMs += 200) {
+      cluster.advance(200);
+      await cluster.patch(callerIn(previews[0]), { data: { edit: String(elapsedMs) } });
+      await sleep(100);
+    }
+    await eventually(() => watcher.causes).not.toEqual([]);
   });
 
   it("follows the kinds that features read, also one whose CRD comes later", async () => {
